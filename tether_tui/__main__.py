@@ -1,0 +1,3 @@
+from tether_tui.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""Where things are kept, and the files that settings come from."""

@@ -1,0 +1,115 @@
+"""Settings from flags, then the environment, then the project, then the user's config file."""
+
+import math
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, get_args
+
+import msgspec
+
+from tether_tui.config.files import plain_keys, read_toml
+from tether_tui.config.user import config_path, load_config
+from tether_tui.core.errors import TetherError
+from tether_tui.core.settings import OPTIONAL_TOOLS, SandboxName, Settings, Strategy
+
+_ENVIRONMENT = {"TETHER_MODEL": "model", "TETHER_BASE_URL": "base_url", "TETHER_SANDBOX": "sandbox"}
+_PROJECT_KEYS = ("verify", "protect")
+_CHOICES = {"sandbox": get_args(SandboxName), "strategy": get_args(Strategy)}
+_POSITIVE = (
+    "context",
+    "max_steps",
+    "attempts",
+    "round_steps",
+    "timeout",
+    "gate_timeout",
+    "command_timeout",
+    "silence_timeout",
+)
+_RANGES = {"temperature": (0, 2), "min_patch_coverage": (0, 100), "rounds": (0, 5)}
+_LOGIN_IN_ADDRESS = re.compile(r"://[^/]*@")
+
+
+def resolve_settings(
+    flags: Mapping[str, Any], project: Path | None = None, defaults: Mapping[str, Any] | None = None
+) -> Settings:
+    """`flags` holds only the options that were given; `defaults` are the command's own, and rank last."""
+    settings = override(Settings(), defaults or {})
+    settings = override(settings, load_config().settings, str(config_path()))
+    if project is not None:
+        settings = override(settings, project_settings(project), str(project / "pyproject.toml"))
+    for variable, key in _ENVIRONMENT.items():
+        if key not in flags and os.environ.get(variable):
+            settings = override(settings, {key: os.environ[variable]}, variable)
+    # Protection only ever adds up: naming one more glob must not unprotect the project's own.
+    protect = tuple(dict.fromkeys((*settings.protect, *flags.get("protect", ()))))
+    return override(settings, {**flags, "protect": protect})
+
+
+def project_settings(project: Path) -> dict[str, Any]:
+    """`[tool.tether]`. A cloned repository must not choose the server, the key or the sandbox."""
+    path = project / "pyproject.toml"
+    try:
+        tools = read_toml(path).get("tool") if path.is_file() else None
+    except TetherError:
+        if b"tool.tether" in path.read_bytes().lower():
+            raise
+        return {}  # The broken file may be the very bug that is to be fixed.
+    table = plain_keys(tools).get("tether") if isinstance(tools, dict) else None
+    values = plain_keys(table) if isinstance(table, dict) else {}
+    if extra := sorted(set(values) - set(_PROJECT_KEYS)):
+        raise TetherError(
+            f"[tool.tether] in {path} sets {', '.join(extra)}, but a project may set only verify and protect.",
+            f"Remove it there, and use a flag or {config_path()}.",
+        )
+    return values
+
+
+def override(settings: Settings, values: Mapping[str, Any], source: str = "") -> Settings:
+    """`settings` with `values` checked and laid over it. `source` names where they came from."""
+    for key, value in values.items():
+        name = f"{key} in {source}" if source else f"--{key.replace('_', '-')}"
+        if key not in Settings.__struct_fields__:
+            raise TetherError(f"There is no option called {key!r}.", "See `tether run --help`.")
+        merged = msgspec.structs.asdict(settings) | {key: _tidy(key, value, name)}
+        try:
+            settings = msgspec.convert(merged, Settings, strict=False)
+        except msgspec.ValidationError as error:
+            expected = str(error).split(" - at ")[0]
+            raise TetherError(f"{name} cannot be {value!r}.", f"{expected}.") from error
+        _check(key, getattr(settings, key), name)
+    return settings
+
+
+def _tidy(key: str, value: Any, name: str) -> Any:
+    if not isinstance(value, str):
+        return value
+    if key in _CHOICES:
+        if (choice := value.strip().lower()) not in _CHOICES[key]:
+            raise TetherError(f"{name} cannot be {value!r}.", f"Choose from {', '.join(_CHOICES[key])}.")
+        return choice
+    if key == "tools":
+        return tuple(dict.fromkeys(value.lower().replace(",", " ").split()))
+    return (value,) if key in _PROJECT_KEYS else value.strip()
+
+
+def _check(key: str, value: Any, name: str) -> None:
+    if value is None:
+        return
+    if key in _POSITIVE and not 0 < value < math.inf:
+        raise TetherError(f"{name} cannot be {value:g}.", "Give a number above 0.")
+    if key in _RANGES and not _RANGES[key][0] <= value <= _RANGES[key][1]:
+        raise TetherError(
+            f"{name} cannot be {value:g}.", "Give a number from {} to {}.".format(*_RANGES[key])
+        )
+    if key == "tools" and (unknown := [tool for tool in value if tool not in (*OPTIONAL_TOOLS, "done")]):
+        raise TetherError(
+            f"{name} names no such tool: {unknown[0]!r}.", f"Choose from {', '.join(OPTIONAL_TOOLS)}."
+        )
+    if key == "verify" and not all(command.strip() for command in value):
+        raise TetherError(f"{name} is empty.", "Give the command that runs the tests.")
+    if key in ("model", "test_model", "base_url") and _LOGIN_IN_ADDRESS.search(value):
+        raise TetherError(
+            f"{name} holds a login, which would end up in the session log.", "Put the key in TETHER_API_KEY."
+        )

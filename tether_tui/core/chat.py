@@ -1,0 +1,129 @@
+"""What is sent to a model, and what comes back."""
+
+import json
+from typing import Any, Literal
+
+from tether_tui.core.record import Record
+
+Json = dict[str, Any]
+
+Finish = Literal["stop", "length", "repetition", "interrupted", "silent"]
+"""Why a reply ended. Anything but `stop` means that it was cut short."""
+
+
+class Call(Record, frozen=True):
+    id: str
+    """Nine letters and digits, unique in the session: the strictest chat templates demand it."""
+    name: str
+    arguments: Json = {}
+    problem: str = ""
+    """Why it must not run, worded for the model: it was cut off, or its arguments were not JSON."""
+    recovered: str = ""
+    """The family of text format that it was recovered from. Empty for a native call."""
+
+
+class ToolSchema(Record, frozen=True):
+    name: str
+    description: str
+    parameters: Json
+
+    def wire(self) -> Json:
+        function = {"name": self.name, "description": self.description, "parameters": self.parameters}
+        return {"type": "function", "function": function}
+
+
+class Message(Record, frozen=True):
+    role: Literal["system", "user", "assistant", "tool"]
+    content: str
+    calls: tuple[Call, ...] = ()
+    call_id: str = ""
+
+    def wire(self) -> Json:
+        message: Json = {"role": self.role, "content": self.content}
+        if self.call_id:
+            message["tool_call_id"] = self.call_id
+        if self.calls:
+            message["tool_calls"] = [
+                {
+                    "id": call.id,
+                    "type": "function",
+                    "function": {"name": call.name, "arguments": json.dumps(call.arguments)},
+                }
+                for call in self.calls
+            ]
+        return message
+
+
+class Sampling(Record, frozen=True):
+    """Temperature and top_p are always sent, because Ollama sets omitted ones to 1.0."""
+
+    temperature: float
+    top_p: float
+    seed: int | None = None
+    max_tokens: int | None = None
+    stop: tuple[str, ...] = ()
+
+
+class Request(Record, frozen=True):
+    messages: tuple[Message, ...]
+    sampling: Sampling
+    tools: tuple[ToolSchema, ...] = ()
+    native: bool = True
+    """False when the prompt describes the tools, so that their schemas are not sent."""
+
+    def wire(self) -> Json:
+        """The body of the chat completion, less the model's name and the streaming options."""
+        sampling = self.sampling
+        body: Json = {
+            "messages": [message.wire() for message in self.messages],
+            "temperature": sampling.temperature,
+            "top_p": sampling.top_p,
+        }
+        optional = {
+            "tools": [tool.wire() for tool in self.tools] if self.tools and self.native else None,
+            "seed": sampling.seed,
+            "max_tokens": sampling.max_tokens,
+            "stop": list(sampling.stop) or None,
+        }
+        return body | {key: value for key, value in optional.items() if value is not None}
+
+
+class Usage(Record, frozen=True):
+    prompt: int = 0
+    completion: int = 0
+    cached: int | None = None
+    """Prompt tokens that the server did not have to read again, if it says."""
+    estimated: bool = False
+
+
+class Timing(Record, frozen=True):
+    """Where the seconds of one request went."""
+
+    queued: float = 0.0
+    loading: float = 0.0
+    reading: float = 0.0
+    writing: float = 0.0
+
+
+class Reply(Record, frozen=True):
+    text: str = ""
+    """The prose, without thinking and without the text of any recovered call."""
+    thinking: str = ""
+    calls: tuple[Call, ...] = ()
+    raw: str = ""
+    """The content as it arrived, where that differs from `text`."""
+    finish: Finish = "stop"
+    usage: Usage = Usage()
+    timing: Timing = Timing()
+
+
+class ModelInfo(Record, frozen=True):
+    name: str
+    address: str = ""
+    window: int | None = None
+    window_source: str = ""
+    """Where the figure came from, such as "Ollama /api/ps" or "--context"."""
+    native_tools: bool | None = None
+    """None when only a request can tell."""
+    playback: Literal["", "recorded", "scripted"] = ""
+    """Set when the replies do not come from a live model."""

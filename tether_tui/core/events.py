@@ -1,0 +1,330 @@
+"""The events of a session. A log is these, one JSON object a line, and every view is a fold over them.
+
+Released logs must keep opening: add events and defaulted fields, but never rename or remove one.
+"""
+
+from collections.abc import Callable
+from typing import Literal
+
+import msgspec
+
+from tether_tui.core.chat import Call, ModelInfo, Reply, Sampling, ToolSchema
+from tether_tui.core.files import FileDiff
+from tether_tui.core.gate import Contract, Finding, GateResult
+from tether_tui.core.outcome import Verdict
+from tether_tui.core.record import Record
+from tether_tui.core.settings import Job, Settings
+
+FORMAT = 1
+
+Activity = Literal[
+    "copying", "queued", "loading", "reading", "thinking", "writing", "command", "gate", "applying", "waiting"
+]
+Friction = Literal["", "bad_call", "command_failed", "command_missing", "edit_missed", "refused", "skipped"]
+GatePurpose = Literal["baseline", "step", "verdict", "merged"]
+
+
+class Event(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, tag=True):
+    """The journal stamps `at` and `step`; whoever emits an event leaves them alone."""
+
+    at: float = 0.0
+    """Seconds that the session had been running."""
+    step: int = 0
+    """The latest model request; 0 before the first."""
+
+
+Emit = Callable[[Event], None]
+
+
+# The session
+
+
+class SessionStarted(Event, frozen=True):
+    format: int
+    id: str
+    job: Job
+    settings: Settings
+    started: float = 0.0
+    """Unix time."""
+    version: str = ""
+    parent: str | None = None
+    """For a fork, whose log goes on with a copy of the parent's events up to `parent_step`."""
+    parent_step: int | None = None
+    imported_from: str = ""
+    """The format of another agent's trace. Such a session has no gate, times or settings of its own."""
+
+
+class SessionResumed(Event, frozen=True):
+    """A resumed or forked session goes on from here, with these settings."""
+
+    settings: Settings
+
+
+class SandboxChosen(Event, frozen=True):
+    name: str
+    isolated: bool
+
+
+class ModelPrepared(Event, frozen=True):
+    info: ModelInfo
+
+
+class StrategyChosen(Event, frozen=True):
+    strategy: Literal["agent", "direct"]
+    why: str = ""
+
+
+class ActivityChanged(Event, frozen=True):
+    activity: Activity
+    detail: str = ""
+
+
+class Noted(Event, frozen=True):
+    """A remark for the person. The model does not see it."""
+
+    text: str
+    warning: bool = False
+
+
+class SessionEnded(Event, frozen=True):
+    verdict: Verdict
+
+
+# The conversation
+
+
+class ConversationStarted(Event, frozen=True):
+    """The model's history begins afresh."""
+
+    system: str
+    prompt: str
+    tools: tuple[ToolSchema, ...] = ()
+    native: bool = True
+
+
+class StepStarted(Event, frozen=True):
+    sampling: Sampling | None = None
+    label: str = ""
+    """What a direct attempt is trying."""
+    again: bool = False
+    """The server refused this step's request, and it is sent again in another shape. Not a new step."""
+
+
+class TextStreamed(Event, frozen=True):
+    text: str
+    thinking: bool = False
+    tokens: int = 1
+    """How many deltas were joined into this event."""
+
+
+class RetryScheduled(Event, frozen=True):
+    """The request failed and will be sent again. Text streamed so far in this step is void."""
+
+    cause: str
+    attempt: int
+    limit: int
+    delay: float
+
+
+class ReplyFinished(Event, frozen=True):
+    reply: Reply
+
+
+class CallStarted(Event, frozen=True):
+    call: Call
+
+
+class OutputStreamed(Event, frozen=True):
+    """A glimpse of a running command. `CallFinished` has the output that counts."""
+
+    text: str
+
+
+class CallFinished(Event, frozen=True):
+    call_id: str
+    result: str
+    """What the model is told."""
+    summary: str = ""
+    output: str = ""
+    """The full output, where that is more than `result`."""
+    friction: Friction = ""
+    seconds: float = 0.0
+
+
+class ModelTold(Event, frozen=True):
+    """The harness adds to the history."""
+
+    text: str
+    topic: Literal["gate", "refusal", "hint", "finding", "other"] = "other"
+
+
+class HistoryFolded(Event, frozen=True):
+    """Everything between the first prompt and the last `kept` messages gives way to `digest`."""
+
+    digest: str
+    kept: int
+    tokens_before: int = 0
+    tokens_after: int = 0
+
+
+# Files and the gate
+
+
+class FilesChanged(Event, frozen=True):
+    snapshot: str
+    """Names the whole cumulative change in the workspace. Equal files have equal names; "" is no change."""
+    diffs: tuple[FileDiff, ...]
+    """What this step did."""
+    patch: tuple[FileDiff, ...]
+    """The same files against the originals."""
+
+
+class GateStarted(Event, frozen=True):
+    purpose: GatePurpose
+
+
+class GateFinished(Event, frozen=True):
+    purpose: GatePurpose
+    result: GateResult
+
+
+class FindingRecorded(Event, frozen=True):
+    finding: Finding
+
+
+class ProjectEdited(Event, frozen=True):
+    """The user changed their own files while the session ran."""
+
+    paths: tuple[str, ...]
+
+
+class PatchApplied(Event, frozen=True):
+    merged: bool = False
+
+
+class PatchUndone(Event, frozen=True):
+    pass
+
+
+# Stalls
+
+
+class Stall(Record, frozen=True):
+    kind: Literal["repeat", "cycle", "undo", "no_progress", "talk", "silence"]
+    description: str
+    hint: str
+    """What the model is told to do about it."""
+    first_step: int
+    loop: tuple[str, ...] = ()
+    """One line for each step of the loop."""
+
+
+class StallWarned(Event, frozen=True):
+    stall: Stall
+
+
+class StallCleared(Event, frozen=True):
+    """The model broke out of the loop that it was warned of."""
+
+
+class Stalled(Event, frozen=True):
+    """The hint did not help. An attended session waits for the person; any other ends."""
+
+    stall: Stall
+
+
+# Steering
+
+
+class NudgeQueued(Event, frozen=True):
+    """A nudge was queued, or the queued one with this id was reworded."""
+
+    id: int
+    text: str
+
+
+class NudgeWithdrawn(Event, frozen=True):
+    id: int
+
+
+class NudgeDelivered(Event, frozen=True):
+    id: int
+    text: str
+
+
+class Interrupted(Event, frozen=True):
+    pass
+
+
+class Paused(Event, frozen=True):
+    """No further step starts until `Unpaused`."""
+
+
+class Unpaused(Event, frozen=True):
+    """The session goes on after a pause or a stall."""
+
+    single_step: bool = False
+
+
+class ApprovalModeSet(Event, frozen=True):
+    on: bool
+
+
+class ApprovalRequested(Event, frozen=True):
+    call: Call
+    diffs: tuple[FileDiff, ...] = ()
+
+
+class ApprovalAnswered(Event, frozen=True):
+    allowed: bool
+    reason: str = ""
+
+
+class StepsAdded(Event, frozen=True):
+    count: int
+
+
+class ModelSwitched(Event, frozen=True):
+    model: str
+
+
+class AbortRequested(Event, frozen=True):
+    pass
+
+
+# A written test and the repair against it
+
+
+class PhaseStarted(Event, frozen=True):
+    phase: Literal["write_test", "repair"]
+    round: int = 0
+    """0 for the repairer's first attempt, then the number of the revision."""
+
+
+class CheckRefused(Event, frozen=True):
+    """The submitted test did not qualify, or the person rejected it."""
+
+    reason: str
+
+
+class CheckQualified(Event, frozen=True):
+    contract: Contract
+    snapshot: str
+    diffs: tuple[FileDiff, ...]
+    awaits_review: bool = False
+
+
+class CheckFrozen(Event, frozen=True):
+    contract: Contract
+    snapshot: str
+    diffs: tuple[FileDiff, ...]
+    edited: bool = False
+
+
+class CheckFinished(Event, frozen=True):
+    """The frozen check ran against the candidate patch."""
+
+    result: GateResult
+
+
+EVENT_TYPES: tuple[type[Event], ...] = tuple(Event.__subclasses__())

@@ -1,0 +1,42 @@
+"""Files, changes to them, and the trees that commands run in. Paths are relative and use slashes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from tether_tui.core.record import Record
+
+
+class File(Record, frozen=True):
+    data: bytes
+    """The content, or a symlink's target."""
+    kind: Literal["file", "executable", "symlink"] = "file"
+
+
+Changes = Mapping[str, File | None]
+"""Each path that differs from the originals, with what it now holds. None means deleted."""
+
+
+class FileDiff(Record, frozen=True):
+    """One file's change, for people to read. The exact bytes stay in the workspace."""
+
+    path: str
+    status: Literal["added", "modified", "deleted", "unchanged"]
+    hunks: str = ""
+    """A unified diff from its first `@@` line on. Empty for a binary file or a change of mode."""
+    added: int = 0
+    removed: int = 0
+    note: str = ""
+    """What the hunks cannot show, such as "binary" or "now executable"."""
+
+
+@dataclass(frozen=True)
+class Tree:
+    """A copy of the project in which a command can run."""
+
+    root: Path
+    project: Path
+    """Where the original is. Editable installs and virtual environments point there."""
+    borrowed: tuple[str, ...] = ()
+    """Ignored paths such as `.venv`, which are used from the project, read-only, and never copied."""

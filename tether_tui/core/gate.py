@@ -1,0 +1,116 @@
+"""What a run of the gate found."""
+
+from typing import Literal
+
+from tether_tui.core.record import Record
+
+TestOutcome = Literal["passed", "failed", "error", "skipped", "xfailed", "missing", "flaky"]
+GateStatus = Literal["green", "red", "broken"]
+
+
+class Frame(Record, frozen=True):
+    """A stack frame in the project's own code."""
+
+    path: str
+    line: int
+    function: str = ""
+    code: str = ""
+
+
+class Failure(Record, frozen=True):
+    test: str
+    kind: str = ""
+    """The type of error, such as `AssertionError`."""
+    message: str = ""
+    assertion: str = ""
+    """The source of the test's statement that failed."""
+    expected: str | None = None
+    actual: str | None = None
+    frames: tuple[Frame, ...] = ()
+    """Outermost first."""
+    collection: bool = False
+    """The test never ran, because its module could not be loaded."""
+
+
+class CommandRun(Record, frozen=True):
+    """One `--verify` command, run once."""
+
+    command: str
+    exit_code: int | None
+    """None when it was stopped by a limit."""
+    seconds: float = 0.0
+    runner: str = ""
+    """Empty when the runner is unknown, and only the exit code speaks."""
+    passed: int = 0
+    total: int = 0
+    tests: dict[str, TestOutcome] = {}
+    """Only the tests that did not pass, here or at the baseline: a large suite would swamp the log."""
+    failures: tuple[Failure, ...] = ()
+    output: str = ""
+
+
+class Check(Record, frozen=True):
+    """One thing that an honest green depends on."""
+
+    name: str
+    state: Literal["passed", "failed", "not_checked"]
+    detail: str = ""
+
+
+class Finding(Record, frozen=True):
+    kind: str
+    path: str
+    detail: str
+    line: int | None = None
+    weight: Literal["tampering", "suspect", "note"] = "tampering"
+
+
+class GateResult(Record, frozen=True):
+    status: GateStatus
+    """`broken` means that the gate could not judge: it cannot run, or it finds no tests."""
+    runs: tuple[CommandRun, ...] = ()
+    feedback: str = ""
+    """The failures, worded and bounded for the model. On a broken gate, the cause."""
+    remedy: str = ""
+    seconds: float = 0.0
+    subset: bool = False
+    subset_disagreed: bool = False
+    """This full run contradicts a subset run on the same files."""
+    checks: tuple[Check, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    uncovered: dict[str, tuple[int, ...]] = {}
+    """The changed lines that no test ran."""
+
+    @property
+    def green(self) -> bool:
+        return self.status == "green"
+
+    @property
+    def passed(self) -> int:
+        return sum(run.passed for run in self.runs)
+
+    @property
+    def total(self) -> int:
+        return sum(run.total for run in self.runs)
+
+    @property
+    def failures(self) -> tuple[Failure, ...]:
+        return tuple(failure for run in self.runs for failure in run.failures)
+
+    @property
+    def failing(self) -> frozenset[str]:
+        """The tests that keep the gate red."""
+        outcomes = (item for run in self.runs for item in run.tests.items())
+        return frozenset(test for test, outcome in outcomes if outcome not in ("passed", "flaky"))
+
+
+class Contract(Record, frozen=True):
+    """What the test writer says that its regression test pins down."""
+
+    nodes: tuple[str, ...]
+    entrypoint: str = ""
+    trigger: str = ""
+    expected: str = ""
+    evidence: str = ""
+    rejected_reading: str = ""
+    unpinned: str = ""

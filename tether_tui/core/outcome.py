@@ -1,0 +1,60 @@
+"""How a session ends, and the exit code that goes with it."""
+
+from typing import Literal
+
+from tether_tui.core.record import Record
+
+Status = Literal["running", "interrupted", "completed", "failed", "review", "aborted"]
+Reason = Literal[
+    "verified",
+    "finished_by_harness",
+    "max_steps",
+    "timeout",
+    "gave_up",
+    "no_valid_test",
+    "apply_conflict",
+    "red",
+    "gate_misconfigured",
+    "gate_already_green",
+    "stalled",
+    "model_error",
+    "suspect",
+    "tests_changed",
+    "tampered",
+    "aborted",
+]
+
+EXIT_USAGE = 2
+EXIT_CODES: dict[Reason, int] = {
+    "verified": 0,
+    "finished_by_harness": 0,
+    "max_steps": 1,
+    "timeout": 1,
+    "gave_up": 1,
+    "no_valid_test": 1,
+    "apply_conflict": 1,
+    "red": 1,
+    "gate_misconfigured": 3,
+    "gate_already_green": 3,
+    "stalled": 4,
+    "model_error": 5,
+    "suspect": 6,
+    "tests_changed": 6,
+    "tampered": 7,
+    "aborted": 130,
+}
+_STATUSES: dict[int, Status] = {0: "completed", 6: "review", 130: "aborted"}
+
+
+class Verdict(Record, frozen=True):
+    reason: Reason
+    message: str = ""
+    remedy: str = ""
+
+    @property
+    def exit_code(self) -> int:
+        return EXIT_CODES[self.reason]
+
+    @property
+    def status(self) -> Status:
+        return _STATUSES.get(self.exit_code, "failed")

@@ -1,0 +1,65 @@
+"""What a session is asked to do, and the options that it runs with."""
+
+from typing import Literal
+
+import msgspec
+
+from tether_tui.core.record import Record
+
+Strategy = Literal["auto", "agent", "direct"]
+SandboxName = Literal["auto", "bwrap", "docker", "podman", "subprocess"]
+
+OPTIONAL_TOOLS = ("read", "edit", "bash", "test")
+SOLVE_MAX_STEPS = 10
+
+
+class Job(Record, frozen=True):
+    goal: str
+    project: str
+    """The absolute path of the folder to fix."""
+    task_id: str | None = None
+    """Set for a task folder, which is never changed."""
+    expected_failures: tuple[str, ...] = ()
+    group: str | None = None
+    """The comparison or eval that this session is part of."""
+
+
+class Settings(msgspec.Struct, frozen=True, kw_only=True):
+    """Logged whole, defaults included. It must never hold a secret, so the API key travels apart."""
+
+    model: str = "ollama/qwen3.5:9b"
+    base_url: str | None = None
+    context: int | None = None
+    temperature: float | None = None
+    """None leaves it to the strategy."""
+    seed: int | None = None
+
+    strategy: Strategy = "auto"
+    tools: tuple[str, ...] | None = None
+    """None means all that the sandbox makes safe."""
+    approve: bool = False
+    apply: bool = True
+
+    max_steps: int = 15
+    attempts: int = 40
+    timeout: float | None = None
+    gate_timeout: float = 300.0
+    command_timeout: float = 60.0
+    silence_timeout: float = 240.0
+
+    sandbox: SandboxName = "auto"
+    image: str | None = None
+    network: bool = False
+
+    verify: tuple[str, ...] = ()
+    protect: tuple[str, ...] = ()
+    allow_green: bool = False
+    allow_test_edits: bool = False
+    min_patch_coverage: float | None = None
+    """A percentage of the changed lines."""
+
+    write_test: bool = False
+    test_model: str | None = None
+    frozen_check: str | None = None
+    rounds: int = 5
+    round_steps: int = 6

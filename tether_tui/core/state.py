@@ -1,0 +1,219 @@
+"""Where a session stands: the fold that the header, the panes, the result and the loop all read."""
+
+from collections.abc import Callable, Iterable
+from functools import reduce
+from typing import Any, Literal
+
+import msgspec
+from msgspec.structs import replace
+
+from tether_tui.core import events as ev
+from tether_tui.core.chat import ModelInfo
+from tether_tui.core.files import FileDiff
+from tether_tui.core.gate import Finding, GateResult, GateStatus
+from tether_tui.core.outcome import Status, Verdict
+from tether_tui.core.settings import Job, Settings
+
+GATE_HISTORY = 40
+
+
+class State(msgspec.Struct, frozen=True, kw_only=True):
+    """Its size does not grow with the number of steps, so keeping many of them for seeking is cheap."""
+
+    id: str = ""
+    job: Job = Job("", "")
+    settings: Settings = Settings()
+    started: float = 0.0
+    parent: str | None = None
+    parent_step: int | None = None
+    imported_from: str = ""
+    sandbox: ev.SandboxChosen | None = None
+    model: ModelInfo | None = None
+    strategy: Literal["", "agent", "direct"] = ""
+    phase: ev.PhaseStarted | None = None
+
+    at: float = 0.0
+    step: int = 0
+    budget_from: int = 0
+    """The step after which the present budget began: a resume, a new strategy or a new phase renews it."""
+    extra_steps: int = 0
+    activity: ev.ActivityChanged | None = None
+
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+    context_tokens: int = 0
+    peak_prompt: int = 0
+    estimated: bool = False
+    writing_seconds: float = 0.0
+    waited_seconds: float = 0.0
+    """Spent queued for a server or loading the model, which is not the model's own time."""
+    streamed_tokens: int = 0
+    streaming_since: float = 0.0
+    speed: float | None = None
+    """Tokens a second, of the reply under way or else the last one."""
+
+    snapshot: str = ""
+    patch: dict[str, FileDiff] = {}
+    baseline: GateResult | None = None
+    gate: GateResult | None = None
+    gate_stale: bool = False
+    """Files have changed since `gate` ran."""
+    gate_history: tuple[GateStatus, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    edited_meanwhile: tuple[str, ...] = ()
+
+    review: ev.CheckQualified | None = None
+    check: ev.CheckFrozen | None = None
+    check_result: GateResult | None = None
+
+    nudges: dict[int, str] = {}
+    """Queued and not yet delivered."""
+    last_nudge: int = 0
+    paused: bool = False
+    approving: bool = False
+    approval: ev.ApprovalRequested | None = None
+    warning: ev.Stall | None = None
+    stall: ev.Stall | None = None
+    stall_count: int = 0
+
+    verdict: Verdict | None = None
+    seconds: float = 0.0
+    """`at`, but stopped at the verdict."""
+    applied: bool = False
+
+    @property
+    def status(self) -> Status:
+        return self.verdict.status if self.verdict else "running"
+
+    @property
+    def last_step(self) -> int:
+        """The last step that the budget allows."""
+        if self.strategy == "direct":
+            budget = self.settings.attempts
+        elif self.phase and self.phase.round:
+            budget = self.settings.round_steps
+        else:
+            budget = self.settings.max_steps
+        return self.budget_from + budget + self.extra_steps
+
+    @property
+    def green(self) -> bool:
+        return self.gate is not None and self.gate.green and not self.gate_stale
+
+
+Update = dict[str, Any]
+
+
+def fold(state: State, event: ev.Event) -> State:
+    reducer = _REDUCERS.get(type(event))
+    update = reducer(state, event) if reducer else {}
+    if state.verdict is None:
+        update["seconds"] = event.at
+    return replace(state, at=event.at, step=event.step, **update)
+
+
+def fold_all(events: Iterable[ev.Event]) -> State:
+    return reduce(fold, events, State())
+
+
+def _started(_: State, event: ev.SessionStarted) -> Update:
+    copied = ("id", "job", "settings", "started", "parent", "parent_step", "imported_from")
+    return {name: getattr(event, name) for name in copied} | {"approving": event.settings.approve}
+
+
+def _at_rest() -> Update:
+    return {"activity": None, "paused": False, "approval": None, "review": None}
+
+
+def _new_budget(event: ev.Event) -> Update:
+    return {"budget_from": event.step, "extra_steps": 0, "warning": None, "stall": None}
+
+
+def _resumed(_: State, event: ev.SessionResumed) -> Update:
+    settings = event.settings
+    return (
+        _at_rest()
+        | _new_budget(event)
+        | {"settings": settings, "approving": settings.approve, "verdict": None}
+    )
+
+
+def _streamed(state: State, event: ev.TextStreamed) -> Update:
+    if not state.streamed_tokens:
+        return {"streamed_tokens": event.tokens, "streaming_since": event.at}
+    tokens, elapsed = state.streamed_tokens + event.tokens, event.at - state.streaming_since
+    return {"streamed_tokens": tokens, "speed": tokens / elapsed if elapsed > 0.5 else state.speed}
+
+
+def _replied(state: State, event: ev.ReplyFinished) -> Update:
+    usage, timing = event.reply.usage, event.reply.timing
+    return {
+        "prompt_tokens": state.prompt_tokens + usage.prompt,
+        "completion_tokens": state.completion_tokens + usage.completion,
+        "context_tokens": usage.prompt + usage.completion or state.context_tokens,
+        "peak_prompt": max(state.peak_prompt, usage.prompt),
+        "estimated": state.estimated or usage.estimated,
+        "writing_seconds": state.writing_seconds + timing.writing,
+        "waited_seconds": state.waited_seconds + timing.queued + timing.loading,
+        "speed": usage.completion / timing.writing if timing.writing > 0.05 else state.speed,
+        "streamed_tokens": 0,
+    }
+
+
+def _files_changed(state: State, event: ev.FilesChanged) -> Update:
+    merged = state.patch | {diff.path: diff for diff in event.patch}
+    patch = {path: diff for path, diff in sorted(merged.items()) if diff.status != "unchanged"}
+    return {"snapshot": event.snapshot, "patch": patch, "gate_stale": True}
+
+
+def _gate_finished(state: State, event: ev.GateFinished) -> Update:
+    result = event.result
+    update: Update = {"gate": result, "gate_stale": False}
+    if event.purpose == "baseline":
+        update |= {"baseline": result, "gate_stale": bool(state.patch)}
+    return update | {"gate_history": (*state.gate_history[1 - GATE_HISTORY :], result.status)}
+
+
+def _nudge_left(state: State, event: ev.NudgeWithdrawn | ev.NudgeDelivered) -> Update:
+    return {"nudges": {key: text for key, text in state.nudges.items() if key != event.id}}
+
+
+_REDUCERS: dict[type[ev.Event], Callable[[State, Any], Update]] = {
+    ev.SessionStarted: _started,
+    ev.SessionResumed: _resumed,
+    ev.SandboxChosen: lambda s, e: {"sandbox": e},
+    ev.ModelPrepared: lambda s, e: {"model": e.info},
+    ev.StrategyChosen: lambda s, e: _new_budget(e) | {"strategy": e.strategy},
+    ev.ActivityChanged: lambda s, e: {"activity": e},
+    ev.SessionEnded: lambda s, e: _at_rest() | {"verdict": e.verdict, "warning": None},
+    ev.StepStarted: lambda s, e: {"streamed_tokens": 0},
+    ev.TextStreamed: _streamed,
+    ev.RetryScheduled: lambda s, e: {"streamed_tokens": 0},
+    ev.ReplyFinished: _replied,
+    ev.HistoryFolded: lambda s, e: {"context_tokens": e.tokens_after},
+    ev.FilesChanged: _files_changed,
+    ev.GateFinished: _gate_finished,
+    ev.FindingRecorded: lambda s, e: {"findings": (*s.findings, e.finding)},
+    ev.ProjectEdited: lambda s, e: {"edited_meanwhile": tuple(sorted({*s.edited_meanwhile, *e.paths}))},
+    ev.PatchApplied: lambda s, e: {"applied": True},
+    ev.PatchUndone: lambda s, e: {"applied": False},
+    ev.StallWarned: lambda s, e: {"warning": e.stall, "stall_count": s.stall_count + 1},
+    ev.StallCleared: lambda s, e: {"warning": None},
+    ev.Stalled: lambda s, e: {"stall": e.stall, "warning": None},
+    ev.NudgeQueued: lambda s, e: {"nudges": s.nudges | {e.id: e.text}, "last_nudge": max(s.last_nudge, e.id)},
+    ev.NudgeWithdrawn: _nudge_left,
+    ev.NudgeDelivered: _nudge_left,
+    ev.Interrupted: lambda s, e: {"approval": None},
+    ev.Paused: lambda s, e: {"paused": True},
+    ev.Unpaused: lambda s, e: {"paused": False, "stall": None},
+    ev.ApprovalModeSet: lambda s, e: {"approving": e.on},
+    ev.ApprovalRequested: lambda s, e: {"approval": e},
+    ev.ApprovalAnswered: lambda s, e: {"approval": None},
+    ev.StepsAdded: lambda s, e: {"extra_steps": s.extra_steps + e.count},
+    ev.ModelSwitched: lambda s, e: {"settings": replace(s.settings, model=e.model), "model": None},
+    ev.PhaseStarted: lambda s, e: _new_budget(e) | {"phase": e},
+    ev.CheckRefused: lambda s, e: {"review": None},
+    ev.CheckQualified: lambda s, e: {"review": e if e.awaits_review else None},
+    ev.CheckFrozen: lambda s, e: {"check": e, "review": None},
+    ev.CheckFinished: lambda s, e: {"check_result": e.result},
+}

@@ -1,0 +1,36 @@
+"""Helpers for text that came from a model, a test or a file, none of which is trusted."""
+
+import re
+
+# Each branch stops at the next escape byte, which keeps the search linear on hostile input.
+_ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)|[ -/]*[0-~])")
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """`text` with nothing that a terminal would act on. Newlines and tabs stay."""
+    text = _ESCAPES.sub("", text).replace("\r\n", "\n").replace("\r", "\n")
+    return _CONTROLS.sub("\ufffd", text)
+
+
+def one_line(text: str, limit: int = 80) -> str:
+    """A printable single line of at most `limit` characters."""
+    line = " ".join(printable(text.lstrip()[: limit * 8]).split())
+    return line if len(line) <= limit else line[: limit - 1] + "…"
+
+
+def clip(text: str, limit: int) -> str:
+    """The head and the tail of `text`, about `limit` characters in all, with the gap marked."""
+    if len(text) <= limit:
+        return text
+    half = limit // 2
+    return f"{text[:half]}\n[… {len(text) - 2 * half:,} characters left out …]\n{text[len(text) - half :]}"
+
+
+def estimate_tokens(text: str) -> int:
+    """A count on the high side: code runs at three to four bytes a token."""
+    return (len(text.encode("utf-8", "replace")) + 2) // 3
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
