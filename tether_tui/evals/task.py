@@ -81,7 +81,7 @@ class Task:
         return Job(self.prompt, str(self.repo), self.id, self.expected_failures, group)
 
     def settings(self, flags: Mapping[str, Any]) -> Settings:
-        """`flags` laid over the task's own settings. A task folder is never changed, so nothing is applied."""
+        """`flags` laid over the task's own settings. Nothing is ever applied to a task folder."""
         defaults: dict[str, Any] = {
             "max_steps": SOLVE_MAX_STEPS,
             "write_test": self.write_test and "frozen_check" not in flags,
@@ -118,14 +118,13 @@ def load_task(folder: Path) -> Task:
         )
     path = child(folder, "task.json")
     described = _read_description(path) if path.exists() else _Description()
-    command, failures = described.test_command, described.expected_failures
+    failures = described.expected_failures
     names = [failures] if isinstance(failures, str) else failures
     return Task(
         folder=folder,
         id=str(described.task_id).strip() or folder.name,
         prompt=described.prompt.strip() or DEFAULT_PROMPT,
-        test_command=(command.strip() if isinstance(command, str) else _join(command))
-        or DEFAULT_TEST_COMMAND,
+        test_command=_command_line(described.test_command) or DEFAULT_TEST_COMMAND,
         expected_failures=tuple(name.strip() for name in names if name.strip()),
         gate_timeout=described.gate_timeout,
         write_test=described.write_test,
@@ -136,7 +135,8 @@ def _existing(folder: Path) -> Path | None:
     return folder if folder.is_dir() else None
 
 
-def _join(words: list[str]) -> str:
+def _command_line(command: str | list[str]) -> str:
+    words = [command] if isinstance(command, str) else command
     # A list of one is a whole command: nobody's program is called "make test".
     return words[0].strip() if len(words) == 1 else shlex.join(words)
 
