@@ -15,6 +15,7 @@ from tether_tui.core.outcome import Status, Verdict
 from tether_tui.core.settings import Job, Settings
 
 GATE_HISTORY = 40
+COMMANDS_KEPT = 100
 
 
 class State(msgspec.Struct, frozen=True, kw_only=True):
@@ -60,6 +61,8 @@ class State(msgspec.Struct, frozen=True, kw_only=True):
     """Files have changed since `gate` ran."""
     gate_history: tuple[GateStatus, ...] = ()
     findings: tuple[Finding, ...] = ()
+    commands: tuple[str, ...] = ()
+    """The first distinct commands that the model ran."""
     edited_meanwhile: tuple[str, ...] = ()
 
     review: ev.CheckQualified | None = None
@@ -160,6 +163,14 @@ def _replied(state: State, event: ev.ReplyFinished) -> Update:
     }
 
 
+def _call_started(state: State, event: ev.CallStarted) -> Update:
+    call = event.call
+    command = call.arguments.get("command") if call.name == "bash" and not call.problem else None
+    if not isinstance(command, str) or len(state.commands) >= COMMANDS_KEPT or command in state.commands:
+        return {}
+    return {"commands": (*state.commands, command)}
+
+
 def _files_changed(state: State, event: ev.FilesChanged) -> Update:
     merged = state.patch | {diff.path: diff for diff in event.patch}
     patch = {path: diff for path, diff in sorted(merged.items()) if diff.status != "unchanged"}
@@ -190,6 +201,7 @@ _REDUCERS: dict[type[ev.Event], Callable[[State, Any], Update]] = {
     ev.TextStreamed: _streamed,
     ev.RetryScheduled: lambda s, e: {"streamed_tokens": 0},
     ev.ReplyFinished: _replied,
+    ev.CallStarted: _call_started,
     ev.HistoryFolded: lambda s, e: {"context_tokens": e.tokens_after},
     ev.FilesChanged: _files_changed,
     ev.GateFinished: _gate_finished,

@@ -1,0 +1,1 @@
+"""Events and diffs as lines of text. Pure: no screen and no I/O."""

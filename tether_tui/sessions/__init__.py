@@ -1,0 +1,1 @@
+"""Session logs: writing, reading, following, importing and exporting them."""

@@ -1,0 +1,70 @@
+"""Joins the deltas of a stream, so that its pace does not set the cost of the log or the screen."""
+
+import asyncio
+import time
+
+from tether_tui.core.events import Emit, OutputStreamed, TextStreamed
+
+Delta = TextStreamed | OutputStreamed
+
+_INTERVAL = 1 / 30
+_GLIMPSE = 4_000
+# A command that has shown this much is a flood, and from then on is glimpsed seldom and briefly.
+_FLOOD = 64_000
+_FLOOD_INTERVAL = 1.0
+_FLOOD_GLIMPSE = 400
+
+
+class DeltaJoiner:
+    """A delta after a lull passes at once. Those on its heels wait, and pass as one."""
+
+    def __init__(self, emit: Emit) -> None:
+        self._emit = emit
+        self._held: Delta | None = None
+        self._timer: asyncio.TimerHandle | None = None
+        self._due = 0.0
+        self._output = 0
+
+    def add(self, delta: Delta) -> None:
+        match self._held, delta:
+            case TextStreamed() as held, TextStreamed() if held.thinking == delta.thinking:
+                delta = TextStreamed(held.text + delta.text, held.thinking, held.tokens + delta.tokens)
+            case OutputStreamed() as held, OutputStreamed():
+                delta = OutputStreamed(held.text + delta.text)
+            case _:
+                self.release()
+        self._held = self._bounded(delta)
+        wait = self._due - time.monotonic()
+        if wait <= 0:
+            self.release()
+        elif self._timer is None:
+            self._release_in(wait)
+
+    def release(self) -> None:
+        """Pass on whatever is held."""
+        if self._timer:
+            self._timer.cancel()
+        held, self._held, self._timer = self._held, None, None
+        if held is None:
+            return
+        if isinstance(held, OutputStreamed):
+            self._output += len(held.text)
+        self._due = time.monotonic() + (_FLOOD_INTERVAL if self._output > _FLOOD else _INTERVAL)
+        self._emit(held)
+
+    def end_stream(self) -> None:
+        self.release()
+        self._due, self._output = 0.0, 0
+
+    def _bounded(self, delta: Delta) -> Delta:
+        limit = _FLOOD_GLIMPSE if self._output > _FLOOD else _GLIMPSE
+        if isinstance(delta, OutputStreamed) and len(delta.text) > limit:
+            return OutputStreamed("\n…" + delta.text[-limit:])
+        return delta
+
+    def _release_in(self, seconds: float) -> None:
+        try:
+            loop = asyncio.get_running_loop()
+        except RuntimeError:
+            return  # The next event releases it.
+        self._timer = loop.call_later(seconds, self.release)

@@ -1,0 +1,149 @@
+"""Where sessions are kept, and which of them are at work.
+
+A session is running exactly while a process holds the lock in its folder. The kernel drops that lock
+however the process dies, so there is no stale marker to clear and no process id to be mistaken.
+"""
+
+import fcntl
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from tether_tui.config.folders import private_folder, state_folder
+from tether_tui.core.errors import TetherError
+from tether_tui.core.text import one_line
+
+LOG_NAME = "events.jsonl"
+_LOCK_NAME = "lock"
+# No 0, 1, i, l or o: ids are read off a screen and typed. Without an l, none can begin "last".
+_ID_LETTERS = "23456789abcdefghjkmnpqrstuvwxyz"
+_ID_LENGTH = 6
+
+
+def sessions_folder() -> Path:
+    return state_folder() / "sessions"
+
+
+def session_folder(id: str) -> Path:
+    return sessions_folder() / id
+
+
+def log_path(id: str) -> Path:
+    return session_folder(id) / LOG_NAME
+
+
+def workspace_folder(id: str) -> Path:
+    return session_folder(id) / "workspace"
+
+
+def inbox_folder(id: str) -> Path:
+    return session_folder(id) / "inbox"
+
+
+def create_session() -> str:
+    """A new id, and its folder, which only its owner can enter."""
+    parent = private_folder("sessions")
+    while True:
+        id = "".join(_ID_LETTERS[byte % len(_ID_LETTERS)] for byte in os.urandom(_ID_LENGTH))
+        with suppress(FileExistsError):
+            (parent / id).mkdir(mode=0o700)
+            return id
+
+
+def session_ids() -> list[str]:
+    """Every session's folder, in no order, even one that died before its log began."""
+    try:
+        with os.scandir(sessions_folder()) as entries:
+            return [entry.name for entry in entries if entry.is_dir() and not entry.name.startswith(".")]
+    except FileNotFoundError:
+        return []
+
+
+def find_session(name: str) -> str:
+    """The id that `name` stands for: any unique prefix, or `last`."""
+    prefix = name.strip().lower()
+    if prefix == "last":
+        return _last_session()
+    matches = sorted(id for id in session_ids() if prefix and id.startswith(prefix) and log_path(id).exists())
+    if not matches:
+        raise TetherError(f"There is no session {one_line(name)!r}.", "`tether list` shows them all.")
+    if len(matches) > 1 and prefix not in matches:
+        shown = ", ".join(matches[:5]) + (", …" if len(matches) > 5 else "")
+        raise TetherError(f"{prefix!r} begins {len(matches)} sessions: {shown}.", "Give more of the id.")
+    return matches[0]
+
+
+def _last_session() -> str:
+    from tether_tui.sessions.index import list_sessions  # The index is built on this module.
+
+    if sessions := list_sessions():
+        return sessions[0].id
+    raise TetherError("There are no sessions yet.", "Start one with `tether run`, or try `tether demo`.")
+
+
+def is_running(id: str) -> bool:
+    try:
+        lock = os.open(session_folder(id) / _LOCK_NAME, os.O_RDONLY)
+    except FileNotFoundError:
+        return False
+    try:
+        return not _try_lock(lock, fcntl.LOCK_SH)
+    finally:
+        os.close(lock)
+
+
+class SessionBusy(TetherError):
+    def __init__(self, id: str) -> None:
+        super().__init__(
+            f"Session {id} is still running.",
+            f"Follow it with `tether watch {id}`, or end it with `tether abort {id}`.",
+        )
+
+
+@contextmanager
+def locked(id: str) -> Iterator[None]:
+    """Be the one process that may change this session."""
+    try:
+        lock = os.open(session_folder(id) / _LOCK_NAME, os.O_RDWR | os.O_CREAT, 0o600)
+    except FileNotFoundError:
+        raise TetherError(f"There is no session {id!r}.", "`tether list` shows them all.") from None
+    try:
+        while not _try_lock(lock, fcntl.LOCK_EX):
+            # `is_running` holds a shared lock for an instant. Only an owner keeps out another shared one.
+            if not _try_lock(lock, fcntl.LOCK_SH):
+                raise SessionBusy(id)
+            fcntl.flock(lock, fcntl.LOCK_UN)
+        yield
+    finally:
+        os.close(lock)
+
+
+def _try_lock(lock: int, kind: int) -> bool:
+    try:
+        fcntl.flock(lock, kind | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
+def delete_session(id: str) -> None:
+    """The log goes first, so a deletion that is cut short leaves no half of a session in the list."""
+    with locked(id):
+        log_path(id).unlink(missing_ok=True)
+        remove_tree(session_folder(id))
+
+
+def remove_tree(folder: Path) -> None:
+    """Remove `folder`, even where a command has taken the permissions off a folder inside it."""
+    import shutil
+
+    try:
+        shutil.rmtree(folder)
+    except PermissionError:
+        for parent, names, _ in os.walk(folder):
+            for path in (Path(parent, name) for name in names):
+                if not path.is_symlink():
+                    path.chmod(stat.S_IRWXU)
+        shutil.rmtree(folder)
