@@ -20,35 +20,55 @@ def _flag(*names: str, help: str) -> Callable[[Any], Any]:
 
 # Keyed by the field of `Settings` that each one sets.
 OPTIONS = {
-    "verify": _option("--verify", multiple=True, metavar="CMD", help="The gate: a command that must pass. Repeats."),
+    "verify": _option(
+        "--verify", multiple=True, metavar="CMD", help="The gate: a command that must pass. Repeats."
+    ),
     "model": _option("--model", metavar="PROVIDER/NAME", help="Such as ollama/qwen3.5:9b."),
-    "base_url": _option("--base-url", metavar="URL", help="The server, if not at the provider's usual address."),
+    "base_url": _option(
+        "--base-url", metavar="URL", help="The server, if not at the provider's usual address."
+    ),
     "strategy": _option("--strategy", metavar="auto|agent|direct", help="Tool calls, or plain code.  [auto]"),
     "tools": _option("--tools", metavar="LIST", help="Any of read,edit,bash,test."),
     "max_steps": _option("--max-steps", type=int, metavar="N", help="Model requests.  [15; for a task, 10]"),
     "attempts": _option("--attempts", type=int, metavar="N", help="Tries of the direct strategy.  [40]"),
     "timeout": _option("--timeout", type=float, metavar="SECONDS", help="For the whole session."),
-    "gate_timeout": _option("--gate-timeout", type=float, metavar="SECONDS", help="For each gate command.  [300]"),
-    "command_timeout": _option("--command-timeout", type=float, metavar="SECONDS", help="For each of the model's commands.  [60]"),
-    "silence_timeout": _option("--silence-timeout", type=float, metavar="SECONDS", help="For a stream that sends nothing.  [240]"),
-    "context": _option("--context", type=int, metavar="TOKENS", help="The window, if the server does not tell."),
+    "gate_timeout": _option(
+        "--gate-timeout", type=float, metavar="SECONDS", help="For each gate command.  [300]"
+    ),
+    "command_timeout": _option(
+        "--command-timeout", type=float, metavar="SECONDS", help="For each of the model's commands.  [60]"
+    ),
+    "silence_timeout": _option(
+        "--silence-timeout", type=float, metavar="SECONDS", help="For a stream that sends nothing.  [240]"
+    ),
+    "context": _option(
+        "--context", type=int, metavar="TOKENS", help="The window, if the server does not tell."
+    ),
     "temperature": _option("--temperature", type=float, metavar="T", help="Otherwise the strategy chooses."),
     "seed": _option("--seed", type=int, metavar="N", help="For sampling."),
-    "sandbox": _option("--sandbox", metavar="NAME", help="auto, bwrap, docker, podman or subprocess.  [auto]"),
+    "sandbox": _option(
+        "--sandbox", metavar="NAME", help="auto, bwrap, docker, podman or subprocess.  [auto]"
+    ),
     "image": _option("--image", metavar="NAME", help="The container image."),
     "network": _flag("--network/--no-network", help="Let commands and the gate use the network."),
     "approve": _flag("--approve/--no-approve", help="Ask before each command or edit."),
     "apply": _flag("--apply/--no-apply", help="Put a verified patch on the project.  [apply]"),
     "allow_green": _flag("--allow-green", help="Start even if the gate already passes."),
     "allow_test_edits": _flag("--allow-test-edits", help="Keep changes to tests, for review."),
-    "protect": _option("--protect", multiple=True, metavar="GLOB", help="More files that may not change. Repeats."),
-    "min_patch_coverage": _option("--min-patch-coverage", type=float, metavar="PERCENT", help="Changed lines that tests must run."),
+    "protect": _option(
+        "--protect", multiple=True, metavar="GLOB", help="More files that may not change. Repeats."
+    ),
+    "min_patch_coverage": _option(
+        "--min-patch-coverage", type=float, metavar="PERCENT", help="Changed lines that tests must run."
+    ),
     "write_test": _flag("--write-test", help="First have a regression test written and frozen."),
     "test_model": _option("--test-model", metavar="PROVIDER/NAME", help="The model that writes that test."),
-    "frozen_check": _option("--frozen-check", metavar="ID_OR_PATH", help="Reuse a frozen test, or bring your own."),
+    "frozen_check": _option(
+        "--frozen-check", metavar="ID_OR_PATH", help="Reuse a frozen test, or bring your own."
+    ),
     "rounds": _option("--rounds", type=int, metavar="N", help="Revisions against the frozen test.  [5]"),
     "round_steps": _option("--round-steps", type=int, metavar="N", help="Steps in each revision.  [6]"),
-}  # fmt: skip
+}
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value, and nothing else.")
 headless_option = click.option("--headless", is_flag=True, help="Print plain lines in place of the screen.")

@@ -60,7 +60,7 @@ def project_settings(project: Path) -> dict[str, Any]:
     values = plain_keys(table) if isinstance(table, dict) else {}
     if extra := sorted(set(values) - set(_PROJECT_KEYS)):
         raise TetherError(
-            f"[tool.tether] in {path} sets {', '.join(extra)}, but a project may set only verify and protect.",
+            f"[tool.tether] in {path} sets {', '.join(extra)}, but may set only verify and protect.",
             f"Remove it there, and use a flag or {config_path()}.",
         )
     return values

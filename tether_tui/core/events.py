@@ -102,6 +102,14 @@ class ConversationStarted(Event, frozen=True):
     native: bool = True
 
 
+class ToolsChanged(Event, frozen=True):
+    """The same history goes on with other tools, or with another way of offering them."""
+
+    system: str
+    tools: tuple[ToolSchema, ...]
+    native: bool = True
+
+
 class StepStarted(Event, frozen=True):
     sampling: Sampling | None = None
     label: str = ""

@@ -19,9 +19,11 @@ NOT_RUN = "Not run: the turn was interrupted."
 
 class History:
     def __init__(self, events: Iterable[ev.Event] = ()) -> None:
-        self.messages: list[Message] = []
+        self.system = ""
         self.tools: tuple[ToolSchema, ...] = ()
         self.native = True
+        self.turns: list[Message] = []
+        """All but the system message, with calls in their native form."""
         self._prompt = ""
         self._unanswered: list[Call] = []
         for event in events:
@@ -30,10 +32,10 @@ class History:
     def add(self, event: ev.Event) -> None:
         match event:
             case ev.ConversationStarted():
-                self.messages = [Message("system", event.system)] if event.system else []
-                self.messages.append(Message("user", event.prompt))
-                self.tools, self.native, self._prompt = event.tools, event.native, event.prompt
-                self._unanswered = []
+                self.system, self.tools, self.native = event.system, event.tools, event.native
+                self.turns, self._prompt, self._unanswered = [Message("user", event.prompt)], event.prompt, []
+            case ev.ToolsChanged():
+                self.system, self.tools, self.native = event.system, event.tools, event.native
             case ev.ReplyFinished():
                 self._add_reply(event.reply)
             case ev.CallFinished():
@@ -43,57 +45,63 @@ class History:
             case ev.NudgeDelivered():
                 self._tell(NUDGE_PREFIX + event.text)
             case ev.HistoryFolded():
-                self.messages = self.folded(event.digest, event.kept)
+                self.turns = self.folded(event.digest, event.kept)
             case ev.StepStarted() | ev.SessionResumed():
                 self._close_calls()
 
+    @property
+    def messages(self) -> tuple[Message, ...]:
+        system = [Message("system", self.system)] if self.system else []
+        return (*system, *(self.turns if self.native else _without_native_calls(self.turns)))
+
     def request(self, sampling: Sampling) -> Request:
-        return Request(tuple(self.messages), sampling, self.tools, self.native)
+        return Request(self.messages, sampling, self.tools, self.native)
 
     def folded(self, digest: str, kept: int) -> list[Message]:
-        """The messages as they would be after a fold. The kept ones must begin with an assistant's."""
-        head = [message for message in self.messages[:1] if message.role == "system"]
-        tail = self.messages[len(self.messages) - kept :]
-        return [*head, Message("user", f"{self._prompt}\n\n{digest}"), *tail]
+        """The turns as they would be after a fold. The kept ones must begin with an assistant's."""
+        return [Message("user", f"{self._prompt}\n\n{digest}"), *self.turns[len(self.turns) - kept :]]
 
     def _add_reply(self, reply: Reply) -> None:
         self._close_calls()
         # A runaway reply would teach the model to go on in the same way.
-        text = reply.text if reply.finish == "stop" else clip(reply.text, 400)
-        if reply.finish == "repetition":
-            text = ""
-        if self.native:
-            message = Message("assistant", text or ("" if reply.calls else "…"), reply.calls)
-        else:
-            message = Message("assistant", "\n".join([text, *map(call_as_text, reply.calls)]).strip() or "…")
-        self.messages.append(message)
+        text = {"stop": reply.text, "repetition": ""}.get(reply.finish, clip(reply.text, 400))
+        self.turns.append(Message("assistant", text or ("" if reply.calls else "…"), reply.calls))
         self._unanswered = list(reply.calls)
 
     def _add_result(self, call_id: str, result: str) -> None:
-        call = next((call for call in self._unanswered if call.id == call_id), None)
-        if call is None:
-            return
-        self._unanswered.remove(call)
-        if self.native:
-            self.messages.append(Message("tool", result, call_id=call_id))
-        else:
-            self._append(f"Result of {call.name}:\n{result}")
+        if any(call.id == call_id for call in self._unanswered):
+            self._unanswered = [call for call in self._unanswered if call.id != call_id]
+            self.turns.append(Message("tool", result, call_id=call_id))
 
     def _close_calls(self) -> None:
-        for call in list(self._unanswered):
+        for call in self._unanswered:
             self._add_result(call.id, NOT_RUN)
 
     def _tell(self, text: str) -> None:
         self._close_calls()
-        self._append(text)
+        _append(self.turns, text)
 
-    def _append(self, text: str) -> None:
-        """Some templates refuse a user turn after a tool result, so the text joins the last turn."""
-        if not self.messages or self.messages[-1].role == "assistant":
-            self.messages.append(Message("user", text))
+
+def _append(turns: list[Message], text: str) -> None:
+    """Some templates refuse a user turn after a tool result, so the text joins the last turn."""
+    if not turns or turns[-1].role == "assistant":
+        turns.append(Message("user", text))
+    else:
+        turns[-1] = replace(turns[-1], content=f"{turns[-1].content}\n\n{text}")
+
+
+def _without_native_calls(turns: list[Message]) -> list[Message]:
+    plain: list[Message] = []
+    for turn in turns:
+        if turn.role == "tool":
+            _append(plain, f"Result:\n{turn.content}")
+        elif turn.calls:
+            plain.append(
+                Message(turn.role, "\n".join([turn.content, *map(call_as_text, turn.calls)]).strip())
+            )
         else:
-            last = self.messages[-1]
-            self.messages[-1] = replace(last, content=f"{last.content}\n\n{text}")
+            plain.append(turn)
+    return plain
 
 
 def call_as_text(call: Call) -> str:

@@ -141,6 +141,11 @@ def _resumed(_: State, event: ev.SessionResumed) -> Update:
     )
 
 
+def _step_started(state: State, event: ev.StepStarted) -> Update:
+    # A step that is sent again under a new budget is that budget's first.
+    return {"streamed_tokens": 0, "budget_from": min(state.budget_from, event.step - 1)}
+
+
 def _streamed(state: State, event: ev.TextStreamed) -> Update:
     if not state.streamed_tokens:
         return {"streamed_tokens": event.tokens, "streaming_since": event.at}
@@ -185,6 +190,10 @@ def _gate_finished(state: State, event: ev.GateFinished) -> Update:
     return update | {"gate_history": (*state.gate_history[1 - GATE_HISTORY :], result.status)}
 
 
+def _model_switched(state: State, event: ev.ModelSwitched) -> Update:
+    return _new_budget(event) | {"settings": replace(state.settings, model=event.model), "model": None}
+
+
 def _nudge_left(state: State, event: ev.NudgeWithdrawn | ev.NudgeDelivered) -> Update:
     return {"nudges": {key: text for key, text in state.nudges.items() if key != event.id}}
 
@@ -197,7 +206,7 @@ _REDUCERS: dict[type[ev.Event], Callable[[State, Any], Update]] = {
     ev.StrategyChosen: lambda s, e: _new_budget(e) | {"strategy": e.strategy},
     ev.ActivityChanged: lambda s, e: {"activity": e},
     ev.SessionEnded: lambda s, e: _at_rest() | {"verdict": e.verdict, "warning": None},
-    ev.StepStarted: lambda s, e: {"streamed_tokens": 0},
+    ev.StepStarted: _step_started,
     ev.TextStreamed: _streamed,
     ev.RetryScheduled: lambda s, e: {"streamed_tokens": 0},
     ev.ReplyFinished: _replied,
@@ -222,7 +231,7 @@ _REDUCERS: dict[type[ev.Event], Callable[[State, Any], Update]] = {
     ev.ApprovalRequested: lambda s, e: {"approval": e},
     ev.ApprovalAnswered: lambda s, e: {"approval": None},
     ev.StepsAdded: lambda s, e: {"extra_steps": s.extra_steps + e.count},
-    ev.ModelSwitched: lambda s, e: {"settings": replace(s.settings, model=e.model), "model": None},
+    ev.ModelSwitched: _model_switched,
     ev.PhaseStarted: lambda s, e: _new_budget(e) | {"phase": e},
     ev.CheckRefused: lambda s, e: {"review": None},
     ev.CheckQualified: lambda s, e: {"review": e if e.awaits_review else None},

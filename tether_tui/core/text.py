@@ -5,6 +5,7 @@ import re
 # Each branch stops at the next escape byte, which keeps the search linear on hostile input.
 _ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)|[ -/]*[0-~])")
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_DENSE = re.compile(r"[A-Za-z]{1,6}|[!-/:-@\[-`{-~]{1,3}|\n|\S")
 
 
 def printable(text: str) -> str:
@@ -28,8 +29,8 @@ def clip(text: str, limit: int) -> str:
 
 
 def estimate_tokens(text: str) -> int:
-    """A count on the high side: code runs at three to four bytes a token."""
-    return (len(text.encode("utf-8", "replace")) + 2) // 3
+    """A count on the high side. Code runs at three to four bytes a token, but each digit can be one."""
+    return max((len(text.encode("utf-8", "replace")) + 2) // 3, len(_DENSE.findall(text)))
 
 
 def plural(count: int, noun: str) -> str:
