@@ -1,0 +1,5 @@
+def split(cents, people):
+    """A list with each person's share of `cents`."""
+    if people < 1:
+        raise ValueError("a bill needs at least one person")
+    return [cents / people] * people

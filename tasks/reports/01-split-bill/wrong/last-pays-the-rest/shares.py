@@ -1,0 +1,6 @@
+def split(cents, people):
+    """A list with each person's share of `cents`."""
+    if people < 1:
+        raise ValueError("a bill needs at least one person")
+    share = cents // people
+    return [share] * (people - 1) + [cents - share * (people - 1)]

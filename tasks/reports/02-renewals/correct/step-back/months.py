@@ -1,0 +1,8 @@
+def add_months(day, count):
+    """The date `count` calendar months after `day`."""
+    year, month = divmod(day.year * 12 + day.month - 1 + count, 12)
+    while True:
+        try:
+            return day.replace(year=year, month=month + 1)
+        except ValueError:
+            day = day.replace(day=day.day - 1)

@@ -1,0 +1,1 @@
+"""Settings for each place that the service is deployed."""

@@ -1,0 +1,1 @@
+"""Reports from the access logs of web servers."""
