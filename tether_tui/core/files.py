@@ -40,3 +40,5 @@ class Tree:
     """Where the original is. Editable installs and virtual environments point there."""
     borrowed: tuple[str, ...] = ()
     """Ignored paths such as `.venv`, which are used from the project, read-only, and never copied."""
+    repository: Path | None = None
+    """The monorepo that the project is a folder of. The rest of it is visible, read-only."""
