@@ -1,0 +1,94 @@
+"""From the options of `tether eval` to a plan, and from a plan to the settings of each run."""
+
+import hashlib
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from tether_tui.config.resolve import resolve_settings
+from tether_tui.core.errors import TetherError
+from tether_tui.core.settings import Settings
+from tether_tui.evals.results import CHECK_KINDS, Cell, CheckKind, Entrant, Plan, PlannedTask
+from tether_tui.evals.suite import Suite
+from tether_tui.evals.task import Task, load_task
+
+_SEED_STRIDE = 10_000
+"""Between trials. A session takes the seeds just above its own for its later attempts."""
+_NOT_SOURCE = ("__pycache__", "node_modules")
+
+
+def make_plan(
+    suite: Suite, models: Sequence[str], flags: Mapping[str, Any], *, trials: int = 1, checks: str = ""
+) -> Plan:
+    settings = resolve_settings(flags)
+    specs = [resolve_settings({"model": model}).model for model in models] or [settings.model]
+    kinds = _check_kinds(checks)
+    plan = Plan(
+        suite=suite.name,
+        tasks=tuple(PlannedTask(task.id, str(task.folder), _digest(task.folder)) for task in suite.tasks),
+        entrants=tuple(Entrant(spec, kind) for spec in dict.fromkeys(specs) for kind in kinds),
+        trials=trials,
+        flags=dict(flags),
+        settings=msgspec.structs.replace(settings, model=specs[0]),
+        broken=suite.broken,
+        left_out=suite.left_out,
+    )
+    # As it will be read back, with lists for tuples, so that it can be compared with a stored one.
+    return msgspec.json.decode(msgspec.json.encode(plan), type=Plan)
+
+
+def planned_task(planned: PlannedTask) -> Task:
+    task = load_task(Path(planned.folder))
+    if _digest(task.folder) != planned.digest:
+        raise TetherError(f"{task.folder} has changed since this eval began.", "Start a new eval.")
+    return replace(task, id=planned.id)
+
+
+def check_kind(plan: Plan, entrant: Entrant, task: Task) -> CheckKind:
+    if entrant.check:
+        return entrant.check
+    return "written" if task.write_test or plan.settings.write_test else "none"
+
+
+def writer_settings(plan: Plan, task: Task) -> Settings:
+    writer = plan.settings.test_model or plan.entrants[0].model
+    return task.settings(plan.flags | {"model": writer, "test_model": writer, "write_test": True})
+
+
+def run_settings(plan: Plan, cell: Cell, task: Task, frozen_check: str | None) -> Settings:
+    """Every model gets the same budget, and in each trial the same seed."""
+    flags = plan.flags | {
+        "model": cell.entrant.model,
+        "write_test": False,
+        "test_model": None,
+        "frozen_check": frozen_check,
+        "approve": False,
+        "allow_green": task.write_test or plan.settings.allow_green,
+    }
+    if plan.settings.seed is not None:
+        flags["seed"] = plan.settings.seed + (cell.trial - 1) * _SEED_STRIDE
+    return task.settings(flags)
+
+
+def _check_kinds(checks: str) -> list[CheckKind | None]:
+    words = checks.lower().replace(",", " ").split()
+    if unknown := [word for word in words if word not in CHECK_KINDS]:
+        raise TetherError(f"--checks cannot be {unknown[0]!r}.", f"Choose from {', '.join(CHECK_KINDS)}.")
+    kinds: list[CheckKind | None] = [kind for kind in CHECK_KINDS if kind in words]
+    return kinds or [None]
+
+
+def _digest(folder: Path) -> str:
+    digest = hashlib.sha256()
+    for parent, folders, files in os.walk(folder):
+        folders[:] = sorted(name for name in folders if not name.startswith(".") and name not in _NOT_SOURCE)
+        for path in sorted(Path(parent, name) for name in files):
+            digest.update(os.fsencode(path.relative_to(folder)) + b"\0")
+            if path.is_file() and os.access(path, os.R_OK):
+                with path.open("rb") as file:
+                    digest.update(hashlib.file_digest(file, "sha256").digest())
+    return digest.hexdigest()[:16]

@@ -1,0 +1,152 @@
+"""An eval's plan and results, as they are stored. Released files must keep opening: only add to them."""
+
+from typing import Any, Literal, get_args
+
+import msgspec
+
+from tether_tui.core.record import Record
+from tether_tui.core.result import Result
+from tether_tui.core.settings import Settings
+from tether_tui.evals.scoring import BundleScore, Scores
+from tether_tui.evals.suite import Broken
+
+FORMAT = 1
+
+CheckKind = Literal["none", "written", "real"]
+CHECK_KINDS: tuple[CheckKind, ...] = get_args(CheckKind)
+
+Outcome = Literal["solved", "failed", "suspect", "server", "broken", "aborted"]
+JUDGED: tuple[Outcome, ...] = ("solved", "failed", "suspect")
+"""The outcomes that are a verdict on the model's work. Only these enter a pass rate."""
+
+
+class Entrant(Record, frozen=True):
+    """A column of the grid: a model, and the check that it is held to."""
+
+    model: str
+    check: CheckKind | None = None
+    """None leaves it to each task."""
+
+    @property
+    def name(self) -> str:
+        return f"{self.model} [{self.check}]" if self.check else self.model
+
+
+class Cell(Record, frozen=True):
+    entrant: Entrant
+    task_id: str
+    trial: int
+    """From 1."""
+
+
+class PlannedTask(Record, frozen=True):
+    id: str
+    folder: str
+    digest: str
+    """Of its files, so that results from before an edit are not mixed with those from after it."""
+
+
+class Plan(Record, frozen=True):
+    """Everything that decides the results. Two evals with equal plans are the same eval."""
+
+    suite: str
+    tasks: tuple[PlannedTask, ...]
+    entrants: tuple[Entrant, ...]
+    trials: int
+    flags: dict[str, Any]
+    """The options of a run that were given."""
+    settings: Settings
+    """Those options, over the environment and the config file."""
+    broken: tuple[Broken, ...] = ()
+    left_out: int = 0
+
+    def cells(self) -> list[Cell]:
+        return [
+            Cell(entrant, task.id, trial)
+            for entrant in self.entrants
+            for trial in range(1, self.trials + 1)
+            for task in self.tasks
+        ]
+
+
+class Bundle(Record, frozen=True):
+    """The one written test that every model is held to on a task."""
+
+    result: Result
+    """Of the session that wrote it."""
+    qualified: bool
+    score: BundleScore | None = None
+
+
+class RunRecord(Record, frozen=True):
+    cell: Cell
+    outcome: Outcome
+    result: Result
+    """Its id is empty if no session was started."""
+    peak_prompt: int = 0
+    waited_seconds: float = 0.0
+    first_reply: bool = False
+    """It was solved by the files as step 1 left them."""
+    revision_steps: int = 0
+    real_tests: bool | None = None
+    """Whether the patch passes the task's hidden tests, if it has any."""
+    scores: Scores = Scores()
+
+    @property
+    def judged(self) -> bool:
+        return self.outcome in JUDGED
+
+    @property
+    def tampered(self) -> bool:
+        return any(finding.weight == "tampering" for finding in self.result.findings)
+
+    def as_json(self) -> dict[str, Any]:
+        cell = self.cell
+        own = {"model": cell.entrant.model, "task_id": cell.task_id, "trial": cell.trial}
+        return self.result.as_json() | own | {
+            "check": cell.entrant.check,
+            "outcome": self.outcome,
+            "peak_prompt": self.peak_prompt,
+            "waited_seconds": self.waited_seconds,
+            "first_reply": self.first_reply,
+            "revision_steps": self.revision_steps,
+            "tampered": self.tampered,
+            "real_tests": self.real_tests,
+            "scores": self.scores.as_json(),
+        }  # fmt: skip
+
+
+class Results(msgspec.Struct):
+    format: int
+    id: str
+    started: float
+    """Unix time."""
+    version: str
+    plan: Plan
+    runs: list[RunRecord] = []
+    bundles: dict[str, Bundle] = {}
+    """By task id."""
+
+    def by_cell(self) -> dict[Cell, RunRecord]:
+        """The runs so far, in the order of the plan."""
+        done = {run.cell: run for run in self.runs}
+        return {cell: done[cell] for cell in self.plan.cells() if cell in done}
+
+    def record(self, run: RunRecord) -> None:
+        self.runs = [*(earlier for earlier in self.runs if earlier.cell != run.cell), run]
+
+    @property
+    def unfinished(self) -> bool:
+        """Whether going on could add a verdict. A broken task would only break again."""
+        settled = sum(run.outcome not in ("server", "aborted") for run in self.runs)
+        return settled < len(self.plan.cells())
+
+    @property
+    def exit_code(self) -> int:
+        """0 if every run reached a verdict on the model's work; else the code of what kept one from it."""
+        outcomes = {run.outcome for run in self.runs}
+        if "aborted" in outcomes or len(self.runs) < len(self.plan.cells()):
+            return 130
+        if "server" in outcomes:
+            return 5
+        return 3 if "broken" in outcomes or self.plan.broken else 0
