@@ -21,6 +21,8 @@ Activity = Literal[
     "copying", "queued", "loading", "reading", "thinking", "writing", "command", "gate", "applying", "waiting"
 ]
 Friction = Literal["", "bad_call", "command_failed", "command_missing", "edit_missed", "refused", "skipped"]
+StallKind = Literal["repeat", "cycle", "undo", "no_progress", "talk", "silence"]
+Topic = Literal["gate", "refusal", "hint", "finding", "other"]
 GatePurpose = Literal["baseline", "step", "verdict", "merged"]
 
 
@@ -163,7 +165,7 @@ class ModelTold(Event, frozen=True):
     """The harness adds to the history."""
 
     text: str
-    topic: Literal["gate", "refusal", "hint", "finding", "other"] = "other"
+    topic: Topic = "other"
 
 
 class HistoryFolded(Event, frozen=True):
@@ -218,7 +220,7 @@ class PatchUndone(Event, frozen=True):
 
 
 class Stall(Record, frozen=True):
-    kind: Literal["repeat", "cycle", "undo", "no_progress", "talk", "silence"]
+    kind: StallKind
     description: str
     hint: str
     """What the model is told to do about it."""

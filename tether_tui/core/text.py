@@ -33,5 +33,13 @@ def estimate_tokens(text: str) -> int:
     return max((len(text.encode("utf-8", "replace")) + 2) // 3, len(_DENSE.findall(text)))
 
 
+def clip_tokens(text: str, tokens: int) -> str:
+    """`clip`, with the limit in tokens."""
+    limit = tokens * 3
+    while estimate_tokens(clipped := clip(text, limit)) > tokens and limit > 40:
+        limit = limit * 3 // 4
+    return clipped
+
+
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"

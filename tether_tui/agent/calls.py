@@ -1,0 +1,69 @@
+"""Running one call: check it, ask the person if need be, run it, and take in what it did to the files."""
+
+import asyncio
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+
+from tether_tui.agent import prompts
+from tether_tui.agent.session import Session
+from tether_tui.core import events as ev
+from tether_tui.core.chat import Call
+from tether_tui.core.outcome import Verdict
+from tether_tui.core.text import one_line
+from tether_tui.tools.base import BadCall, Tool, ToolResult
+from tether_tui.tools.bash import BASH
+from tether_tui.tools.edit import EDIT
+from tether_tui.workspace.edit import EditError
+
+INTERRUPTED = ToolResult("Interrupted by the user.", "interrupted", friction="skipped")
+SKIPPED = ToolResult("Not run: the work was over.", "skipped", friction="skipped")
+
+
+async def run_calls(session: Session, tools: Sequence[Tool], calls: Sequence[Call]) -> Verdict | None:
+    """Run the calls in order, until one of them ends the work."""
+    verdict = None
+    for call in calls:
+        session.emit(ev.CallStarted(call))
+        began, result = time.monotonic(), INTERRUPTED
+        try:
+            result = SKIPPED if verdict else await _run(session, tools, call)
+        finally:
+            seconds = time.monotonic() - began
+            session.emit(
+                ev.CallFinished(call.id, result.text, result.summary, result.output, result.friction, seconds)
+            )
+        verdict = verdict or result.verdict
+    return verdict
+
+
+async def _run(session: Session, tools: Sequence[Tool], call: Call) -> ToolResult:
+    tool = next((tool for tool in tools if tool.name == call.name.lower()), None)
+    try:
+        if call.problem:
+            raise BadCall(call.problem)
+        if tool is None:
+            names = ", ".join(tool.name for tool in tools)
+            raise BadCall(f"There is no tool called {one_line(call.name, 40)}. Use one of: {names}.")
+        arguments = tool.check(call.arguments)
+        if _needs_approval(session, tool):
+            diffs = await asyncio.to_thread(tool.preview, session.bench, arguments) if tool.preview else ()
+            answer = await session.steering.approval(ev.ApprovalRequested(call, diffs))
+            if not answer.allowed:
+                text = f"The user refused this call. {answer.reason}".strip()
+                return ToolResult(text, "refused by you", friction="refused")
+        result = await tool.run(session.bench, arguments)
+    except (BadCall, EditError) as error:
+        missed = isinstance(error, EditError) and tool is EDIT
+        return ToolResult(
+            str(error), one_line(str(error), 50), friction="edit_missed" if missed else "bad_call"
+        )
+    if tool.acts and (findings := await session.bench.settle()):
+        before = "" if tool is EDIT else f"{result.text}\n"
+        return replace(result, text=before + prompts.dropped(findings), summary="dropped", friction="refused")
+    return result
+
+
+def _needs_approval(session: Session, tool: Tool) -> bool:
+    unconfined = tool is BASH and not session.bench.sandbox.isolated and session.steering.attended
+    return unconfined or (tool.acts and session.state.approving)

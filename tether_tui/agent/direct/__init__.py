@@ -1,0 +1,1 @@
+"""The direct strategy: the harness picks a suspect, the model rewrites it, and the gate judges."""

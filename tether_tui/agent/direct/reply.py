@@ -1,0 +1,44 @@
+"""Finding the code in a reply, and noticing when it is over."""
+
+import re
+import textwrap
+
+from tether_tui.agent.direct.source import parse
+
+_FENCE = re.compile(r"^[ \t]*```.*$", re.MULTILINE)
+# After the function, at the margin: the examples and explanations on which small models spend their time.
+_AFTERTHOUGHT = re.compile(
+    r"^(?:print\(|assert |if __name__|def (?:test|check|main)|# *(?:[Tt]est|[Ee]xample))", re.MULTILINE
+)
+MOST_TRIMS = 30
+
+
+def code_blocks(reply: str) -> list[str]:
+    """The fenced blocks, an unclosed last one included; or else the whole reply."""
+    pieces = _FENCE.split(reply)
+    blocks = [piece.strip("\n") for piece in pieces[1::2] if piece.strip()]
+    return blocks or [pieces[0].strip("\n")]
+
+
+def python_in(block: str) -> str | None:
+    """As much of the block as parses, leaving out prose before the code and a torn or chatty end."""
+    lines = textwrap.dedent(block).split("\n")
+    code_like = (i for i, line in enumerate(lines) if re.match(r"(async def|def|class|import|from) |@", line))
+    for start in dict.fromkeys((0, next(code_like, 0))):
+        margins = [i for i in range(start + 1, len(lines)) if lines[i][:1].strip()]
+        for end in [len(lines), *reversed(margins[-MOST_TRIMS:])]:
+            code = "\n".join(lines[start:end])
+            if (module := parse(code)) and module.body:
+                return code
+    return None
+
+
+def is_over(reply: str, function: str | None) -> bool:
+    """Whether the code is complete and the model has gone on to something else."""
+    start = reply.find(f"def {function}(") if function else reply.find("```") + 3
+    if start < (0 if function else 3):
+        return False
+    closing = _FENCE.search(reply, start)
+    if closing and reply[closing.end() :].strip():
+        return True
+    return bool(function and _AFTERTHOUGHT.search(reply, start + 1))

@@ -1,0 +1,202 @@
+"""Which code is likely to hold the bug, judged from tracebacks, from what the tests ran, and from names."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from tether_tui.agent.direct.source import Source, Unit, names_in
+from tether_tui.core.gate import Failure
+from tether_tui.gates.verifier import Footprints
+
+MOST_SUSPECTS = 8
+MOST_FILES = 200
+LONGEST_FUNCTION = 150
+LONGEST_FILE = 80
+"""In lines. Small models do not copy more than this without new mistakes."""
+EXCERPT = 12
+CALL_DEPTH = 4
+
+CODE_SUFFIXES = frozenset(
+    ".py .js .mjs .cjs .jsx .ts .tsx .rs .go .rb .java .kt .c .h .cc .cpp .cs .php .lua .swift .sh".split()
+)
+_WORD = re.compile(r"[A-Za-z_]\w*")
+
+
+@dataclass(frozen=True)
+class Suspect:
+    unit: Unit
+    score: float
+
+
+@dataclass(frozen=True)
+class Clues:
+    goal: str
+    """With the person's nudges, which may well name the place."""
+    failures: Sequence[Failure]
+    output: str
+    footprints: Footprints | None = None
+
+
+class Project:
+    """The files as they stand, read and parsed only when asked for."""
+
+    def __init__(
+        self, paths: Sequence[str], read: Callable[[str], str], off_limits: Callable[[str], bool]
+    ) -> None:
+        self.paths = [path for path in paths if PurePosixPath(path).suffix in CODE_SUFFIXES]
+        self.off_limits = off_limits
+        self._read = read
+        self._sources: dict[str, Source] = {}
+        self._by_stem: dict[str, list[str]] = defaultdict(list)
+        for path in self.paths:
+            file = PurePosixPath(path)
+            is_package = file.stem in ("__init__", "index", "mod", "lib")
+            self._by_stem[file.parent.name if is_package else file.stem].append(path)
+
+    def source(self, path: str) -> Source:
+        if path not in self._sources:
+            self._sources[path] = Source(path, self._read(path))
+        return self._sources[path]
+
+    def named_in(self, text: str) -> list[str]:
+        """The files whose module names appear in `text`."""
+        return [path for word in dict.fromkeys(_WORD.findall(text)) for path in self._by_stem.get(word, ())]
+
+    def test_of(self, failure: Failure) -> Unit | None:
+        """The test code that holds the failing line."""
+        frames = [
+            frame for frame in failure.frames if frame.path in self.paths and self.off_limits(frame.path)
+        ]
+        return next((unit for f in reversed(frames) for unit in self.units_at(f.path, f.line)), None)
+
+    def units_at(self, path: str, line: int) -> list[Unit]:
+        return [unit for unit in self.source(path).units if unit.start <= line <= unit.end]
+
+
+def find_suspects(project: Project, clues: Clues) -> list[Suspect]:
+    """The likeliest first."""
+    paths = [path for path in _files_in_reach(project, clues) if not project.off_limits(path)]
+    sources = [project.source(path) for path in paths]
+    functions = [unit for source in sources for unit in source.units if len(unit.lines) <= LONGEST_FUNCTION]
+    depths = _call_depths(project, functions, clues)
+    suspects = [Suspect(unit, _function_score(unit, depths.get(unit.key), clues)) for unit in functions]
+    best = max((suspect.score for suspect in suspects), default=0.0)
+    for rank, source in enumerate(sources):
+        if unit := _run_of_lines(source, clues):
+            suspects.append(Suspect(unit, _file_score(unit, rank, best, clues)))
+    ranked = sorted(
+        (suspect for suspect in suspects if suspect.score > 0), key=lambda suspect: -suspect.score
+    )
+    return ranked[:MOST_SUSPECTS]
+
+
+def _files_in_reach(project: Project, clues: Clues) -> list[str]:
+    """Files that the failures and the goal point at, then those that they import, nearest first."""
+    known = set(project.paths)
+    reached = [frame.path for failure in clues.failures for frame in reversed(failure.frames)]
+    if clues.footprints:
+        reached += [path for ran in clues.footprints.failing.values() for path in ran]
+    reached += project.named_in(" ".join([clues.goal, *(failure.test for failure in clues.failures)]))
+    if not clues.failures:
+        reached += project.named_in(clues.output[-4000:])
+    reached = [path for path in dict.fromkeys(reached) if path in known]
+    for path in reached:  # Grows as it goes, which makes the search breadth first.
+        imports = (
+            line
+            for line in project.source(path).lines
+            if re.search(r"\b(import|require|use|include|mod)\b", line)
+        )
+        reached += [found for found in project.named_in(" ".join(imports)) if found not in reached]
+        if len(reached) > MOST_FILES:
+            break
+    if len(project.paths) <= MOST_FILES and all(map(project.off_limits, reached)):
+        return project.paths
+    return reached[:MOST_FILES]
+
+
+def _call_depths(project: Project, functions: Sequence[Unit], clues: Clues) -> dict[tuple[str, str], int]:
+    """How many calls lie between the failing tests and each function, going by names alone."""
+    names = set(_WORD.findall(clues.goal))
+    for failure in clues.failures[:5]:
+        names |= set(_WORD.findall(failure.assertion))
+        for frame in failure.frames:
+            if frame.path in project.paths:
+                units = project.units_at(frame.path, frame.line)
+                names.update(*(names_in(unit.function) for unit in units if unit.function))
+    depths: dict[tuple[str, str], int] = {}
+    for depth in range(CALL_DEPTH):
+        called = [unit for unit in functions if unit.key not in depths and _is_called(unit, names)]
+        depths |= {unit.key: depth for unit in called}
+        names = set[str]().union(*(names_in(unit.function) for unit in called if unit.function))
+    return depths
+
+
+def _is_called(unit: Unit, names: set[str]) -> bool:
+    name = unit.function.name if unit.function else ""
+    return name in names or (name.startswith("__") and unit.owner is not None and unit.owner.name in names)
+
+
+def _function_score(unit: Unit, depth: int | None, clues: Clues) -> float:
+    score = 0.0 if depth is None else 0.4 * 0.8**depth
+    if clues.footprints and clues.footprints.failing:
+        spectrum = _spectrum(unit, clues.footprints)
+        score = spectrum + score / 2 if spectrum else score / 4
+    for failure in clues.failures[:5]:
+        for distance, frame in enumerate(reversed(failure.frames)):
+            if frame.path == unit.source.path and unit.start <= frame.line <= unit.end:
+                score += 0.8 * 0.5**distance / len(clues.failures[:5])
+                break
+    if unit.function and _names(clues.goal, unit.function.name):
+        score += 0.6
+    return score * (1.2 if score and PurePosixPath(unit.source.path).name in clues.goal else 1)
+
+
+def _names(text: str, function: str) -> bool:
+    """Whether prose names the function as code, and does not merely use the same word."""
+    name = re.escape(function)
+    plain = rf"|\b{name}\b" if "_" in function.strip("_") or not function.islower() else ""
+    return re.search(rf"`{name}\b|\b{name}\(|\b{name} function|function {name}\b{plain}", text) is not None
+
+
+def _spectrum(unit: Unit, footprints: Footprints) -> float:
+    """Ochiai's measure, for the unit's most telling line: high when failing tests run it and passing ones do not."""
+    body = range(unit.function.body[0].lineno if unit.function else unit.start, unit.end + 1)
+
+    def runs(tests: Mapping[str, Mapping[str, frozenset[int]]], line: int) -> int:
+        return sum(line in ran.get(unit.source.path, ()) for ran in tests.values())
+
+    failing = {line: count for line in body if (count := runs(footprints.failing, line))}
+    scores = (
+        count / math.sqrt(len(footprints.failing) * (count + runs(footprints.passing, line)))
+        for line, count in failing.items()
+    )
+    return max(scores, default=0.0)
+
+
+def _blamed_line(source: Source, clues: Clues) -> int | None:
+    """The line at which a failure was raised, when that is outside every function of this file."""
+    innermost = (failure.frames[-1] for failure in clues.failures if failure.frames)
+    lines = (frame.line for frame in innermost if frame.path == source.path)
+    return next((line for line in lines if not any(u.start <= line <= u.end for u in source.units)), None)
+
+
+def _run_of_lines(source: Source, clues: Clues) -> Unit | None:
+    if len(source.lines) <= LONGEST_FILE:
+        return Unit(source, 1, len(source.lines)) if source.text.strip() else None
+    if line := _blamed_line(source, clues):
+        return Unit(source, max(1, line - EXCERPT), min(len(source.lines), line + EXCERPT))
+    return None
+
+
+def _file_score(unit: Unit, rank: int, best_function: float, clues: Clues) -> float:
+    source = unit.source
+    if _blamed_line(source, clues):
+        return best_function + 1
+    nearness = 0.85**rank * (1.5 if PurePosixPath(source.path).name in clues.goal else 1)
+    if source.module is None or not best_function:
+        return 0.5 * nearness
+    # A constant or a table may be what is wrong, and no function's rewrite would reach it.
+    return 0.2 * best_function * nearness if source.constants else 0.0

@@ -1,0 +1,126 @@
+"""The agent loop: ask the model, run its calls, check the gate, decide whether to stop."""
+
+from tether_tui.agent import prompts
+from tether_tui.agent.calls import run_calls
+from tether_tui.agent.role import Role
+from tether_tui.agent.session import Session
+from tether_tui.agent.stall import StallWatch
+from tether_tui.agent.trail import Footstep
+from tether_tui.core import events as ev
+from tether_tui.core.outcome import Verdict
+
+TEMPERATURE = 0.4
+IDLE_STEPS_ON_GREEN = 2
+"""A model may check its work once before it calls `done`."""
+FUMBLED_STEPS = 6
+
+
+class CannotUseTools(Exception):
+    """The model has shown that it cannot drive tools, and there is another strategy to try."""
+
+
+class Agent:
+    def __init__(self, session: Session, role: Role, *, has_fallback: bool = False) -> None:
+        self._session = session
+        self._role = role
+        self._has_fallback = has_fallback
+        self._stalls = StallWatch(session.trail.first_gate)
+        self._reported = session.state.snapshot
+        """The files that the model last had feedback on."""
+        self._judged_step = session.state.step
+        self._idle_steps = 0
+
+    async def work(self) -> Verdict:
+        session = self._session
+        while True:
+            if session.out_of_steps:
+                verdict = self._pass_on(await self._role.out_of_steps())
+            else:
+                await session.before_step()
+                verdict = await session.steering.interruptible(self._step()) or await self._check_for_stall()
+            if verdict:
+                return verdict
+
+    async def _step(self) -> Verdict | None:
+        session, role = self._session, self._role
+        await self._catch_up()
+        reply = await session.ask(TEMPERATURE)
+        if verdict := await run_calls(session, role.tools, reply.calls):
+            return verdict
+        changed = await self._report_changes()
+        if role.could_end and self._idles(session.trail.steps[-1], changed):
+            return self._pass_on(await role.conclude("finished_by_harness"))
+        if not reply.calls:
+            session.tell(prompts.CUT_SHORT.get(reply.finish) or role.after_talk(), "refusal")
+        return None
+
+    async def _catch_up(self) -> None:
+        """An interrupted or resumed turn may have left changes unchecked, or the model's word as the last."""
+        session = self._session
+        last = session.trail.steps[-1] if session.trail.steps else None
+        if last and any(result.friction == "skipped" for _, result in last.calls):
+            await session.bench.settle()
+        await self._report_changes()
+        if session.history.turns[-1].role == "assistant" and not session.history.turns[-1].calls:
+            session.tell("Go on.", "other")
+
+    async def _report_changes(self) -> bool:
+        """Run the gate if files changed, unless a `test` or `done` call has run it on them already."""
+        session = self._session
+        changed = session.state.snapshot != self._reported
+        if session.state.gate_stale and (feedback := await self._role.after_change()):
+            session.tell(feedback, "gate")
+        self._reported = session.state.snapshot
+        return changed
+
+    def _idles(self, step: Footstep, changed: bool) -> bool:
+        """Whether the model, with the gate green, is only chatting or running its checks again."""
+        state = self._session.state
+        if changed or state.nudges or step.fresh_start:
+            self._idle_steps = 0
+        if changed or state.nudges:
+            return False
+        if not step.calls:
+            return True
+        was_red = state.baseline is not None and not state.baseline.green
+        if was_red and any(call.name in ("bash", "test") for call, _ in step.calls):
+            self._idle_steps += 1
+        return self._idle_steps >= IDLE_STEPS_ON_GREEN
+
+    async def _check_for_stall(self) -> Verdict | None:
+        session = self._session
+        if not session.trail.steps or session.state.step == self._judged_step:
+            return None
+        self._judged_step = session.state.step
+        level, stall = self._stalls.see(session.trail.steps[-1])
+        if self._has_fallback and _cannot_use_tools(session.trail.steps, stall if level == "stop" else None):
+            raise CannotUseTools
+        if stall is None:
+            if session.state.warning:
+                session.emit(ev.StallCleared())
+        elif level != "fine" and self._role.could_end and session.state.patch:
+            return self._pass_on(await self._role.conclude("finished_by_harness"))
+        elif level == "stop" and session.state.warning and not session.state.nudges:
+            return await session.stalled(stall)
+        elif level != "fine":
+            session.emit(ev.StallWarned(stall))
+            session.tell(stall.hint, "hint")
+        return None
+
+    def _pass_on(self, outcome: Verdict | str) -> Verdict | None:
+        """A verdict ends the loop. A refusal goes to the model, which goes on."""
+        if isinstance(outcome, Verdict):
+            return outcome
+        self._idle_steps = 0
+        self._session.tell(outcome, "refusal")
+        return None
+
+
+def _cannot_use_tools(steps: list[Footstep], stall: ev.Stall | None) -> bool:
+    """It has never changed a file, and it only talks, or most of its calls go wrong."""
+    if (stall is None and len(steps) != FUMBLED_STEPS) or any(step.patch is not None for step in steps):
+        return False
+    worked = [not result.friction for step in steps for _, result in step.calls]
+    if stall is None:
+        return not any(worked)
+    return stall.kind == "talk" or sum(worked) * 2 < len(worked)

@@ -1,0 +1,154 @@
+"""Stall rules. They look at what really changed, and need neither a model nor a clock.
+
+A step is stale when it brings nothing new: every call gave a result that was already seen on these
+files, and any edit led to code and failures that were already seen. A run of stale steps is a stall.
+"""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Hashable, Sequence
+from typing import Any, Literal
+
+from tether_tui.agent.trail import Footstep, describe
+from tether_tui.core.chat import Call
+from tether_tui.core.events import CallFinished, Stall, StallKind
+from tether_tui.core.files import FileDiff
+from tether_tui.core.gate import GateResult
+
+Level = Literal["fine", "warn", "stop"]
+
+# Stale steps in a row that bring a warning, and that end the session.
+PATIENCE = {"silence": (1, 2), "talk": (2, 3)}
+USUAL_PATIENCE = (2, 4)
+
+# What differs between two runs of one command: durations, clock times, addresses, temporary names.
+_NOISE = re.compile(r"\b\d{1,9}(?:\.\d{1,9})? ?m?s\b|\b\d\d:\d\d:\d\d[.\d]*|0x[0-9a-f]+|/tmp[\w/.-]*")
+_COMMENT = re.compile(r"(?:^|\s)(?:#|//).*")
+
+
+class StallWatch:
+    def __init__(self, baseline: GateResult | None) -> None:
+        self._code: Hashable = _code(())
+        self._failures = _failures(baseline)
+        self._most_passed = baseline.passed if baseline else 0
+        self._states = {(self._code, self._failures)}
+        self._observed: set[Hashable] = set()
+        self._stale: list[tuple[Footstep, bool]] = []
+        """The present run of stale steps, each with whether it went back to other code."""
+        self._last_fresh: Footstep | None = None
+
+    def see(self, step: Footstep) -> tuple[Level, Stall | None]:
+        """Take in a finished step. A warning is given once for each run of stale steps."""
+        if step.fresh_start or step.after_fold:
+            self._observed.clear()
+        if step.fresh_start:
+            self._stale, self._last_fresh = [], None
+        if step.finish == "interrupted":
+            return "fine", None
+        before = self._code
+        if self._brings_news(step):
+            self._stale, self._last_fresh = [], step
+            return "fine", None
+        self._stale.append((step, self._code != before))
+        stall = self._name_the_loop()
+        warn, stop = PATIENCE.get(stall.kind, USUAL_PATIENCE)
+        if len(self._stale) < warn:
+            return "fine", stall
+        return ("stop" if len(self._stale) >= stop else "warn"), stall
+
+    def _brings_news(self, step: Footstep) -> bool:
+        greener = step.gate is not None and step.gate.passed > self._most_passed
+        if step.gate is not None:
+            self._failures = _failures(step.gate)
+            self._most_passed = max(self._most_passed, step.gate.passed)
+        if step.patch is not None:
+            self._code = _code(step.patch)
+            return _is_new(self._states, (self._code, self._failures)) or greener
+        news = [_is_new(self._observed, (self._code, _observation(*pair))) for pair in step.calls]
+        return any(news) or greener
+
+    def _name_the_loop(self) -> Stall:
+        stale = [step for step, _ in self._stale]
+        acted = any(step.calls for step in stale)
+        steps = [self._last_fresh, *stale] if self._last_fresh and acted else stale
+        kind, description, hint = self._diagnose(stale)
+        return Stall(kind, description, hint, steps[0].step, tuple(step.line() for step in steps))
+
+    def _diagnose(self, stale: list[Footstep]) -> tuple[StallKind, str, str]:
+        calls = [pair for step in stale for pair in step.calls]
+        if all(step.finish == "silent" for step in stale):
+            return (
+                "silence",
+                "the stream went silent",
+                "Your reply never arrived. Make one short tool call now.",
+            )
+        if not calls:
+            description = f"{len(stale)} replies in a row with no call"
+            return "talk", description, "Words change nothing. Reply with a tool call that makes the change."
+        if any(went_back for _, went_back in self._stale):
+            hint = "You are going back to code that already failed. Try a change that you have not tried."
+            return "undo", "its edits undo each other", hint
+        if any(step.patch is not None for step in stale):
+            hint = "Your edits do not change what the code does. Change the logic that the failure points to."
+            return "no_progress", "its edits leave the code and the failures as they were", hint
+        last, result = calls[-1]
+        advice = _ADVICE.get(
+            result.friction, "Use what it showed you: change the code, or look somewhere new."
+        )
+        if len({_observation(*pair) for pair in calls}) == 1:
+            description = f"{describe(last)} {len(calls) + 1} times, nothing changed"
+            return (
+                "repeat",
+                description,
+                f"You keep repeating `{describe(last)}` with the same result. {advice}",
+            )
+        names = ", ".join(dict.fromkeys(f"`{describe(call)}`" for call, _ in calls[-4:]))
+        return (
+            "cycle",
+            "the same calls again, with the same results",
+            f"You are going round: {names}. {advice}",
+        )
+
+
+_ADVICE = {
+    "bad_call": "Correct the call as its result says.",
+    "command_missing": "That command does not exist. Use another.",
+    "command_failed": "It will fail again until the code changes. Edit the code.",
+    "edit_missed": "Copy old exactly from the file, and make new differ from it.",
+    "refused": "It will be refused again. Fix the code itself, or give up.",
+}
+
+
+def _is_new(seen: set[Any], item: Hashable) -> bool:
+    size = len(seen)
+    seen.add(item)
+    return len(seen) > size
+
+
+def _observation(call: Call, result: CallFinished) -> Hashable:
+    """A call that goes wrong is known by its complaint, however it is reworded; any other, by what it asks."""
+    text = " ".join(_NOISE.sub("", result.result).split())
+    complained = result.friction and not result.result.startswith("[")
+    asked = "" if complained else "".join(json.dumps(call.arguments, sort_keys=True).split())
+    return call.name, asked, hash(text)
+
+
+def _code(patch: Sequence[FileDiff]) -> Hashable:
+    """What a patch does, leaving out comments, blank lines and spacing within a line."""
+    lines: Counter[tuple[str, int, str]] = Counter()
+    for diff in patch:
+        if diff.note:
+            lines[diff.path, 0, diff.note] += 1
+        for line in diff.hunks.split("\n"):
+            code = _COMMENT.sub("", line[1:])
+            if line[:1] in ("+", "-") and code.strip():
+                key = (diff.path, len(code) - len(code.lstrip()), "".join(code.split()))
+                lines[key] += 1 if line[0] == "+" else -1
+    return hash(frozenset(item for item in lines.items() if item[1]))
+
+
+def _failures(gate: GateResult | None) -> Hashable:
+    if gate is None:
+        return None
+    return gate.status, frozenset((f.test, f.kind, _NOISE.sub("", f.message)) for f in gate.failures)

@@ -1,0 +1,125 @@
+"""The inbox through which a person steers. Each request is recorded first, and acted on from the state."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
+
+from tether_tui.core import events as ev
+from tether_tui.core import steering as st
+from tether_tui.core.feed import Recorder
+
+T = TypeVar("T")
+
+
+class Steering:
+    def __init__(self, log: Recorder, *, attended: bool) -> None:
+        self.attended = attended
+        """Someone is at the screen, so the session can wait for their decision."""
+        self.aborted = asyncio.Event()
+        self._log = log
+        self._heard = asyncio.Event()
+        self._turn: asyncio.Future[object] | None = None
+        self._single_step = False
+        self._answer = st.Answer(False)
+        self._review: st.ReviewCheck | None = None
+
+    def post(self, request: st.Steer) -> None:
+        state, emit = self._log.state, self._log.emit
+        if state.verdict or self.aborted.is_set():
+            return
+        match request:
+            case st.Nudge(text, now) if text.strip():
+                emit(ev.NudgeQueued(state.last_nudge + 1, text))
+                if now:
+                    self._interrupt()
+                if now or state.stall or (state.paused and self._turn is None):
+                    self._unpause()
+            case st.EditNudge(id, text) if id in state.nudges:
+                emit(ev.NudgeQueued(id, text) if text.strip() else ev.NudgeWithdrawn(id))
+            case st.WithdrawNudge(id) if id in state.nudges:
+                emit(ev.NudgeWithdrawn(id))
+            case st.Interrupt() if not state.stall:
+                self._interrupt()
+                if state.nudges:
+                    self._unpause()
+                elif not state.paused:
+                    emit(ev.Paused())
+            case st.Pause() if not state.paused:
+                emit(ev.Paused())
+            case st.Unpause(single_step):
+                self._single_step = single_step and (state.paused or state.stall is not None)
+                self._unpause()
+                if single_step and not self._single_step:
+                    emit(ev.Paused())
+            case st.SetApproval(on) if on != state.approving:
+                emit(ev.ApprovalModeSet(on))
+            case st.Answer(allowed, reason) if state.approval:
+                self._answer = request
+                emit(ev.ApprovalAnswered(allowed, reason))
+            case st.AddSteps(count) if count > 0:
+                emit(ev.StepsAdded(count))
+                if state.stall:
+                    self._unpause()
+            case st.SwitchModel(model):
+                emit(ev.ModelSwitched(model))
+                self._interrupt()
+                self._unpause()
+            case st.ReviewCheck() if state.review:
+                self._review = request
+            case st.Abort():
+                emit(ev.AbortRequested())
+                self.aborted.set()
+        self._heard.set()
+
+    async def before_step(self) -> None:
+        """Wait out a pause, then hand over the queued nudges."""
+        await self._wait(lambda: not self._log.state.paused, "paused")
+        if self._single_step:
+            self._single_step = False
+            self._log.emit(ev.Paused())
+        for id, text in self._log.state.nudges.items():
+            self._log.emit(ev.NudgeDelivered(id, text))
+
+    async def interruptible(self, turn: Awaitable[T]) -> T | None:
+        """The turn's result, or None if the person cut it short."""
+        self._turn = task = asyncio.ensure_future(turn)  # type: ignore[assignment]
+        try:
+            return await task
+        except asyncio.CancelledError:
+            current = asyncio.current_task()
+            if current is None or current.cancelling():
+                raise
+            return None
+        finally:
+            self._turn = None
+
+    async def approval(self, request: ev.ApprovalRequested) -> st.Answer:
+        self._log.emit(request)
+        await self._wait(lambda: self._log.state.approval is None, "for approval")
+        return self._answer
+
+    async def review(self) -> st.ReviewCheck:
+        self._review = None
+        await self._wait(lambda: self._review is not None, "for a review of the test")
+        assert self._review is not None
+        return self._review
+
+    async def stall_lifted(self) -> None:
+        await self._wait(lambda: self._log.state.stall is None, "stalled")
+
+    async def _wait(self, over: Callable[[], bool], why: str) -> None:
+        if not over():
+            self._log.emit(ev.ActivityChanged("waiting", why))
+        while not over():
+            self._heard.clear()
+            await self._heard.wait()
+
+    def _interrupt(self) -> None:
+        if self._turn is not None:
+            turn, self._turn = self._turn, None
+            self._log.emit(ev.Interrupted())
+            turn.cancel()
+
+    def _unpause(self) -> None:
+        if self._log.state.paused or self._log.state.stall:
+            self._log.emit(ev.Unpaused(self._single_step))

@@ -1,0 +1,49 @@
+"""`edit`: replace one place in a file, or write the whole file."""
+
+from tether_tui.core.chat import Json
+from tether_tui.core.files import File, FileDiff
+from tether_tui.core.threads import to_the_end
+from tether_tui.tools.base import PATH_ALIASES, Tool, ToolResult, schema
+from tether_tui.tools.read import no_such_file
+from tether_tui.tools.workbench import Workbench
+from tether_tui.workspace.diff import diff_file
+from tether_tui.workspace.edit import EditError, edited
+
+
+def _propose(bench: Workbench, arguments: Json) -> tuple[str, File, FileDiff]:
+    path = bench.workspace.resolve(arguments["path"])
+    if (bench.workspace.tree.root / path).is_dir():
+        raise EditError(f"{path} is a folder. Name a file.")
+    before, old = bench.workspace.read(path), arguments.get("old") or None
+    if before is None and old is not None:
+        raise EditError(no_such_file(bench, path))
+    after = edited(path, before, arguments["new"], old)
+    return path, after, diff_file(path, before, after)
+
+
+def _preview(bench: Workbench, arguments: Json) -> tuple[FileDiff, ...]:
+    return (_propose(bench, arguments)[2],)
+
+
+async def _edit(bench: Workbench, arguments: Json) -> ToolResult:
+    path, after, diff = await to_the_end(lambda: _propose(bench, arguments))
+    await to_the_end(lambda: bench.workspace.write(path, after))
+    verb = "Created" if diff.status == "added" else "Edited"
+    return ToolResult(f"{verb} {path}.", f"+{diff.added} −{diff.removed}")
+
+
+EDIT = Tool(
+    schema(
+        "edit",
+        "Replace the one place that matches old with new. Without old, write the whole file.",
+        {"path": "string", "new": "string"},
+        {"old": "string"},
+    ),
+    _edit,
+    example={"path": "src/app.py", "old": "a - b", "new": "a + b"},
+    acts=True,
+    preview=_preview,
+    aliases=PATH_ALIASES
+    | dict.fromkeys(("old_string", "old_str", "old_text", "oldtext"), "old")
+    | dict.fromkeys(("new_string", "new_str", "new_text", "newtext", "content"), "new"),
+)

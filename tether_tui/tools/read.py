@@ -1,0 +1,68 @@
+"""`read`: a file, or a folder."""
+
+import difflib
+import os
+from pathlib import Path
+
+from tether_tui.core.chat import Json
+from tether_tui.core.text import clip, estimate_tokens, plural
+from tether_tui.tools.base import PATH_ALIASES, BadCall, Tool, ToolResult, schema
+from tether_tui.tools.workbench import Workbench
+from tether_tui.workspace.edit import decode
+
+LINE_LIMIT = 500
+
+
+async def _read(bench: Workbench, arguments: Json) -> ToolResult:
+    path = bench.workspace.resolve(arguments["path"] or ".")
+    folder = bench.workspace.tree.root / path
+    if folder.is_dir():
+        return _page(_entries(folder), arguments, bench.result_tokens, "name")
+    file = bench.workspace.read(path)
+    if file is None:
+        raise BadCall(no_such_file(bench, path))
+    if b"\0" in file.data[:8192] and not file.data.startswith((b"\xff\xfe", b"\xfe\xff")):
+        return ToolResult(f"{path} is a binary file of {len(file.data):,} bytes.", "binary")
+    lines = decode(file.data).removesuffix("\n").split("\n") if file.data else []
+    return _page(lines, arguments, bench.result_tokens, "line")
+
+
+def no_such_file(bench: Workbench, path: str) -> str:
+    files, name = bench.workspace.files(), os.path.basename(path)
+    near = [file for file in files if os.path.basename(file) == name]
+    near = near or difflib.get_close_matches(path[:200], files[:5000], 3)
+    return f"There is no {path}." + (f" Did you mean {', '.join(near[:3])}?" if near else "")
+
+
+def _entries(folder: Path) -> list[str]:
+    with os.scandir(folder) as entries:
+        return sorted(entry.name + "/" * entry.is_dir(follow_symlinks=False) for entry in entries)
+
+
+def _page(lines: list[str], arguments: Json, tokens: int, noun: str) -> ToolResult:
+    """Lines carry no numbers: they cost tokens, and models copy them into their edits."""
+    if not lines:
+        return ToolResult("(empty)", "empty")
+    start = max(1, arguments.get("start", 1))
+    end = arguments["end"] if arguments.get("end", 0) > 0 else len(lines)
+    if start > min(end, len(lines)):
+        raise BadCall(f"There is nothing from {start} to {end}: it has {plural(len(lines), noun)}.")
+    wanted, shown = lines[start - 1 : end], list[str]()
+    for line in wanted:
+        shown.append(clip(line, LINE_LIMIT))
+        tokens -= estimate_tokens(shown[-1]) + 1
+        if tokens < 0:
+            break
+    text, last = "\n".join(shown), start + len(shown) - 1
+    if len(shown) < len(wanted):
+        text += f"\n[{noun}s {start} to {last} of {len(lines)}; for more, read with start={last + 1}]"
+    whole = len(shown) == len(lines)
+    return ToolResult(text, plural(len(lines), noun) if whole else f"{start}–{last} of {len(lines)}")
+
+
+READ = Tool(
+    schema("read", "Show a file or a folder.", {"path": "string"}, {"start": "integer", "end": "integer"}),
+    _read,
+    example={"path": "src/app.py"},
+    aliases=PATH_ALIASES | {"start_line": "start", "end_line": "end"},
+)

@@ -1,0 +1,19 @@
+"""`test`: the harness's selection of tests."""
+
+from tether_tui.core.chat import Json
+from tether_tui.core.gate import GateResult
+from tether_tui.tools.base import Tool, ToolResult, schema
+from tether_tui.tools.workbench import Workbench
+
+
+def gate_report(result: GateResult) -> str:
+    """How the gate stands, for the model."""
+    return "The tests pass. Call done if the work is complete." if result.green else result.feedback
+
+
+async def _test(bench: Workbench, _: Json) -> ToolResult:
+    result = await bench.check()
+    return ToolResult(gate_report(result), result.status)
+
+
+TEST = Tool(schema("test", "Run the tests.", {}, {}), _test, example={})
