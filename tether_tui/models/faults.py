@@ -1,0 +1,154 @@
+"""What a server's refusal means. Servers disagree on status codes, so the words decide first."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from tether_tui.core.text import one_line
+from tether_tui.models.base import ContextOverflow, ModelError, ToolsUnsupported
+from tether_tui.models.payload import count_at, dig, text_at
+from tether_tui.models.spec import Target, is_local
+
+_LOAD_FAILED = re.compile(
+    r"(failed|unable|not able) to load|error loading|load(ing)? failed|requires more system memory|"
+    r"out of memory|insufficient (system )?(memory|resources)|unknown model architecture"
+)
+_NO_TOOLS = re.compile(
+    r"not support (tool|function)|enable-auto-tool-choice|tool-call-parser|requires --jinja|"
+    r"(tools?|functions?)( use| calls?| calling)? (is |are )?(not |un)supported|"
+    r"(unsupported|unknown|unrecognized) [a-z ]{1,30}:? .?tools"
+)
+_OVERFLOW = re.compile(
+    r"context[ _](length|size|window|limit|overflow)|n_ctx|max_model_len|maximum model length|"
+    r"(prompt|input) (is )?too long|too many (input )?tokens"
+)
+_WINDOW = re.compile(
+    r"(?:n_ctx|max_model_len|(?:context|model) (?:length|size|window))(?: is| of| only|[ :=(]){1,6}(\d{2,9})\b"
+)
+_NO_MODEL = re.compile(r"model.{0,200}(not.found|does not exist)|(unknown|invalid|no such) model")
+_STARTERS = {
+    "ollama": "ollama serve",
+    "llamacpp": "llama-server -m MODEL.gguf -c 16384",
+    "lmstudio": "lms server start",
+    "vllm": "vllm serve MODEL",
+}
+_READ_ITS_LOG = "Look at the server's log, or run `tether doctor`."
+
+
+class Passing(ModelError):
+    """Trouble that the same request may not meet again. `wait` is the pause that the server asked for."""
+
+    def __init__(self, cause: str, remedy: str = _READ_ITS_LOG, wait: float = 0.0) -> None:
+        super().__init__(cause, remedy)
+        self.wait = wait
+
+
+class Unreachable(Passing):
+    pass
+
+
+class Broken(Passing):
+    """The connection was lost."""
+
+
+class EmptyAnswer(Passing):
+    """A 200 with nothing in it, which is how LM Studio refuses a prompt that is too long."""
+
+
+class StillLoading(ModelError):
+    pass
+
+
+class LoadFailed(ModelError):
+    pass
+
+
+class NotFound(ModelError):
+    """The server does not have the model, or has no chat completions at this address."""
+
+
+@dataclass(frozen=True)
+class Answer:
+    status: int
+    """0 when the server took the connection and gave no usable response."""
+    body: Any = None
+    """Its JSON, or else its text."""
+    retry_after: float = 0.0
+
+    @property
+    def ok(self) -> bool:
+        return self.status == 200 and isinstance(self.body, dict) and not self.body.get("error")
+
+    @property
+    def message(self) -> str:
+        places = [("error", "message"), ("error",), ("message",), ("detail",), ()]
+        return next(filter(None, (text_at(self.body, *place) for place in places)), str(self.body or ""))
+
+    @property
+    def is_loading(self) -> bool:
+        words = self.message[:2000].lower()
+        return self.status == 503 and "loading" in words and not _LOAD_FAILED.search(words)
+
+
+def refusal(answer: Answer, target: Target, key: str | None) -> ModelError:
+    """The error for a response that is not a reply. An error inside a stream has the status 200."""
+    # Some servers quote the key that they reject, and this text goes into the log.
+    message = answer.message.replace(key, "[key]") if key else answer.message
+    said = one_line(message, 300).rstrip(".") or "no reason given"
+    status = "an error" if answer.status == 200 else answer.status
+    cause = f"The server at {target.address} answered {status}: {said}."
+    codes = f"{text_at(answer.body, 'error', 'type')} {text_at(answer.body, 'error', 'code')}"
+    words = f"{message[:2000]} {codes[:200]}".lower()
+
+    if answer.status in (401, 403):
+        variable = "OPENAI_API_KEY" if target.provider == "openai" else "TETHER_API_KEY"
+        return ModelError(cause, f"{'Check the' if key else 'Put its'} key in {variable}.")
+    if answer.is_loading:
+        return StillLoading(f"The server at {target.address} is still loading the model.", _READ_ITS_LOG)
+    if _LOAD_FAILED.search(words):
+        return LoadFailed(
+            cause, "Free some memory or choose a smaller model; `tether doctor` compares the two."
+        )
+    if _NO_TOOLS.search(words):
+        return ToolsUnsupported(cause, "Use --strategy direct, or a model that takes tools.")
+    if _OVERFLOW.search(words):
+        return ContextOverflow(cause, widen_remedy(target), _window_named(answer, words))
+    if answer.status in (404, 405) or _NO_MODEL.search(words) or "unexpected endpoint" in words:
+        return NotFound(cause, "Check the model's name, and the address, which usually ends in /v1.")
+    if answer.status in (200, 408, 429) or answer.status >= 500:
+        return Passing(cause, wait=answer.retry_after)
+    return ModelError(cause, _READ_ITS_LOG)
+
+
+def _window_named(answer: Answer, words: str) -> int | None:
+    named = _WINDOW.search(words)
+    return count_at(dig(answer.body, "error"), "n_ctx") or (int(named[1]) if named else None)
+
+
+def unreachable(target: Target) -> Unreachable:
+    cause = f"Nothing answers at {target.address}."
+    starter = _STARTERS.get(target.provider)
+    if starter and is_local(target.address):
+        return Unreachable(cause, f"Start the server with `{starter}`, or give its address with --base-url.")
+    return Unreachable(cause, "Start the server, or give its address with --base-url.")
+
+
+def incomplete(target: Target, *, empty: bool) -> Passing:
+    if empty:
+        return EmptyAnswer(
+            f"The server at {target.address} sent an empty reply.",
+            "Check that the address ends in /v1, and that the model's window holds the prompt.",
+        )
+    return Passing(f"The server at {target.address} ended its stream before the reply was complete.")
+
+
+def widen_remedy(target: Target) -> str:
+    remedies = {
+        "ollama": "Give the model a larger window with `tether setup --model MODEL`.",
+        "llamacpp": "Start llama-server with a larger window: -c 16384.",
+        "lmstudio": "Load the model with a larger window: `lms load --context-length 16384`.",
+        "vllm": "Start vLLM with a larger --max-model-len.",
+        "gguf": "Ask for a larger window with --context.",
+        "hf": "Ask for a larger window with --context.",
+    }
+    return remedies.get(target.provider, "Load the model with a larger window.")

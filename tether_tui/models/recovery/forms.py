@@ -1,0 +1,108 @@
+"""The ways in which a call's name and arguments are written down."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from tether_tui.core.chat import Json, ToolSchema
+from tether_tui.models.payload import dig, objects_at, text_at
+from tether_tui.models.recovery.literal import Reader, Unreadable
+
+CUT_OFF = "This call was cut off before its end, so it was not run. Send it again, shorter or in parts."
+NOT_JSON = (
+    "The arguments of this call are not a valid JSON object, so it was not run. "
+    'Send it again, with every quote inside a string written as \\".'
+)
+NAME_KEYS = ("name", "tool", "tool_name", "function", "action")
+ARGUMENT_KEYS = ("arguments", "parameters", "args", "params", "input", "action_input")
+
+_NAME = re.compile(r"\s*(?:(?:functions?|tools?|default_api)[.:])?([\w-]*)")
+_PARAMETER = re.compile(
+    r"""\s*+(?:<parameter(?:=|\s+name=)["']?([\w-]+)["']?[^<>]{0,40}>"""
+    r"|<arg_key>([\w-]+)</arg_key>\s*+<arg_value>)"
+)
+_END = r"</(?:function|invoke|tool_call)>"
+_CALL_END = re.compile(rf"\s*+{_END}")
+_NEXT = rf"<parameter[= ]|<arg_key>|{_END}"
+# A closing tag ends a value only where the call goes on after it, since a file may hold that very text.
+# Where the tag was left out, the next one at the start of a line ends the value.
+_VALUE_END = re.compile(
+    rf"</(?:parameter|arg_value)>(?=\s*+(?:{_NEXT}))|(?<=\n)(?=<parameter=\w+>|</function>\s*+(?:</tool_call>|\Z))"
+)
+
+
+def tool_name(spoken: str, names: Sequence[str]) -> str | None:
+    """The offered tool that is meant, despite a namespace, capitals, or special tokens stuck to it."""
+    found = _NAME.match(spoken)
+    word = found[1].lower() if found else ""
+    return next((name for name in names if name == spoken or name.lower() == word), None)
+
+
+def as_arguments(value: Any) -> Json:
+    """An object, also one that was encoded twice. Nothing at all means no arguments."""
+    if isinstance(value, str) and value.strip():
+        reader = Reader(value)
+        value = reader.value()
+        if not reader.at_end():
+            raise Unreadable
+    if value in (None, "", []):
+        return {}
+    if not isinstance(value, dict):
+        raise Unreadable
+    return value
+
+
+def calls_in(value: Json, tools: Sequence[ToolSchema], *, tagged: bool) -> list[tuple[str, Any]]:
+    """The names and arguments in a JSON object. Without a tag, it has to look like nothing but a call."""
+    if nested := objects_at(value, "tool_calls") or objects_at(value, "calls"):
+        return [call for each in nested for call in calls_in(each, tools, tagged=True)]
+    for key in ("function", "tool_call", "function_call"):
+        if isinstance(value.get(key), dict):
+            return calls_in(value[key], tools, tagged=tagged)
+    name_key = next((key for key in NAME_KEYS if text_at(value, key)), "")
+    name = tool_name(text_at(value, name_key), [tool.name for tool in tools])
+    if name is None or dig(value, "parameters", "type") == "object":  # The latter is a schema, recited.
+        return []
+    if key := next((key for key in ARGUMENT_KEYS if key in value), ""):
+        return [(name, value[key])]
+    beside = {key: item for key, item in value.items() if key != name_key}
+    known = next(_properties(tool) for tool in tools if tool.name == name)
+    return [(name, beside)] if tagged or beside.keys() <= known.keys() else []
+
+
+def read_parameters(reader: Reader, tool: ToolSchema) -> Json:
+    """Arguments as elements, each value plain text, up to the tag that ends the call."""
+    arguments = {}
+    while opened := reader.match(_PARAMETER):
+        closed = _VALUE_END.search(reader.text, reader.position)
+        if closed is None:
+            raise Unreadable(len(reader.text), cut_off=True)
+        key, text = opened[1] or opened[2], reader.text[reader.position : closed.start()]
+        arguments[key] = _typed(_trim_newlines(text), dig(_properties(tool), key, "type"))
+        reader.position = closed.end()
+    if not reader.match(_CALL_END):
+        # Without its end, a call may lack an optional argument that would change what it does.
+        raise Unreadable(reader.position, cut_off=reader.text.find(">", reader.position) < 0)
+    return arguments
+
+
+def _properties(tool: ToolSchema) -> Json:
+    properties = tool.parameters.get("properties")
+    return properties if isinstance(properties, dict) else {}
+
+
+def _trim_newlines(text: str) -> str:
+    """One from each end belongs to the tags. Any others, and the indentation, belong to the value."""
+    newline = "\r\n" if text.startswith("\r\n") else "\n"
+    return text.removeprefix(newline).removesuffix(newline)
+
+
+def _typed(text: str, kind: Any) -> Any:
+    if kind not in ("integer", "number", "boolean", "array", "object"):
+        return text
+    reader = Reader(text)
+    try:
+        value = reader.value()
+    except Unreadable:
+        return text
+    return value if reader.at_end() else text

@@ -1,0 +1,193 @@
+"""A model on an OpenAI-compatible server."""
+
+import asyncio
+import json
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import aclosing
+from typing import TYPE_CHECKING, TypeVar
+
+from msgspec.structs import replace
+
+from tether_tui.core.chat import Json, ModelInfo, Reply, Request
+from tether_tui.core.events import ActivityChanged, Emit, Noted, RetryScheduled
+from tether_tui.models import faults
+from tether_tui.models.base import ContextOverflow, ModelError
+from tether_tui.models.payload import encodable
+from tether_tui.models.servers.compatible import Loaded, Server
+from tether_tui.models.servers.identify import identify
+from tether_tui.models.spec import Target
+from tether_tui.models.stream.assembler import Assembler, prompt_estimate
+from tether_tui.models.stream.frames import read_frames
+
+if TYPE_CHECKING:
+    from tether_tui.models.link import Link
+
+T = TypeVar("T")
+
+RETRY_DELAYS = (0.5, 1.0, 2.0, 4.0)
+LONGEST_RETRY_DELAY = 30.0
+LOADING_PATIENCE = 200.0
+LOADING_POLL = 0.5
+COLD_START = 3.0
+"""Seconds without a response after which a server that has not yet answered is taken to be loading."""
+LAST_FRAME_PATIENCE = 5.0
+"""Seconds to wait for the usage, once the reply itself is complete."""
+_OPTIONAL_FIELDS = ("stream_options", "seed")
+
+
+async def open_link(target: Target, key: str | None = None) -> "Link":
+    def make() -> "Link":
+        from tether_tui.models.link import Link
+
+        return Link(target, key)
+
+    return await asyncio.to_thread(make)
+
+
+class ServedModel:
+    def __init__(
+        self, name: str, target: Target, *, context: int | None = None, key: str | None = None
+    ) -> None:
+        self.name = name
+        self.target = target
+        self._context = context
+        self._key = key
+        self._link: Link | None = None
+        self._server: Server | None = None
+        self._window: int | None = None
+        self._answered = False
+        self._refused_fields: set[str] = set()
+
+    async def server(self) -> Server:
+        if self._server is None:
+            self._server = await identify(await self._linked())
+        return self._server
+
+    async def prepare(self, emit: Emit) -> ModelInfo:
+        server, _ = await self._once_loaded(self.server, emit)
+        importing = asyncio.create_task(server.link.warm_up())
+        try:
+            loaded = await server.load(self.target.name, emit)
+            await importing
+        finally:
+            importing.cancel()
+        window = self._choose_window(loaded, server, emit)
+        self._window = window.window
+        return ModelInfo(self.name, self.target.address, window.window, window.source, loaded.native_tools)
+
+    async def reply(self, request: Request, emit: Emit) -> Reply:
+        for attempt, delay in enumerate(RETRY_DELAYS, 1):
+            try:
+                return await self._attempt(request, emit)
+            except faults.Passing as error:
+                delay = min(max(delay, error.wait), LONGEST_RETRY_DELAY)
+                emit(RetryScheduled(error.cause, attempt, len(RETRY_DELAYS), delay))
+            await asyncio.sleep(delay)
+        return await self._attempt(request, emit)
+
+    async def close(self) -> None:
+        link, self._link, self._server = self._link, None, None
+        if link:
+            await link.close()
+
+    async def _linked(self) -> "Link":
+        if self._link is None:
+            self._link = await open_link(self.target, self._key)
+        return self._link
+
+    def _choose_window(self, loaded: Loaded, server: Server, emit: Emit) -> Loaded:
+        """`--context` can lower the server's figure or stand in for it, but never raise it."""
+        if self._context and not (loaded.window and loaded.window <= self._context):
+            return Loaded(self._context, "--context")
+        if self._context and loaded.window and loaded.window < self._context:
+            remark = f"--context asks for {self._context:,} tokens, but the server has {loaded.window:,}."
+            emit(Noted(f"{remark} Using {loaded.window:,}.", warning=True))
+        return loaded if loaded.window else server.default_window
+
+    async def _once_loaded(self, act: Callable[[], Awaitable[T]], emit: Emit) -> tuple[T, float]:
+        """Act again for as long as the server says that it is loading. Also gives the seconds lost."""
+        started, waited = time.monotonic(), 0.0
+        while True:
+            try:
+                return await act(), waited
+            except faults.StillLoading:
+                if waited > LOADING_PATIENCE:
+                    raise
+            if not waited:
+                emit(ActivityChanged("loading", self.target.name))
+            await asyncio.sleep(LOADING_POLL)
+            waited = time.monotonic() - started
+
+    async def _attempt(self, request: Request, emit: Emit) -> Reply:
+        started = time.monotonic()
+        if self._server:
+            await self._server.wake(self.target.name, emit)
+        await (await self._linked()).warm_up()
+        waking = time.monotonic() - started
+        emit(ActivityChanged("reading"))
+        try:
+            reply, waited = await self._once_loaded(lambda: self._stream(request, emit), emit)
+        except ModelError as error:
+            if not self._drop_refused_field(error):
+                raise await self._explain(error, request) from None
+            return await self._attempt(request, emit)
+        return replace(reply, timing=replace(reply.timing, loading=waking + waited))
+
+    async def _stream(self, request: Request, emit: Emit) -> Reply:
+        link = await self._linked()
+        assembler = Assembler(request, emit)
+        cold = asyncio.get_running_loop().call_later(COLD_START, self._suspect_loading, emit)
+        try:
+            async with (
+                asyncio.timeout(None) as deadline,
+                link.chat(self._body(request)) as data,
+                aclosing(read_frames(data)) as frames,
+            ):
+                self._answered = True
+                async for frame in frames:
+                    if frame.get("error") or frame.get("object") == "error":
+                        raise link.refusal(faults.Answer(200, frame))
+                    assembler.add(frame)
+                    if assembler.cut:
+                        break
+                    if assembler.complete:
+                        deadline.reschedule(asyncio.get_running_loop().time() + LAST_FRAME_PATIENCE)
+        except (faults.Broken, TimeoutError):
+            if not assembler.complete:
+                raise
+        finally:
+            cold.cancel()
+        if assembler.complete:
+            return assembler.reply()
+        raise faults.incomplete(self.target, empty=assembler.empty)
+
+    def _suspect_loading(self, emit: Emit) -> None:
+        if not self._answered and not (self._server and self._server.reports_loading):
+            emit(ActivityChanged("loading", self.target.name))
+
+    def _body(self, request: Request) -> Json:
+        body = request.wire() | {"model": self.target.name, "stream": True}
+        body["stream_options"] = {"include_usage": True}
+        body = {key: value for key, value in body.items() if key not in self._refused_fields}
+        # A file name that is not UTF-8 reaches the history as lone surrogates, which cannot be sent.
+        text = json.dumps(body, ensure_ascii=False)
+        return body if encodable(text) == text else dict(json.loads(encodable(text)))
+
+    def _drop_refused_field(self, error: ModelError) -> bool:
+        """Strict servers refuse fields that they do not know, and a reply can do without these."""
+        named = {field for field in _OPTIONAL_FIELDS if field in error.cause} - self._refused_fields
+        if not named or type(error) is not ModelError:
+            return False
+        self._refused_fields |= named
+        return True
+
+    async def _explain(self, error: ModelError, request: Request) -> ModelError:
+        if isinstance(error, faults.NotFound):
+            server = await self.server()
+            offers = await server.offers()
+            if offers and self.target.name not in [offer.name for offer in offers]:
+                return server.unknown_model(self.target.name, offers)
+        if isinstance(error, faults.EmptyAnswer) and self._window and prompt_estimate(request) > self._window:
+            return ContextOverflow(error.cause, faults.widen_remedy(self.target), self._window)
+        return error

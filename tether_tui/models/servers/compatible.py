@@ -1,0 +1,90 @@
+"""Any OpenAI-compatible server. vLLM is one that names its window in the list of models."""
+
+import difflib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from tether_tui.core.chat import Json
+from tether_tui.core.events import Emit
+from tether_tui.core.text import one_line
+from tether_tui.models.faults import NotFound
+from tether_tui.models.payload import count_at, objects_at, text_at
+
+if TYPE_CHECKING:
+    from tether_tui.models.link import Link
+
+LOAD_SECONDS = 600.0
+_NAMES_SHOWN = 12
+
+
+@dataclass(frozen=True)
+class Offer:
+    """A model that a server has."""
+
+    name: str
+    size: int | None = None
+    """Of its weights, in bytes."""
+    loaded: bool = False
+    chats: bool = True
+
+
+@dataclass(frozen=True)
+class Loaded:
+    window: int | None = None
+    source: str = ""
+    native_tools: bool | None = None
+
+
+class Server:
+    provider = ""
+    product = "An OpenAI-compatible server"
+    default_window: Loaded = Loaded()
+    """What to assume when neither the server nor the user names a window."""
+    reports_loading = False
+
+    def __init__(self, link: "Link") -> None:
+        self.link = link
+        self.root = link.target.root
+
+    async def offers(self) -> list[Offer]:
+        return [
+            Offer(name, count_at(entry, "meta", "size"))
+            for entry in await self._entries()
+            if (name := text_at(entry, "id"))
+        ]
+
+    async def load(self, name: str, emit: Emit) -> Loaded:
+        """Have the model loaded, and say how. What the server does not tell stays None."""
+        for entry in await self._entries():
+            if entry.get("id") == name:
+                window = count_at(entry, "max_model_len") or count_at(entry, "context_length")
+                return Loaded(window, f"{self.product} /v1/models" if self.provider else "/v1/models")
+        return Loaded()
+
+    async def wake(self, name: str, emit: Emit) -> None:
+        """Load the model again if the server has put it away since."""
+
+    async def holds_together(self, names: Sequence[str]) -> bool:
+        """Whether these models can answer at the same time, without the server swapping them."""
+        return True
+
+    def unknown_model(self, name: str, offers: Sequence[Offer]) -> NotFound:
+        names = [one_line(offer.name) for offer in offers]
+        names.sort(key=lambda other: -difflib.SequenceMatcher(None, name[:80], other).ratio())
+        more = f" and {len(names) - _NAMES_SHOWN} more" if len(names) > _NAMES_SHOWN else ""
+        has = f"It has {', '.join(names[:_NAMES_SHOWN])}{more}." if names else "It has none yet."
+        cause = f"The server at {self.link.target.address} has no model called {name}. {has}"
+        return NotFound(cause, self.missing_remedy(name))
+
+    def missing_remedy(self, name: str) -> str:
+        return "Choose one with --model."
+
+    async def _entries(self) -> list[Json]:
+        return objects_at((await self.link.ask(f"{self.link.target.address}/models")).body, "data")
+
+
+class Vllm(Server):
+    provider = "vllm"
+    product = "vLLM"
+    reports_loading = True  # It does not listen until its model is loaded.

@@ -1,0 +1,29 @@
+"""llama.cpp's server, with one model or as a router for several."""
+
+from collections.abc import Sequence
+from urllib.parse import urlencode
+
+from tether_tui.core.events import ActivityChanged, Emit
+from tether_tui.models.payload import count_at, flag_at, text_at
+from tether_tui.models.servers.compatible import LOAD_SECONDS, Loaded, Server
+
+
+class LlamaCpp(Server):
+    provider = "llamacpp"
+    product = "llama.cpp"
+    reports_loading = True
+
+    async def load(self, name: str, emit: Emit) -> Loaded:
+        props = (await self.link.ask(f"{self.root}/props")).body
+        if text_at(props, "role") == "router":
+            emit(ActivityChanged("loading", name))
+            url = f"{self.root}/props?{urlencode({'model': name})}"
+            props = (await self.link.ask(url, seconds=LOAD_SECONDS)).body
+        tools = flag_at(props, "chat_template_caps", "supports_tool_calls")
+        if tools is None:
+            tools = flag_at(props, "chat_template_caps", "supports_tools")
+        return Loaded(count_at(props, "default_generation_settings", "n_ctx"), "llama.cpp /props", tools)
+
+    async def holds_together(self, names: Sequence[str]) -> bool:
+        props = (await self.link.ask(f"{self.root}/props")).body
+        return len(set(names)) <= (count_at(props, "max_instances") or len(names))

@@ -1,0 +1,71 @@
+"""LM Studio 0.4 and later."""
+
+import shlex
+from collections.abc import Sequence
+
+from tether_tui.core.chat import Json
+from tether_tui.core.events import ActivityChanged, Emit
+from tether_tui.models.faults import LoadFailed
+from tether_tui.models.payload import count_at, flag_at, objects_at, text_at
+from tether_tui.models.servers.compatible import LOAD_SECONDS, Loaded, Offer, Server
+
+
+class LmStudio(Server):
+    provider = "lmstudio"
+    product = "LM Studio"
+
+    async def offers(self) -> list[Offer]:
+        return [
+            Offer(name, count_at(model, "size_bytes"), bool(_instances(model)), _chats(model))
+            for model in await self._models()
+            if (name := text_at(model, "key"))
+        ]
+
+    async def load(self, name: str, emit: Emit) -> Loaded:
+        model = await self._find(name)
+        if model is None:
+            # Asked for a model that it lacks, it would answer with whichever one is loaded.
+            raise self.unknown_model(name, await self.offers())
+        if not _instances(model):
+            emit(ActivityChanged("loading", name))
+            answer = await self.link.ask(
+                f"{self.root}/api/v1/models/load", {"model": name}, seconds=LOAD_SECONDS
+            )
+            if not answer.ok and isinstance(error := self.link.refusal(answer), LoadFailed):
+                raise error
+            model = await self._find(name) or model
+        instances = [each for each in _instances(model) if each.get("id") == name] or _instances(model)
+        windows = filter(None, (count_at(each, "config", "context_length") for each in instances))
+        tools = flag_at(model, "capabilities", "trained_for_tool_use")
+        return Loaded(min(windows, default=None), "LM Studio /api/v1/models", tools)
+
+    async def holds_together(self, names: Sequence[str]) -> bool:
+        # Loading a model on demand evicts the last one that was loaded so.
+        return len(set(names)) == 1 or all([_instances(await self._find(name)) for name in names])
+
+    def missing_remedy(self, name: str) -> str:
+        return f"Choose one with --model, or fetch it with `lms get {shlex.quote(name)}`."
+
+    async def _models(self) -> list[Json]:
+        return objects_at((await self.link.ask(f"{self.root}/api/v1/models")).body, "models")
+
+    async def _find(self, name: str) -> Json | None:
+        wanted = {name.lower(), name.lower().partition("@")[0]}
+        for model in await self._models():
+            key = text_at(model, "key").lower()
+            known = {
+                key,
+                key.rpartition("/")[2],
+                *(text_at(each, "id").lower() for each in _instances(model)),
+            }
+            if wanted & known:
+                return model
+        return None
+
+
+def _instances(model: Json | None) -> list[Json]:
+    return objects_at(model, "loaded_instances")
+
+
+def _chats(model: Json) -> bool:
+    return text_at(model, "type") in ("", "llm", "vlm")

@@ -1,0 +1,126 @@
+"""Calls from `tool_calls` deltas, whose indexes and ids cannot be trusted to keep them apart."""
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from tether_tui.core.chat import Call, Json
+from tether_tui.models.base import mint_id
+from tether_tui.models.payload import count_at, dig, encodable, text_at
+from tether_tui.models.recovery.forms import CUT_OFF, NOT_JSON, as_arguments, tool_name
+from tether_tui.models.recovery.literal import Reader, Unreadable
+
+
+@dataclass
+class _Draft:
+    id: str
+    name: str = ""
+    parts: list[str] = field(default_factory=list)
+    closed: bool = False
+    """Its arguments so far end with their outermost brace."""
+    _depth: int = 0
+    _in_string: bool = False
+    _escaped: bool = False
+
+    def extend(self, text: str) -> None:
+        if text:
+            self.parts.append(text)
+        for character in text:
+            if self._escaped:
+                self._escaped = False
+            elif self._in_string:
+                self._escaped, self._in_string = character == "\\", character != '"'
+            elif character == '"':
+                self._in_string = True
+            elif character in "{}":
+                self._depth += 1 if character == "{" else -1
+                self.closed = self._depth == 0
+
+
+class NativeCalls:
+    def __init__(self, names: Sequence[str]) -> None:
+        self._names = names
+        self._drafts: list[_Draft] = []
+        self._by_index: dict[int, _Draft] = {}
+        self._by_id: dict[str, _Draft] = {}
+
+    def add(self, delta: Json) -> str:
+        """Returns the text that it added to some call's arguments."""
+        function = delta.get("function", delta)
+        index, id, name = count_at(delta, "index"), text_at(delta, "id"), text_at(function, "name")
+        arguments = _as_text(dig(function, "arguments"))
+        draft = self._continued(index, id, name)
+        if draft is None or self._begins_another(draft, id, name, arguments):
+            draft = _Draft(id)
+            self._drafts.append(draft)
+        if not draft.name or self._completes_name(draft, name):
+            draft.name += name
+        draft.extend(arguments)
+        if index is not None:
+            self._by_index[index] = draft
+        if id:
+            self._by_id[id] = draft
+        return arguments
+
+    def calls(self, *, cut_short: bool) -> list[Call]:
+        found: list[Call] = []
+        for before, draft in zip([None, *self._drafts], self._drafts, strict=False):
+            # Some servers repeat a call's id and name in a last delta that holds nothing else.
+            echo = (
+                before
+                and not draft.parts
+                and before.parts
+                and (before.id, before.name) == (draft.id, draft.name)
+            )
+            if not echo and (draft.name or draft.parts):
+                found += self._finish(draft, cut_short and draft is self._drafts[-1])
+        return found
+
+    def _continued(self, index: int | None, id: str, name: str) -> _Draft | None:
+        last = self._drafts[-1] if self._drafts else None
+        if index is None or index in self._by_index:
+            known = last if index is None else self._by_index[index]
+            return self._by_id.get(id, known) if known and id != known.id and not name else known
+        return None if name or not last or last.closed else last
+
+    def _begins_another(self, draft: _Draft, id: str, name: str, arguments: str) -> bool:
+        if not name or not draft.name or self._completes_name(draft, name):
+            return False
+        new_id = bool(id and draft.id and id != draft.id)
+        return name != draft.name or draft.closed or (new_id and arguments[:1] in ("", "{"))
+
+    def _completes_name(self, draft: _Draft, name: str) -> bool:
+        return not draft.parts and any(known.startswith(draft.name + name) for known in self._names)
+
+    def _finish(self, draft: _Draft, cut_short: bool) -> list[Call]:
+        spoken = re.sub(r"[^\w.-]", "_", encodable(draft.name[:64]), flags=re.ASCII) or "unnamed"
+        name = tool_name(draft.name, self._names) or spoken
+        text = encodable("".join(draft.parts)).strip()
+        if not text:
+            return [Call(mint_id(), name, problem=CUT_OFF if cut_short else "")]
+        try:
+            return [Call(mint_id(), name, arguments) for arguments in _objects(text)]
+        except Unreadable as error:
+            return [Call(mint_id(), name, problem=CUT_OFF if error.cut_off or cut_short else NOT_JSON)]
+
+
+def _as_text(arguments: Any) -> str:
+    if arguments is None or isinstance(arguments, str):
+        return arguments or ""
+    try:
+        return json.dumps(arguments)
+    except RecursionError:
+        return "too deep"
+
+
+def _objects(text: str) -> list[Json]:
+    """Usually one. Two calls may have been run together, or an empty object sent ahead of the real one."""
+    reader = Reader(text)
+    found: list[Json] = []
+    while not reader.at_end():
+        arguments = as_arguments(reader.value())
+        if arguments and arguments not in found[-1:]:
+            found.append(arguments)
+    return found or [{}]
