@@ -30,6 +30,8 @@ class Failure(Record, frozen=True):
     """Outermost first."""
     collection: bool = False
     """The test never ran, because its module could not be loaded."""
+    values: dict[str, str] = {}
+    """The plain values of the names in `assertion`, such as a loop's or a parameter's."""
 
 
 class CommandRun(Record, frozen=True):
