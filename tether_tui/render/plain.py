@@ -12,6 +12,8 @@ from tether_tui.core.files import FileDiff
 from tether_tui.core.gate import Contract, Failure, Finding, GateResult
 from tether_tui.core.state import State
 from tether_tui.core.text import clip, one_line, plural, printable
+from tether_tui.render.remarks import remark_on
+from tether_tui.render.status import phase_name
 
 _WIDTH = 160
 _FAILURES_SHOWN = 3
@@ -47,10 +49,9 @@ class PlainPrinter:
             case ev.CallFinished():
                 return _indent(self._result(event), 4)
             case ev.FilesChanged():
-                return _indent(self._changes(event.diffs))
+                return _indent(self._changes(event.diffs), 4)
             case ev.GateFinished():
-                lines = self._gate(_GATES[event.purpose], event.result)
-                return lines if event.purpose == "baseline" else _indent(lines)
+                return _indent(self._gate(_GATES[event.purpose], event.result))
             case ev.CheckFinished():
                 return _indent(self._gate("frozen check", event.result))
             case ev.CheckFrozen():
@@ -65,9 +66,10 @@ class PlainPrinter:
                 return _indent(_titled("told the model", event.text))
             case ev.ModelTold() if self._imported:
                 return [f"  told the model: {one_line(event.text, _WIDTH)}"]
-        if remark := _remark(event):
-            return [f"  {_line(remark)}"]
-        return [_line(heading)] if (heading := _heading(event)) else []
+            case ev.NudgeDelivered() if self._imported:
+                return _indent(_titled("the user said", event.text))
+        remark = _line(_remark(event))
+        return [f"  {remark}"] if remark else []
 
     def _reply(self, reply: Reply) -> list[str]:
         if self._verbose:
@@ -128,10 +130,9 @@ def gate_outcome(result: GateResult) -> str:
 def call_title(call: Call) -> str:
     """The tool and what it acts on, in one line."""
     arguments = call.arguments
-    subject = next((arguments[key] for key in ("command", "path", "summary") if key in arguments), None)
-    if subject is None:
-        subject = " ".join(f"{name}={value}" for name, value in arguments.items())
-    return one_line(f"{call.name} {subject}", _WIDTH)
+    subject = [str(arguments[name]) for name in ("command", "path", "summary") if name in arguments]
+    words = subject or [f"{name}={value}" for name, value in arguments.items()]
+    return one_line(" ".join([call.name, *words]), _WIDTH)
 
 
 def _opening(event: ev.SessionStarted) -> list[str]:
@@ -147,84 +148,33 @@ def _opening(event: ev.SessionStarted) -> list[str]:
     return [_line(line) for line in lines + [f"gate: {command}" for command in event.settings.verify]]
 
 
-def _heading(event: ev.Event) -> str:
-    """What happens to the session as a whole."""
-    match event:
-        case ev.SessionResumed():
-            return f"resumed with {event.settings.model}"
-        case ev.SandboxChosen():
-            return f"sandbox: {event.name}{'' if event.isolated else ' (not isolated)'}"
-        case ev.ModelPrepared(info=info) if info.playback:
-            return f"model: {info.name} (the replies are {info.playback}, not live)"
-        case ev.ModelPrepared(info=info):
-            window = f", window {info.window:,} tokens ({info.window_source})" if info.window else ""
-            return f"model: {info.name}{f' at {info.address}' if info.address else ''}{window}"
-        case ev.StrategyChosen():
-            return f"strategy: {event.strategy}{f' ({event.why})' if event.why else ''}"
-        case ev.PhaseStarted(phase="write_test"):
-            return "phase: writing the test"
-        case ev.PhaseStarted():
-            return f"phase: repair, {f'revision {event.round}' if event.round else 'first attempt'}"
-        case ev.Noted():
-            return f"{'warning' if event.warning else 'note'}: {event.text}"
-        case ev.PatchApplied():
-            return f"patch applied{', merged with your edits' if event.merged else ''}"
-        case ev.PatchUndone():
-            return "patch undone"
-    return ""
-
-
 def _remark(event: ev.Event) -> str:
-    """What happens within a step."""
+    """In the screen's words, but for what the screen shows by other means than a remark."""
     match event:
-        case ev.ActivityChanged(activity="loading" | "queued"):
-            return f"{event.activity}: {event.detail}" if event.detail else f"{event.activity}…"
-        case ev.RetryScheduled():
-            return f"retry {event.attempt} of {event.limit} in {event.delay:.1f} s: {event.cause}"
-        case ev.HistoryFolded():
-            return f"history folded from {event.tokens_before:,} to {event.tokens_after:,} tokens"
+        case ev.ModelPrepared(info=info) if info.playback:
+            return f"{info.name}: the replies are {info.playback}, not live"
+        case ev.PhaseStarted():
+            return f"Phase: {phase_name(event)}"
+        case ev.ActivityChanged(activity="loading"):
+            return "Loading the model"
+        case ev.ActivityChanged(activity="queued"):
+            return "Waiting for its turn on the server"
         case ev.FindingRecorded():
-            return f"finding: {_finding(event.finding)}"
-        case ev.ProjectEdited():
-            return f"you edited {', '.join(_some(list(event.paths)))} meanwhile"
+            return f"Finding: {_finding(event.finding)}"
         case ev.StallWarned():
-            return f"stall warning: {event.stall.description}"
+            return f"Stall warning: {event.stall.description}"
         case ev.Stalled():
-            return f"stalled: {event.stall.description}"
-        case ev.CheckRefused():
-            return f"test refused: {event.reason}"
+            return f"Stalled: {event.stall.description}"
         case ev.CheckQualified():
-            return f"test qualified: {', '.join(event.contract.nodes)}"
-    return _intervention(event)
-
-
-def _intervention(event: ev.Event) -> str:
-    match event:
+            return f"The test qualified: {', '.join(event.contract.nodes)}"
         case ev.NudgeQueued():
-            return f"nudge queued: {event.text}"
+            return f"Nudge queued: {event.text}"
         case ev.NudgeWithdrawn():
-            return "nudge taken back"
-        case ev.NudgeDelivered():
-            return f"nudge delivered: {event.text}"
-        case ev.Interrupted():
-            return "interrupted"
-        case ev.Paused():
-            return "paused"
-        case ev.Unpaused():
-            return "going on for one step" if event.single_step else "going on"
-        case ev.ApprovalModeSet():
-            return f"approval mode {'on' if event.on else 'off'}"
+            return "Nudge taken back"
         case ev.ApprovalRequested():
-            return f"waiting for approval: {call_title(event.call)}"
-        case ev.ApprovalAnswered():
-            return "allowed" if event.allowed else f"refused: {event.reason or 'no reason given'}"
-        case ev.StepsAdded():
-            return f"{plural(event.count, 'step')} added"
-        case ev.ModelSwitched():
-            return f"switched to {event.model}"
-        case ev.AbortRequested():
-            return "abort requested"
-    return ""
+            return f"Waiting for approval: {call_title(event.call)}"
+    remark = remark_on(event)
+    return remark.text if remark else ""
 
 
 _Row = tuple[str, list[str]]
@@ -337,7 +287,7 @@ def _contract(contract: Contract) -> list[str]:
 
 def _failure(failure: Failure) -> str:
     cause = ": ".join(part for part in (failure.kind, failure.message) if part)
-    return one_line(f"{failure.test}  {cause}", _WIDTH)
+    return f"{one_line(failure.test, _WIDTH)}  {one_line(cause, _WIDTH)}".rstrip()
 
 
 def _finding(finding: Finding) -> str:

@@ -1,12 +1,101 @@
 """Opens whatever can be read or replayed: a session, a log file, or another agent's trace."""
 
+import json
+import os
+import re
 from pathlib import Path
+from typing import Any
 
+import msgspec
+
+from tether_tui.core.errors import TetherError
 from tether_tui.core.events import Event
+from tether_tui.core.text import one_line
 from tether_tui.sessions import store
-from tether_tui.sessions.log import read_log
+from tether_tui.sessions.log import parse_log, read_bytes
+
+TRACE_LIMIT = 2**30
+_KINDS = "Give a session's id, a Tether log, or an ATIF v1, mini-swe-agent or SWE-agent trajectory."
+_LOG_LINE = re.compile(rb'"type"\s*:\s*"(?:SessionStarted|StepStarted|SessionEnded)"')
 
 
 def open_trace(id_or_file: str) -> list[Event]:
-    path = Path(id_or_file)
-    return read_log(path if path.is_file() else store.log_path(store.find_session(id_or_file)))
+    return read_trace(locate_trace(id_or_file))
+
+
+def locate_trace(id_or_file: str) -> Path:
+    """The file that `id_or_file` stands for. A session's folder will do for its log."""
+    path = Path(os.path.expanduser(id_or_file))
+    if os.path.isfile(path / store.LOG_NAME) and id_or_file:
+        return path / store.LOG_NAME
+    if os.path.exists(path) and not path.is_dir():
+        return path
+    if not re.search(r"[./\\]", id_or_file):
+        return store.log_path(store.find_session(id_or_file))
+    problem = "is a folder" if os.path.isdir(path) else "does not exist"
+    raise TetherError(f"{one_line(id_or_file, 300)} {problem}.", _KINDS)
+
+
+def session_at(path: Path) -> str | None:
+    """The id of the session whose log this is, if it is one of this machine's."""
+    id = path.parent.name
+    return id if path.resolve() == store.log_path(id).resolve() else None
+
+
+def read_trace(path: Path) -> list[Event]:
+    """The formats are told apart by content, never by name."""
+    if path.is_char_device() or path.stat().st_size > TRACE_LIMIT:
+        raise TetherError(f"{path} is not a file of at most {TRACE_LIMIT // 2**30} GiB.", _KINDS)
+    data = read_bytes(path)
+    if not data.strip():
+        raise TetherError(f"{path} is empty.", _KINDS)
+    if _opens_a_log(data):
+        return parse_log(data, str(path))
+    try:
+        document = json.loads(_decode(data), strict=False)
+    except (ValueError, RecursionError) as error:
+        if _LOG_LINE.search(data):
+            return parse_log(data, str(path))  # A log whose first line is damaged: this names the line.
+        raise TetherError(f"{path} is not a trace: {_why_not_json(error)}.", _KINDS) from error
+    return _import(document, path)
+
+
+def _opens_a_log(data: bytes) -> bool:
+    first = re.match(rb"\s*([^\n]*)", data)
+    try:
+        header = json.loads(first[1]) if first and b"SessionStarted" in first[1] else None
+    except (ValueError, RecursionError):
+        return False
+    return isinstance(header, dict) and header.get("type") == "SessionStarted"
+
+
+def _decode(data: bytes) -> str:
+    try:
+        return data.decode()
+    except UnicodeDecodeError:
+        return data.decode("cp1252", "replace")
+
+
+def _why_not_json(error: Exception) -> str:
+    if not isinstance(error, json.JSONDecodeError):
+        return "its JSON is nested too deeply, or holds too long a number"
+    if not error.doc[: error.pos].strip():
+        return "it is not JSON"
+    return f"its JSON breaks at line {error.lineno}, column {error.colno} ({error.msg.removesuffix(' at')})"
+
+
+def _import(document: Any, path: Path) -> list[Event]:
+    from tether_tui.sessions.foreign import atif, mini_swe_agent, swe_agent
+
+    name = re.sub(r"(\.traj)?(\.json)?$", "", path.name, flags=re.IGNORECASE)
+    for format in (atif, mini_swe_agent, swe_agent):
+        if format.recognises(document):
+            try:
+                events: list[Event] = format.read(document, name)
+            except (msgspec.ValidationError, RecursionError, UnicodeError) as error:
+                raise TetherError(
+                    f"{path} cannot be read as {format.NAME}: {one_line(str(error), 200)}.",
+                    "Have its agent write it again, or correct that field.",
+                ) from error
+            return events
+    raise TetherError(f"{path} is JSON, but not a trace in a known format.", _KINDS)

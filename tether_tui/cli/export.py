@@ -1,0 +1,53 @@
+"""`tether export`"""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from tether_tui.cli.arguments import session_argument
+
+
+@click.command("export")
+@session_argument(files=True)
+@click.option(
+    "--format",
+    type=click.Choice(["atif", "jsonl"], case_sensitive=False),
+    default="atif",
+    show_default=True,
+    help="ATIF v1 for other tools, or the log itself, which replays on any machine.",
+)
+def command(session: str, format: str) -> int:
+    """Write a session's trace to standard output."""
+    import json
+
+    from tether_tui.sessions.export import to_atif
+    from tether_tui.sessions.log import encode_log
+    from tether_tui.sessions.traces import locate_trace, read_trace
+
+    path = locate_trace(session)
+    events = read_trace(path)
+    if format == "jsonl":
+        click.echo(encode_log(events), nl=False)
+    else:
+        click.echo(json.dumps(to_atif(events, _scores(path)), indent=2))
+    return 0
+
+
+def _scores(log: Path) -> Any:
+    """What an eval wrote beside the log, if one did."""
+    import json
+
+    from tether_tui.config.files import read_text
+    from tether_tui.core.errors import TetherError
+    from tether_tui.sessions.store import LOG_NAME
+
+    path = log.with_name("scores.json")
+    if log.name != LOG_NAME or not path.exists():
+        return None
+    try:
+        return json.loads(read_text(path))
+    except ValueError as error:
+        raise TetherError(
+            f"{path} is not valid JSON: {error}.", "Delete it to export without scores."
+        ) from error

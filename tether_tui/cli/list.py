@@ -1,0 +1,67 @@
+"""`tether list`"""
+
+import time
+from typing import TYPE_CHECKING
+
+import click
+
+from tether_tui.cli.options import json_option
+
+if TYPE_CHECKING:
+    from tether_tui.core.result import Result
+
+_HEADINGS = ("ID", "STATUS", "REASON", "MODEL", "STEPS", "AGE")
+_PIPED_WIDTH = 200
+
+
+@click.command("list")
+@click.option("-n", "--limit", type=click.IntRange(min=1), metavar="N", help="Only the newest N.")
+@json_option
+def command(limit: int | None, as_json: bool) -> int:
+    """List the sessions, newest first."""
+    from tether_tui.sessions.codec import encode_line
+    from tether_tui.sessions.index import list_sessions
+
+    sessions = list_sessions()[:limit]
+    if as_json:
+        click.echo(encode_line([session.as_json() for session in sessions]), nl=False)
+    elif sessions:
+        click.echo("\n".join(_table(sessions)))
+    else:
+        click.echo("No sessions yet. Start one with `tether run`, or try `tether demo`.")
+    return 0
+
+
+def _table(sessions: list["Result"]) -> list[str]:
+    from tether_tui.core.text import one_line
+    from tether_tui.render.age import age
+
+    now = time.time()
+    models = {model: one_line(model, 48) for model in {session.model for session in sessions}}
+    rows = [
+        (
+            each.id,
+            each.status,
+            each.reason or "",
+            models[each.model],
+            str(each.steps),
+            age(now - each.started),
+        )
+        for each in sessions
+    ]
+    widths = [max(map(len, column)) for column in zip(_HEADINGS, *rows, strict=True)]
+    layout = "{{:{}}}  {{:{}}}  {{:{}}}  {{:{}}}  {{:>{}}}  {{:>{}}}  {{}}".format(*widths)
+    room = max(_width() - len(layout.format(*_HEADINGS, "")), 12)
+    lines = [layout.format(*_HEADINGS, "GOAL")]
+    for row, session in zip(rows, sessions, strict=True):
+        lines.append(layout.format(*row, one_line(session.task_id or session.goal or session.message, room)))
+    return lines
+
+
+def _width() -> int:
+    import os
+
+    try:
+        return os.get_terminal_size().columns or _PIPED_WIDTH
+    except OSError:
+        return _PIPED_WIDTH

@@ -1,0 +1,29 @@
+"""`tether read`"""
+
+import click
+
+from tether_tui.cli.arguments import session_argument
+
+
+@click.command("read")
+@session_argument(files=True)
+@click.option(
+    "--steps",
+    "--verbose",
+    is_flag=True,
+    help="Each step in full: prompts, thinking, arguments, output, diffs, tokens and times.",
+)
+def command(session: str, steps: bool) -> int:
+    """Print a session, a log file, or an ATIF, mini-swe-agent or SWE-agent trajectory."""
+    from tether_tui.core.state import fold_all
+    from tether_tui.render.plain import PlainPrinter, summary
+    from tether_tui.sessions.store import is_running
+    from tether_tui.sessions.traces import locate_trace, read_trace, session_at
+
+    path = locate_trace(session)
+    running = is_running(id) if (id := session_at(path)) else False
+    events = read_trace(path)
+    printer = PlainPrinter(verbose=steps)
+    lines = [line for event in events for line in printer.lines(event)]
+    click.echo("\n".join([*lines, "", *summary(fold_all(events), running=running)]))
+    return 0
