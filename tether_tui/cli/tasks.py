@@ -1,0 +1,120 @@
+"""`tether tasks`"""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from tether_tui.cli.options import given, json_option, settings_options
+
+if TYPE_CHECKING:
+    from tether_tui.evals.proof import Proof
+    from tether_tui.evals.suite import Suite
+
+_GATE_OPTIONS = ("sandbox", "image", "network", "gate_timeout")
+_MARKS = {"passed": "✓", "failed": "✗", "not_checked": "-"}
+
+only_option = click.option(
+    "--only",
+    multiple=True,
+    metavar="LIST",
+    help="Task ids, globs, numbers, ranges such as 3-7, or `reporting`.",
+)
+
+
+@click.group("tasks", no_args_is_help=False)
+def command() -> None:
+    """Make and check task folders."""
+
+
+@command.command("new")
+@click.argument("folder", required=False, type=click.Path(path_type=Path))
+@click.option("--prompt", metavar="TEXT", help="What the model is asked to do.")
+@settings_options(only=("verify", *_GATE_OPTIONS))
+def new(folder: Path | None, prompt: str | None, **options: Any) -> int:
+    """Make a task in FOLDER from the red project in the current folder.
+
+    FOLDER defaults to PROJECT-task, beside the project.
+    """
+    import asyncio
+    import shlex
+
+    from tether_tui.config.resolve import resolve_settings
+    from tether_tui.core.errors import TetherError
+    from tether_tui.core.text import one_line, plural
+    from tether_tui.evals.new_task import new_task
+    from tether_tui.evals.task import DEFAULT_PROMPT
+    from tether_tui.gates.guess import guess_gate
+
+    project, flags = Path.cwd(), given(options)
+    commands = resolve_settings(flags, project).verify or tuple(filter(None, [guess_gate(project)]))
+    if not commands:
+        raise TetherError("Cannot tell how this project is tested.", "Give the command with --verify.")
+    flags.pop("verify", None)
+    folder = (folder or project.parent / f"{project.name}-task").expanduser().resolve()
+    task = asyncio.run(new_task(project, folder, commands, prompt or DEFAULT_PROMPT, flags))
+    red = f"{plural(len(task.expected_failures), 'test')} red" if task.expected_failures else "red"
+    click.echo(f"Made {task.folder}: `{one_line(task.test_command)}`, {red}.")
+    click.echo("Put the corrected files in its fix/ folder, laid out as in repo/. Then:")
+    click.echo(f"  tether tasks check {shlex.quote(str(task.folder))}")
+    return 0
+
+
+@command.command("check")
+@click.argument("suites", nargs=-1, metavar="[TASK_OR_SUITE]...")
+@only_option
+@settings_options(only=_GATE_OPTIONS)
+@json_option
+def check(suites: tuple[str, ...], only: tuple[str, ...], as_json: bool, **options: Any) -> int:
+    """Prove that each task starts red, and that its reference fix is green. Uses no model.
+
+    With no argument, checks the current folder. Exits 1 if any task is broken.
+    """
+    import asyncio
+    import json
+
+    from tether_tui.config.resolve import resolve_settings
+    from tether_tui.core.text import one_line, plural
+    from tether_tui.evals.suite import load_suite
+    from tether_tui.sandbox.choose import choose_sandbox
+
+    flags = given(options)
+    choose_sandbox(resolve_settings(flags))  # A sandbox that is missing is no fault of the tasks.
+    loaded = [load_suite(name, only=only) for name in suites or (".",)]
+    proofs = asyncio.run(_prove_all(loaded, flags, quiet=as_json))
+    broken = [one_line(proof.task_id) for proof in proofs if not proof.sound]
+    if as_json:
+        click.echo(json.dumps([proof.as_json() for proof in proofs]))
+    else:
+        named = f", {len(broken)} broken: {', '.join(broken)}" if broken else ""
+        click.echo(f"{plural(len(proofs) - len(broken), 'task')} sound{named}.")
+    return int(bool(broken))
+
+
+async def _prove_all(suites: list["Suite"], flags: Mapping[str, Any], *, quiet: bool) -> list["Proof"]:
+    from tether_tui.evals.proof import Proof, prove
+
+    proofs = []
+
+    def add(proof: Proof) -> None:
+        proofs.append(proof)
+        if not quiet:
+            click.echo("\n".join(_lines(proof)))
+
+    for suite in suites:
+        for broken in suite.broken:
+            add(Proof.unloadable(broken.task_id, broken.problem))
+        for task in suite.tasks:
+            add(await prove(task, flags))
+    return proofs
+
+
+def _lines(proof: "Proof") -> list[str]:
+    """One line for the task, and one for each check that has something to say."""
+    from tether_tui.core.text import one_line
+
+    plain = ", ".join(check.name for check in proof.checks if not check.detail and check.state == "passed")
+    head = f"{'✓' if proof.sound else '✗'} {one_line(proof.task_id)}  {one_line(plain, 400)}"
+    said = (check for check in proof.checks if check.detail or check.state != "passed")
+    return [head.rstrip(), *(f"    {_MARKS[c.state]} {one_line(f'{c.name}: {c.detail}', 500)}" for c in said)]

@@ -1,0 +1,91 @@
+"""Trying patches on a task with no model: against its tests, its hidden tests, or a written bundle."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from tether_tui.core.errors import TetherError
+from tether_tui.core.files import Changes, File
+from tether_tui.core.settings import Settings
+from tether_tui.core.threads import to_the_end
+from tether_tui.evals.scoring import BundleScore, score_bundle
+from tether_tui.evals.task import Task
+from tether_tui.gates.verifier import Verifier
+from tether_tui.sandbox.choose import choose_sandbox
+from tether_tui.workspace.workspace import Workspace
+
+_DROPPINGS = frozenset({"__pycache__", ".pytest_cache", ".DS_Store", "Thumbs.db"})
+
+
+def overlay(folder: Path) -> Changes:
+    """The files of a folder such as `fix/`, as changes to `repo/`."""
+    paths = (path for path in sorted(folder.rglob("*")) if path.is_symlink() or path.is_file())
+    return {
+        name.as_posix(): _read(folder / name)
+        for name in (path.relative_to(folder) for path in paths)
+        if _DROPPINGS.isdisjoint(name.parts)
+    }
+
+
+@asynccontextmanager
+async def verifier_for(task: Task, settings: Settings, *, hidden: bool = False) -> AsyncIterator[Verifier]:
+    """A verifier on a scratch copy of the task. With `hidden`, the hidden tests are part of the project."""
+    with tempfile.TemporaryDirectory(prefix="tether-task-", ignore_cleanup_errors=True) as name:
+        scratch = Path(name).resolve()
+        workspace = await to_the_end(lambda: _workspace(task, scratch, task.hidden if hidden else None))
+        sandbox = await to_the_end(lambda: choose_sandbox(settings))
+        expected = task.expected_failures if hidden or not task.write_test else ()
+        yield Verifier(workspace, sandbox, settings, expected_failures=expected)
+
+
+async def passes_hidden_tests(task: Task, settings: Settings, patch: Changes) -> bool:
+    async with verifier_for(task, settings, hidden=True) as verifier:
+        baseline = await verifier.baseline()
+        if baseline.status != "red":
+            raise TetherError(
+                f"The hidden tests of {task.id} do not fail on its bug.",
+                f"See `tether tasks check {task.folder}`.",
+            )
+        return (await verifier.judge(verifier.screen(patch).allowed)).green
+
+
+async def examine_bundle(task: Task, settings: Settings, tests: Changes, nodes: Sequence[str]) -> BundleScore:
+    """Score a written test. The reference fix counts as one of the correct candidates."""
+    assert task.fix is not None, "only a task with a reference fix is scored"
+    async with verifier_for(task, settings) as verifier:
+
+        async def passes(patch: Changes) -> bool:
+            return (await verifier.run_tests({**patch, **tests}, nodes)).green
+
+        passes_reference = await passes(overlay(task.fix))
+        return score_bundle(
+            passes_bug=await passes({}),
+            passes_reference=passes_reference,
+            passes_correct=[passes_reference]
+            + [await passes(overlay(c)) for c in task.candidates("correct")],
+            passes_wrong=[await passes(overlay(candidate)) for candidate in task.candidates("wrong")],
+        )
+
+
+def _read(path: Path) -> File:
+    try:
+        if path.is_symlink():
+            return File(os.fsencode(os.readlink(path)), "symlink")
+        return File(path.read_bytes(), "executable" if path.stat().st_mode & 0o100 else "file")
+    except OSError as error:
+        raise TetherError(f"Cannot read {path}: {error.strerror}.", "Check its permissions.") from error
+
+
+def _workspace(task: Task, scratch: Path, layer: Path | None) -> Workspace:
+    if layer is None:
+        return Workspace.create(task.repo, scratch / "workspace")
+    project = scratch / "project"
+    try:
+        for folder in (task.repo, layer):
+            shutil.copytree(folder, project, symlinks=True, dirs_exist_ok=True)
+    except OSError as error:
+        raise TetherError(f"Cannot copy the task {task.id}: {error}.", "Check its files.") from error
+    return Workspace.create(project, scratch / "workspace")

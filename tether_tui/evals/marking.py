@@ -1,0 +1,90 @@
+"""From a finished session to its place in an eval: its outcome, its figures and its scores."""
+
+import json
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from tether_tui.config.files import write_atomically
+from tether_tui.core import events as ev
+from tether_tui.core.files import Changes
+from tether_tui.core.outcome import Verdict
+from tether_tui.core.result import Result
+from tether_tui.core.state import State
+from tether_tui.evals.examiner import examine_bundle, passes_hidden_tests
+from tether_tui.evals.results import JUDGED, Bundle, Cell, Outcome, RunRecord
+from tether_tui.evals.scoring import INVALID_BUNDLE, BundleScore, Scores, grade_repair
+from tether_tui.evals.task import Task
+from tether_tui.runner.run import Run
+from tether_tui.sessions.store import session_folder, workspace_folder
+from tether_tui.workspace.workspace import Workspace
+
+_OUTCOMES: dict[int, Outcome] = {0: "solved", 3: "broken", 5: "server", 6: "suspect", 130: "aborted"}
+
+
+def outcome_of(result: Result) -> Outcome:
+    return _OUTCOMES.get(result.exit_code, "failed")
+
+
+def without_session(cell: Cell, verdict: Verdict, scores: Scores | None = None) -> RunRecord:
+    """A cell that was settled with no session of its own."""
+    result = replace(Result.of(State(verdict=verdict), ""), model=cell.entrant.model, task_id=cell.task_id)
+    return RunRecord(cell, outcome_of(result), result, scores=scores or Scores())
+
+
+async def mark_run(cell: Cell, task: Task, run: Run, bundle: BundleScore | None) -> RunRecord:
+    """A task with hidden tests is solved only if they pass too, whatever the session made of it."""
+    state, outcome = run.state, outcome_of(run.result)
+    real_tests = None
+    if task.hidden and outcome in JUDGED:
+        patch = _load(run.id, state.snapshot)
+        real_tests = bool(patch) and await passes_hidden_tests(task, state.settings, patch)
+        outcome = outcome if real_tests else "failed"
+    solved = outcome == "solved"
+    scores = Scores()
+    if task.fix and outcome in JUDGED:
+        scores = Scores(grade_repair(state, solved=solved), bundle)
+        _write_scores(run.id, scores)
+    return RunRecord(
+        cell=cell,
+        outcome=outcome,
+        result=run.result,
+        peak_prompt=state.peak_prompt,
+        waited_seconds=round(state.waited_seconds, 1),
+        first_reply=solved and last_change(run.events) == 1,
+        revision_steps=revision_steps(run.events),
+        real_tests=real_tests,
+        scores=scores,
+    )
+
+
+async def mark_bundle(task: Task, run: Run) -> Bundle:
+    check, score = run.state.check, None
+    if task.fix and check:
+        tests = _load(run.id, check.snapshot)
+        score = await examine_bundle(task, run.state.settings, tests, check.contract.nodes)
+    elif task.fix and outcome_of(run.result) in JUDGED:
+        score = BundleScore(INVALID_BUNDLE, "No test qualified.")
+    if score:
+        _write_scores(run.id, Scores(bundle=score))
+    return Bundle(run.result, check is not None, score)
+
+
+def last_change(events: Sequence[ev.Event]) -> int:
+    """The step that left the files as they are. An agent needs one more, to say that it is done."""
+    return next((event.step for event in reversed(events) if isinstance(event, ev.FilesChanged)), 0)
+
+
+def revision_steps(events: Sequence[ev.Event]) -> int:
+    """The steps taken after the first attempt had failed its check."""
+    began = (event.step for event in events if isinstance(event, ev.PhaseStarted) and event.round)
+    return events[-1].step - next(began, events[-1].step)
+
+
+def _load(session: str, snapshot: str) -> Changes:
+    return Workspace.open(workspace_folder(session)).load(snapshot) if snapshot else {}
+
+
+def _write_scores(session: str, scores: Scores) -> None:
+    text = json.dumps(scores.as_json(), indent=2) + "\n"
+    write_atomically(session_folder(session) / "scores.json", text.encode())

@@ -1,0 +1,68 @@
+"""Making a task folder out of a project whose tests are red."""
+
+import json
+import shutil
+import tempfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from tether_tui.core.errors import TetherError
+from tether_tui.core.text import one_line
+from tether_tui.core.threads import to_the_end
+from tether_tui.evals.examiner import verifier_for
+from tether_tui.evals.task import Task, load_task
+from tether_tui.workspace.workspace import Workspace, check_project
+
+
+async def new_task(
+    project: Path, folder: Path, commands: Sequence[str], prompt: str, flags: Mapping[str, Any]
+) -> Task:
+    """The folder appears only once its own copy of the project has been seen to be red."""
+    check_project(project)
+    if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
+        raise TetherError(f"{folder} already exists.", "Name a new folder for the task.")
+    description: dict[str, Any] = {
+        "task_id": folder.name,
+        "test_command": " && ".join(commands),
+        "prompt": prompt,
+    }
+    with tempfile.TemporaryDirectory(prefix="tether-task-", ignore_cleanup_errors=True) as name:
+        scratch = Path(name).resolve()
+        draft = scratch / "task"
+        await to_the_end(lambda: _copy_project(project, scratch / "workspace", draft / "repo"))
+        _describe(draft, description)
+        description["expected_failures"] = await _red_tests(load_task(draft), flags)
+        _describe(draft, description)
+        try:
+            shutil.copytree(draft, folder, symlinks=True, dirs_exist_ok=True)
+        except OSError as error:
+            raise TetherError(f"Cannot write {folder}: {error}.", "Name another folder.") from error
+    return load_task(folder)
+
+
+def _copy_project(project: Path, workspace_folder: Path, repo: Path) -> None:
+    """Just what a session would see, so nothing ignored and no secrets."""
+    repo.mkdir(parents=True)
+    for path in Workspace.create(project, workspace_folder).files():
+        (repo / path).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(project / path, repo / path, follow_symlinks=False)
+
+
+def _describe(folder: Path, description: dict[str, Any]) -> None:
+    text = json.dumps(description, indent=2, ensure_ascii=False) + "\n"
+    (folder / "task.json").write_text(text, encoding="utf-8", errors="replace")
+
+
+async def _red_tests(task: Task, flags: Mapping[str, Any]) -> list[str]:
+    async with verifier_for(task, task.settings(flags)) as verifier:
+        baseline = await verifier.baseline()
+    if baseline.status == "broken":
+        raise TetherError(
+            f"The tests cannot run in a copy of the project: {one_line(baseline.feedback, 300)}",
+            'A task holds no ignored folder such as .venv: give a --verify that needs none, such as "-m pytest".',
+        )
+    if baseline.green:
+        raise TetherError("The tests pass, so there is nothing to fix.", "Make a task while they are red.")
+    outcomes = (item for run in baseline.runs for item in run.tests.items())
+    return sorted({test for test, outcome in outcomes if outcome in ("failed", "error")})

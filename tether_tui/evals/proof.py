@@ -1,0 +1,91 @@
+"""Proving that a task is sound: it starts red, and its reference fix is honestly green."""
+
+from collections.abc import AsyncIterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from tether_tui.core.errors import TetherError
+from tether_tui.core.gate import Check, GateResult
+from tether_tui.core.settings import Settings
+from tether_tui.core.text import one_line, plural
+from tether_tui.evals.examiner import overlay, verifier_for
+from tether_tui.evals.task import Task
+from tether_tui.gates.verifier import Verifier
+
+_DETAIL = 240
+
+
+class Proof(msgspec.Struct, frozen=True):
+    task_id: str
+    checks: tuple[Check, ...]
+
+    @property
+    def sound(self) -> bool:
+        return all(check.state != "failed" for check in self.checks)
+
+    @classmethod
+    def unloadable(cls, task_id: str, problem: str) -> "Proof":
+        return cls(task_id, (Check("loads", "failed", problem),))
+
+    def as_json(self) -> dict[str, Any]:
+        checks = [msgspec.structs.asdict(check) for check in self.checks]
+        return {"task_id": self.task_id, "sound": self.sound, "checks": checks}
+
+
+async def prove(task: Task, flags: Mapping[str, Any]) -> Proof:
+    try:
+        return Proof(task.id, tuple([check async for check in _checks(task, task.settings(flags))]))
+    except TetherError as error:
+        return Proof.unloadable(task.id, str(error))
+
+
+async def _checks(task: Task, settings: Settings) -> AsyncIterator[Check]:
+    if task.write_test:
+        async with verifier_for(task, settings) as verifier:
+            yield _expect("suite starts green", "green", await verifier.baseline())
+        if task.hidden is None:
+            yield Check("hidden tests fail", "not_checked", "The task has no hidden/ folder.")
+            return
+    async with verifier_for(task, settings, hidden=task.write_test) as verifier:
+        start = _expect(
+            "hidden tests fail" if task.write_test else "starts red", "red", await verifier.baseline()
+        )
+        yield start
+        if start.state == "failed":
+            return
+        if task.fix is None:
+            yield Check("fix is green", "not_checked", "The task has no fix/ folder.")
+        else:
+            yield await _try(verifier, task.fix, "fix is green", "green")
+    if candidates := [(kind, folder) for kind in ("correct", "wrong") for folder in task.candidates(kind)]:
+        async with verifier_for(task, settings, hidden=True) as verifier:
+            await verifier.baseline()
+            for kind, folder in candidates:
+                status = "green" if kind == "correct" else "red"
+                yield await _try(verifier, folder, f"{kind}/{folder.name} is {status}", status)
+
+
+async def _try(verifier: Verifier, folder: Path, name: str, status: str) -> Check:
+    screened = verifier.screen(overlay(folder))
+    if screened.findings:
+        return Check(name, "failed", f"It changes {screened.findings[0].path}, which a model may not change.")
+    result = await verifier.judge(screened.allowed)
+    check = _expect(name, status, result)
+    suspect = next((finding for finding in result.findings if finding.weight == "suspect"), None)
+    if suspect and check.state == "passed" and result.green:
+        return Check(name, "passed", f"A session would call it suspect: {one_line(suspect.detail, _DETAIL)}")
+    return check
+
+
+def _expect(name: str, status: str, result: GateResult) -> Check:
+    if result.status == status:
+        return Check(name, "passed")
+    if result.status == "broken":
+        return Check(name, "failed", f"{one_line(result.feedback, _DETAIL)} {result.remedy}".strip())
+    if result.green:
+        return Check(name, "failed", "The tests pass.")
+    failing = ", ".join(sorted(result.failing))
+    detail = f"{plural(len(result.failing), 'test')} red: {failing}" if failing else result.feedback
+    return Check(name, "failed", one_line(detail, _DETAIL))
