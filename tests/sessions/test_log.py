@@ -59,7 +59,13 @@ def test_a_log_must_begin_with_its_session():
 
 @pytest.mark.parametrize(
     "saved",
-    [codecs.BOM_UTF8 + LOG, LOG.replace(b"\n", b"\r\n"), LOG.decode().encode("utf-16"), LOG + b"\n\n"],
+    [
+        codecs.BOM_UTF8 + LOG,
+        LOG.replace(b"\n", b"\r\n"),
+        LOG.decode().encode("utf-16"),
+        LOG + b"\n\n",
+        LOG.replace(b"\n", b"\r"),
+    ],
 )
 def test_a_log_saved_on_another_system_reads_the_same(tmp_path, saved):
     (tmp_path / "log").write_bytes(saved)

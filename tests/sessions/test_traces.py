@@ -16,7 +16,7 @@ from tether_tui.sessions.log import encode_log, parse_log
 from tether_tui.sessions.traces import open_trace
 
 PUBLIC = Path(__file__).parents[3] / "shared/data/traces"
-PATCH = 'diff --git "a/caf\\303\\251.py" "b/caf\\303\\251.py"\n--- "a/caf\\303\\251.py"\n+++ "b/caf\\303\\251.py"\n'
+PATCH = 'diff --git "a/{0}" "b/{0}"\n--- "a/{0}"\n+++ "b/{0}"\n'.format(r"caf\303\251.py")
 ATIF = {
     "schema_version": "ATIF-v1.8",
     "agent": {"name": "other", "version": "1"},
@@ -139,6 +139,14 @@ def test_mini_swe_agent_is_read_in_each_of_its_message_styles(opened):
     assert [(diff.path, diff.added) for diff in fold_all(events).patch.values()] == [("café.py", 1)]
 
 
+@pytest.mark.parametrize("second", [1, 1000])
+def test_times_are_read_as_seconds_or_milliseconds(opened, second):
+    messages = [
+        {"role": "assistant", "extra": {"timestamp": (1_800_000_000 + at) * second}} for at in (0, 67)
+    ]
+    assert opened(MINI | {"messages": messages})[-1].at == 67
+
+
 def test_a_demonstration_is_not_taken_for_swe_agents_task(opened):
     state = fold_all(opened(SWE))
     assert (state.job.goal, state.settings.model, state.step) == ("Fix it.", "big", 1)
@@ -170,8 +178,9 @@ def test_a_log_opens_by_id_by_folder_and_as_a_file_from_elsewhere(opened):
         (ATIF | {"schema_version": "ATIF-v2.0"}, "ATIF-v2.0"),
         (ATIF | {"schema_version": "ATIF-v10.0"}, "ATIF-v10.0"),
         (ATIF | {"steps": [{"source": 3}]}, r"steps\[0\].source"),
+        (MINI | {"messages": [{"role": "critic"}]}, "role is 'critic'"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_any_other_file_gets_a_one_line_reason(opened, content, reason):
     with pytest.raises(TetherError, match=reason) as error:

@@ -21,7 +21,8 @@ def command(session: str, steps: bool) -> int:
     from tether_tui.sessions.traces import locate_trace, read_trace, session_at
 
     path = locate_trace(session)
-    running = is_running(id) if (id := session_at(path)) else False
+    id = session_at(path)
+    running = id is not None and is_running(id)
     events = read_trace(path)
     printer = PlainPrinter(verbose=steps)
     lines = [line for event in events for line in printer.lines(event)]

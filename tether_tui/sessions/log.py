@@ -27,13 +27,15 @@ def read_log(path: Path) -> list[Event]:
 
 
 def read_bytes(path: Path) -> bytes:
-    """The file as UTF-8, whatever byte order mark an editor or a shell's redirection gave it."""
+    """The file as UTF-8, whatever byte order mark or line ends an editor or a shell's redirection gave it."""
     try:
         data = path.read_bytes()
     except OSError as error:
         raise TetherError(f"Cannot read {path}: {error.strerror}.", "Check the path.") from error
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16", "replace").encode()
+        data = data.decode("utf-16", "replace").encode()
+    if b"\n" not in data:
+        data = data.replace(b"\r", b"\n")
     return data.removeprefix(codecs.BOM_UTF8)
 
 

@@ -13,6 +13,9 @@ from tether_tui.core.settings import Job, Settings
 from tether_tui.core.text import one_line
 from tether_tui.sessions.patches import parse_patch
 
+_LATEST = 1e11
+"""Unix seconds of a day three thousand years off."""
+
 Content = str | list[Json | str] | None
 """A message's body: text, or parts of which some may be images or sound."""
 
@@ -31,8 +34,10 @@ class TraceBuilder:
 
     def clock(self, unix_time: float | None) -> None:
         """Date what follows, if the trace does."""
-        if unix_time is None or not math.isfinite(unix_time):
+        if unix_time is None or not 0 < unix_time < _LATEST * 1000:
             return
+        if unix_time > _LATEST:
+            unix_time /= 1000  # Some servers count milliseconds.
         if self._started is None:
             self._started = unix_time
         self._at = max(self._at, round(unix_time - self._started, 3))
@@ -95,7 +100,7 @@ class TraceBuilder:
 
     def totals(self, figures: Mapping[str, float | None], cost: float | None) -> None:
         parts = [f"{value:,} {name}" for name, value in figures.items() if value]
-        if cost:
+        if cost and math.isfinite(cost):
             parts.append(f"a cost of ${cost:.4f}")
         if parts:
             self.note(f"The trace reports {', '.join(parts)}.")

@@ -11,6 +11,7 @@ from tether_tui.sessions.foreign.builder import Content, TraceBuilder, arguments
 
 NAME = "mini-swe-agent"
 
+_ROLES = ("system", "developer", "user", "assistant", "tool", "exit")
 _FENCE = re.compile(r"```(?:bash|mswea_bash_command)[ \t]*\r?\n")
 _TASK = re.compile(r"<pr_description>\s*(?:Consider the following PR description:)?")
 
@@ -71,8 +72,14 @@ class _Message(msgspec.Struct):
     usage: _Usage | None = None
 
     @property
-    def is_reply(self) -> bool:
-        return (self.role or "").lower() == "assistant" or bool(self.output and not self.call_id)
+    def speaker(self) -> str:
+        if self.role is None:
+            return "assistant" if self.output and not self.call_id else "tool"
+        if (role := self.role.strip().lower()) not in _ROLES:
+            raise msgspec.ValidationError(
+                f"a message's role is {self.role!r}, not one of {', '.join(_ROLES)}"
+            )
+        return role
 
     @property
     def response(self) -> _Response:
@@ -119,12 +126,12 @@ def read(document: Any, name: str) -> list[Event]:
     builder, info = TraceBuilder(), trajectory.info or _Info()
     prompt = None
     for message in trajectory.messages:
-        extra, role = message.extra or _Extra(), (message.role or "").lower()
+        extra, role = message.extra or _Extra(), message.speaker
         text = text_of(message.content or message.output)
         builder.clock(extra.timestamp or message.response.created)
-        if message.is_reply:
+        if role == "assistant":
             builder.reply(_reply(message, extra))
-        elif role == "system":
+        elif role in ("system", "developer"):
             builder.system(text)
         elif role == "user" and prompt is None:
             builder.user(prompt := text)
