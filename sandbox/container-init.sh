@@ -1,0 +1,33 @@
+# The first process of a container. Arguments: folders to put first on PATH, then the command to run.
+[ -z "$1" ] || PATH=$1:$PATH
+shift
+
+# Tether holds the other end of standard input and sends signals' names down it. When it closes, because
+# the command was cancelled or Tether was killed, everything here ends.
+exec 3<&0
+(
+  trap '' TERM
+  while read -r signal; do kill -s "$signal" -- -1; done
+  kill -s KILL -- -1
+) <&3 >/dev/null 2>&1 &
+
+# This shell's own remarks on a killed child are not the command's output.
+exec 4>&2 2>/dev/null
+("$@") 2>&4 3<&- 4>&-
+code=$?
+
+# Only the kernel knows whether a cap was hit. Builtins alone read it, as there may be no process to spare.
+counted() {
+  [ -r "$2" ] || return 1
+  while read -r name count; do
+    [ "$name" = "$1" ] && [ "$count" != 0 ] && return 0
+  done <"$2"
+  return 1
+}
+cgroup=/sys/fs/cgroup
+if counted oom_kill $cgroup/memory.events || counted oom_kill $cgroup/memory/memory.oom_control; then
+  echo memory >/run/tether/limit
+elif counted max $cgroup/pids.events || counted max $cgroup/pids/pids.events; then
+  echo processes >/run/tether/limit
+fi
+exit $code

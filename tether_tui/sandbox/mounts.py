@@ -1,0 +1,111 @@
+"""What an isolated command sees of the host. Bubblewrap and containers each spell this in their own way."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Literal
+
+from tether_tui.config.folders import bundled, config_folder, state_folder
+from tether_tui.core.files import Tree
+from tether_tui.sandbox.base import Command
+from tether_tui.sandbox.borrowing import is_plain, lendable, make_mount_point
+from tether_tui.sandbox.profile import profile
+from tether_tui.sandbox.toolchains import find_toolchains
+
+# Each mount makes the next one slower. The gate's throwaway tree protects whatever lies beyond this.
+_MAX_READ_ONLY = 200
+_MAX_SEARCHED_FOLDERS = 2000
+
+
+@dataclass(frozen=True)
+class Mount:
+    kind: Literal["read", "write", "borrow", "hide"]
+    source: Path
+    target: Path
+
+
+class Planner:
+    """Lists a command's mounts, outermost first. What depends only on the project is worked out once."""
+
+    def __init__(self, gates: Sequence[str], *, system: bool, overlays: bool = False) -> None:
+        self._gates = gates
+        self._system = system
+        self._overlays = overlays
+        self._surroundings: dict[Path, list[Mount]] = {}
+
+    def mounts(self, command: Command) -> list[Mount]:
+        tree = command.tree
+        if tree.project not in self._surroundings:
+            self._surroundings[tree.project] = self._surround(tree)
+        mounts = [*self._surroundings[tree.project], Mount("write", tree.root, tree.project)]
+        # A symlink as the source of a mount would show whatever it points at on the host.
+        protected = [path for path in command.read_only if is_plain(tree.root, path)]
+        mounts += [Mount("read", tree.root / p, tree.project / p) for p in protected[:_MAX_READ_ONLY]]
+        for path in lendable(tree, with_builds=self._overlays):
+            if make_mount_point(tree, path):
+                source = tree.project / path
+                mounts += [Mount("borrow", source, source), *_hidden(_secrets(source, folders=1))]
+        mounts += [
+            Mount("read", path, path)
+            for path in command.python_path
+            if path.exists() and not _within(path, (tree.project, *command.shared))
+        ]
+        mounts += [Mount("write", path, path) for path in command.shared]
+        return sorted(mounts, key=lambda mount: len(mount.target.parts))
+
+    def _surround(self, tree: Tree) -> list[Mount]:
+        system = [Path(folder) for folder in profile().system]
+        wanted = find_toolchains(tree, self._gates) | ({tree.repository} if tree.repository else set())
+        wanted |= {path.resolve() for path in wanted}
+        outside = {path for path in wanted if not _within(path, (tree.project, *system))}
+        shown = sorted(path for path in outside if outside.isdisjoint(path.parents))
+        visible = [*shown, *system] if self._system else shown
+        private = {path.resolve() for path in _private(tree) if path.exists()}
+        for path in shown:
+            private.update(_secrets(path, folders=_MAX_SEARCHED_FOLDERS if path == tree.repository else 1))
+        private = {path for path in private if _within(path, visible) and not _within(path, [tree.project])}
+        outermost = sorted(path for path in private if private.isdisjoint(path.parents))
+        # A toolchain inside a hidden folder, such as a home folder under /opt, is shown again.
+        again = [path for path in sorted(wanted - private) if _within(path, outermost)]
+        again = [path for path in again if not _within(path, [tree.project]) and path.is_dir()]
+        return [*(Mount("read", path, path) for path in (*shown, *again)), *_hidden(outermost)]
+
+
+def _private(tree: Tree) -> Iterator[Path]:
+    """What must stay out of sight even when it lies inside something that is shown."""
+    yield from (Path.home(), state_folder(), config_folder(), bundled("tasks"))
+    if (tree.project.parent / "task.json").exists() or tree.project.name == "repo":
+        yield tree.project.parent / "fix"
+
+
+def _secrets(root: Path, *, folders: int) -> Iterator[Path]:
+    """Secrets in the first `folders` folders under `root`, nearest first."""
+    queue = [root]
+    for folder in queue:
+        try:
+            entries = list(os.scandir(folder))
+        except OSError:
+            continue
+        for entry in entries:
+            is_folder = entry.is_dir(follow_symlinks=False)
+            if _is_secret(entry):
+                yield Path(entry.path)
+            elif is_folder and len(queue) < folders and entry.name not in ("node_modules", ".venv"):
+                queue.append(Path(entry.path))
+
+
+def _is_secret(entry: os.DirEntry[str]) -> bool:
+    if entry.name == ".git":
+        return not entry.is_symlink()
+    named = any(fnmatchcase(entry.name, pattern) for pattern in profile().secrets)
+    return named and entry.is_file(follow_symlinks=False)
+
+
+def _hidden(paths: Iterable[Path]) -> list[Mount]:
+    return [Mount("hide", path, path) for path in paths]
+
+
+def _within(path: Path, folders: Iterable[Path]) -> bool:
+    return any(path.is_relative_to(folder) for folder in folders)

@@ -1,0 +1,1 @@
+"""The private copy: its originals, edits and snapshots, and the way a patch lands."""

@@ -1,0 +1,147 @@
+"""Changes as unified diffs: for people to read, and for `git apply`."""
+
+import base64
+import hashlib
+import os
+import zlib
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Literal
+
+from tether_tui.core.files import Changes, File, FileDiff
+from tether_tui.workspace.lines import Edit, edits
+from tether_tui.workspace.source import Source, split_lines, with_newlines
+
+if TYPE_CHECKING:
+    from tether_tui.workspace.workspace import Workspace
+
+_CONTEXT = 3
+_MAX_SHOWN = 256 * 1024
+_MODES = {"file": "100644", "executable": "100755", "symlink": "120000"}
+_BINARY_LINE = 52
+
+
+def diff_file(path: str, before: File | None, after: File | None) -> FileDiff:
+    if before == after:
+        return FileDiff(path, "unchanged")
+    status: Literal["added", "modified", "deleted"]
+    status = "added" if before is None else "deleted" if after is None else "modified"
+    old, new = (Source.of(file.data if file else b"") for file in (before, after))
+    notes = [_kind_note(before, after)]
+    if old.is_binary or new.is_binary:
+        return FileDiff(path, status, note=", ".join(filter(None, ["binary", *notes])))
+    old_lines, new_lines = split_lines(with_newlines(old.text)), split_lines(with_newlines(new.text))
+    found = edits(old_lines, new_lines)
+    hunks = "".join(_hunks(old_lines, new_lines, found))
+    if not found and before and after and before.data != after.data:
+        notes.append("line ends or encoding changed")
+    if len(hunks) > _MAX_SHOWN:
+        hunks = ""
+        notes.append("too large to show")
+    added = sum(edit.new_end - edit.new_start for edit in found)
+    removed = sum(edit.end - edit.start for edit in found)
+    return FileDiff(path, status, hunks, added, removed, ", ".join(filter(None, notes)))
+
+
+def _kind_note(before: File | None, after: File | None) -> str:
+    old, new = (file.kind if file else "file" for file in (before, after))
+    if "symlink" in (old, new):
+        return "symlink"
+    if after is None or old == new:
+        return ""
+    return "now executable" if new == "executable" else "no longer executable"
+
+
+def _hunks(old: Sequence[str], new: Sequence[str], found: Sequence[Edit]) -> Iterator[str]:
+    for group in _groups(found):
+        first, last = group[0], group[-1]
+        lead, trail = min(_CONTEXT, first.start), min(_CONTEXT, len(old) - last.end)
+        old_range = _range(first.start - lead, last.end + trail)
+        yield f"@@ -{old_range} +{_range(first.new_start - lead, last.new_end + trail)} @@\n"
+        position = first.start - lead
+        for edit in group:
+            yield from _marked(" ", old[position : edit.start])
+            yield from _marked("-", old[edit.start : edit.end])
+            yield from _marked("+", new[edit.new_start : edit.new_end])
+            position = edit.end
+        yield from _marked(" ", old[position : position + trail])
+
+
+def _groups(found: Sequence[Edit]) -> list[list[Edit]]:
+    groups: list[list[Edit]] = []
+    for edit in found:
+        if groups and edit.start - groups[-1][-1].end <= 2 * _CONTEXT:
+            groups[-1].append(edit)
+        else:
+            groups.append([edit])
+    return groups
+
+
+def _range(start: int, end: int) -> str:
+    return str(end) if end - start == 1 else f"{start + (end > start)},{end - start}"
+
+
+def _marked(mark: str, lines: Sequence[str]) -> Iterator[str]:
+    for line in lines:
+        yield mark + line if line.endswith("\n") else f"{mark}{line}\n\\ No newline at end of file\n"
+
+
+def patch_bytes(workspace: "Workspace", changes: Changes) -> bytes:
+    """In git's format, exact to the byte."""
+    parts = []
+    for path in sorted(changes):
+        before, after = workspace.original(path), changes[path]
+        if before and after and (before.kind == "symlink") != (after.kind == "symlink"):
+            parts += [*_file_patch(path, before, None), *_file_patch(path, None, after)]
+        elif before != after:
+            parts += _file_patch(path, before, after)
+    # Latin-1 stands for the bytes themselves here.
+    return "".join(parts).encode("latin-1")
+
+
+def _file_patch(path: str, before: File | None, after: File | None) -> Iterator[str]:
+    old_name, new_name = _quoted(f"a/{path}"), _quoted(f"b/{path}")
+    yield f"diff --git {old_name} {new_name}\n"
+    if before and after and before.kind != after.kind:
+        yield f"old mode {_MODES[before.kind]}\nnew mode {_MODES[after.kind]}\n"
+    elif after and not before:
+        yield f"new file mode {_MODES[after.kind]}\n"
+    elif before and not after:
+        yield f"deleted file mode {_MODES[before.kind]}\n"
+    old, new = (file.data if file else b"" for file in (before, after))
+    if old == new:
+        return
+    if b"\0" in old or b"\0" in new:
+        yield f"index {_blob_id(before)}..{_blob_id(after)}\nGIT binary patch\n"
+        yield from (*_literal(new), *_literal(old))
+        return
+    tab = "\t" if " " in path else ""
+    yield f"--- {old_name + tab if before else '/dev/null'}\n+++ {new_name + tab if after else '/dev/null'}\n"
+    old_lines, new_lines = _git_lines(old), _git_lines(new)
+    yield from _hunks(old_lines, new_lines, edits(old_lines, new_lines))
+
+
+def _git_lines(data: bytes) -> list[str]:
+    *whole, last = data.decode("latin-1").split("\n")
+    return [f"{line}\n" for line in whole] + ([last] if last else [])
+
+
+def _quoted(name: str) -> str:
+    raw = os.fsencode(name)
+    escaped = "".join(f"\\{byte:03o}" if byte < 32 or byte in b'"\\\x7f' else chr(byte) for byte in raw)
+    return escaped if len(escaped) == len(raw) else f'"{escaped}"'
+
+
+def _blob_id(file: File | None) -> str:
+    if file is None:
+        return "0" * 40
+    return hashlib.sha1(b"blob %d\0" % len(file.data) + file.data, usedforsecurity=False).hexdigest()
+
+
+def _literal(data: bytes) -> Iterator[str]:
+    yield f"literal {len(data)}\n"
+    packed = zlib.compress(data)
+    for start in range(0, len(packed), _BINARY_LINE):
+        piece = packed[start : start + _BINARY_LINE]
+        length = chr(ord("A") + len(piece) - 1 if len(piece) <= 26 else ord("a") + len(piece) - 27)
+        yield f"{length}{base64.b85encode(piece, pad=True).decode()}\n"
+    yield "\n"

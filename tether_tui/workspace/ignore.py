@@ -1,0 +1,102 @@
+"""Which paths are no part of a project's source: secrets, caches, and whatever it tells git to ignore."""
+
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from fnmatch import translate
+from typing import TYPE_CHECKING
+
+from tether_tui.workspace.beneath import parents
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
+
+
+def _names(*patterns: str) -> re.Pattern[str]:
+    return re.compile("|".join(map(translate, patterns)))
+
+
+_VERSION_CONTROL = frozenset({".git", ".hg", ".svn", ".jj"})
+_TEMPLATES = (".example", ".sample", ".template", ".dist")
+_CACHES = _names(
+    *("__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".nyc_output", "htmlcov"),
+    *(".coverage", ".coverage.*", ".DS_Store", ".*.sw[a-p]", "*.tether-new"),
+)
+_ENVIRONMENTS = _names("node_modules", ".venv", ".tox", ".nox", "*.egg-info", ".eggs")
+_LEFTOVERS = _names(
+    *("*.py[co]", "*.o", "*.so", "*.class", "a.out", "*.log", "nohup.out", "coverage.xml", ".cache"),
+    *("*.orig", "*.rej", "*.bak", "*~"),
+)
+# An ignore rule must not be able to hide a file that changes how the tests run.
+_NEVER_IGNORED = frozenset({"conftest.py", "sitecustomize.py", "usercustomize.py", "pytest.ini", "tox.ini"})
+
+
+def is_secret(name: str, *, is_folder: bool = False) -> bool:
+    """Never copied, so that no command and no model can read it. A folder called `.env` is a virtualenv."""
+    name = name.lower()
+    if name in _VERSION_CONTROL:
+        return True
+    is_env = name in (".env", ".envrc") or (name.startswith(".env.") and not name.endswith(_TEMPLATES))
+    return is_env and not is_folder
+
+
+def is_cache(name: str) -> bool:
+    return _CACHES.match(name) is not None
+
+
+def is_environment(name: str) -> bool:
+    return _ENVIRONMENTS.match(name) is not None
+
+
+class Rules:
+    """Git's ignore rules. Each set is keyed by the folder that it governs, seen from the repository's top."""
+
+    def __init__(self, prefix: str = "", texts: Mapping[str, str] | None = None) -> None:
+        self.prefix = prefix
+        """Where the project lies in the repository: empty, or a path that ends in a slash."""
+        self.texts = dict(texts or {})
+        self._specs: dict[str, GitIgnoreSpec] = {}
+
+    def add(self, folder: str, data: bytes) -> None:
+        self.texts[folder] = f"{self.texts.get(folder, '')}\n{data.decode('utf-8-sig', 'replace')}"
+        self._specs.pop(folder, None)
+
+    def ignores(self, path: str, *, is_folder: bool) -> bool:
+        """For a path whose folder is not ignored."""
+        if path.rpartition("/")[2] in _NEVER_IGNORED:
+            return False
+        full = self.prefix + path
+        for folder in (*parents(full), ""):
+            if folder in self.texts:
+                relative = full[len(folder) :].lstrip("/") + ("/" if is_folder else "")
+                verdict = self._spec(folder).check_file(relative).include
+                if verdict is not None:
+                    return verdict
+        return False
+
+    def drops(self, path: str, *, is_folder: bool) -> bool:
+        """Whether a new path is a by-product of commands, which stays out of the patch."""
+        name = path.rpartition("/")[2]
+        if is_secret(name, is_folder=is_folder) or is_cache(name) or is_environment(name):
+            return True
+        # A name that is not text could be neither shown nor logged.
+        if _LEFTOVERS.match(name) or not name.isprintable():
+            return True
+        return self.ignores(path, is_folder=is_folder)
+
+    def _spec(self, folder: str) -> "GitIgnoreSpec":
+        if folder not in self._specs:
+            from pathspec import GitIgnoreSpec
+
+            patterns = []
+            for line in self.texts[folder].splitlines():
+                # Git passes over a pattern that it cannot read.
+                with suppress(ValueError, re.error):
+                    patterns += GitIgnoreSpec.from_lines([_narrowed(line)], backend="simple").patterns
+            self._specs[folder] = GitIgnoreSpec(patterns, backend="simple")
+        return self._specs[folder]
+
+
+def _narrowed(line: str) -> str:
+    """`logs/**` names what is in the folder. Taken for the folder too, it would bury `!logs/keep`."""
+    return line[:-1] if line.endswith("/**") else line

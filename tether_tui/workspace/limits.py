@@ -1,0 +1,14 @@
+"""How large things may be. docs/sandboxes.md states these."""
+
+MB = 1024 * 1024
+
+MAX_PROJECT_FILES = 200_000
+MAX_PROJECT_BYTES = 4096 * MB
+MAX_FILE_BYTES = 32 * MB
+"""A larger file is borrowed, not copied, and cannot be part of a patch."""
+MAX_IGNORED_FILE_BYTES = 1 * MB
+"""A larger ignored file is borrowed too."""
+MAX_EDIT_BYTES = 4 * MB
+MAX_NEW_FILES = 2_000
+MAX_NEW_BYTES = 256 * MB
+"""More new files than this from one step are a runaway's, and stay out of the patch."""

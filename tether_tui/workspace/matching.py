@@ -1,0 +1,128 @@
+"""Finding the lines that a model meant, when it copied them loosely. Everything here takes linear time."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from tether_tui.workspace.lines import edits
+
+# What viewers put before a line: `12\t`, `12: `, `12| `, `12→`, `L12:` or a bare `12 `.
+_NUMBER = re.compile(r"[ \t]{0,8}L?\d{1,7}(?:\t|→| {0,2}[|│] ?|: ?| |$)")
+_WORD = re.compile(r"\w+|[^\w\s]")
+_MAX_SHOWN = 12
+_TAB = 4
+
+
+@dataclass(frozen=True)
+class Loose:
+    """An `old` and `new` as lines, and every place at which `old` starts when blanks are disregarded."""
+
+    old: list[str]
+    new: list[str]
+    places: list[int]
+
+
+def match_loosely(lines: Sequence[str], old: str, new: str) -> Loose:
+    keys = [_key(line) for line in lines]
+    old_lines, new_lines = _trimmed(old.split("\n"), new.split("\n"))
+    places = _find(keys, [_key(line) for line in old_lines])
+    if not places and is_numbered(old_lines):
+        old_lines, new_lines = _trimmed(unnumbered(old_lines), _unnumbered_like(new_lines, old_lines))
+        places = _find(keys, [_key(line) for line in old_lines])
+    return Loose(old_lines, new_lines, places)
+
+
+def is_numbered(lines: Sequence[str]) -> bool:
+    return bool(lines) and all(_NUMBER.match(line) for line in lines if line.strip())
+
+
+def unnumbered(lines: Sequence[str]) -> list[str]:
+    return [line[match.end() :] if (match := _NUMBER.match(line)) else line for line in lines]
+
+
+def _unnumbered_like(new: Sequence[str], old: Sequence[str]) -> list[str]:
+    """Models number some new lines and not others. `1: "one",` is code, unless the numbers looked so."""
+    styles = {_style(line) for line in old}
+    return [unnumbered([line])[0] if _style(line) in styles else line for line in new]
+
+
+def _style(line: str) -> str:
+    match = _NUMBER.match(line)
+    return match[0].lstrip(" \tL").lstrip("0123456789").rstrip(" ") if match else "none"
+
+
+def _key(line: str) -> str:
+    return " ".join(line.split())
+
+
+def _trimmed(old: list[str], new: list[str]) -> tuple[list[str], list[str]]:
+    """Without the blank lines around `old`, and as many around `new`."""
+    for _ in range(2):
+        while old and not old[-1].strip():
+            old.pop()
+            if new and not new[-1].strip():
+                new.pop()
+        old.reverse()
+        new.reverse()
+    return old, ([] if new == [""] else new)
+
+
+def _find(keys: Sequence[str], wanted: Sequence[str]) -> list[int]:
+    """Knuth, Morris and Pratt's search, over lines."""
+    if not wanted:
+        return []
+    sequence = [*wanted, None, *keys]
+    border = [0] * len(sequence)
+    for index in range(1, len(sequence)):
+        length = border[index - 1]
+        while length and sequence[index] != sequence[length]:
+            length = border[length - 1]
+        border[index] = length + (sequence[index] == sequence[length])
+    return [index - 2 * len(wanted) for index, length in enumerate(border) if length == len(wanted)]
+
+
+def reindented(loose: Loose, real: Sequence[str]) -> list[str]:
+    """`new` in the file's own indentation. `real` are the lines that `old` matched, without their ends."""
+    pairs = [(_indent(old), _indent(line)) for old, line in zip(loose.old, real, strict=True) if old.strip()]
+    # The first line is the one most often copied without its indentation, so later ones overrule it.
+    known = {_width(theirs): ours for theirs, ours in pairs}
+    result = [_shifted(line, known, pairs) for line in loose.new]
+    if loose.new and loose.new[0].strip() and _indent(loose.new[0]) == pairs[0][0]:
+        result[0] = pairs[0][1] + loose.new[0].lstrip(" \t")
+    position = new_position = 0
+    for edit in (*edits(loose.old, loose.new), None):
+        kept = real[position : edit.start if edit else len(real)]
+        result[new_position : new_position + len(kept)] = kept
+        if edit:
+            position, new_position = edit.end, edit.new_end
+    return result
+
+
+def _shifted(line: str, known: dict[int, str], pairs: Sequence[tuple[str, str]]) -> str:
+    code, width = line.lstrip(" \t"), _width(_indent(line))
+    if not code or width in known:
+        return code and known[width] + code
+    theirs, ours = pairs[-1]
+    width = max(0, width + _width(ours) - _width(theirs))
+    tabs = "\t" in (ours or _indent(line))
+    return ("\t" * (width // _TAB) + " " * (width % _TAB) if tabs else " " * width) + code
+
+
+def _indent(line: str) -> str:
+    return line[: len(line) - len(line.lstrip(" \t"))]
+
+
+def _width(indent: str) -> int:
+    return len(indent.expandtabs(_TAB))
+
+
+def nearest(lines: Sequence[str], old: Sequence[str]) -> range:
+    """The run of lines that shares the most words with `old`. Rare words count for more."""
+    wanted = {word for line in old for word in _WORD.findall(line)}
+    words = [set(_WORD.findall(line)) for line in lines]
+    spread = Counter(word for line in words for word in line & wanted)
+    scores = [sum(spread[word] ** -0.5 for word in sorted(line & wanted)) for line in words]
+    size = max(1, min(len(old), _MAX_SHOWN))
+    best = max(range(max(1, len(lines) - size + 1)), key=lambda start: sum(scores[start : start + size]))
+    return range(max(0, best - 1), min(len(lines), best + size + 1))

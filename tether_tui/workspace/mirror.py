@@ -1,0 +1,232 @@
+"""A folder that holds the originals plus some changes, and can tell quickly what commands did to it."""
+
+import os
+import stat
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from tether_tui.core.files import Changes, File, Tree
+from tether_tui.workspace import limits
+from tether_tui.workspace.beneath import create_at, open_folder, parents, read_at, remove, status_of
+from tether_tui.workspace.ignore import is_secret
+from tether_tui.workspace.originals import Originals, by_folder
+
+_MAX_DEPTH = 64
+
+
+@dataclass
+class _Strays:
+    """What a survey found that was not laid there."""
+
+    files: dict[str, os.stat_result] = field(default_factory=dict)
+    folders: list[str] = field(default_factory=list)
+    droppings: list[str] = field(default_factory=list)
+
+
+class Mirror:
+    def __init__(self, folder: Path, originals: Originals) -> None:
+        manifest = originals.manifest
+        repository = Path(manifest.repository) if manifest.repository else None
+        # Some code cares what its folder is called, and what lies beside it in a monorepo.
+        root = folder / originals.project.relative_to((repository or originals.project).parent)
+        self.tree = Tree(root, originals.project, tuple(manifest.borrowed), repository)
+        self._folder = folder
+        self._root = root
+        self._originals = originals
+        self._held: dict[str, File | None] = {}
+        """How the folder differed from the originals when it was last surveyed or laid."""
+        self._stamps: dict[str, tuple[int, int]] = {}
+        """Change time and inode, which no command can forge, of each file whose content is known."""
+        self._runaway: set[str] = set()
+
+    def create(self, changes: Changes) -> None:
+        remove(self._folder.parent, self._folder.name)
+        self._root.mkdir(parents=True)
+        self._link_siblings()
+        self._held, self._stamps = dict.fromkeys(self._originals.manifest.entries), {}
+        self._fill(changes, self._originals.manifest.folders)
+
+    def changes(self, droppings: Collection[str] = ()) -> Changes:
+        """`droppings` are new paths to leave out, beyond those that the ignore rules name."""
+        strays = self._survey()
+        new = {p: s for p, s in strays.files.items() if p not in droppings and p not in self._runaway}
+        if len(new) > limits.MAX_NEW_FILES or sum(s.st_size for s in new.values()) > limits.MAX_NEW_BYTES:
+            self._runaway.update(new)
+        else:
+            self._read(new)
+        self._forget_recent()
+        return {path: self._held[path] for path in sorted(self._held) if path not in self._originals.carried}
+
+    def new_files(self) -> Collection[str]:
+        strays = self._survey()
+        self._forget_recent()
+        return strays.files.keys()
+
+    def lay(self, changes: Changes) -> None:
+        """Make the folder hold the originals plus `changes`, and nothing else."""
+        strays = self._survey()
+        needed = {folder for path, file in changes.items() if file for folder in parents(path)}
+        for path in (*strays.files, *strays.droppings, *(set(strays.folders) - needed)):
+            remove(self._root, path)
+        self._runaway.clear()
+        missing = [folder for folder in self._originals.manifest.folders if folder not in self._folders]
+        self._fill(changes, missing)
+
+    def put(self, path: str, file: File | None) -> None:
+        remove(self._root, path)
+        self._stamps.pop(path, None)
+        if file is not None:
+            folder, _, name = path.rpartition("/")
+            with open_folder(self._root, folder, create=True) as handle:
+                create_at(handle, name, file)
+        self._note(path, file)
+
+    def _fill(self, changes: Changes, folders: Iterable[str]) -> None:
+        """Changed files are always written afresh: build tools go by their times."""
+        wanted = dict.fromkeys(self._held) | dict.fromkeys(changes)
+        for path in wanted:
+            if self._held.get(path, True) is not None:
+                remove(self._root, path)
+            self._stamps.pop(path, None)
+        for folder in folders:
+            with suppress(OSError), open_folder(self._root, folder, create=True):
+                pass
+        self._held = {}
+        self._write((path for path in wanted if path not in changes), {})
+        for path, file in changes.items():
+            if file is not None:
+                remove(self._root, path)
+        self._write((path for path, file in changes.items() if file is not None), changes)
+        for path, file in changes.items():
+            self._note(path, file)
+        self._remove_emptied(changes)
+        self._forget_recent()
+
+    def _write(self, paths: Iterable[str], changes: Changes) -> None:
+        for folder, run in by_folder(path for path in paths if path in changes or path in self._originals):
+            with open_folder(self._root, folder, create=True) as handle:
+                for path in run:
+                    if file := changes.get(path) or self._originals.read(path):
+                        self._write_at(handle, path, file)
+
+    def _write_at(self, handle: int, path: str, file: File) -> None:
+        name = path.rpartition("/")[2]
+        create_at(handle, name, file)
+        if path in self._originals.carried:
+            # An object file must look older than its source, for it may be.
+            os.utime(name, (1e9, 1e9), dir_fd=handle, follow_symlinks=False)
+        status = os.lstat(name, dir_fd=handle)
+        self._stamps[path] = (status.st_ctime_ns, status.st_ino)
+
+    def _remove_emptied(self, changes: Changes) -> None:
+        """An empty folder can still be imported, so a deleted package must leave none."""
+        for path in (path for path, file in changes.items() if file is None):
+            with suppress(OSError):
+                for folder in parents(path):
+                    outer, _, name = folder.rpartition("/")
+                    with open_folder(self._root, outer) as handle:
+                        os.rmdir(name, dir_fd=handle)
+
+    def _survey(self) -> _Strays:
+        """Bring what is known of the laid files up to date, and list everything else."""
+        strays, stamps, self._stamps = _Strays(), self._stamps, {}
+        known = set(self._originals.manifest.folders)
+        holding = {
+            folder for path in (*self._held, *self._originals.manifest.digests) for folder in parents(path)
+        }
+        touched: dict[str, os.stat_result] = {}
+        self._root.mkdir(parents=True, exist_ok=True)
+        _allow(self._root, self._root.stat(), stat.S_IRWXU)
+        queue = [""]
+        for folder in queue:
+            prefix = folder and f"{folder}/"
+            with open_folder(self._root, folder) as handle, os.scandir(handle) as entries:
+                for entry in entries:
+                    path = prefix + entry.name
+                    status = entry.stat(follow_symlinks=False)
+                    stamp = (status.st_ctime_ns, status.st_ino)
+                    if stamps.get(path) == stamp:
+                        self._stamps[path] = stamp
+                    elif not stat.S_ISDIR(status.st_mode):
+                        self._sort_file(path, status, touched, strays)
+                    elif path in known or self._enters(path, path in holding, strays):
+                        _allow(self._root / path, status, stat.S_IRWXU)
+                        queue.append(path)
+        self._folders = set(queue)
+        gone = (
+            (self._originals.manifest.entries.keys() | self._held.keys())
+            - self._stamps.keys()
+            - touched.keys()
+        )
+        for path in gone:
+            self._note(path, None)
+        self._read(touched)
+        return strays
+
+    def _sort_file(
+        self, path: str, status: os.stat_result, touched: dict[str, os.stat_result], strays: _Strays
+    ) -> None:
+        usable = stat.S_ISLNK(status.st_mode) or stat.S_ISREG(status.st_mode)
+        if path in self._originals.borrowed and (stat.S_ISLNK(status.st_mode) or not status.st_size):
+            return
+        if not usable or status.st_size > limits.MAX_FILE_BYTES or path in self._originals.borrowed:
+            strays.droppings.append(path)
+        elif path in self._originals or path in self._held:
+            touched[path] = status
+        elif self._originals.rules.drops(path, is_folder=False):
+            strays.droppings.append(path)
+        else:
+            strays.files[path] = status
+
+    def _enters(self, path: str, holds_changes: bool, strays: _Strays) -> bool:
+        """For a folder that the project does not have."""
+        if holds_changes or not self._is_dropped(path):
+            strays.folders.append(path)
+            return True
+        strays.droppings.append(path)
+        return False
+
+    def _is_dropped(self, folder: str) -> bool:
+        if folder in self._originals.borrowed or folder.count("/") >= _MAX_DEPTH:
+            return True
+        installed = any(status_of(self._root, f"{folder}/{sign}") for sign in ("pyvenv.cfg", "CACHEDIR.TAG"))
+        return installed or self._originals.rules.drops(folder, is_folder=True)
+
+    def _read(self, files: dict[str, os.stat_result]) -> None:
+        for folder, paths in by_folder(files):
+            with open_folder(self._root, folder) as handle:
+                for path in paths:
+                    status = files[path]
+                    _allow(self._root / path, status, stat.S_IRUSR)
+                    self._note(path, read_at(handle, path.rpartition("/")[2], status))
+                    self._stamps[path] = (status.st_ctime_ns, status.st_ino)
+
+    def _note(self, path: str, file: File | None) -> None:
+        if self._originals.holds(path, file):
+            self._held.pop(path, None)
+        else:
+            self._held[path] = file
+
+    def _forget_recent(self) -> None:
+        """A file stamped in the clock's current tick could change again and keep its stamp."""
+        os.utime(self._folder)
+        now = self._folder.stat().st_ctime_ns
+        for path in [path for path, (changed, _) in self._stamps.items() if changed >= now]:
+            del self._stamps[path]
+
+    def _link_siblings(self) -> None:
+        """Where there are no mounts, these let `../shared` reach the rest of a monorepo."""
+        original, copy = self.tree.project, self._root
+        while self.tree.repository and original != self.tree.repository:
+            for sibling in original.parent.iterdir():
+                if sibling != original and not is_secret(sibling.name):
+                    (copy.parent / sibling.name).symlink_to(sibling)
+            original, copy = original.parent, copy.parent
+
+
+def _allow(path: Path, status: os.stat_result, rights: int) -> None:
+    """A command may have taken away our own rights. A symlink has them all, so none is followed."""
+    if status.st_mode & rights != rights and not stat.S_ISLNK(status.st_mode):
+        path.chmod(stat.S_IMODE(status.st_mode) | rights)

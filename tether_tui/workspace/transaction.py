@@ -1,0 +1,187 @@
+"""Replacing several of the user's files, all or none.
+
+A journal is written first, and removing it commits. While it exists the change can be rolled back: by this
+process on an error, by a waiting shell the moment this process is killed, or by the next start of Tether
+after a power cut.
+"""
+
+import fcntl
+import os
+import stat
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from secrets import token_hex
+
+import msgspec
+
+from tether_tui.config.folders import private_folder, state_folder
+from tether_tui.core.files import File
+from tether_tui.workspace.beneath import create_at, open_folder, parents, read_file, status_of
+
+_JOURNALS = "landing"
+
+
+class Swap(msgspec.Struct, frozen=True):
+    root: bytes
+    name: bytes
+    before: File | None
+    after: File | None
+    mode: int | None
+    """The permissions that `before` had."""
+
+    @classmethod
+    def of(cls, root: Path, path: str, before: File | None, after: File | None) -> "Swap":
+        status = status_of(root, path)
+        mode = stat.S_IMODE(status.st_mode) if status and stat.S_ISREG(status.st_mode) else None
+        return cls(os.fsencode(root), os.fsencode(path), before, after, mode)
+
+    @property
+    def place(self) -> tuple[Path, str]:
+        return Path(os.fsdecode(self.root)), os.fsdecode(self.name)
+
+
+class Journal(msgspec.Struct, frozen=True):
+    staged_name: str
+    swaps: list[Swap]
+    new_folders: list[tuple[bytes, bytes]]
+
+
+class Overtaken(Exception):
+    """A file is no longer what the swap expected."""
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+
+
+@contextmanager
+def exclusively() -> Iterator[None]:
+    """One transaction at a time for each state folder, and none on top of an unfinished one."""
+    folder = private_folder(_JOURNALS)
+    with (folder / "lock").open("wb") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if (folder / "journal").exists():
+            _roll_back(folder / "journal")
+        yield
+
+
+def recover() -> None:
+    if (state_folder() / _JOURNALS / "journal").exists():
+        with exclusively():
+            pass
+
+
+def commit(swaps: list[Swap]) -> None:
+    """Call this inside `exclusively`. Raises Overtaken or OSError with nothing changed."""
+    # Deletions go first: a file may give way to a folder of the same name, or the reverse.
+    swaps = sorted(swaps, key=lambda swap: swap.after is not None)
+    journal = Journal(f".{token_hex(6)}.tether-new", swaps, _missing_folders(swaps))
+    file = state_folder() / _JOURNALS / "journal"
+    with _rescuer():
+        try:
+            _put(file.parent, file.name, File(msgspec.msgpack.encode(journal)), None, "journal.new")
+            for swap in swaps:
+                root, path = swap.place
+                if read_file(root, path) != swap.before:
+                    raise Overtaken(path)
+                _put(root, path, swap.after, _mode_after(swap), journal.staged_name)
+            file.unlink()
+        except BaseException:
+            if file.exists():
+                _roll_back(file)
+            raise
+
+
+def _roll_back(file: Path) -> None:
+    """A file that someone has edited since is left as they made it."""
+    journal = msgspec.msgpack.decode(file.read_bytes(), type=Journal)
+    for swap in journal.swaps:
+        root, path = swap.place
+        with suppress(OSError), open_folder(root, path.rpartition("/")[0]) as folder:
+            os.unlink(journal.staged_name, dir_fd=folder)
+    for swap in reversed(journal.swaps):
+        root, path = swap.place
+        if root.is_dir() and read_file(root, path) == swap.after:
+            _put(root, path, swap.before, swap.mode, journal.staged_name)
+    remove_empty([(Path(os.fsdecode(root)), os.fsdecode(path)) for root, path in journal.new_folders])
+    file.unlink()
+
+
+def remove_empty(folders: list[tuple[Path, str]]) -> None:
+    for root, path in sorted(folders, reverse=True):
+        outer, _, name = path.rpartition("/")
+        with suppress(OSError), open_folder(root, outer) as handle:
+            os.rmdir(name, dir_fd=handle)
+
+
+def _put(root: Path, path: str, file: File | None, mode: int | None, staged: str) -> None:
+    """Readers see the old file or the new, and the new one is on the disk when this returns."""
+    outer, _, name = path.rpartition("/")
+    former = status_of(root, path)
+    with open_folder(root, outer, create=file is not None) as folder:
+        if file is None:
+            os.unlink(name, dir_fd=folder)
+        else:
+            with suppress(FileNotFoundError):
+                os.unlink(staged, dir_fd=folder)
+            create_at(folder, staged, file, durable=True)
+            if file.kind != "symlink":
+                _inherit(folder, staged, former, mode)
+            if former and stat.S_ISDIR(former.st_mode):
+                _remove_hollow(root / path)
+            os.rename(staged, name, src_dir_fd=folder, dst_dir_fd=folder)
+        with suppress(OSError):
+            os.fsync(folder)
+
+
+def _inherit(folder: int, name: str, former: os.stat_result | None, mode: int | None) -> None:
+    """The owner and the permissions stay, also when root applies a patch to someone's project."""
+    owner = former or os.fstat(folder)
+    if former or os.getuid() == 0:
+        with suppress(PermissionError):
+            os.chown(name, owner.st_uid, owner.st_gid, dir_fd=folder)
+    if mode is not None:
+        os.chmod(name, mode, dir_fd=folder)
+    if former and int(former.st_mtime) == int((status := os.stat(name, dir_fd=folder)).st_mtime):
+        # Python would trust the old .pyc if the size were the same too.
+        os.utime(name, (status.st_atime, status.st_mtime + 1), dir_fd=folder)
+
+
+def _remove_hollow(folder: Path) -> None:
+    """Raises if any file is left in it."""
+    for inner, _, _ in os.walk(folder, topdown=False):
+        os.rmdir(inner)
+
+
+def _mode_after(swap: Swap) -> int | None:
+    if swap.mode is None or swap.before is None or swap.after is None or swap.before.kind == swap.after.kind:
+        return swap.mode
+    return swap.mode | (swap.mode & 0o444) >> 2 if swap.after.kind == "executable" else swap.mode & ~0o111
+
+
+def _missing_folders(swaps: list[Swap]) -> list[tuple[bytes, bytes]]:
+    places = {(swap.place[0], folder) for swap in swaps if swap.after for folder in parents(swap.place[1])}
+    return [(os.fsencode(root), os.fsencode(path)) for root, path in places if not status_of(root, path)]
+
+
+@contextmanager
+def _rescuer() -> Iterator[None]:
+    """A shell that waits on a pipe from this process, and runs `recover` if it closes without a word."""
+    rescuer = subprocess.Popen(
+        ["/bin/sh", "-c", 'read -r _ || exec "$0" -P -m tether_tui.workspace.transaction', sys.executable],
+        env=os.environ | {"TETHER_HOME": str(state_folder())},
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )
+    try:
+        yield
+    finally:
+        rescuer.communicate(b"\n")
+
+
+if __name__ == "__main__":
+    recover()

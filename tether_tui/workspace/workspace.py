@@ -1,0 +1,243 @@
+"""A session's files: the originals, the model's copy, saved snapshots and the gate's throwaway trees."""
+
+import json
+import os
+import stat
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from secrets import token_hex
+
+from tether_tui.config.files import write_atomically
+from tether_tui.core.errors import TetherError
+from tether_tui.core.files import Changes, File, Tree
+from tether_tui.workspace import limits, paths
+from tether_tui.workspace.beneath import parents, read_file, remove, status_of
+from tether_tui.workspace.edit import EditError
+from tether_tui.workspace.listing import list_project
+from tether_tui.workspace.mirror import Mirror
+from tether_tui.workspace.originals import MANIFEST, Originals
+from tether_tui.workspace.revision import differences, list_revision
+from tether_tui.workspace.snapshots import Snapshots
+
+_COPY, _THROWAWAYS, _SNAPSHOTS, _DROPPINGS = "copy", "throwaways", "snapshots", "droppings.json"
+_COPY_IS_WHOLE = "copy.whole"
+
+
+def check_project(project: Path) -> None:
+    remedy = "Go to your project's folder first."
+    if not os.path.isdir(project):
+        raise TetherError(f"{project} is not a folder.", remedy)
+    real, home = project.resolve(), Path.home().resolve()
+    if home.is_relative_to(real) or real == Path("/tmp").resolve():
+        what = "your home folder" if real == home else "a folder of the system"
+        raise TetherError(f"{project} is {what}, not a project.", remedy)
+    if not os.access(real, os.R_OK | os.X_OK):
+        raise TetherError(f"{project} cannot be read.", "Check its permissions.")
+
+
+class Workspace:
+    """Every method may block on the disk."""
+
+    def __init__(self, folder: Path, originals: Originals) -> None:
+        self.folder = folder
+        self.originals = originals
+        self.project = originals.project
+        self._snapshots = Snapshots(folder / _SNAPSHOTS)
+        self._mirror = Mirror(folder / _COPY, originals)
+        self._lock = threading.RLock()
+        self._idle: list[Mirror] = []
+        self._droppings: frozenset[str] = frozenset()
+        with suppress(OSError, ValueError):
+            self._droppings = frozenset(json.loads((folder / _DROPPINGS).read_bytes()))
+
+    @classmethod
+    def create(cls, project: Path, folder: Path, *, revision: str | None = None) -> "Workspace":
+        """With `revision`, that is the originals, and the copy holds the working tree."""
+        check_project(project)
+        project = project.resolve()
+        blobs = {} if revision is None else list_revision(project, revision)
+        listing = list_project(project, tracked=blobs, skip=folder)
+        with _disk(folder):
+            then, now = ({}, {}) if revision is None else differences(project, blobs, listing)
+            folder = _emptied(folder)
+            workspace = cls(folder, Originals.capture(project, listing, folder, then))
+            if now:
+                workspace.restore(now)
+            return workspace
+
+    @classmethod
+    def open(cls, folder: Path) -> "Workspace":
+        try:
+            return cls(folder.resolve(), Originals.open(folder.resolve()))
+        except (OSError, ValueError, TypeError) as error:
+            raise TetherError(
+                "This session has no copy of the project: it was never finished, or has been removed.",
+                "Start a new session. `tether read` still shows what this one did.",
+            ) from error
+
+    def branch(self, folder: Path) -> "Workspace":
+        """The same originals and snapshots, with a copy of its own that has no changes."""
+        with _disk(folder):
+            folder = _emptied(folder)
+            self._snapshots.share(folder / _SNAPSHOTS)
+            write_atomically(folder / _DROPPINGS, json.dumps(sorted(self._droppings)).encode())
+            return Workspace(folder, self.originals.share(folder))
+
+    @property
+    def tree(self) -> Tree:
+        """The model's copy. It is laid out when it is first needed."""
+        with self._copy() as copy:
+            return copy.tree
+
+    def files(self) -> Sequence[str]:
+        return self.originals.sources
+
+    def original(self, path: str) -> File | None:
+        return None if path in self.originals.carried else self.originals.read(path)
+
+    def resolve(self, path: str) -> str:
+        """A model's path, relative to the root. Raises EditError if it leaves the copy or is a secret."""
+        with self._copy() as copy, _for_the_model(path):
+            return paths.resolve(copy.tree, path)
+
+    def read(self, path: str) -> File | None:
+        """None for a folder, too."""
+        with self._copy() as copy, _for_the_model(path):
+            root = self.project if self._is_borrowed(path) else copy.tree.root
+            status = status_of(root, path)
+            if status and status.st_size > limits.MAX_FILE_BYTES:
+                raise EditError(f"{path} is larger than {limits.MAX_FILE_BYTES // limits.MB} MB.")
+            return read_file(root, path)
+
+    def write(self, path: str, file: File | None) -> None:
+        """Raises EditError for a path that could never be part of the patch."""
+        with self._copy() as copy, _for_the_model(path):
+            status = status_of(copy.tree.root, path)
+            if not path or (status and stat.S_ISDIR(status.st_mode)):
+                raise EditError(f"{path or '.'} is a folder. Name a file.")
+            if file is not None and self._is_ignored(path):
+                raise EditError(f"{path} is ignored or generated, so it cannot be part of the fix.")
+            copy.put(path, file)
+
+    def changes(self) -> Changes:
+        with self._lock:
+            if not self._has_copy():
+                return {}
+            with _disk(self.folder):
+                return self._mirror.changes(self._droppings)
+
+    def restore(self, changes: Changes) -> None:
+        """Make the copy hold the originals plus `changes`, and nothing else."""
+        with self._lock, _disk(self.folder):
+            if self._has_copy():
+                self._mirror.lay(changes)
+            else:
+                self._mirror.create(changes)
+                (self.folder / _COPY_IS_WHOLE).touch()
+
+    def save(self, changes: Changes) -> str:
+        with _disk(self.folder):
+            return self._snapshots.save(changes)
+
+    def load(self, snapshot: str) -> Changes:
+        return self._snapshots.load(snapshot)
+
+    @contextmanager
+    def throwaway(self, changes: Changes) -> Iterator[Tree]:
+        """The originals plus `changes`, with no trace of earlier runs. Several can be in use at once."""
+        with _disk(self.folder):
+            try:
+                mirror = self._idle.pop()
+            except IndexError:
+                mirror = Mirror(self.folder / _THROWAWAYS / token_hex(4), self.originals)
+                mirror.create(changes)
+            else:
+                mirror.lay(changes)
+        try:
+            yield mirror.tree
+            if not changes:
+                self._learn_droppings(mirror)
+        finally:
+            self._idle.append(mirror)
+
+    def release(self) -> None:
+        """Drop the copies. The originals and the snapshots stay, and a later use lays a new copy."""
+        with self._lock, suppress(OSError):
+            self._idle.clear()
+            for name in (_COPY_IS_WHOLE, _COPY, _THROWAWAYS):
+                remove(self.folder, name)
+
+    def _has_copy(self) -> bool:
+        return (self.folder / _COPY_IS_WHOLE).exists()
+
+    @contextmanager
+    def _copy(self) -> Iterator[Mirror]:
+        with self._lock:
+            if not self._has_copy():
+                self.restore({})
+            yield self._mirror
+
+    def _learn_droppings(self, mirror: Mirror) -> None:
+        """What the tests write on the originals, they will also write when the model runs them."""
+        with suppress(OSError):
+            if new := set(mirror.new_files()) - self._droppings:
+                self._droppings |= new
+                write_atomically(self.folder / _DROPPINGS, json.dumps(sorted(self._droppings)).encode())
+
+    def _is_borrowed(self, path: str) -> bool:
+        return not self.originals.borrowed.isdisjoint((path, *parents(path)))
+
+    def _is_ignored(self, path: str) -> bool:
+        originals = self.originals
+        if path in originals:
+            return path in originals.carried
+        new_folders = set(parents(path)).difference(originals.manifest.folders)
+        dropped = any(originals.rules.drops(folder, is_folder=True) for folder in new_folders)
+        return dropped or self._is_borrowed(path) or originals.rules.drops(path, is_folder=False)
+
+
+def reclaim(folder: Path) -> int:
+    """Keep only what `diff`, `apply` and `undo` need of a session that is not running. Returns the bytes freed."""
+    before = _disk_use(folder)
+    if not (folder / MANIFEST).exists():
+        remove(folder.parent, folder.name)
+        return before
+    workspace = Workspace.open(folder)
+    workspace.release()
+    with _disk(folder):
+        workspace.originals.trim(Snapshots(folder / _SNAPSHOTS).paths())
+    return max(0, before - _disk_use(folder))
+
+
+def _disk_use(folder: Path) -> int:
+    """Files that another session shares are counted in part."""
+    statuses = (os.lstat(os.path.join(root, name)) for root, _, names in os.walk(folder) for name in names)
+    return sum(status.st_blocks * 512 // status.st_nlink for status in statuses)
+
+
+def _emptied(folder: Path) -> Path:
+    folder = folder.resolve()
+    remove(folder.parent, folder.name)
+    folder.mkdir(mode=0o700, parents=True)
+    return folder
+
+
+@contextmanager
+def _disk(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise TetherError(
+            f"Cannot keep the private copy in {folder}: {error.strerror}.",
+            "Free some space with `tether clean`, or move the state folder with TETHER_HOME.",
+        ) from error
+
+
+@contextmanager
+def _for_the_model(path: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise EditError(f"{path}: {error.strerror}.") from error
