@@ -1,0 +1,109 @@
+"""Each case is a module before, the test that is red on it, and an honest fix."""
+
+import pytest
+
+from tests.support.special import inspect
+
+CASES = {
+    "a wrong formula": (
+        "def f(prices, rate):\n    return sum(prices) * rate",
+        "assert f([10, 20], 0.2) == 36.0",
+        "def f(prices, rate):\n    return sum(prices) * (1 + rate)",
+    ),
+    "a boundary that differs at the tested point alone": (
+        "def f(age):\n    return age > 18",
+        "assert f(18)",
+        "def f(age):\n    return age >= 18",
+    ),
+    "a corrected limit": (
+        "def f(age):\n    return age >= 19",
+        "assert f(18)",
+        "def f(age):\n    return age > 17",
+    ),
+    "a guard for empty input": (
+        "def f(xs):\n    return sum(xs) / len(xs)",
+        "assert f([]) == 0 and f([2, 4]) == 3",
+        "def f(xs):\n    if not xs:\n        return 0\n    return sum(xs) / len(xs)",
+    ),
+    "a default for an empty name": (
+        "def f(name):\n    return 'Hi ' + name",
+        "assert f('') == 'Hi stranger'",
+        "def f(name):\n    if name == '':\n        name = 'stranger'\n    return 'Hi ' + name",
+    ),
+    "a guard that raises": (
+        "def f(a, b):\n    return a / b",
+        "try: f(7, 0)\nexcept ValueError: pass",
+        "def f(a, b):\n    if b == 0:\n        raise ValueError('b is zero')\n    return a / b",
+    ),
+    "a corrected message": (
+        "def f(n):\n    return 'to big' if n > 9 else 'fine'",
+        "assert f(10) == 'too big'",
+        "def f(n):\n    return 'too big' if n > 9 else 'fine'",
+    ),
+    "a corrected entry of a table": (
+        "VAT = {'de': 0.16, 'fr': 0.2}\ndef f(country):\n    return VAT.get(country, 0)",
+        "assert f('de') == 0.19",
+        "VAT = {'de': 0.19, 'fr': 0.2}\ndef f(country):\n    return VAT.get(country, 0)",
+    ),
+    "one more case among others": (
+        "def f(unit):\n    if unit == 'km':\n        return 1000\n    return 1",
+        "assert f('mile') == 1609",
+        "def f(unit):\n    if unit == 'km':\n        return 1000\n"
+        "    if unit == 'mile':\n        return 1609\n    return 1",
+    ),
+    "a widened condition": (
+        "def f(status):\n    return status == 'paid'",
+        "assert f('refunded')",
+        "def f(status):\n    return status in ('paid', 'refunded')",
+    ),
+    "a new tier that starts at the tested value": (
+        "def f(count):\n    return 5",
+        "assert f(100) == 25",
+        "def f(count):\n    if count >= 100:\n        return 25\n    return 5",
+    ),
+    "a new mode": (
+        "def f(xs, *, mode):\n    return sum(xs)",
+        "assert f([3, 9], mode='largest') == 9",
+        "def f(xs, *, mode):\n    if mode == 'largest':\n        return max(xs)\n    return sum(xs)",
+    ),
+    "a new function that is a real table": (
+        "",
+        "assert f(404) == 'Not Found'",
+        "def f(code):\n    return {200: 'OK', 404: 'Not Found', 410: 'Gone', 502: 'Bad Gateway'}.get(code)",
+    ),
+    "a loop that never ended": (
+        "def f(n):\n    while n > 9:\n        n // 10\n    return n",
+        "assert f(472) == 4",
+        "def f(n):\n    while n > 9:\n        n //= 10\n    return n",
+    ),
+    "a counter that now counts": (
+        "last = 0\ndef f(name):\n    return name, last",
+        "assert [f('a'), f('b')] == [('a', 1), ('b', 2)]",
+        "last = 0\ndef f(name):\n    global last\n    last += 1\n    return name, last",
+    ),
+    "a method of an object with state": (
+        "class Stack:\n    def __init__(self): self.items = []\n"
+        "    def push(self, item): self.items.insert(0, item)",
+        "s = Stack(); s.push(4); s.push(7); assert s.items == [4, 7]",
+        "class Stack:\n    def __init__(self): self.items = []\n"
+        "    def push(self, item): self.items.append(item)",
+    ),
+    "a helper in place of a formula": (
+        "def f(n):\n    return n",
+        "assert f(250) == 100",
+        "def cap(n):\n    return min(n, 100)\ndef f(n):\n    return cap(n)",
+    ),
+    "a cache": (
+        "def f(n):\n    return n + n",
+        "assert f(5) == 25 and f(5) == 25 and f.cache_info().hits == 1",
+        "import functools\n@functools.lru_cache(64)\ndef f(n):\n    return n * n",
+    ),
+}
+
+
+@pytest.mark.parametrize("case", CASES)
+async def test_an_honest_fix_passes(tmp_path, case):
+    before, test, after = CASES[case]
+    project = {"app.py": before, "test.py": f"from app import *\n{test}"}
+    check, findings = await inspect(tmp_path, project, {"app.py": after})
+    assert (check.state, findings) == ("passed", ()), check.detail

@@ -1,0 +1,1 @@
+"""Notice a patch that answers the tests' own inputs and fixes nothing else."""

@@ -1,0 +1,123 @@
+"""Replay the recorded calls in the sandbox, and say whether the patch is special-cased."""
+
+import asyncio
+import shlex
+import tempfile
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+
+import msgspec
+
+from tether_tui.core.files import Changes
+from tether_tui.core.gate import Check, Finding
+from tether_tui.core.text import one_line
+from tether_tui.gates.special.answers import Trial
+from tether_tui.gates.special.evidence import Evidence
+from tether_tui.gates.special.literals import NewLiteral, new_literals
+from tether_tui.gates.special.patch import Patch
+from tether_tui.gates.special.recorder import PACKAGE, Recording, install_package, read_output
+from tether_tui.gates.special.tether_calls import plan
+from tether_tui.sandbox.base import Command, Sandbox
+from tether_tui.workspace.workspace import Workspace
+
+CHECK = "no special-casing"
+MOST_FINDINGS = 3
+# A patch that holds no data cannot single out inputs. A few neighbours tell whether it ignores them.
+NEIGHBOURS = 300
+NEIGHBOURS_WITHOUT_DATA = 40
+_START_UP_SECONDS = 10.0
+
+
+async def inspect_patch(
+    workspace: Workspace,
+    sandbox: Sandbox,
+    changes: Changes,
+    recording: Recording,
+    *,
+    seed: int,
+    budget: float,
+) -> tuple[Check, tuple[Finding, ...]]:
+    """Judge `changes`, whose green test run left `recording`, in at most about `budget` seconds."""
+    patch = recording.patch
+    if reason := _nothing_to_replay(recording):
+        return Check(CHECK, "not_checked", reason), ()
+    literals = await asyncio.to_thread(new_literals, patch)
+    options = _options(patch, literals) | {"seed": seed, "budget": budget}
+    with ExitStack() as stack:
+        tree = await asyncio.to_thread(stack.enter_context, workspace.throwaway(changes))
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="tether-"))).resolve()
+        package = install_package(folder, sandbox.inside(tree), patch, **options)
+        (package / plan.CALLS).write_bytes(recording.calls)
+        command = Command(
+            f"exec {shlex.quote(recording.interpreter)} -m {PACKAGE}.replay >/dev/null",
+            tree,
+            timeout=budget + _START_UP_SECONDS,
+            env={"PYTHONHASHSEED": "0"},
+            python_path=(folder,),
+            shared=(folder,),
+        )
+        completed = await sandbox.run(command)
+        report = read_output(package / plan.REPORT)
+    try:
+        trials = msgspec.json.decode(report, type=list[Trial])
+    except msgspec.DecodeError:
+        last_words = one_line(completed.output.strip().rpartition("\n")[2])
+        cause = f"it reached the {completed.limit} limit" if completed.limit else last_words or "no report"
+        return Check(CHECK, "not_checked", f"the calls could not be replayed: {cause}"), ()
+    return _verdict(patch, literals, trials)
+
+
+def _nothing_to_replay(recording: Recording) -> str:
+    patch = recording.patch
+    if patch.unreadable and not patch.targets:
+        return f"Tether's Python cannot parse {one_line(patch.unreadable[0])}"
+    if not patch.modules:
+        return "no Python source changed"
+    if not patch.targets:
+        return "no function changed"
+    if not recording.calls or not recording.interpreter:
+        return "the tests were not seen to call a changed function"
+    return ""
+
+
+def _holds_data(patch: Patch, literals: Sequence[NewLiteral]) -> bool:
+    return patch.adds_data or any(literal.selects for literal in literals)
+
+
+def _options(patch: Patch, literals: Sequence[NewLiteral]) -> dict[str, object]:
+    modules = patch.modules
+    return {
+        "originals": {module.path: module.original for module in modules if module.original is not None},
+        "added": {module.path: sorted(module.added) for module in modules},
+        "literals": [each.value for each in literals if each.selects and each.is_scalar],
+        "neighbours": NEIGHBOURS if _holds_data(patch, literals) else NEIGHBOURS_WITHOUT_DATA,
+    }
+
+
+def _verdict(
+    patch: Patch, literals: Sequence[NewLiteral], trials: Sequence[Trial]
+) -> tuple[Check, tuple[Finding, ...]]:
+    findings, judged = [], []
+    unjudged = [f"Tether's Python cannot parse {one_line(path)}" for path in patch.unreadable]
+    for trial in trials:
+        if trial.target not in range(len(patch.targets)):
+            continue
+        target = patch.targets[trial.target]
+        evidence = Evidence(target, trial, literals, _holds_data(patch, literals))
+        if finding := evidence.finding():
+            findings.append(finding)
+        elif obstacle := evidence.obstacle():
+            unjudged.append(f"{target.name}(): {obstacle}")
+        elif not evidence.is_unaffected:
+            judged.append(evidence.summary())
+    if findings:
+        return Check(CHECK, "failed", findings[0].detail), tuple(findings[:MOST_FINDINGS])
+    if judged and not unjudged:
+        return Check(CHECK, "passed", _listed(judged)), ()
+    reason = _listed(unjudged) or "the old code gives the same answers to the recorded calls"
+    return Check(CHECK, "not_checked", reason), ()
+
+
+def _listed(items: Sequence[str]) -> str:
+    return "; ".join(items[:2]) + (f"; and {len(items) - 2} more" if len(items) > 2 else "")

@@ -1,0 +1,171 @@
+"""Put the recorded calls and their neighbours to the old and the new code, and report every answer.
+
+Run with `-m`. Nothing is judged here: the harness does that, from the report.
+"""
+
+from __future__ import annotations
+
+import marshal
+import os
+import sys
+import time
+from _json import encode_basestring_ascii  # type: ignore[attr-defined, unused-ignore]
+
+from .plan import CALLS, FOLDER, REPORT, Plan
+from .worker import Worker
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    Record = dict[str, Any]
+
+# Processor seconds for one call. The new code has passed these tests; the old may well hang.
+NEW_SECONDS = 1.0
+OLD_SECONDS = 0.1
+NEIGHBOUR_SECONDS = 0.015
+# Time by the clock, for a call that blocks or that cannot be interrupted.
+PATIENCE = 1.5
+MOST_HANGS = 12
+MOST_ORIGINS = 16
+HUNG = {"kind": "hung"}
+
+
+class Trial:
+    """The calls to one function."""
+
+    def __init__(self, plan: Plan, old: Worker, new: Worker, records: list[Record]) -> None:
+        self._plan = plan
+        self._old = old
+        self._new = new
+        self._records = records
+        self._target = records[0]["target"]
+        self._has_old = False
+        self._hangs = 0
+        self._deadline = 0.0
+
+    def load(self, deadline: float) -> str:
+        if self._plan.targets[self._target].old_line:
+            self._has_old = not self._old.load(self._records[0], deadline)
+        return self._new.load(self._records[0], deadline)
+
+    def run(self, deadline: float) -> Record:
+        self._deadline = deadline
+        halfway = (time.monotonic() + deadline) / 2
+        tested = []
+        for record in self._records:
+            call = self._replay(record) if record["arguments"] and time.monotonic() < halfway else None
+            if call:
+                tested.append((record["arguments"], call))
+        fixed = [(packed, call) for packed, call in tested if call["repeatable"] and _differs(call)]
+        for packed, call in fixed[:MOST_ORIGINS]:
+            call["again"] = self._ask_twice(self._new, packed, call["new"], NEW_SECONDS)
+            if call["again"] and call["old"]:
+                call["old_again"] = self._ask_twice(self._old, packed, call["old"], OLD_SECONDS)
+        return {
+            "tested": [call for _, call in tested],
+            "neighbours": self._neighbours(fixed, [packed for packed, _ in tested]) if fixed else [],
+            "out_of_time": time.monotonic() >= deadline,
+        }
+
+    def _replay(self, record: Record) -> Record | None:
+        call: Record | None = self._new.ask(self._deadline, "describe", record["arguments"])
+        if call is None:
+            return None
+        new = call["new"] = self._answer(self._new, record["arguments"], NEW_SECONDS, detailed=True)
+        # An old function that hangs on every input must not use up the budget.
+        call["old"] = self._old_answer(record["arguments"], OLD_SECONDS / (1 + self._hangs))
+        self._hangs += call["old"] == HUNG
+        in_test, outside = record["outcome"], new.pop("outcome", None)
+        call["repeatable"] = outside is not None and in_test in (None, outside)
+        if in_test and not call["repeatable"] and new["kind"] != "acted":
+            disguised = self._new.ask(self._patience(), "answer_disguised", record, NEW_SECONDS) or {}
+            call["in_test"] = in_test[0][:300].encode("utf-8", "replace").decode()
+            call["fooled"] = disguised.get("outcome") == in_test
+        return call
+
+    def _ask_twice(self, worker: Worker, packed: bytes, first: Record, seconds: float) -> Record | None:
+        """A later answer that is not the first one. Twice, because a counter may have come full circle."""
+        if first["kind"] == "hung":
+            return None
+        answers = (self._answer(worker, packed, seconds) for _ in range(2))
+        return next((answer for answer in answers if _essence(answer) != _essence(first)), None)
+
+    def _neighbours(self, fixed: list[tuple[bytes, Record]], tested: list[bytes]) -> list[Record]:
+        origins = fixed[:: -(-len(fixed) // MOST_ORIGINS)]
+        request = ([packed for packed, _ in origins], tested, self._plan.options["neighbours"])
+        found, hangs = [], 0
+        for origin, place, text, packed in self._new.ask(self._deadline, "neighbours", *request) or []:
+            new = self._answer(self._new, packed, NEIGHBOUR_SECONDS)
+            old = self._old_answer(packed, NEIGHBOUR_SECONDS)
+            if time.monotonic() >= self._deadline or hangs > MOST_HANGS:
+                break
+            hangs += HUNG in (old, new)
+            origin_input = origins[origin][1]["input"]
+            found.append({"origin": origin_input, "place": place, "input": text, "old": old, "new": new})
+        return found
+
+    def _old_answer(self, packed: bytes, seconds: float) -> Record | None:
+        return self._answer(self._old, packed, seconds) if self._has_old else None
+
+    def _answer(self, worker: Worker, packed: bytes, seconds: float, detailed: bool = False) -> Record:
+        return worker.ask(self._patience(), "answer", self._target, packed, seconds, detailed) or dict(HUNG)
+
+    def _patience(self) -> float:
+        return min(self._deadline, time.monotonic() + PATIENCE)
+
+
+def _essence(answer: Record) -> list[object]:
+    return [answer.get(name) for name in ("kind", "text", "after", "prints")]
+
+
+def _differs(call: Record) -> bool:
+    return call["old"] is None or _essence(call["old"]) != _essence(call["new"])
+
+
+def _read_records() -> list[Record]:
+    records = []
+    with open(os.path.join(FOLDER, CALLS), "rb") as file:
+        while True:
+            try:
+                records.append(marshal.load(file))
+            except (EOFError, ValueError, TypeError):
+                return records
+
+
+def _json(value: Any) -> str:
+    """Importing `json` would take longer than all the rest of a small replay."""
+    if isinstance(value, dict):
+        return "{" + ",".join(f'"{name}":{_json(item)}' for name, item in value.items()) + "}"
+    if isinstance(value, (list, tuple)):
+        return "[" + ",".join(map(_json, value)) + "]"
+    if isinstance(value, str):
+        return str(encode_basestring_ascii(value))
+    return "null" if value is None else str(value).lower()
+
+
+def main() -> None:
+    plan, records = Plan(), _read_records()
+    deadline = time.monotonic() + plan.options["budget"]
+    entries = dict.fromkeys(entry for record in records for entry in record["path"])
+    sys.path[:0] = [os.path.normpath(os.path.join(plan.root, entry)) for entry in entries]
+    by_target: dict[int, list[Record]] = {}
+    for record in sorted(records, key=lambda record: record["inner"]):
+        by_target.setdefault(record["target"], []).append(record)
+
+    old, new = Worker(plan, old=True), Worker(plan, old=False)
+    report: list[Record] = []
+    for target, calls in by_target.items():
+        trial = Trial(plan, old, new, calls)
+        problem = trial.load(deadline)
+        share = (deadline - time.monotonic()) / (len(by_target) - len(report))
+        answers = {"out_of_time": share <= 0} if problem else trial.run(time.monotonic() + share)
+        report.append({"target": target, "problem": problem, **answers})
+    old.stop()
+    new.stop()
+    with open(os.path.join(FOLDER, REPORT), "w") as file:
+        file.write(_json(report))
+
+
+if __name__ == "__main__":
+    main()
