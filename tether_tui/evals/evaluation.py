@@ -26,8 +26,8 @@ class Evaluation:
     def __init__(self, results: Results, *, jobs: int = 1) -> None:
         choose_sandbox(results.plan.settings)  # A sandbox that is missing is no fault of the tasks.
         self.results = results
-        self.running: dict[Cell, Run] = {}
-        self.writing: dict[str, Run] = {}
+        self._running: dict[Cell, Run] = {}
+        self._writing: dict[str, Run] = {}
         """The sessions that are writing a task's test, by task id."""
         self._plan = results.plan
         self._slots = asyncio.Semaphore(jobs)
@@ -35,6 +35,12 @@ class Evaluation:
         self._problems: dict[str, TetherError] = {}
         self._unreachable: Counter[str] = Counter()
         self._last_failure: dict[str, Verdict] = {}
+
+    def at_work(self) -> dict[Cell, Run]:
+        """The session of each cell that has one now. Cells that wait for a test share its writer's."""
+        cells = self._plan.cells() if self._writing else []
+        waiting = (cell for cell in cells if cell.task_id in self._writing and self._needs_bundle(cell))
+        return {cell: self._writing[cell.task_id] for cell in waiting} | self._running
 
     async def play(self, on_run: Callable[[RunRecord], None] = lambda run: None) -> None:
         """Cancelling aborts the sessions at work. Their cells are run from the start on a resume."""
@@ -86,13 +92,13 @@ class Evaluation:
         async with self._slots:
             try:
                 run = launch.write_check(task.job(self.results.id), writer_settings(self._plan, task))
-                self.writing[task.id] = run
+                self._writing[task.id] = run
                 await run.play()
                 self.results.bundles[task.id] = await mark_bundle(task, run)
             except TetherError as error:
                 self._problems[task.id] = error
             finally:
-                self.writing.pop(task.id, None)
+                self._writing.pop(task.id, None)
             store.save(self.results)
 
     async def _run(self, cell: Cell) -> RunRecord:
@@ -117,14 +123,14 @@ class Evaluation:
     ) -> RunRecord:
         try:
             run = launch.start(task.job(self.results.id), run_settings(self._plan, cell, task, check))
-            self.running[cell] = run
+            self._running[cell] = run
             await run.play()
             self._note_reach(cell.entrant.model, run)
             return await mark_run(cell, task, run, bundle.score if bundle else None)
         except TetherError as error:
             return _broken(cell, error)
         finally:
-            self.running.pop(cell, None)
+            self._running.pop(cell, None)
 
     def _note_reach(self, model: str, run: Run) -> None:
         verdict = run.state.verdict

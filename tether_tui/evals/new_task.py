@@ -60,7 +60,7 @@ async def _red_tests(task: Task, flags: Mapping[str, Any]) -> list[str]:
     if baseline.status == "broken":
         raise TetherError(
             f"The tests cannot run in a copy of the project: {one_line(baseline.feedback, 300)}",
-            'A task holds no ignored folder such as .venv: give a --verify that needs none, such as "-m pytest".',
+            'A task holds nothing ignored, such as .venv. Give a --verify that works without: "-m pytest".',
         )
     if baseline.green:
         raise TetherError("The tests pass, so there is nothing to fix.", "Make a task while they are red.")

@@ -10,6 +10,7 @@ from typing import Any
 from tether_tui.core import events as ev
 from tether_tui.core.errors import TetherError
 from tether_tui.core.result import Result
+from tether_tui.core.text import plural
 from tether_tui.sessions.log import read_log
 
 FRICTIONS = {
@@ -64,6 +65,17 @@ class ModelStats:
         for result in self.sessions:
             ids[result.reason or result.status].append(result.id)
         return dict(sorted(ids.items(), key=lambda item: (-len(item[1]), item[0])))
+
+    def steps_to_pass(self) -> dict[str, list[str]]:
+        """The sessions that passed, in bands of steps that double in width: 1, 2, 3–4, 5–8."""
+        bands = defaultdict(list)
+        for result in self.sessions:
+            if result.status == "completed":
+                bands[1 << max(result.steps - 1, 0).bit_length()].append(result.id)
+        return {
+            plural(top, "step") if top <= 2 else f"{top // 2 + 1}–{top} steps": ids
+            for top, ids in sorted(bands.items())
+        }
 
     def frictions(self) -> dict[str, Counter[str]]:
         """The commonest kind first."""

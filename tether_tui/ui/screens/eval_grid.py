@@ -1,0 +1,126 @@
+"""An eval as a grid of tasks and models, live or finished. Each cell opens its session."""
+
+import asyncio
+from functools import partial
+
+from textual.app import ComposeResult
+from textual.screen import Screen
+from textual.widgets import Footer
+
+from tether_tui.core.errors import TetherError
+from tether_tui.core.state import State
+from tether_tui.evals.evaluation import Evaluation
+from tether_tui.evals.report import notes
+from tether_tui.evals.results import Cell, Results
+from tether_tui.ui.app import HELP, app_of
+from tether_tui.ui.keys import bind
+from tether_tui.ui.opening import open_session
+from tether_tui.ui.widgets import eval_lines
+from tether_tui.ui.widgets.line_table import LineTable
+from tether_tui.ui.widgets.paint import Lines
+
+_TICK = 0.25
+
+
+class EvalScreen(Screen[None]):
+    """With an `evaluation`, the screen runs it, and leaving stops it."""
+
+    DEFAULT_CSS = "EvalScreen { #about, #scoreboard, #remarks { padding: 0 2; } #scoreboard, #remarks { margin-top: 1; } }"
+    BINDINGS = [
+        bind("leave_eval", "q", "Leave", "Leave; an eval that is running can be resumed", action="app.back"),
+        HELP,
+    ]
+
+    def __init__(self, results: Results, evaluation: Evaluation | None = None) -> None:
+        super().__init__()
+        self.results = results
+        self.grid = LineTable("Sessions", cursor="cell")
+        self._evaluation = evaluation
+        self._rows = eval_lines.grid_rows(results.plan)
+        self._header, self._about = Lines(), Lines(id="about")
+        self._scoreboard, self._remarks = Lines(id="scoreboard"), Lines(id="remarks")
+        self._idle = asyncio.Event()
+        self._idle.set()
+
+    def compose(self) -> ComposeResult:
+        yield from (self._header, self.grid, self._about, self._scoreboard, self._remarks)
+        yield Footer(compact=True, show_command_palette=False)
+
+    def on_mount(self) -> None:
+        self.grid.fixed_columns = 1
+        self._show_figures()
+        self.grid.move_cursor(column=1)
+        if self._evaluation:
+            self.run_worker(partial(self._play, self._evaluation), group="eval")
+
+    async def on_unmount(self) -> None:
+        # The worker is cancelled by now. Its sessions must write their ends before the process goes.
+        self.workers.cancel_node(self)
+        await self._idle.wait()
+
+    @property
+    def running(self) -> bool:
+        return not self._idle.is_set()
+
+    async def _play(self, evaluation: Evaluation) -> None:
+        self._idle.clear()
+        ticker = self.set_interval(_TICK, self._show_grid)
+        self.call_later(self._show_figures)
+        try:
+            await evaluation.play(lambda _: self._show_figures())
+        except TetherError as error:
+            app_of(self).complain(error)
+        finally:
+            ticker.stop()
+            self._idle.set()
+        self._show_figures()
+        self.app.bell()
+
+    def _show_figures(self) -> None:
+        self._show_grid()
+        self._header.show(partial(eval_lines.header, self.results, self.running))
+        self._scoreboard.show(partial(eval_lines.scoreboard, self.results))
+        # A comparison that is watched until it looks significant soon will, so it waits for the end.
+        said = [] if self.running else notes(self.results)
+        self._remarks.display = bool(said)
+        self._remarks.show(partial(eval_lines.remarks, said, max(self.app.size.height // 6, 2)))
+
+    def _show_grid(self) -> None:
+        live = self._live()
+        self.grid.show(partial(eval_lines.grid, self.results, live))
+        self._show_about()
+
+    def _show_about(self) -> None:
+        if cell := self._chosen():
+            run, live = self.results.by_cell().get(cell), self._live().get(cell)
+            self._about.show(partial(eval_lines.about_cell, run, live))
+
+    def _live(self) -> dict[Cell, State]:
+        return (
+            {cell: run.state for cell, run in self._evaluation.at_work().items()} if self._evaluation else {}
+        )
+
+    def _chosen(self) -> Cell | None:
+        if not self._rows:
+            return None
+        row, column = self.grid.cursor_coordinate
+        return Cell(self.results.plan.entrants[max(column - 1, 0)], *self._rows[row])
+
+    def on_data_table_cell_highlighted(self) -> None:
+        self._show_about()
+
+    def on_data_table_cell_selected(self) -> None:
+        cell = self._chosen()
+        if cell and (id := self._session_of(cell)):
+            open_session(self, id)
+        else:
+            app_of(self).say("That cell has no session.")
+
+    def _session_of(self, cell: Cell) -> str:
+        if live := self._live().get(cell):
+            return live.id
+        run, bundle = self.results.by_cell().get(cell), self.results.bundles.get(cell.task_id)
+        if run is None:
+            return ""
+        # A cell whose test was never written leads to the session that tried to write it.
+        return run.result.id or (bundle.result.id if bundle else "")
