@@ -83,6 +83,6 @@ def fixed(id="k3v9x2", **details):
 def save(events):
     """Put a session in the state folder, as if it had run. Returns its id."""
     id = events[0].id
-    store.session_folder(id).mkdir(parents=True)
+    store.session_folder(id).mkdir(parents=True, exist_ok=True)
     store.log_path(id).write_bytes(encode_log(events))
     return id

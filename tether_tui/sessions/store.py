@@ -6,7 +6,6 @@ however the process dies, so there is no stale marker to clear and no process id
 
 import fcntl
 import os
-import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -130,20 +129,8 @@ def _try_lock(lock: int, kind: int) -> bool:
 
 def delete_session(id: str) -> None:
     """The log goes first, so a deletion that is cut short leaves no half of a session in the list."""
+    from tether_tui.workspace.beneath import remove
+
     with locked(id):
         log_path(id).unlink(missing_ok=True)
-        remove_tree(session_folder(id))
-
-
-def remove_tree(folder: Path) -> None:
-    """Remove `folder`, even where a command has taken the permissions off a folder inside it."""
-    import shutil
-
-    try:
-        shutil.rmtree(folder)
-    except PermissionError:
-        for parent, names, _ in os.walk(folder):
-            for path in (Path(parent, name) for name in names):
-                if not path.is_symlink():
-                    path.chmod(stat.S_IRWXU)
-        shutil.rmtree(folder)
+        remove(sessions_folder(), id)

@@ -1,0 +1,91 @@
+"""`tether diff`"""
+
+import sys
+from typing import TYPE_CHECKING
+
+import click
+
+from tether_tui.cli.arguments import session_argument
+
+if TYPE_CHECKING:
+    from tether_tui.core.files import FileDiff
+    from tether_tui.core.state import State
+
+_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+
+
+@click.command("diff")
+@session_argument(files=True)
+@click.option(
+    "--tests", is_flag=True, help="The separate patch of authorised test edits, or the frozen test."
+)
+def command(session: str, tests: bool) -> int:
+    """Print a session's patch, in a form that `git apply` takes."""
+    from tether_tui.core.state import fold_all
+    from tether_tui.sessions.traces import locate_trace, read_trace, session_at
+
+    path = locate_trace(session)
+    id, state = session_at(path), fold_all(read_trace(path))
+    patch = _test_patch(id, state) if tests else _fix_patch(id, state)
+    if not patch:
+        click.echo(f"The session has no {'test patch' if tests else 'patch'}.", err=True)
+    elif sys.stdout.isatty():
+        _show(patch)
+    else:
+        click.echo(patch, nl=False)
+    return 0
+
+
+def _fix_patch(id: str | None, state: "State") -> bytes:
+    """The exact bytes while this machine has them, and otherwise what the log shows."""
+    from contextlib import suppress
+
+    from tether_tui.core.errors import TetherError
+    from tether_tui.sessions.store import workspace_folder
+    from tether_tui.workspace.diff import patch_bytes
+    from tether_tui.workspace.workspace import Workspace
+
+    if not state.patch:
+        return b""
+    # Only the saved patch has had the test edits taken out, but it is stale once the session is resumed.
+    if state.verdict and (saved := _saved(id, "fix.patch")) is not None:
+        return saved
+    if id:
+        with suppress(TetherError, FileNotFoundError):
+            workspace = Workspace.open(workspace_folder(id))
+            return patch_bytes(workspace, workspace.load(state.snapshot))
+    return _from_log(list(state.patch.values()))
+
+
+def _test_patch(id: str | None, state: "State") -> bytes:
+    return _saved(id, "tests.patch") or _from_log(list(state.check.diffs) if state.check else [])
+
+
+def _saved(id: str | None, name: str) -> bytes | None:
+    from tether_tui.sessions.store import session_folder
+
+    path = session_folder(id) / name if id else None
+    return path.read_bytes() if path and path.exists() else None
+
+
+def _from_log(diffs: list["FileDiff"]) -> bytes:
+    from tether_tui.core.text import one_line
+    from tether_tui.sessions.patches import patch_from_hunks
+
+    for diff in diffs:
+        if diff.note or not diff.hunks:
+            what = one_line(f"{diff.path} ({diff.note or diff.status})", 200)
+            click.echo(f"The log does not hold all of the change to {what}.", err=True)
+    return patch_from_hunks(diffs)
+
+
+def _show(patch: bytes) -> None:
+    """A terminal gets text that it will not act on; a pipe gets the bytes."""
+    import os
+
+    from tether_tui.core.text import printable
+
+    for line in printable(patch.decode(errors="replace")).splitlines():
+        heading = line.startswith(("diff --git ", "--- ", "+++ "))
+        styled = click.style(line, bold=True) if heading else click.style(line, fg=_COLOURS.get(line[:1]))
+        click.echo(styled, color=not os.environ.get("NO_COLOR"))
