@@ -70,7 +70,7 @@ def challenge(suspicions: Sequence[Finding]) -> str:
     evidence = "\n".join(f"- {finding.path}: {finding.detail}" for finding in suspicions[:4])
     return (
         f"The tests pass, but the change looks fitted to them:\n{evidence}\n"
-        "Make the code right for every input. If it already is, call done again."
+        "Make the code right for every input. If it already is, leave it and finish."
     )
 
 

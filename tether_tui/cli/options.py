@@ -70,6 +70,7 @@ OPTIONS = {
     "round_steps": _option("--round-steps", type=int, metavar="N", help="Steps in each revision.  [6]"),
 }
 
+nudge_option = click.option("--nudge", metavar="TEXT", help="Tell the model this before it goes on.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value, and nothing else.")
 headless_option = click.option("--headless", is_flag=True, help="Print plain lines in place of the screen.")
 verbose_option = click.option(

@@ -1,24 +1,31 @@
 """Blocking work, kept off the event loop without letting cancellation tear it."""
 
 import asyncio
-import contextlib
 import threading
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
 from typing import TypeVar
 
 T = TypeVar("T")
 
 
+async def uncancelled(work: Awaitable[T]) -> T:
+    """Cancellation takes effect only when `work` is over."""
+    task, cancelled = asyncio.ensure_future(work), False
+    while not task.done():
+        try:
+            await asyncio.wait([task])
+        except asyncio.CancelledError:
+            cancelled = True
+    if cancelled:
+        task.exception()
+        raise asyncio.CancelledError
+    return task.result()
+
+
 async def to_the_end(work: Callable[[], T]) -> T:
-    """For short work on files. Cancellation waits for it, so nothing else sees the files half changed."""
-    task = asyncio.ensure_future(asyncio.to_thread(work))
-    try:
-        return await asyncio.shield(task)
-    except asyncio.CancelledError:
-        with contextlib.suppress(Exception):
-            await task
-        raise
+    """For short work on files, which nothing else may see half done."""
+    return await uncancelled(asyncio.to_thread(work))
 
 
 async def abandonable(work: Callable[[], T]) -> T:

@@ -52,18 +52,18 @@ def _with_function(unit: Unit, old: Function, reply: str) -> list[str]:
         assert written.units[0].function
         new = written.units[0].function
     inner = indent + "    " if _is_one_liner(unit.source, old) else _indent_of(lines[old.body[0].lineno - 1])
-    body = _reindent(written.lines[_header_end(written, new) : last_line(new)], inner)
+    body = _reindent(written.lines[header_end(written, new) : last_line(new)], inner)
     if not any(line.strip() for line in body):
         raise Unusable("the function has no body")
 
-    header_end = _header_end(unit.source, old)
-    header = lines[old.lineno - 1 : header_end]
+    split = header_end(unit.source, old)
+    header = lines[old.lineno - 1 : split]
     if _is_one_liner(unit.source, old) or _signature(old) != _signature(new):
         returns = f" -> {ast.unparse(old.returns)}" if old.returns else ""
         keyword = "async def" if isinstance(old, ast.AsyncFunctionDef) else "def"
-        docstring = lines[old.body[0].lineno - 1 : header_end] if has_docstring(old) else []
+        docstring = lines[old.body[0].lineno - 1 : split] if has_docstring(old) else []
         header = [f"{indent}{keyword} {old.name}({ast.unparse(new.args)}){returns}:", *docstring]
-    body = keep_comments(lines[header_end : unit.end], body)
+    body = keep_comments(lines[split : unit.end], body)
     spliced = [*lines[: unit.start - 1], *header, *body, *lines[unit.end :]]
     return _with_what_it_needs(unit, spliced, written, new)
 
@@ -112,7 +112,7 @@ def _is_one_liner(source: Source, function: Function) -> bool:
     return bool(source.lines[first.lineno - 1].encode()[: first.col_offset].strip())
 
 
-def _header_end(source: Source, function: Function) -> int:
+def header_end(source: Source, function: Function) -> int:
     """The last line of the signature and the docstring."""
     if has_docstring(function) or _is_one_liner(source, function):
         return last_line(function.body[0] if has_docstring(function) else function)

@@ -20,7 +20,7 @@ EXCERPT = 12
 CALL_DEPTH = 4
 
 CODE_SUFFIXES = frozenset(
-    ".py .js .mjs .cjs .jsx .ts .tsx .rs .go .rb .java .kt .c .h .cc .cpp .cs .php .lua .swift .sh".split()
+    [".py", ".js", ".mjs", ".cjs", ".jsx", ".ts", ".tsx", ".rs", ".go", ".rb", ".java", ".kt", ".c", ".h", ".cc", ".cpp", ".cs", ".php", ".lua", ".swift", ".sh"]
 )
 _WORD = re.compile(r"[A-Za-z_]\w*")
 

@@ -1,0 +1,130 @@
+"""What the direct strategy knows of the bug: the best code so far, its failures, and the suspects."""
+
+import ast
+from collections.abc import Sequence
+from difflib import SequenceMatcher
+
+from tether_tui.agent.direct.prompts import Evidence
+from tether_tui.agent.direct.source import Unit, parse
+from tether_tui.agent.direct.splice import NoCode, Unusable, splice
+from tether_tui.agent.direct.suspects import Clues, Project, Suspect, find_suspects
+from tether_tui.core.chat import Reply
+from tether_tui.core.events import ActivityChanged
+from tether_tui.core.files import Changes, File
+from tether_tui.core.gate import GateResult
+from tether_tui.core.threads import to_the_end
+from tether_tui.gates.verifier import Footprints
+from tether_tui.tools.workbench import Workbench
+from tether_tui.workspace.edit import decode, splice_lines
+
+FAILURES_SHOWN = 2
+LEAST_PATIENCE = 3.0
+SLOWDOWN = 10
+"""A candidate whose tests take this many times as long as before is taken to hang."""
+
+
+class Case:
+    def __init__(self, bench: Workbench) -> None:
+        assert bench.log.state.baseline is not None
+        self.kept: Changes = {}
+        """What every attempt starts from: the originals, plus each change that turned more tests green."""
+        self.suspects: list[Suspect] = []
+        self._bench = bench
+        self._gate = bench.log.state.baseline
+        self._footprints: Footprints | None = None
+        self._tried: set[tuple[str, str]] = set()
+        self._project = self._read_project()
+
+    async def open(self, nudges: Sequence[str]) -> bool:
+        """Take over any work so far, and look for suspects. False if there are none."""
+        bench = self._bench
+        if bench.changes:
+            self.keep_if_better(bench.changes, await bench.check())
+        if not self._gate.green and not self.kept:
+            bench.log.emit(ActivityChanged("gate", "finding what the failing tests run"))
+            self._footprints = await bench.verifier.footprints()
+        await self.rank(nudges)
+        return bool(self.suspects)
+
+    async def rank(self, nudges: Sequence[str]) -> None:
+        goal = " ".join([self._bench.log.state.job.goal, *nudges])
+        output = "\n".join(run.output for run in self._gate.runs)
+        clues = Clues(goal, self._gate.failures, output, self._footprints)
+        self.suspects = await to_the_end(lambda: find_suspects(self._project, clues)) or self.suspects
+
+    def evidence(self, remarks: Sequence[str]) -> Evidence:
+        failures = [
+            (failure, self._project.test_of(failure)) for failure in self._gate.failures[:FAILURES_SHOWN]
+        ]
+        return Evidence(self._bench.log.state.job.goal, remarks, failures, self._gate.feedback)
+
+    @property
+    def patience(self) -> float | None:
+        """Seconds to give a candidate's tests. Wrong code often loops, and waiting it out is dear."""
+        if not _ran(self._gate):
+            return None  # The tests never ran to their end, so nothing tells how long they need.
+        return min(
+            max(LEAST_PATIENCE, SLOWDOWN * self._gate.seconds), self._bench.log.state.settings.gate_timeout
+        )
+
+    def candidate(self, unit: Unit, reply: Reply) -> Changes:
+        """The changes that a reply proposes, or `Unusable` if they are not worth a run of the gate."""
+        if not reply.text.strip():
+            raise NoCode("the stream went silent" if reply.finish == "silent" else "the reply holds no code")
+        if reply.finish != "stop":
+            raise Unusable("the reply was cut off")
+        path, text = unit.source.path, splice(unit, reply.text)
+        meaning = _meaning(path, text)
+        if meaning == _meaning(path, unit.source.text):
+            raise Unusable("the code came back unchanged")
+        if (path, meaning) in self._tried:
+            raise Unusable("this code was tried before")
+        self._tried.add((path, meaning))
+        return {
+            **self.kept,
+            path: _rewritten(self._file(path), unit.source.lines, text.removesuffix("\n").split("\n")),
+        }
+
+    def keep_if_better(self, changes: Changes, gate: GateResult) -> bool:
+        """Better means that more tests pass and none broke, or that the tests now load at all."""
+        fewer_fail = gate.failing < self._gate.failing and _ran(gate)
+        loads_now = any(failure.collection for failure in self._gate.failures) and _ran(gate)
+        if not (gate.green or fewer_fail or loads_now):
+            return False
+        self.kept, self._gate = changes, gate
+        self._footprints = None  # They are of the originals, and lines have moved.
+        self._project = self._read_project()
+        self._tried.clear()
+        return True
+
+    def _read_project(self) -> Project:
+        workspace = self._bench.workspace
+        paths = [path for path in sorted({*workspace.files(), *self.kept}) if self.kept.get(path, True)]
+        return Project(paths, lambda path: decode(self._file(path).data), self._bench.verifier.is_protected)
+
+    def _file(self, path: str) -> File:
+        file = self.kept.get(path) or self._bench.workspace.original(path)
+        return file if file and file.kind != "symlink" else File(b"")
+
+
+def _ran(gate: GateResult) -> bool:
+    """Whether the tests were loaded and ran to their end."""
+    ended = all(run.exit_code is not None for run in gate.runs)
+    return ended and gate.total > 0 and not any(failure.collection for failure in gate.failures)
+
+
+def _meaning(path: str, text: str) -> str:
+    module = parse(text) if path.endswith(".py") else None
+    return ast.dump(module) if module else " ".join(text.split())
+
+
+def _rewritten(file: File, old: list[str], new: list[str]) -> File:
+    """Only the lines that differ are replaced, so the rest keep their exact bytes."""
+    for tag, old_from, old_to, new_from, new_to in reversed(
+        SequenceMatcher(None, old, new, False).get_opcodes()
+    ):
+        if tag != "equal":
+            file = splice_lines(
+                file, old_from + 1, old_to, "".join(f"{line}\n" for line in new[new_from:new_to])
+            )
+    return file

@@ -1,0 +1,66 @@
+"""What to try next. Pure bookkeeping, with no model and no gate."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from tether_tui.agent.direct.prompts import Mode, can_rewrite
+from tether_tui.agent.direct.source import Unit
+from tether_tui.agent.direct.suspects import Suspect
+
+RUN = 3
+"""Attempts at one prompt in a row. The server has it cached, so only the first pays for reading it."""
+COOLEST, HOTTEST, WARMING = 0.7, 1.2, 0.1
+
+Arm = tuple[tuple[str, str], Mode]
+
+
+@dataclass(frozen=True)
+class Attempt:
+    unit: Unit
+    mode: Mode
+    temperature: float
+
+    @property
+    def arm(self) -> Arm:
+        return self.unit.key, self.mode
+
+    @property
+    def label(self) -> str:
+        where = "" if self.unit.function is None else f" in {self.unit.source.path}"
+        return f"{self.mode} {self.unit.name}{where}"
+
+
+class Plan:
+    """Shares the attempts among suspects by their scores, and turns away from prompts that bring nothing new."""
+
+    def __init__(self, suspects: Sequence[Suspect]) -> None:
+        self._arms: list[tuple[Suspect, Mode]] = [(suspect, "correct") for suspect in suspects]
+        self._arms += [(suspect, "rewrite") for suspect in suspects if can_rewrite(suspect.unit)]
+        self._spent: Counter[Arm] = Counter()
+        self._wasted: Counter[Arm] = Counter()
+        self._current = self._arms[0]
+        self._left_in_run = RUN
+
+    @property
+    def begun(self) -> bool:
+        return bool(self._spent)
+
+    def next(self) -> Attempt:
+        if self._left_in_run <= 0:
+            self._current, self._left_in_run = max(self._arms, key=self._promise), RUN
+        suspect, mode = self._current
+        warmed = COOLEST + WARMING * self._wasted[suspect.unit.key, mode]
+        return Attempt(suspect.unit, mode, round(min(warmed, HOTTEST), 2))
+
+    def record(self, attempt: Attempt, *, novel: bool) -> None:
+        self._spent[attempt.arm] += 1
+        self._wasted[attempt.arm] += not novel
+        self._left_in_run -= 1
+
+    def _promise(self, arm: tuple[Suspect, Mode]) -> float:
+        suspect, mode = arm
+        key = suspect.unit.key, mode
+        # Seeing the code is the better start: most bugs are small, and most docstrings leave things out.
+        prior = suspect.score**2 * (1.0 if mode == "correct" else 0.7)
+        return prior / (1 + (self._spent[key] + self._wasted[key]) / RUN)

@@ -1,0 +1,56 @@
+"""The two phases, in order."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from tether_tui.agent.regression.repairer import Repairer
+from tether_tui.agent.regression.writer import FROZEN, Writer, no_valid_test
+from tether_tui.agent.session import Session
+from tether_tui.agent.strategy import work_on
+from tether_tui.core import events as ev
+from tether_tui.core.files import Changes
+from tether_tui.core.gate import Contract
+from tether_tui.core.outcome import Verdict
+from tether_tui.core.threads import to_the_end
+from tether_tui.tools.base import Tool
+from tether_tui.workspace.diff import diff_file
+
+
+async def write_check(session: Session, tools: Sequence[Tool]) -> Verdict:
+    """Ends with the check frozen in the state, or with the verdict on why it is not."""
+    bench, settings = session.bench, session.state.settings
+    if session.state.phase is None:
+        session.emit(ev.PhaseStarted("write_test"))
+    writer = Writer(session, tools)
+    bench.screen = writer.screen
+    verdict = await work_on(session, writer, settings.test_model or settings.model)
+    bench.screen = bench.verifier.screen
+    return no_valid_test(verdict.message) if verdict.reason == "stalled" else verdict
+
+
+async def adopt_check(session: Session, bundle: Changes, contract: Contract) -> Verdict:
+    """Freeze a check that was written earlier, or by the user. At least one of its tests must fail now."""
+    workspace = session.bench.workspace
+    session.emit(ev.ActivityChanged("gate", "qualifying the test"))
+    result = await session.bench.verifier.run_tests(bundle, contract.nodes)
+    if not result.failures or any(failure.collection for failure in result.failures):
+        problem = "It passes on the present code." if result.green else f"It does not run.\n{result.feedback}"
+        session.emit(ev.CheckRefused(problem))
+        return replace(
+            no_valid_test(problem), remedy="Give --frozen-check a test that fails because of the bug."
+        )
+    diffs = tuple(diff_file(path, workspace.original(path), file) for path, file in bundle.items())
+    session.emit(ev.CheckFrozen(contract, workspace.save(bundle), diffs))
+    return FROZEN
+
+
+async def repair(session: Session, tools: Sequence[Tool], check: ev.CheckFrozen) -> Verdict:
+    bench = session.bench
+    if session.state.phase is None or session.state.phase.phase != "repair":
+        # A new copy: the writer's caches and compiled files would give the check away.
+        await to_the_end(bench.workspace.release)
+        await bench.put({})
+        session.emit(ev.PhaseStarted("repair"))
+        await bench.check()
+    return await work_on(session, Repairer(session, tools, check), session.state.settings.model)

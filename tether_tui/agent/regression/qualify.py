@@ -1,0 +1,63 @@
+"""Whether a bundle of tests is fit to be frozen as a check."""
+
+from collections.abc import Sequence
+
+from tether_tui.core.files import Changes
+from tether_tui.core.gate import Failure, GateResult
+from tether_tui.core.text import one_line
+from tether_tui.gates.verifier import Verifier
+
+_NOT_BEHAVIOUR = ("ImportError", "ModuleNotFoundError", "SyntaxError", "IndentationError", "TabError")
+_TEST_MISTAKES = ("NameError", "UnboundLocalError")
+NODE_FORM = "Name single tests, like tests/test_a.py::test_b or tests/test_a.py::Class::test_b."
+
+
+async def disqualify(verifier: Verifier, bundle: Changes, nodes: Sequence[str]) -> str:
+    """Why the bundle cannot be the check, worded for its writer. Empty if it can."""
+    if not any(bundle.values()):
+        return "You have written no test. Write one with edit, then submit it."
+    if not nodes:
+        return f"nodes is empty. {NODE_FORM}"
+    for node in nodes:
+        first = await verifier.run_tests(bundle, [node])
+        if problem := _problem(verifier, node, first):
+            return problem
+        second = await verifier.run_tests(bundle, [node])
+        if _signature(second) != _signature(first):
+            return f"{node} gave another result on a second run. Make it the same every time."
+    return ""
+
+
+def _problem(verifier: Verifier, node: str, result: GateResult) -> str:
+    outcomes = {test: outcome for run in result.runs for test, outcome in run.tests.items()}
+    failure = next(iter(result.failures), None)
+    if failure and failure.collection:
+        return f"{node} could not be loaded ({_brief(failure)}). It must load, and then fail on behaviour."
+    if not outcomes or "missing" in outcomes.values():
+        return f"There is no test {node}. {NODE_FORM}"
+    if len(outcomes) > 1 or not _is_named(node, next(iter(outcomes))):
+        return f"{node} is a file or a suite. {NODE_FORM}"
+    if failure is None:
+        outcome = next(iter(outcomes.values()))
+        return f"{node} does not fail on the present code: it is {outcome}. It must fail because of the bug."
+    in_the_test = not failure.frames or verifier.is_test_file(failure.frames[-1].path)
+    if failure.kind in _NOT_BEHAVIOUR or (failure.kind in _TEST_MISTAKES and in_the_test):
+        return f"{node} fails for a reason other than behaviour ({_brief(failure)})."
+    return ""
+
+
+def _is_named(node: str, test: str) -> bool:
+    """A file or a class that holds one test is still not that test."""
+    return _leaf(node) == _leaf(test)
+
+
+def _leaf(test: str) -> str:
+    return test.partition("[")[0].replace("::", ".").rpartition(".")[2]
+
+
+def _signature(result: GateResult) -> object:
+    return result.failing, [failure.kind for failure in result.failures]
+
+
+def _brief(failure: Failure) -> str:
+    return one_line(f"{failure.kind}: {failure.message}", 200)

@@ -1,0 +1,138 @@
+"""The repairer's role: the fixer's, with a check that it cannot see between it and the verdict."""
+
+import builtins
+from collections.abc import Sequence
+
+from tether_tui.agent.role import Ending, Fixer
+from tether_tui.agent.session import Session
+from tether_tui.core import events as ev
+from tether_tui.core.gate import Failure, GateResult
+from tether_tui.core.outcome import Verdict
+from tether_tui.core.text import one_line, plural
+from tether_tui.tools.base import Tool
+from tether_tui.workspace.edit import decode
+
+CRASH_RETRIES = 2
+FRAMES_SHOWN = 4
+
+
+class Repairer(Fixer):
+    def __init__(self, session: Session, tools: Sequence[Tool], check: ev.CheckFrozen) -> None:
+        super().__init__(session, tools)
+        self._nodes = check.contract.nodes
+        self._bundle = session.bench.workspace.load(check.snapshot)
+
+    def prompt(self) -> str:
+        return f"{super().prompt()}\n\nNo test shows this bug yet. Fix it, then call done: a hidden check decides."
+
+    @property
+    def could_end(self) -> bool:
+        return super().could_end and bool(self.session.state.patch)
+
+    async def after_change(self) -> str:
+        result = await self.session.bench.check()
+        return (
+            "The existing tests still pass. Call done when the bug is fixed."
+            if result.green
+            else result.feedback
+        )
+
+    def after_talk(self) -> str:
+        return (
+            super().after_talk()
+            if self.session.state.patch
+            else "Nothing has changed yet. Make the fix with a tool call."
+        )
+
+    async def conclude(self, ending: Ending) -> Verdict | str:
+        if not self.session.state.patch:
+            return "You have changed nothing, so the bug is still there."
+        return await self._end_round(ending)
+
+    async def out_of_steps(self) -> Verdict | str:
+        if not self.session.state.patch:
+            return Verdict(
+                "max_steps", "The repairer made no change.", "Resume with a nudge, or another model."
+            )
+        outcome = await self._end_round("finished_by_harness")
+        # The check passed but the gate did not, which also costs a round.
+        return (
+            await self._revise(outcome) if isinstance(outcome, str) and self.session.out_of_steps else outcome
+        )
+
+    async def _end_round(self, ending: Ending) -> Verdict | str:
+        result = await self._run_check()
+        if _crashed(result):
+            return Verdict(
+                "gate_misconfigured",
+                f"The frozen check could not run. {result.feedback}",
+                f"Mend the environment, then `tether resume {self.session.state.id}`. No round was lost.",
+            )
+        if result.green:
+            return await super().conclude(ending)
+        return await self._revise(self._feedback(result))
+
+    async def _run_check(self) -> GateResult:
+        """Always on the originals plus the whole candidate, in a tree that the repairer never sees."""
+        bench = self.session.bench
+        self.session.emit(ev.ActivityChanged("gate", "the frozen check"))
+        for _ in range(1 + CRASH_RETRIES):
+            result = await bench.verifier.run_tests({**bench.changes, **self._bundle}, self._nodes)
+            if not _crashed(result):
+                break
+        self.session.emit(ev.CheckFinished(result))
+        return result
+
+    async def _revise(self, feedback: str) -> Verdict | str:
+        state = self.session.state
+        revisions = state.phase.round if state.phase else 0
+        if revisions < state.settings.rounds:
+            self.session.emit(ev.PhaseStarted("repair", revisions + 1))
+            return feedback
+        await self.session.bench.judge()
+        passes = state.check_result is not None and state.check_result.green
+        return Verdict(
+            "max_steps",
+            f"The {'gate' if passes else 'frozen check'} is still red after {plural(revisions, 'revision')}.",
+            f"Try another model on the same test, with --frozen-check {state.id}.",
+        )
+
+    def _feedback(self, result: GateResult) -> str:
+        """Only the kind of error and frames in the project's own code. Messages would quote the check."""
+        lines = ["The hidden check fails. Revise your change."]
+        if any(run.exit_code is None for run in result.runs):
+            lines.append("It ran out of time.")
+        for failure in result.failures[:2]:
+            own = [frame for frame in failure.frames if self._is_visible(frame.path)][-FRAMES_SHOWN:]
+            lines.append(f"Error: {self._kind(failure)}")
+            lines += [
+                f"  {frame.path}:{frame.line}: {one_line(self._line(frame.path, frame.line), 120)}"
+                for frame in own
+            ]
+        return "\n".join(dict.fromkeys(lines))
+
+    def _is_visible(self, path: str) -> bool:
+        bench = self.session.bench
+        return (
+            path not in self._bundle and not bench.verifier.is_test_file(path) and bool(bench.current(path))
+        )
+
+    def _line(self, path: str, line: int) -> str:
+        file = self.session.bench.current(path)
+        return "".join(decode(file.data).split("\n")[line - 1 : line]) if file else ""
+
+    def _kind(self, failure: Failure) -> str:
+        """The error's name, unless the check itself could have chosen it."""
+        kind = failure.kind.rpartition(".")[2]
+        if not kind or kind == "Failed":
+            return "AssertionError"
+        defined_by_check = any(
+            file and f"class {kind}".encode() in file.data for file in self._bundle.values()
+        )
+        if hasattr(builtins, kind) or (kind.isidentifier() and len(kind) <= 40 and not defined_by_check):
+            return kind
+        return "an exception"
+
+
+def _crashed(result: GateResult) -> bool:
+    return result.status == "broken"

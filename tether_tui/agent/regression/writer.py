@@ -1,0 +1,93 @@
+"""The test writer's role."""
+
+from collections.abc import Sequence
+
+from tether_tui.agent import prompts
+from tether_tui.agent.regression.qualify import disqualify
+from tether_tui.agent.role import Ending
+from tether_tui.agent.session import Session
+from tether_tui.core import events as ev
+from tether_tui.core.files import Changes, File
+from tether_tui.core.gate import Contract, Finding
+from tether_tui.core.outcome import Verdict
+from tether_tui.gates.verifier import Screened
+from tether_tui.tools.base import Tool
+from tether_tui.tools.submit import submit_tool
+from tether_tui.tools.test import TEST
+
+FROZEN = Verdict("verified", "The regression test qualified, and is frozen.")
+ONLY_TESTS = "You may change only tests and fixtures."
+
+
+def no_valid_test(why: str) -> Verdict:
+    return Verdict(
+        "no_valid_test",
+        f"No test qualified, so no repair was started. {why}",
+        "Try a stronger --test-model, add a failing example to the report, or bring a test with --frozen-check.",
+    )
+
+
+class Writer:
+    system = prompts.TEST_WRITER
+    could_end = False
+    """Prose is no submission, so the harness never closes this role."""
+
+    def __init__(self, session: Session, tools: Sequence[Tool]) -> None:
+        self._session = session
+        self.tools: Sequence[Tool] = [
+            *(tool for tool in tools if tool is not TEST),
+            submit_tool(self._qualify),
+        ]
+        self._refusal = "Nothing was submitted."
+
+    def screen(self, changes: Changes) -> Screened:
+        is_test = self._session.bench.verifier.is_test_file
+        dropped = (
+            Finding("source_edited", path, ONLY_TESTS, weight="note") for path in changes if not is_test(path)
+        )
+        return Screened({path: file for path, file in changes.items() if is_test(path)}, {}, tuple(dropped))
+
+    def prompt(self) -> str:
+        session = self._session
+        return prompts.first_message(session.state, session.bench.workspace.files(), session.trail.nudges)
+
+    async def after_change(self) -> str:
+        return ""
+
+    def after_talk(self) -> str:
+        return "That was no tool call. Write the test with edit, then call submit."
+
+    async def conclude(self, ending: Ending) -> Verdict | str:
+        return self.after_talk()
+
+    async def out_of_steps(self) -> Verdict | str:
+        return no_valid_test(self._refusal)
+
+    async def _qualify(self, contract: Contract) -> Verdict | str:
+        session, bench, edited = self._session, self._session.bench, False
+        while True:
+            session.emit(ev.ActivityChanged("gate", "qualifying the test"))
+            if problem := await disqualify(bench.verifier, bench.changes, contract.nodes):
+                return self._refuse(f"The user edited your test. {problem}" if edited else problem)
+            state = session.state
+            to_review = session.steering.attended and not edited
+            session.emit(ev.CheckQualified(contract, state.snapshot, tuple(state.patch.values()), to_review))
+            if not to_review:
+                break
+            review = await session.steering.review()
+            if not review.accepted:
+                return self._refuse(f"The user rejected the test. {review.reason}".strip())
+            edits = {
+                path: File(text.encode()) for path, text in review.edits.items() if path in bench.changes
+            }
+            if not edits:
+                break
+            await bench.put({**bench.changes, **edits})
+            edited = True
+        session.emit(ev.CheckFrozen(contract, state.snapshot, tuple(state.patch.values()), edited))
+        return FROZEN
+
+    def _refuse(self, reason: str) -> str:
+        self._refusal = f"The last refusal: {reason}"
+        self._session.emit(ev.CheckRefused(reason))
+        return reason

@@ -1,0 +1,23 @@
+"""`tether resume`."""
+
+from typing import Any
+
+import click
+
+from tether_tui.cli.arguments import session_argument
+from tether_tui.cli.options import display_options, given, nudge_option, settings_options
+from tether_tui.cli.present import Display
+
+
+@click.command("resume")
+@session_argument()
+@nudge_option
+@settings_options()
+@display_options
+def command(session: str, nudge: str | None, **options: Any) -> int:
+    """Go on with a session that stopped, with a fresh budget of steps. Options override the recorded ones."""
+    from tether_tui.runner.launch import resume
+    from tether_tui.sessions.store import find_session
+
+    display = Display.take(options)
+    return display.show(resume(find_session(session), given(options), nudge=nudge, attended=display.live))
