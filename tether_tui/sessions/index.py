@@ -56,6 +56,11 @@ def remember(id: str, state: State) -> None:
             os.close(file)
 
 
+def result_of(state: State, log: str, *, running: bool) -> Result:
+    result = Result.of(state, log)
+    return result if state.verdict or running else replace(result, status="interrupted")
+
+
 def _path() -> Path:
     return store.sessions_folder() / "index.jsonl"
 
@@ -83,8 +88,7 @@ def _current(id: str, log: str, row: _Row | None) -> _Row | None:
 
 
 def _result(id: str, state: State, *, running: bool) -> Result:
-    result = replace(Result.of(state, str(store.log_path(id))), id=id)
-    return result if state.verdict or running else replace(result, status="interrupted")
+    return replace(result_of(state, str(store.log_path(id)), running=running), id=id)
 
 
 def _load() -> dict[str, _Row]:
