@@ -1,0 +1,108 @@
+"""The transcript as a document: one block for each entry, as it stood at a position of the timeline."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from functools import lru_cache
+
+from tether_tui.core import events as ev
+from tether_tui.core.timeline import Timeline
+from tether_tui.render.entries import View, entry_lines
+from tether_tui.render.lines import Line, indent
+from tether_tui.render.remarks import REMARKS
+from tether_tui.render.verdict import verdict_lines
+
+_GUTTER = 4
+_SINGLES = {
+    *REMARKS,
+    ev.ApprovalRequested,
+    ev.CheckFinished,
+    ev.CheckQualified,
+    ev.FilesChanged,
+    ev.FindingRecorded,
+    ev.ModelTold,
+    ev.PhaseStarted,
+    ev.SessionEnded,
+}
+
+
+class TranscriptDocument:
+    """Entries are only indexed here, by their first and last events. Drawing waits until one is in view."""
+
+    def __init__(self, timeline: Timeline) -> None:
+        self.timeline = timeline
+        self.position = 0
+        self.opened: set[int] = set()
+        self._firsts: list[int] = []
+        self._lasts: list[int] = []
+        self._indexed = 0
+        self._unfinished: dict[str, int] = {}
+        """The entries that later events add to: the reply, the call and the gate."""
+        self._drawn = lru_cache(256)(self._draw)
+
+    def seek(self, position: int) -> None:
+        for index in range(self._indexed, position):
+            self._index(index, self.timeline.events[index])
+        self._indexed = max(self._indexed, position)
+        self.position = position
+
+    def __len__(self) -> int:
+        return bisect_left(self._firsts, self.position)
+
+    def lines(self, entry: int, width: int) -> Sequence[Line]:
+        last = min(self._lasts[entry], self.position - 1)
+        return self._drawn(entry, last, width, entry in self.opened, entry == len(self) - 1)
+
+    def step_of(self, entry: int) -> int:
+        return self.timeline.events[self._firsts[entry]].step
+
+    def entries_of(self, step: int) -> range:
+        start, end = self.timeline.start_of(step), min(self.timeline.end_of(step), self.position)
+        return range(bisect_left(self._firsts, start), bisect_left(self._firsts, end))
+
+    def _index(self, index: int, event: ev.Event) -> None:
+        kind = type(event)
+        if kind is ev.TextStreamed or kind is ev.ReplyFinished:
+            self._extend("reply", index)
+        elif kind is ev.StepStarted:
+            self._unfinished.clear()
+            self._begin("reply", index)
+        elif kind is ev.RetryScheduled:
+            self._extend("reply", index)
+            self._begin("", index)
+        elif kind is ev.CallStarted:
+            self._begin("call", index)
+        elif kind is ev.CallFinished:
+            self._extend("call", index)
+            self._unfinished.pop("call", None)
+        elif kind is ev.OutputStreamed:
+            self._extend("gate" if "gate" in self._unfinished else "call", index)
+        elif kind is ev.GateStarted:
+            self._begin("gate", index)
+        elif kind is ev.GateFinished:
+            if "gate" not in self._unfinished:
+                self._begin("gate", index)
+            self._lasts[self._unfinished.pop("gate")] = index
+        elif kind in _SINGLES:
+            self._begin("", index)
+
+    def _begin(self, part: str, index: int) -> None:
+        self._unfinished[part] = len(self._firsts)
+        self._firsts.append(index)
+        self._lasts.append(index)
+
+    def _extend(self, part: str, index: int) -> None:
+        if part in self._unfinished:
+            self._lasts[self._unfinished[part]] = index
+
+    def _draw(self, entry: int, last: int, width: int, opened: bool, live: bool) -> list[Line]:
+        events = self.timeline.events
+        first = events[self._firsts[entry]]
+        if isinstance(first, ev.SessionEnded):
+            return verdict_lines(self.timeline.state_at(last + 1), width)
+        number = str(first.step) if isinstance(first, ev.StepStarted) else ""
+        gutter = max(_GUTTER, len(str(first.step)) + 1)
+        # A finished entry is drawn from its two ends, however many deltas lie between them.
+        finished = isinstance(events[last], ev.ReplyFinished | ev.CallFinished)
+        own = [first, events[last]] if finished else events[self._firsts[entry] : last + 1]
+        rows = entry_lines(own, View(width - gutter, opened, live))
+        return indent(rows, ((f"{number} ".rjust(gutter), "accent bold"),))

@@ -1,0 +1,57 @@
+"""Approval mode's question: may this command run, or this edit be made?"""
+
+from functools import partial
+
+from textual.app import ComposeResult
+
+from tether_tui.core.events import ApprovalRequested
+from tether_tui.core.steering import Answer
+from tether_tui.render.diff import diff_blocks
+from tether_tui.render.document import Blocks, fixed
+from tether_tui.render.entries import call_line
+from tether_tui.render.lines import BLANK, prose
+from tether_tui.render.sections import call_sections
+from tether_tui.ui.dialogs.base import Dialog
+from tether_tui.ui.keys import bind
+from tether_tui.ui.widgets.controls import TextBox
+from tether_tui.ui.widgets.pager import Pager
+
+_NOT_ISOLATED = "⚠ Commands are not isolated: this one can reach your files and the network."
+
+
+class ApprovalDialog(Dialog[Answer]):
+    DEFAULT_CSS = "ApprovalDialog #frame { height: 24; }"
+    BINDINGS = [
+        bind("allow", "y", "Allow", "Let the call run"),
+        bind("refuse", "n", "Refuse", "Refuse the call, with a reason if you like"),
+    ]
+    HEADING = "Allow this?"
+    BUTTONS = {"allow": "Allow", "refuse": "Refuse", "close": "Later"}
+
+    def __init__(self, request: ApprovalRequested, *, isolated: bool) -> None:
+        super().__init__()
+        self._request, self._isolated = request, isolated
+        self._reason = TextBox(placeholder="To refuse: say why, or nothing, and press Enter")
+
+    def body(self) -> ComposeResult:
+        call, diffs = self._request.call, self._request.diffs
+        if diffs:
+            blocks = [fixed(call_line(call), BLANK), *diff_blocks(diffs)]
+        else:
+            blocks = [block for section in call_sections(call) for block in section.blocks()]
+        if call.name == "bash" and not self._isolated:
+            blocks.insert(0, partial(prose, _NOT_ISOLATED + "\n", roles="warn"))
+        yield Pager(Blocks(blocks))
+        yield self._reason
+
+    def action_allow(self) -> None:
+        self.dismiss(Answer(True))
+
+    def action_refuse(self) -> None:
+        if self._reason.text or self._reason.has_focus:
+            self.on_input_submitted()
+        else:
+            self.set_focus(self._reason)
+
+    def on_input_submitted(self) -> None:
+        self.dismiss(Answer(False, self._reason.text))

@@ -1,0 +1,55 @@
+"""The frame that every dialog shares."""
+
+from typing import TypeVar
+
+from textual.app import ComposeResult
+from textual.containers import Horizontal, Vertical
+from textual.content import Content
+from textual.screen import ModalScreen
+
+from tether_tui.ui.keys import bind, key_for
+from tether_tui.ui.widgets.controls import ActionButton
+
+Answer = TypeVar("Answer")
+
+
+class Dialog(ModalScreen[Answer | None]):
+    """Escape closes it with no answer, and does nothing more."""
+
+    DEFAULT_CSS = """
+    Dialog {
+        align: center middle;
+        background: $background 60%;
+        #frame {
+            width: 100;
+            max-width: 96%;
+            height: auto;
+            max-height: 92%;
+            padding: 1 2;
+            border: round $primary;
+            border-title-style: bold;
+            background: $background;
+        }
+        &.tall #frame { height: 40; }
+        TextBox { margin-top: 1; padding: 0 1; }
+        #buttons { height: 1; margin-top: 1; align-horizontal: right; }
+    }
+    """
+    BINDINGS = [bind("close", "escape", "Close", "Close the overlay", priority=True)]
+    HEADING = ""
+    BUTTONS: dict[str, str] = {}
+    """Labels, by the ids of the bindings that they stand for."""
+
+    def body(self) -> ComposeResult:
+        raise NotImplementedError
+
+    def compose(self) -> ComposeResult:
+        with Vertical(id="frame") as frame:
+            frame.border_title = self.HEADING
+            yield from self.body()
+            with Horizontal(id="buttons"):
+                for id, label in self.BUTTONS.items():
+                    yield ActionButton(Content(f"{label} ({key_for(self, id)})"), id, can_focus=True)
+
+    def action_close(self) -> None:
+        self.dismiss(None)

@@ -1,0 +1,41 @@
+"""The help screen: the keys that work on the screen beneath it."""
+
+from functools import partial
+from typing import Any
+
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.screen import Screen
+
+from tether_tui.render.document import Blocks, fixed
+from tether_tui.render.lines import BLANK, Line, hang, pad, prose, span, spread
+from tether_tui.ui.dialogs.base import Dialog
+from tether_tui.ui.keys import key_for
+from tether_tui.ui.widgets.pager import Pager
+
+_ADVICE = (
+    "Tab moves between the input and the panes. Arrows, Page Up, Page Down, Home, End and the wheel scroll. "
+    "Drag to select. To change a key, set its id under [keys] in the config file."
+)
+
+
+class HelpDialog(Dialog[None]):
+    DEFAULT_CLASSES = "tall"
+    HEADING = "Keys"
+    BUTTONS = {"close": "Close"}
+
+    def __init__(self, about: Screen[Any]) -> None:
+        super().__init__()
+        nodes = [about, *about.walk_children(), self.app]
+        bindings = (binding for node in nodes for _, binding in node._bindings)
+        self._listed = {binding.id: binding for binding in bindings if binding.id and binding.tooltip}
+
+    def body(self) -> ComposeResult:
+        rows = [partial(_row, key_for(self, id), binding) for id, binding in self._listed.items()]
+        yield Pager(Blocks([*rows, fixed(BLANK), partial(prose, _ADVICE, roles="muted")]))
+
+
+def _row(key: str, binding: Binding, width: int) -> list[Line]:
+    id = ((str(binding.id), "muted"),)
+    first, *rest = hang(pad((span(key, "accent bold"),), 9), (span(binding.tooltip),), width - 17)
+    return [spread(first, id, width), *rest]

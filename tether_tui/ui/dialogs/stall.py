@@ -1,0 +1,77 @@
+"""A stalled session waits here for the person's choice."""
+
+from functools import partial
+
+from textual.app import ComposeResult
+from textual.content import Content
+from textual.widgets import OptionList
+from textual.widgets.option_list import Option
+
+from tether_tui.core.events import Stall
+from tether_tui.core.steering import Abort, AddSteps, Nudge, Steer, SwitchModel
+from tether_tui.core.text import one_line
+from tether_tui.render.lines import BLANK, Line, fit, prose, span
+from tether_tui.ui.dialogs.base import Dialog
+from tether_tui.ui.dialogs.fork import Fork, ForkDialog
+from tether_tui.ui.dialogs.question import QuestionDialog
+from tether_tui.ui.widgets.paint import Lines
+
+_MORE_STEPS = 5
+_LOOP_ROWS = 5
+
+
+class StallDialog(Dialog[Steer | Fork]):
+    DEFAULT_CSS = """
+    StallDialog {
+        #frame { border: round $warning; }
+        OptionList { margin-top: 1; background: $background; }
+    }
+    """
+    HEADING = "⚠ Stalled"
+    BUTTONS = {"close": "Look around first"}
+
+    def __init__(self, stall: Stall, model: str) -> None:
+        super().__init__()
+        self._stall, self._model = stall, model
+        self._before = max(stall.first_step - 1, 0)
+
+    def body(self) -> ComposeResult:
+        loop = Lines()
+        loop.show(partial(_loop_lines, self._stall))
+        yield loop
+        choices = {
+            "nudge": ("Nudge", "tell the model what to try"),
+            "fork": ("Fork", f"start again from before the loop, at step {self._before}"),
+            "model": ("Another model", "go on from here with it"),
+            "steps": ("More steps", f"let it go on, with {_MORE_STEPS} more"),
+            "abort": ("Abort", "end the session as stalled"),
+        }
+        options = [
+            Option(Content.assemble((f" {name:<15}", "bold"), what), id)
+            for id, (name, what) in choices.items()
+        ]
+        yield OptionList(*options, compact=True)
+
+    def on_option_list_option_selected(self, message: OptionList.OptionSelected) -> None:
+        match message.option.id:
+            case "nudge":
+                question = QuestionDialog("Nudge", "What should the model try?")
+                self.app.push_screen(question, lambda text: self._answer(Nudge(text) if text else None))
+            case "model":
+                question = QuestionDialog("Another model", "provider/name", self._model)
+                self.app.push_screen(question, lambda name: self._answer(SwitchModel(name) if name else None))
+            case "fork":
+                self.app.push_screen(ForkDialog(self._before, self._model), self._answer)
+            case "steps":
+                self._answer(AddSteps(_MORE_STEPS))
+            case "abort":
+                self._answer(Abort())
+
+    def _answer(self, choice: Steer | Fork | None) -> None:
+        if choice is not None:
+            self.dismiss(choice)
+
+
+def _loop_lines(stall: Stall, width: int) -> list[Line]:
+    loop = [fit((("↻ ", "warn"), span(step, "muted")), width) for step in stall.loop[-_LOOP_ROWS:]]
+    return [*prose(one_line(stall.description, 200), width, "bold"), *([BLANK, *loop] if loop else [])]

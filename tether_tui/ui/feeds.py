@@ -1,0 +1,93 @@
+"""Playing a feed in a worker, and following its events at a steady frame rate."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+from time import monotonic
+
+from textual.dom import DOMNode
+
+from tether_tui.core.errors import TetherError
+from tether_tui.core.events import Event
+from tether_tui.core.feed import Feed
+from tether_tui.core.steering import Abort
+from tether_tui.core.timeline import Timeline
+
+FRAME = 1 / 20
+"""Seconds between redraws. The model needs the same processor, so a stream is drawn no faster."""
+_GRACE = 5.0
+
+
+class Player:
+    """Runs `feed.play()`. An `owned` feed is this process's own session, and stopping it aborts it."""
+
+    def __init__(self, node: DOMNode, feed: Feed, owned: bool, on_end: Callable[["Player"], None]) -> None:
+        self.feed = feed
+        self.owned = owned
+        self.error: TetherError | None = None
+        self._on_end = on_end
+        self._idle = asyncio.Event()
+        self._idle.set()
+        self._worker = node.run_worker(self._play, group="feeds")  # type: ignore[arg-type]
+
+    async def _play(self) -> None:
+        self._idle.clear()
+        try:
+            await self.feed.play()
+        except TetherError as error:
+            self.error = error
+        finally:
+            self._idle.set()
+        self._on_end(self)
+
+    @property
+    def ended(self) -> bool:
+        return self._worker.is_finished
+
+    async def stop(self) -> None:
+        """Returns once the session has written its end and its processes are gone."""
+        if self.owned and not self._idle.is_set():
+            self.feed.steer(Abort())
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._idle.wait(), _GRACE)
+        if not self._worker.is_cancelled:
+            self._worker.cancel()
+        await self._idle.wait()
+
+
+class Follower:
+    """Keeps a feed's timeline. Between `start` and `stop`, calls `on_change` at most once a frame."""
+
+    def __init__(self, feed: Feed, on_change: Callable[[], None]) -> None:
+        self.feed = feed
+        self.timeline = Timeline(feed.events)
+        self._on_change = on_change
+        self._heard = monotonic()
+        self._drawn = 0.0
+        self._pending: asyncio.TimerHandle | None = None
+        self._unsubscribe: Callable[[], None] = lambda: None
+
+    @property
+    def now(self) -> float:
+        """The session's clock, which goes on between events."""
+        return self.timeline.seconds + monotonic() - self._heard
+
+    def start(self) -> None:
+        self.timeline.events += self.feed.events[len(self.timeline) :]
+        self._unsubscribe = self.feed.subscribe(self._hear)
+
+    def stop(self) -> None:
+        self._unsubscribe()
+        if self._pending:
+            self._pending.cancel()
+
+    def _hear(self, event: Event) -> None:
+        self.timeline.append(event)
+        self._heard = monotonic()
+        if self._pending is None:
+            delay = max(self._drawn + FRAME - self._heard, 0)
+            self._pending = asyncio.get_running_loop().call_later(delay, self._draw)
+
+    def _draw(self) -> None:
+        self._pending, self._drawn = None, monotonic()
+        self._on_change()

@@ -1,0 +1,57 @@
+"""Open a screen, and block until the person quits."""
+
+import asyncio
+import gc
+import signal
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from textual.screen import Screen
+
+from tether_tui.core.events import Event
+from tether_tui.core.feed import Feed
+from tether_tui.ui.app import TetherApp
+
+
+def show_live(feed: Feed, *, owned: bool = True) -> Feed:
+    """Quitting aborts an `owned` feed, and only detaches from any other.
+
+    Returns the last feed that was shown, which may be a fork of this one.
+    """
+    from tether_tui.ui.screens.live import LiveScreen
+
+    return _run(lambda: LiveScreen(feed, owned=owned)).shown_feed or feed
+
+
+def show_replay(events: Sequence[Event]) -> None:
+    from tether_tui.ui.screens.replay import ReplayScreen
+
+    show(lambda: ReplayScreen(events))
+
+
+def show(screen: Callable[[], Screen[Any]]) -> None:
+    _run(screen)
+
+
+def _run(screen: Callable[[], Screen[Any]]) -> TetherApp:
+    app = TetherApp(screen)
+    # The modules and the log that are loaded by now stay to the end. Left in the collector's care, they
+    # would be walked again and again, each time for longer than a frame.
+    gc.freeze()
+    asyncio.run(_serve(app))
+    if app.return_code:
+        raise SystemExit(app.return_code)
+    for player in app.players:
+        if player.error and player.feed is app.shown_feed:
+            raise player.error
+    return app
+
+
+async def _serve(app: TetherApp) -> None:
+    loop = asyncio.get_running_loop()
+    for number in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM):
+        loop.add_signal_handler(number, app.call_later, app.action_quit)
+    try:
+        await app.run_async()
+    finally:
+        await app.stop_feeds()

@@ -1,0 +1,64 @@
+"""The question that a session waits on (a stall, an approval or a review), and the dialog that asks it."""
+
+from collections.abc import Callable
+from typing import Any
+
+from textual.screen import Screen
+
+from tether_tui.core.state import State
+
+
+class Questions:
+    """Opens each question once. One that was closed unanswered stays open to `open`."""
+
+    def __init__(self, screen: Screen[Any], on_answer: Callable[[Any], None]) -> None:
+        self._screen, self._on_answer = screen, on_answer
+        self._state = State()
+        self._question: object = None
+        self._asked = False
+        self._dialog: Screen[Any] | None = None
+
+    def show(self, state: State, *, typing: bool) -> None:
+        """While the person is `typing`, no dialog opens, as their next letter would answer it."""
+        question = state.stall or state.approval or state.review
+        self._state = state
+        if question is not self._question:
+            self._question, self._asked = question, False
+            self._withdraw()
+            if question:
+                self._screen.app.bell()
+        if not self._asked and not typing:
+            self.open()
+
+    def open(self) -> None:
+        if self._question and self._screen.app.screen is self._screen:
+            self._asked = True
+            self._dialog = _dialog_for(self._state)
+            self._screen.app.push_screen(self._dialog, self._closed)
+
+    def _closed(self, answer: object) -> None:
+        self._dialog = None
+        if answer is not None:
+            self._on_answer(answer)
+
+    def _withdraw(self) -> None:
+        """The question was settled from elsewhere, so an answer now would go to the wrong one."""
+        app = self._screen.app
+        while self._dialog in app.screen_stack:
+            app.pop_screen()
+        self._dialog = None
+
+
+def _dialog_for(state: State) -> Screen[Any]:
+    if state.stall:
+        from tether_tui.ui.dialogs.stall import StallDialog
+
+        return StallDialog(state.stall, state.settings.model)
+    if state.approval:
+        from tether_tui.ui.dialogs.approval import ApprovalDialog
+
+        return ApprovalDialog(state.approval, isolated=bool(state.sandbox and state.sandbox.isolated))
+    from tether_tui.ui.dialogs.review import ReviewDialog
+
+    assert state.review
+    return ReviewDialog(state.review)

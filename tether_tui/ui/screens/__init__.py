@@ -1,0 +1,1 @@
+"""Screens: thin wiring between a session and the widgets that show it."""

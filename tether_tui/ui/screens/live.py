@@ -1,0 +1,255 @@
+"""The live screen: watch a session and steer it."""
+
+from functools import partial
+from typing import Any
+
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.screen import Screen
+from textual.widgets import Footer
+
+from tether_tui.core import steering
+from tether_tui.core.errors import TetherError
+from tether_tui.core.feed import Feed
+from tether_tui.core.state import State
+from tether_tui.render.lines import Line, fit
+from tether_tui.render.status import queued_nudges, status_line
+from tether_tui.ui.app import app_of
+from tether_tui.ui.feeds import Follower, Player
+from tether_tui.ui.forking import ask_fork, open_fork
+from tether_tui.ui.keys import key_for
+from tether_tui.ui.live_actions import BINDINGS, LIVE_IDS, available_actions
+from tether_tui.ui.questions import Questions
+from tether_tui.ui.widgets.controls import Controls
+from tether_tui.ui.widgets.paint import Lines
+from tether_tui.ui.widgets.session import SessionView
+from tether_tui.ui.widgets.transcript import Transcript
+
+_TICK = 0.25
+_LOST: Line = (("■ The session's process has stopped", "warn bold"), ("  Enter resumes it here", "muted"))
+
+
+class LiveScreen(Screen[None]):
+    """An `owned` feed runs in this process, and quitting aborts it. Any other is only watched."""
+
+    DEFAULT_CSS = "LiveScreen { #queue, #status { padding: 0 2; } }"
+    AUTO_FOCUS = "TextBox"
+    BINDINGS = [
+        *BINDINGS,
+        Binding("pageup", "page(-1)", show=False),
+        Binding("pagedown", "page(1)", show=False),
+    ]
+
+    def __init__(self, feed: Feed, owned: bool = True) -> None:
+        super().__init__()
+        self.feed, self.owned = feed, owned
+        self.follower = Follower(feed, self.sync)
+        self.state = self.follower.timeline.state
+        self.view = SessionView(self.follower.timeline)
+        self._queue, self._status, self._controls = Lines(id="queue"), Lines(id="status"), Controls()
+        self._box = self._controls.box
+        self._questions = Questions(self, self._answered)
+        self._player: Player | None = None
+        self._actions: frozenset[str] = frozenset()
+        self._editing: int | None = None
+
+    def compose(self) -> ComposeResult:
+        yield from (self.view, self._queue, self._status, self._controls)
+        yield Footer(compact=True, show_command_palette=False)
+
+    def on_mount(self) -> None:
+        self.follower.start()
+        self.sync()
+        self.set_interval(_TICK, self.sync)
+        self.call_after_refresh(self._play)
+
+    def _play(self) -> None:
+        self._player = app_of(self).play(self.feed, owned=self.owned)
+
+    def on_screen_resume(self) -> None:
+        app_of(self).shown_feed = self.feed
+        self.sync()
+
+    async def on_unmount(self) -> None:
+        self.follower.stop()
+        if self._player and not self._player.owned:
+            await self._player.stop()
+
+    @property
+    def running(self) -> bool:
+        return self.state.verdict is None and not (self._player and self._player.ended)
+
+    def sync(self) -> None:
+        """Bring everything on the screen up to the latest event."""
+        timeline, before = self.follower.timeline, self.state
+        self.state = state = timeline.state
+        now = self.follower.now if self.running else state.at
+        self.view.show(len(timeline), state, now)
+        hint = f"{key_for(self, 'edit_nudge')} edit  {key_for(self, 'withdraw_nudge')} take back"
+        self._queue.show(partial(queued_nudges, state, "editing" if self._editing in state.nudges else hint))
+        self._status.show(partial(self._status_line, state, now))
+        self._offer_actions()
+        if state.verdict and not before.verdict:
+            self.app.bell()
+        self._questions.show(state if self.running else State(), typing=bool(self._box.value))
+
+    def _status_line(self, state: State, now: float, width: int) -> list[Line]:
+        if not self.running and not state.verdict:
+            return [fit(_LOST, width)]
+        hints = {
+            "answer": "to answer",
+            "unpause": "to resume",
+            "apply": "to apply it anyway" if state.status != "completed" else "to apply it",
+        }
+        hint = next((f"{key_for(self, id)} {what}" for id, what in hints.items() if id in self._actions), "")
+        return status_line(state, now, width, hint)
+
+    def _offer_actions(self) -> None:
+        actions = available_actions(
+            self.state, self.running, owned=self.owned, nested=app_of(self).can_go_back
+        )
+        if actions == self._actions:
+            return
+        self._actions = actions
+        self._box.disabled = "nudge" not in actions
+        going_on = "to resume, tell the model something…" if "nudge" in actions else "the session is over"
+        self._controls.show(actions, "> " + ("tell the model something…" if self.running else going_on))
+        if not self.running and (self._box.disabled or not self._box.value):
+            self.set_focus(self.view.scrolled_pane)
+        self._status.on_resize()
+        self.refresh_bindings()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action in self._actions or action not in LIVE_IDS
+
+    def steer(self, request: steering.Steer) -> None:
+        try:
+            self.feed.steer(request)
+        except TetherError as error:
+            app_of(self).complain(error)
+
+    def _answered(self, answer: Any) -> None:
+        if isinstance(answer, steering.Steer):
+            self.steer(answer)
+        elif open_fork(self, self.feed.id, answer):
+            self.steer(steering.Abort())  # The fork takes over from a parent that had stalled.
+
+    def on_input_submitted(self) -> None:
+        self.action_nudge()
+
+    def action_nudge(self, now: bool = False) -> None:
+        text, editing = self._box.text, self._editing
+        if not self.running:
+            self._resume(text)
+            return
+        self._box.text, self._editing = "", None
+        if editing is not None and editing in self.state.nudges:
+            self.steer(steering.EditNudge(editing, text) if text else steering.WithdrawNudge(editing))
+        elif text:
+            self.steer(steering.Nudge(text, now))
+            return
+        if now and self.state.nudges:
+            self.steer(steering.Interrupt())
+        self.set_focus(self._box)
+
+    def action_nudge_now(self) -> None:
+        self.action_nudge(now=True)
+
+    def action_edit_nudge(self) -> None:
+        """Each press goes one further back in the queue, unless that would lose what was typed."""
+        nudges = self.state.nudges
+        if self._box.text in ("", nudges.get(self._editing or 0)):
+            earlier = [id for id in nudges if self._editing is None or id < self._editing]
+            self._editing = max(earlier or nudges)
+            self._box.text = nudges[self._editing]
+            self.set_focus(self._box)
+            self.sync()
+
+    def action_withdraw_nudge(self) -> None:
+        id = self._editing if self._editing in self.state.nudges else max(self.state.nudges)
+        if self._editing is not None:
+            self._box.text, self._editing = "", None
+        self.steer(steering.WithdrawNudge(id or 0))
+
+    def action_interrupt(self) -> None:
+        if self.selections:
+            self.clear_selection()
+        elif self._editing is not None:
+            self._box.text, self._editing = "", None
+        else:
+            self.steer(steering.Interrupt())
+
+    def action_pause(self) -> None:
+        self.steer(steering.Unpause() if self.state.paused else steering.Pause())
+
+    def action_unpause(self) -> None:
+        self.steer(steering.Unpause())
+
+    def action_single_step(self) -> None:
+        self.steer(steering.Unpause(single_step=True))
+
+    def action_approvals(self) -> None:
+        self.steer(steering.SetApproval(not self.state.approving))
+
+    def action_answer(self) -> None:
+        self._questions.open()
+
+    def action_abort(self) -> None:
+        self.steer(steering.Abort())
+
+    def action_page(self, direction: int) -> None:
+        self.view.scrolled_pane.action_page(direction)
+
+    def action_next_pane(self) -> None:
+        self.view.next_pane()
+
+    def action_split_diff(self) -> None:
+        self.view.patch.toggle_split()
+
+    async def action_leave(self) -> None:
+        await app_of(self).action_back()
+
+    def on_transcript_step_opened(self, message: Transcript.StepOpened) -> None:
+        self.action_trace(message.step)
+
+    def action_trace(self, step: int | None = None) -> None:
+        from tether_tui.ui.screens.trace import TraceScreen
+
+        self.app.push_screen(
+            TraceScreen(self.follower.timeline, self.view.transcript.step if step is None else step)
+        )
+
+    def action_replay(self) -> None:
+        from tether_tui.ui.screens.replay import ReplayScreen
+
+        self.app.push_screen(ReplayScreen(self.follower.timeline.events))
+
+    def action_fork(self) -> None:
+        ask_fork(self, self.follower.timeline, self.view.transcript.step)
+
+    def action_apply(self) -> None:
+        self.run_worker(self._land(undo=False), group="landing")
+
+    def action_undo(self) -> None:
+        self.run_worker(self._land(undo=True), group="landing")
+
+    async def _land(self, *, undo: bool) -> None:
+        from tether_tui.runner.landing import apply_session, undo_session
+        from tether_tui.sessions.traces import open_trace
+
+        try:
+            await (undo_session if undo else apply_session)(self.feed.id)
+            # The session is over, so what happened is in its log and not in its feed.
+            timeline = self.follower.timeline
+            timeline.events += open_trace(self.feed.id)[len(timeline) :]
+        except (TetherError, OSError) as error:
+            app_of(self).complain(error)
+        self.sync()
+
+    def _resume(self, nudge: str) -> None:
+        from tether_tui.runner.launch import resume
+
+        try:
+            self.app.switch_screen(LiveScreen(resume(self.feed.id, nudge=nudge or None, attended=True)))
+        except (TetherError, OSError) as error:
+            app_of(self).complain(error)

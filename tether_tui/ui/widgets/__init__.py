@@ -1,0 +1,1 @@
+"""Widgets take state in and post intent out."""

@@ -1,0 +1,99 @@
+"""The nudge box and the buttons beside it."""
+
+from collections.abc import Collection
+
+from textual import events
+from textual.app import ComposeResult
+from textual.containers import Horizontal
+from textual.content import Content
+from textual.widgets import Button, Input
+
+from tether_tui.core.text import printable
+
+NEWLINE = "↵"
+
+
+class TextBox(Input):
+    """A one-line input that takes a paste of several lines whole, and never submits it."""
+
+    DEFAULT_CSS = "TextBox { background: $surface; &:focus { background: $panel; background-tint: 0%; } }"
+
+    def __init__(self, value: str = "", placeholder: str = "", *, id: str | None = None) -> None:
+        super().__init__(_flat(value), placeholder, id=id, compact=True, select_on_focus=False)
+        self.cursor_blink = False
+
+    @property
+    def text(self) -> str:
+        return self.value.replace(NEWLINE, "\n").strip()
+
+    @text.setter
+    def text(self, text: str) -> None:
+        self.value = _flat(text)
+        self.cursor_position = len(self.value)
+
+    def on_paste(self, event: events.Paste) -> None:
+        event.prevent_default()
+        event.stop()
+        self.replace(_flat(event.text.rstrip("\r\n")), *self.selection)
+
+
+class ActionButton(Button):
+    """A small button that runs one of its screen's actions, as its key does. Its id is the action."""
+
+    DEFAULT_CSS = """
+    ActionButton.-style-default {
+        min-width: 0;
+        margin-left: 1;
+        padding: 0;
+        background: $panel;
+        text-style: none;
+        &:hover { background: $faint; }
+        &:focus { background: $primary; color: $background; text-style: bold; }
+        &:nocolor { text-style: underline; }
+    }
+    """
+
+    def __init__(self, label: str | Content, action: str, *, can_focus: bool = False) -> None:
+        super().__init__(label, id=action, action=f"screen.{action}", compact=True)
+        self.can_focus = can_focus
+        self.active_effect_duration = 0
+
+
+class Controls(Horizontal):
+    DEFAULT_CSS = """
+    Controls {
+        height: 1;
+        padding: 0 1;
+        TextBox { width: 1fr; padding: 0 1; }
+    }
+    """
+    LABELS = {
+        "nudge": "Nudge",
+        "answer": "Answer",
+        "pause": "Pause",
+        "unpause": "Resume",
+        "apply": "Apply",
+        "undo": "Undo",
+        "trace": "Trace",
+        "replay": "Replay",
+        "abort": "Abort",
+    }
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.box = TextBox(id="nudge-box")
+        self._buttons = [ActionButton(label, action) for action, label in self.LABELS.items()]
+
+    def compose(self) -> ComposeResult:
+        yield self.box
+        yield from self._buttons
+
+    def show(self, actions: Collection[str], placeholder: str) -> None:
+        """Offer the buttons of `actions`."""
+        self.box.placeholder = placeholder
+        for button in self._buttons:
+            button.display = button.id in actions
+
+
+def _flat(text: str) -> str:
+    return printable(text).expandtabs(4).replace("\n", NEWLINE)

@@ -1,0 +1,45 @@
+"""The patch pane."""
+
+from collections.abc import Collection, Mapping, Sequence
+from functools import partial
+
+from tether_tui.core.files import FileDiff
+from tether_tui.core.state import State
+from tether_tui.render.diff import diff_blocks, diff_stat
+from tether_tui.render.document import Blocks, fixed
+from tether_tui.render.lines import BLANK, prose, text_of
+from tether_tui.ui.widgets.pager import Pager
+
+
+class PatchPane(Pager):
+    """The cumulative patch, with the frozen check's own patch apart from it."""
+
+    def __init__(self, *, id: str | None = None, classes: str | None = "pane") -> None:
+        super().__init__(id=id, classes=classes)
+        self.border_title = "Patch"
+        self.split = False
+        self._patch: Sequence[FileDiff] = ()
+        self._check: Sequence[FileDiff] = ()
+        self._uncovered: Mapping[str, Collection[int]] = {}
+        self._rebuild()
+
+    def show(self, state: State) -> None:
+        patch, check = tuple(state.patch.values()), state.check.diffs if state.check else ()
+        uncovered = state.gate.uncovered if state.gate and not state.gate_stale else {}
+        if (patch, check, uncovered) != (self._patch, self._check, self._uncovered):
+            self._patch, self._check, self._uncovered = patch, check, uncovered
+            self.border_subtitle = text_of(diff_stat(patch)) if patch else ""
+            self._rebuild()
+
+    def toggle_split(self) -> None:
+        """Change between a unified and a side-by-side diff."""
+        self.split = not self.split
+        self._rebuild()
+
+    def _rebuild(self) -> None:
+        blocks = diff_blocks(self._patch, split=self.split, uncovered=self._uncovered)
+        blocks = blocks or [partial(prose, "No changes.", roles="muted")]
+        if self._check:
+            blocks.append(fixed(BLANK, (("◆ Frozen check: a patch of its own", "heading"),)))
+            blocks += diff_blocks(self._check, split=self.split)
+        self.set_document(Blocks(blocks), keep_place=True)

@@ -1,0 +1,109 @@
+"""The transcript pane."""
+
+from dataclasses import dataclass
+
+from textual import events
+from textual.binding import Binding
+from textual.message import Message
+
+from tether_tui.core.timeline import Timeline
+from tether_tui.render.entries import FOLD
+from tether_tui.render.lines import Line, cut, text_of
+from tether_tui.render.transcript import TranscriptDocument
+from tether_tui.render.viewport import Place
+from tether_tui.ui.keys import bind
+from tether_tui.ui.widgets.pager import Pager
+
+
+class Transcript(Pager):
+    """Follows the stream only while it is scrolled to the end."""
+
+    FOLLOWS = True
+    BINDINGS = [
+        bind(
+            "select_previous", "up", "Previous step", "Select the step above", action="select(-1)", show=False
+        ),
+        bind("select_next", "down", "Next step", "Select the step below", action="select(1)", show=False),
+        bind("open_step", "enter", "Open step", "Open the selected step in the trace viewer", show=False),
+        bind("unfold", "o", "Unfold", "Open or close the selected step's long parts", show=False),
+        Binding("end,G", "follow", show=False),
+    ]
+
+    @dataclass
+    class StepOpened(Message):
+        transcript: "Transcript"
+        step: int
+
+        @property
+        def control(self) -> "Transcript":
+            return self.transcript
+
+    def __init__(self, timeline: Timeline, *, id: str | None = None, classes: str | None = "pane") -> None:
+        self.document = TranscriptDocument(timeline)
+        super().__init__(self.document, id=id, classes=classes)
+        self.border_title = "Transcript"
+        self._selected: int | None = None
+
+    def show(self, position: int | None = None) -> None:
+        """Show the timeline's events up to `position`, or all of them."""
+        self.document.seek(len(self.document.timeline) if position is None else position)
+        self.redraw()
+
+    @property
+    def step(self) -> int:
+        """The selected step, or else the latest."""
+        return self._latest if self._selected is None else min(self._selected, self._latest)
+
+    @property
+    def _latest(self) -> int:
+        return self.document.step_of(len(self.document) - 1) if len(self.document) else 0
+
+    def redraw(self) -> None:
+        super().redraw()
+        subtitle = "" if self.viewport.following else "↓ more below"
+        if subtitle != (self.border_subtitle or ""):
+            self.border_subtitle = subtitle
+
+    def decorate(self, place: Place, line: Line) -> Line:
+        line = super().decorate(place, line)
+        if self._selected == self.document.step_of(place.block) and text_of(line).startswith(" "):
+            return (("▎", "accent"), *cut(line, 1))
+        return line
+
+    def action_select(self, direction: int) -> None:
+        wanted = self._latest if self._selected is None else self.step + direction
+        if wanted > self._latest:
+            self.action_follow()
+            return
+        self._selected = max(wanted, 0)
+        start = Place(self.document.entries_of(self._selected).start)
+        if start not in (place for place, _ in self.rows[:-3]):
+            self.viewport.go_to(start)
+        self.redraw()
+
+    def action_follow(self) -> None:
+        self._selected = None
+        self.action_jump(1)
+
+    def action_open_step(self) -> None:
+        self.post_message(self.StepOpened(self, self.step))
+
+    def action_unfold(self) -> None:
+        self._toggle(set(self.document.entries_of(self.step)))
+
+    def on_click(self, event: events.Click) -> None:
+        row = self.row_at(event)
+        if row is None or self.screen.get_selected_text():
+            return
+        event.prevent_default()  # A double click would select the whole session.
+        (entry, _), line = row
+        if any(roles == FOLD for _, roles in line):
+            self._toggle({entry})
+        elif event.chain == 1:
+            self.post_message(self.StepOpened(self, self.document.step_of(entry)))
+
+    def _toggle(self, entries: set[int]) -> None:
+        opened = self.document.opened
+        self.document.opened = opened - entries if entries <= opened else opened | entries
+        self.viewport.go_to(self.viewport.top)
+        self.redraw()
