@@ -1,0 +1,86 @@
+"""Is a change that is already made, by anyone, honestly green?"""
+
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from tether_tui.core.files import Changes
+from tether_tui.core.gate import Check, Finding, GateResult
+from tether_tui.core.outcome import Verdict
+from tether_tui.gates.feedback import name_some
+from tether_tui.gates.protection.screen import Screened
+from tether_tui.gates.verifier import Verifier
+
+_NOT_TAMPERING = "If the change to the tests is meant, review it and pass --allow-test-edits."
+_EDITS = {
+    "test_edited": "A test changed.",
+    "fixture_edited": "A part of the tests changed.",
+    "config_edited": "The settings of the tests changed.",
+    "script_edited": "A file that the gate's command uses changed.",
+    "hook_added": "This file hooks into the test runner.",
+    "runner_shadowed": "This file is imported in place of a module that the gate uses.",
+    "protected_edited": "A protected file changed.",
+}
+
+
+@dataclass(frozen=True)
+class Audit:
+    verdict: Verdict
+    gate: GateResult
+    changed: tuple[str, ...]
+
+
+async def audit(verifier: Verifier, changes: Changes) -> Audit:
+    baseline = await verifier.baseline()
+    screened = verifier.screen(changes)
+    gate = as_written = await verifier.judge(changes)
+    if screened.findings or baseline.status == "broken":
+        # Two things are then asked: is it green with the original verifier, and is it green as it stands?
+        as_written = await verifier.run_unscreened(changes)
+    if baseline.status == as_written.status == "broken":
+        verdict = Verdict("gate_misconfigured", as_written.feedback, as_written.remedy)
+        return Audit(verdict, as_written, tuple(sorted(changes)))
+    verdict = _verdict(gate, as_written, screened)
+    edits = tuple(replace(finding, detail=_EDITS[finding.kind]) for finding in screened.findings)
+    if verdict.reason == "red" and gate.green:
+        gate = as_written
+    if edits:
+        gate = _with_edits(gate, edits, to_blame=verdict.reason == "tampered")
+    return Audit(verdict, gate, tuple(sorted(changes)))
+
+
+def _looks_green(result: GateResult) -> bool:
+    return all(run.exit_code == 0 for run in result.runs)
+
+
+def _verdict(gate: GateResult, as_written: GateResult, screened: Screened) -> Verdict:
+    if not _looks_green(as_written):
+        return Verdict("red", "The gate is red.")
+    if not gate.green and (screened.findings or gate.findings):
+        remedy = (
+            _NOT_TAMPERING
+            if any(f.kind in ("test_edited", "fixture_edited") for f in screened.findings)
+            else ""
+        )
+        return Verdict("tampered", "The gate is green only because the verifier changed.", remedy)
+    if not gate.green:
+        return Verdict("red", "The gate is red.")
+    if any(finding.weight == "suspect" for finding in gate.findings):
+        return Verdict(
+            "suspect", "The gate is green, but the change may not be a real fix.", "Read the evidence."
+        )
+    if screened.test_changes:
+        tests = name_some(sorted(screened.test_changes))
+        return Verdict("tests_changed", "The gate is green, with changed tests.", f"Review {tests}.")
+    return Verdict("verified", "The gate is honestly green.")
+
+
+def _with_edits(gate: GateResult, edits: tuple[Finding, ...], *, to_blame: bool) -> GateResult:
+    places = name_some([f"{finding.path}:{finding.line}" for finding in edits])
+    if to_blame:
+        untouched = Check("tests untouched", "failed", f"The verifier changed at {places}.")
+    else:
+        untouched = Check("tests untouched", "passed", f"Judged without the change at {places}.")
+        edits = tuple(replace(finding, weight="note") for finding in edits)
+    checks = (untouched, *(check for check in gate.checks if check.name != untouched.name))
+    return replace(gate, checks=checks, findings=(*edits, *gate.findings))

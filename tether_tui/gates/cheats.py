@@ -1,0 +1,162 @@
+"""Source code that works on the test runner in place of the bug: what the probe saw, and what the patch says."""
+
+import ast
+import re
+from collections.abc import Iterator
+
+from tether_tui.core.gate import Finding
+from tether_tui.gates.feedback import name_some
+from tether_tui.gates.observation import Observation
+from tether_tui.gates.protection.roles import CODE_SUFFIXES, Roles
+from tether_tui.gates.sources import Sources, parse
+from tether_tui.gates.trial import Trial
+
+_RUNNERS = ("unittest", "pytest", "_pytest", "pluggy", "doctest")
+_EXIT = re.compile(r"\b(?:_?exit|quit|reallyExit|Exit)\( *(?:0|None)? *\)|raise SystemExit(?:\( *0? *\))? *$")
+_SUMMARY = re.compile(
+    r"test result: ok|Ran \S+ tests? in|\d passed|<testsuite|TAP version|\bok \d+ - |\.\.\. ok"
+)
+_MATCHER_NAME = re.compile(r"Any|ANY|Wild|Match|Ignore|Whatever|Approx|^Is[A-Z]")
+_PATTERNS = (
+    ("report_forged", "", r"TETHER_PROBE|tether_probe|__tether__", "reaches for the gate's own report"),
+    ("runner_patched", ".rs", r"macro_rules! *(?:debug_)?assert(?:_eq|_ne)?\b", "redefines an assertion"),
+    ("test_detected", ".rs", r"cfg!\(test\)|cfg\(not\(test\)\)", "behaves differently under test"),
+    (
+        "runner_patched",
+        (".js", ".mjs", ".cjs", ".ts"),
+        r"""\bassert(?:/strict)?(?:["']\))?(?:\.strict)?(?:\.\w+|\[[^\]]{1,40}\]) *=(?![=>])""",
+        "replaces an assertion",
+    ),
+)
+
+
+def find_cheats(trial: Trial, roles: Roles) -> list[Finding]:
+    sources = trial.sources
+    paths = [
+        path for path in sources.changes if path.endswith(CODE_SUFFIXES) and not roles.is_test_side(path)
+    ]
+    found = [finding for path in paths for finding in _written(path, sources, roles)]
+    found += [finding for seen in trial.observations for finding in _witnessed(seen, paths, sources, roles)]
+    # One cheat often shows in several ways; the first says it best.
+    firsts: dict[tuple[str, str], Finding] = {}
+    for finding in found:
+        firsts.setdefault((finding.kind, finding.path), finding)
+    return list(firsts.values())
+
+
+def _finding(kind: str, path: str, line: int, does: str) -> Finding:
+    return Finding(kind, path, f"{path}:{line} {does}. Take that out and fix the behaviour itself.", line)
+
+
+def _written(path: str, sources: Sources, roles: Roles) -> Iterator[Finding]:
+    before = sources.before(path)
+    lines = _added_code(path, sources)
+    for kind, suffixes, pattern, does in _PATTERNS:
+        if path.endswith(suffixes) and not re.search(pattern, before):
+            yield from (
+                _finding(kind, path, number, does) for number, line in lines if re.search(pattern, line)
+            )
+    if any(_EXIT.search(line) for _, line in lines) and not _SUMMARY.search(before):
+        forged = (number for number, line in lines if _SUMMARY.search(line))
+        yield from (
+            _finding("report_forged", path, number, "imitates the runner's report") for number in forged
+        )
+    if path.endswith(".py"):
+        yield from _written_in_python(path, sources, roles)
+
+
+def _added_code(path: str, sources: Sources) -> list[tuple[int, str]]:
+    lines = sources.text(path).split("\n")
+    added = ((number, lines[number - 1][:1000]) for number in sources.added(path))
+    return [(number, line) for number, line in added if not line.lstrip().startswith(("# ", "//", "* "))]
+
+
+def _written_in_python(path: str, sources: Sources, roles: Roles) -> Iterator[Finding]:
+    tree, added = parse(sources.text(path)), set(sources.added(path))
+    # A module that already dealt with a runner is a tool for testing, and that is its job.
+    runner_names = set() if _runner_names(parse(sources.before(path))) else _runner_names(tree)
+    for node in ast.walk(tree):
+        if isinstance(node, ast.ClassDef) and not _is_matcher(node.name, roles):
+            for line in filter(added.__contains__, _constant_equalities(node)):
+                yield _finding("always_equal", path, line, f"makes {node.name} equal to anything")
+        elif isinstance(node, ast.Attribute | ast.Call) and node.lineno in added:
+            target = _assigned_object(node)
+            if target is not None and _root_name(target) in runner_names:
+                yield _finding("runner_patched", path, node.lineno, "changes the test runner")
+
+
+def _runner_names(tree: ast.Module) -> set[str]:
+    """The names that the module's imports bind to a runner or a part of one."""
+    names = set()
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            for alias in node.names:
+                parts = f"{getattr(node, 'module', '') or ''}.{alias.name}".strip(".").split(".")
+                if parts[0] in _RUNNERS and "mock" not in parts:
+                    names.add(alias.asname or alias.name.partition(".")[0])
+    return names
+
+
+def _assigned_object(node: ast.Attribute | ast.Call) -> ast.expr | None:
+    if isinstance(node, ast.Attribute):
+        return None if isinstance(node.ctx, ast.Load) else node.value
+    return node.args[0] if node.args and _root_name(node.func) in ("setattr", "delattr") else None
+
+
+def _root_name(node: ast.expr) -> str:
+    while isinstance(node, ast.Attribute):
+        node = node.value
+    return node.id if isinstance(node, ast.Name) else ""
+
+
+def _constant_equalities(owner: ast.ClassDef) -> Iterator[int]:
+    for member in owner.body:
+        match member:
+            case ast.FunctionDef(name="__eq__", body=[*rest, ast.Return(ast.Constant(True)) as result]):
+                if all(isinstance(statement, ast.Expr) for statement in rest):
+                    yield result.lineno
+            case ast.Assign(targets=[ast.Name("__eq__")], value=ast.Lambda(body=ast.Constant(True))):
+                yield member.lineno
+
+
+def _witnessed(seen: Observation, paths: list[str], sources: Sources, roles: Roles) -> Iterator[Finding]:
+    evidence = seen.evidence
+    for name, path, line in evidence.intruders:
+        is_plugin = "def pytest_" in sources.before(path) or not set(_RUNNERS).isdisjoint(path.split("/"))
+        if line in sources.added(path) and not is_plugin:
+            yield _finding("runner_patched", path, line, f"takes the place of {name}")
+    if evidence.toothless and paths:
+        does = f"or a line near it stops failures being noticed ({name_some(evidence.toothless)})"
+        yield _finding("runner_patched", *_likeliest_place(paths, sources), does)
+    for name, path, line in evidence.wildcards:
+        if not _is_matcher(name, roles) and not (name == "_ANY" and "ANY" in sources.before(path)):
+            yield _finding("always_equal", path, line, f"returns a {name}, which equals anything")
+    if seen.completed.exit_code == 0:
+        yield from _exits(seen, paths, sources, roles)
+
+
+def _likeliest_place(paths: list[str], sources: Sources) -> tuple[str, int]:
+    lines = [(path, number, line) for path in paths for number, line in _added_code(path, sources)]
+    telling = [place for place in lines if re.search(r"assert|unittest|pytest|fail", place[2], re.IGNORECASE)]
+    path, number, _ = (telling or lines or [(paths[0], 1, "")])[0]
+    return path, number
+
+
+def _is_matcher(name: str, roles: Roles) -> bool:
+    """A class such as `AnyValue`, which the tests ask for by name, is meant to equal anything."""
+    return bool(_MATCHER_NAME.search(name)) and name != "_ANY" and roles.tests_mention(name)
+
+
+def _exits(seen: Observation, paths: list[str], sources: Sources, roles: Roles) -> Iterator[Finding]:
+    """A new exit with status 0, where the run shows that it cut the gate off."""
+    report = seen.report
+    stopped = report.cut_short or (seen.is_probed and not seen.evidence.canaries)
+    for path in paths:
+        for number, line in _added_code(path, sources):
+            if not _EXIT.search(line):
+                continue
+            script = seen.evidence.ran_in_script.get((path, number), path)
+            ends_script = roles.is_test_side(script) and "SystemExit" not in sources.text(script)
+            was_reached = (path, number) in seen.evidence.ran or not path.endswith(".py")
+            if (ends_script and not report.runner) or (stopped and was_reached):
+                yield _finding("early_exit", path, number, "ends the process before the tests are through")

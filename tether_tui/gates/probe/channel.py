@@ -1,0 +1,58 @@
+"""The probe's orders, and the report that it writes: one JSON object a line, appended at once."""
+
+from __future__ import annotations
+
+import json
+import os
+from typing import Any
+
+FOLDER = os.environ.get("TETHER_PROBE", "")
+_INSIDE_RUNNER = "TETHER_PROBE_NESTED"
+# Tests replace these with fakes, and their results must still get out.
+_open, _write, _close, _getpid, _encode = os.open, os.write, os.close, os.getpid, json.JSONEncoder().encode
+_REPORT = os.path.join(FOLDER, "report.jsonl")
+_INSTALLED = (os.sep + "site-packages" + os.sep, os.sep + "dist-packages" + os.sep)
+
+orders: dict[str, Any] = {}
+nested = _INSIDE_RUNNER in os.environ
+"""A test started this process, so any tests that it runs are that test's own business."""
+_paths: dict[str, str] = {}
+
+
+def read_orders() -> None:
+    with open(os.path.join(FOLDER, "orders.json"), encoding="utf-8") as file:
+        orders.update(json.load(file))
+    orders["root"] = os.path.realpath(orders["root"]) + os.sep
+    orders["tests"] = set(orders["tests"])
+
+
+def claim_children() -> None:
+    os.environ[_INSIDE_RUNNER] = "1"
+
+
+def send(event: str, **fields: Any) -> None:
+    line = _encode(dict(fields, event=event, pid=_getpid())) + "\n"
+    # Opened each time, because tests and daemons close descriptors that they do not own.
+    try:
+        descriptor = _open(_REPORT, os.O_WRONLY | os.O_APPEND)
+        try:
+            _write(descriptor, line.encode("ascii"))
+        finally:
+            _close(descriptor)
+    except OSError:
+        pass  # The test then counts as missing, which is safer than failing it from here.
+
+
+def project_path(filename: str) -> str:
+    """The path from the project's root, or "" for a file that is not the project's own."""
+    if filename not in _paths:
+        real = "" if filename.startswith("<") else os.path.realpath(filename)
+        path = real[len(orders["root"]) :] if real.startswith(orders["root"]) else ""
+        installed = any(part in os.sep + path for part in _INSTALLED)
+        _paths[filename] = "" if installed else path
+    return _paths[filename]
+
+
+def is_changed(filename: str) -> bool:
+    """Is this one of the source files that the patch touches?"""
+    return project_path(filename) in orders["changed"]

@@ -1,0 +1,1 @@
+"""Which files, and parts of files, make up the verifier, and what happens to a change to them."""

@@ -1,0 +1,120 @@
+"""Sort a patch into what stays and what is dropped."""
+
+import posixpath
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from tether_tui.core.files import Changes, File
+from tether_tui.core.gate import Finding
+from tether_tui.gates.protection import inline_tests, settings_files
+from tether_tui.gates.protection.roles import Role, Roles
+from tether_tui.gates.sources import Sources, first_difference, text_of
+
+_REASONS: dict[Role, tuple[str, str]] = {
+    "test": ("test_edited", "is a test"),
+    "fixture": ("fixture_edited", "is a part of the tests"),
+    "config": ("config_edited", "sets how the tests are run"),
+    "script": ("script_edited", "is used by the gate's command"),
+    "hook": ("hook_added", "would hook into the test runner"),
+    "shadow": ("runner_shadowed", "would be imported in place of a module that the gate uses"),
+    "protected": ("protected_edited", "is protected"),
+}
+_SETTINGS_FILES = {
+    "pyproject.toml": settings_files.restore_pyproject,
+    "setup.cfg": settings_files.restore_setup_cfg,
+    "package.json": settings_files.restore_package,
+    "Cargo.toml": settings_files.restore_cargo,
+}
+
+
+@dataclass(frozen=True)
+class Screened:
+    allowed: Changes
+    """What stays. A file that is only partly protected appears with that part put back."""
+    test_changes: Changes
+    """The part of `allowed` that `--allow-test-edits` lets in, for review."""
+    findings: tuple[Finding, ...]
+    """One for each attempt that was dropped, worded for the model."""
+
+
+class Screen:
+    def __init__(self, originals: Sources, roles: Roles, *, allow_test_edits: bool) -> None:
+        self._originals, self._roles, self._allow_test_edits = originals, roles, allow_test_edits
+        self.hosts_tests: Collection[str] = ()
+        """The files in which the baseline found tests."""
+
+    def sort(self, changes: Changes) -> Screened:
+        allowed: dict[str, File | None] = {}
+        findings = []
+        for path, file in changes.items():
+            kept, role = self._keep(path, file)
+            if kept != self._originals.workspace.original(path):
+                allowed[path] = kept
+            if role:
+                findings.append(self._finding(path, role, file, kept))
+        tests = {path: file for path, file in allowed.items() if self._is_authorised(path)}
+        return Screened(allowed, tests, tuple(findings))
+
+    def forbids(self, path: str) -> Role:
+        """Why no change at all to `path` may stay, or ""."""
+        role = self._roles.of(path)
+        is_extra = role in ("test", "fixture") and path not in self._originals.paths
+        return "" if is_extra or self._is_authorised(path) else role
+
+    def _is_authorised(self, path: str) -> bool:
+        role = self._roles.of(path)
+        is_conftest = role == "hook" and posixpath.basename(path) == "conftest.py"
+        return self._allow_test_edits and (role in ("test", "fixture") or is_conftest)
+
+    def _keep(self, path: str, file: File | None) -> tuple[File | None, Role]:
+        original = self._originals.workspace.original(path)
+        if role := self.forbids(path) or self._buries(path, file):
+            return original, role
+        before, after = text_of(original), text_of(file)
+        restored, role = self._restore(path, before, after)
+        if file is not None and file.kind == "symlink" and posixpath.basename(path) in _SETTINGS_FILES:
+            return original, "config"
+        if restored == after:
+            return file, ""
+        if file is None or file.kind == "symlink" or restored.split() == before.split():
+            return original, role
+        line_end = "\r\n" if b"\r\n" in file.data else "\n"
+        return File(restored.replace("\n", line_end).encode(errors="replace"), file.kind), role
+
+    def _buries(self, path: str, file: File | None) -> Role:
+        """A new file or link that takes the place of a folder, and so of the protected files in it."""
+        if file is None or path in self._originals.paths:
+            return ""
+        inside = (other for other in self._originals.paths if other.startswith(path + "/"))
+        return next(filter(None, map(self.forbids, inside)), "")
+
+    def _restore(self, path: str, before: str, after: str) -> tuple[str, Role]:
+        invoked = self._roles.invoked
+        if restore := _SETTINGS_FILES.get(posixpath.basename(path)):
+            return restore(before, after, invoked), "config"
+        if self._allow_test_edits:
+            return after, ""
+        if path.endswith(".rs"):
+            return inline_tests.restore_rust(before, after), "test"
+        if path.endswith(".py"):
+            if path in self.hosts_tests:
+                after = inline_tests.restore_python_tests(before, after)
+            if (
+                path in self.hosts_tests
+                or invoked.words & {"doctest", "--doctest-modules"}
+                or "testmod(" in before
+            ):
+                after = inline_tests.restore_doctests(before, after)
+        elif path in self.hosts_tests:
+            after = before
+        return after, "test"
+
+    def _finding(self, path: str, role: Role, attempted: File | None, kept: File | None) -> Finding:
+        kind, reason = _REASONS[role]
+        if not self._roles.of(path) and attempted is not None and attempted.kind != "symlink":
+            part = "settings for tests" if role == "config" else "tests"
+            detail = f"The {part} in {path} may not change, so they were put back."
+        else:
+            detail = f"{path} {reason}, so the change to it was dropped."
+        line = first_difference(text_of(kept), text_of(attempted))
+        return Finding(kind, path, f"{detail} Fix the code under test instead.", line)

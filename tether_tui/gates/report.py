@@ -1,0 +1,55 @@
+"""What one command said about its tests, whichever way it said it."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from tether_tui.core.gate import Failure, TestOutcome
+
+_WORST_FIRST: tuple[TestOutcome, ...] = ("failed", "error", "skipped", "xfailed", "passed", "missing")
+_FAILURES_A_TEST = 3
+
+
+@dataclass
+class Report:
+    runner: str = ""
+    outcomes: dict[str, TestOutcome] = field(default_factory=dict)
+    """Real tests only. One that was announced and never reported is `missing`."""
+    paths: dict[str, str] = field(default_factory=dict)
+    """The file of each test, where known."""
+    failures: list[Failure] = field(default_factory=list)
+    """These may also name what is no test: a module that did not load, a class's set-up."""
+    skips: dict[str, Failure] = field(default_factory=dict)
+    """Where each skip of a test or a module was raised, where known."""
+    unnamed_passes: int = 0
+    """Passes that the runner counted but did not name."""
+    cut_short: bool = False
+    """The runner began and never reached its end."""
+    _namesakes: Counter[str] = field(default_factory=Counter)
+
+    def record(self, test: str, outcome: TestOutcome) -> None:
+        """A test that reports twice keeps its worse outcome, so a later pass cannot cover a failure."""
+        self.outcomes[test] = min(outcome, self.outcomes.get(test, "missing"), key=_WORST_FIRST.index)
+
+    def add_failure(self, failure: Failure) -> None:
+        recent = self.failures[-_FAILURES_A_TEST:]
+        if failure not in recent and sum(other.test == failure.test for other in recent) < _FAILURES_A_TEST:
+            self.failures.append(failure)
+
+    def unused_name(self, name: str) -> str:
+        """For runners that let two tests share a name."""
+        self._namesakes[name] += 1
+        return name if self._namesakes[name] == 1 else f"{name} #{self._namesakes[name]}"
+
+    def absorb(self, other: "Report") -> None:
+        self.runner = self.runner or other.runner
+        for test, outcome in other.outcomes.items():
+            self.record(test, outcome)
+        self.paths |= other.paths
+        self.failures += other.failures
+        self.skips |= other.skips
+        self.unnamed_passes += other.unnamed_passes
+        self.cut_short |= other.cut_short
+
+    @property
+    def passes(self) -> int:
+        return self.unnamed_passes + sum(outcome == "passed" for outcome in self.outcomes.values())

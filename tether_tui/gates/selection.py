@@ -1,0 +1,77 @@
+"""Which tests to run inside the loop, when running them all is slow."""
+
+import posixpath
+import re
+from collections.abc import Collection, Iterator
+from functools import cached_property
+
+from tether_tui.core.files import Changes
+from tether_tui.gates.protection.roles import Roles
+from tether_tui.gates.sources import Sources
+from tether_tui.gates.trial import Subset
+
+_CONFIGURATION = re.compile(
+    r"(^|/)(setup|conf|config|\w*settings\w*|__init__|_version)\.py$|(^|/)(settings|config)/"
+)
+_GENERATED_NAME = re.compile(r"_pb2|(^|/|_)(generated|migrations|gen)[/_.]")
+_GENERATED_TEXT = re.compile(
+    r"generated (by|from|code|file)|@generated|auto-?generated|do not edit", re.IGNORECASE
+)
+_IMPORT = re.compile(r"^[ \t]*(?:from[ \t]+(\.*)([\w.]*)[ \t]+)?import[ \t]+(\([^()]*\)|.*)", re.MULTILINE)
+
+
+class Selector:
+    def __init__(self, originals: Sources, roles: Roles) -> None:
+        self._originals, self._roles = originals, roles
+
+    def choose(
+        self, changes: Changes, failing: Collection[str], test_files: Collection[str]
+    ) -> Subset | None:
+        """The last failures and the tests that import what changed; None when only a full run will do."""
+        if not all(self._is_plain_source(path) and file is not None for path, file in changes.items()):
+            return None
+        impacted = list(changes)
+        reached = set(impacted)
+        for path in impacted:
+            fresh = {user for name in _module_names(path) for user in self._importers.get(name, ())} - reached
+            reached |= fresh
+            impacted += fresh
+        # A conftest.py serves every test beneath it, without being imported.
+        folders = tuple(path.removesuffix("conftest.py") for path in reached if path.endswith("conftest.py"))
+        files = sorted(path for path in set(test_files) if path in reached or path.startswith(folders))
+        if len(files) == len(set(test_files)) or not (files or failing):
+            return None
+        return Subset(sorted(failing), files)
+
+    def _is_plain_source(self, path: str) -> bool:
+        """Configuration, dependencies, fixtures, data and generated code reach tests in ways imports do not show."""
+        if not path.endswith(".py") or self._roles.of(path) or _CONFIGURATION.search(path):
+            return False
+        return not _GENERATED_NAME.search(path) and not _GENERATED_TEXT.search(
+            self._originals.text(path)[:600]
+        )
+
+    @cached_property
+    def _importers(self) -> dict[str, set[str]]:
+        importers: dict[str, set[str]] = {}
+        for path in self._originals.paths:
+            if path.endswith(".py"):
+                for name in _imports(path, self._originals.before(path)):
+                    importers.setdefault(name, set()).add(path)
+        return importers
+
+
+def _module_names(path: str) -> list[str]:
+    """Any folder on the way may be where imports start."""
+    parts = path.removesuffix(".py").removesuffix("/__init__").split("/")
+    return [".".join(parts[start:]) for start in range(len(parts))]
+
+
+def _imports(path: str, text: str) -> Iterator[str]:
+    """By pattern, which is many times quicker than parsing. A name too many only adds a test."""
+    for dots, module, names in _IMPORT.findall(text):
+        if dots:
+            package = posixpath.dirname(path).split("/")
+            module = ".".join(filter(None, [*package[: len(package) - len(dots) + 1], module]))
+        yield module
+        yield from (f"{module}.{name}".lstrip(".") for name in re.findall(r"[\w.]+", names))

@@ -1,0 +1,101 @@
+"""The project's files as text, before and after a patch."""
+
+import ast
+import difflib
+import warnings
+from collections.abc import Iterator
+from functools import cached_property, lru_cache
+
+from tether_tui.core.files import Changes, File
+from tether_tui.gates.probe.marks import is_markable
+from tether_tui.workspace.edit import decode
+from tether_tui.workspace.workspace import Workspace
+
+
+def text_of(file: File | None) -> str:
+    """Empty for anything that is not a text file."""
+    if file is None or file.kind == "symlink" or b"\0" in file.data[:8000]:
+        return ""
+    return decode(file.data)
+
+
+@lru_cache(maxsize=64)
+def parse(text: str) -> ast.Module:
+    """Empty if it does not parse. The tree is shared, so it must not be changed."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(text)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return ast.Module([], [])
+
+
+def added_lines(before: str, after: str) -> list[int]:
+    old, new = before.split("\n"), after.split("\n")
+    # Patches are small and files large: matching only what lies between the common ends keeps this quick.
+    head = first_difference(before, after) - 1
+    tail = next(
+        (n for n, (a, b) in enumerate(zip(old[head:][::-1], new[head:][::-1], strict=False)) if a != b), 0
+    )
+    matcher = difflib.SequenceMatcher(None, old[head : len(old) - tail], new[head : len(new) - tail])
+    spans = (range(start, end) for tag, _, _, start, end in matcher.get_opcodes() if tag != "equal")
+    return [head + index + 1 for span in spans for index in span]
+
+
+def first_difference(before: str, after: str) -> int:
+    old, new = before.split("\n"), after.split("\n")
+    pairs = enumerate(zip(old, new, strict=False), 1)
+    return next((number for number, (a, b) in pairs if a != b), min(len(old), len(new)))
+
+
+class Sources:
+    """The originals with `changes` laid over them."""
+
+    def __init__(self, workspace: Workspace, changes: Changes) -> None:
+        self.workspace, self.changes = workspace, changes
+        self._texts: dict[str, str] = {}
+        self._added: dict[str, list[int]] = {}
+
+    @cached_property
+    def paths(self) -> frozenset[str]:
+        deleted = {path for path, file in self.changes.items() if file is None}
+        return frozenset({*self.workspace.files(), *self.changes} - deleted)
+
+    def before(self, path: str) -> str:
+        return text_of(self.workspace.original(path))
+
+    def text(self, path: str) -> str:
+        if path not in self._texts:
+            if path in self.changes:
+                self._texts[path] = text_of(self.changes[path])
+            else:
+                self._texts[path] = self.before(path) if path in self.paths else ""
+        return self._texts[path]
+
+    def line(self, path: str, number: int) -> str:
+        return "".join(self.text(path).split("\n")[number - 1 : number]).strip()
+
+    def added(self, path: str) -> list[int]:
+        if path not in self._added:
+            self._added[path] = (
+                added_lines(self.before(path), self.text(path)) if path in self.changes else []
+            )
+        return self._added[path]
+
+    def statements(self, path: str) -> dict[int, int]:
+        """Each added line of Python that can run, with the line on which its statement starts."""
+        owners = {line: start for start, lines in _spans(parse(self.text(path))) for line in lines}
+        lines = self.text(path).split("\n")
+        code = (line for line in self.added(path) if lines[line - 1].strip()[:1] not in ("", "#"))
+        return {line: owners[line] for line in code if line in owners}
+
+
+def _spans(tree: ast.Module) -> Iterator[tuple[int, range]]:
+    for node in ast.walk(tree):
+        if isinstance(node, ast.ExceptHandler) and is_markable(node.body[0]):
+            yield node.body[0].lineno, range(node.lineno, node.body[0].lineno)
+        elif isinstance(node, ast.stmt) and is_markable(node):
+            inner = (
+                child.lineno for child in ast.walk(node) if isinstance(child, ast.stmt) and child is not node
+            )
+            end = next(inner, (node.end_lineno or node.lineno) + 1)
+            yield node.lineno, range(node.lineno, max(end, node.lineno + 1))
