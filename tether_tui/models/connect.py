@@ -1,8 +1,9 @@
 """From a model's name to a `Model`."""
 
 from tether_tui.models.base import Model
+from tether_tui.models.embedded import EmbeddedModel
 from tether_tui.models.served import ServedModel
-from tether_tui.models.spec import key_for, parse_spec
+from tether_tui.models.spec import EMBEDDED, key_for, parse_spec
 
 
 def connect(
@@ -10,6 +11,8 @@ def connect(
 ) -> Model:
     """Nothing is contacted or imported until `prepare`."""
     target = parse_spec(spec, base_url)
+    if target.provider in EMBEDDED:
+        return EmbeddedModel(spec, target, context=context)
     return ServedModel(spec, target, context=context, key=key_for(target, api_key))
 
 

@@ -23,7 +23,8 @@ _OVERFLOW = re.compile(
     r"(prompt|input) (is )?too long|too many (input )?tokens"
 )
 _WINDOW = re.compile(
-    r"(?:n_ctx|max_model_len|(?:context|model) (?:length|size|window))(?: is| of| only|[ :=(]){1,6}(\d{2,9})\b"
+    r"(?:n_ctx|max_model_len|(?:context|model) (?:length|size|window))"
+    r"(?: is| of| only|[ :=(]){1,6}(\d{2,9})\b"
 )
 _NO_MODEL = re.compile(r"model.{0,200}(not.found|does not exist)|(unknown|invalid|no such) model")
 _STARTERS = {

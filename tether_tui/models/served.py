@@ -3,9 +3,9 @@
 import asyncio
 import json
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator
 from contextlib import aclosing
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -13,6 +13,7 @@ from tether_tui.core.chat import Json, ModelInfo, Reply, Request
 from tether_tui.core.events import ActivityChanged, Emit, Noted, RetryScheduled
 from tether_tui.models import faults
 from tether_tui.models.base import ContextOverflow, ModelError
+from tether_tui.models.loading import LoadingWait
 from tether_tui.models.payload import encodable
 from tether_tui.models.servers.compatible import Loaded, Server
 from tether_tui.models.servers.identify import identify
@@ -23,14 +24,8 @@ from tether_tui.models.stream.frames import read_frames
 if TYPE_CHECKING:
     from tether_tui.models.link import Link
 
-T = TypeVar("T")
-
 RETRY_DELAYS = (0.5, 1.0, 2.0, 4.0)
 LONGEST_RETRY_DELAY = 30.0
-LOADING_PATIENCE = 200.0
-LOADING_POLL = 0.5
-COLD_START = 3.0
-"""Seconds without a response after which a server that has not yet answered is taken to be loading."""
 LAST_FRAME_PATIENCE = 5.0
 """Seconds to wait for the usage, once the reply itself is complete."""
 _OPTIONAL_FIELDS = ("stream_options", "seed")
@@ -56,6 +51,7 @@ class ServedModel:
         self._link: Link | None = None
         self._server: Server | None = None
         self._window: int | None = None
+        self._preparing = 0.0  # Seconds that the first reply counts as loading.
         self._answered = False
         self._refused_fields: set[str] = set()
 
@@ -65,7 +61,8 @@ class ServedModel:
         return self._server
 
     async def prepare(self, emit: Emit) -> ModelInfo:
-        server, _ = await self._once_loaded(self.server, emit)
+        started = time.monotonic()
+        server = await LoadingWait(self.target.name, emit).outlast(self.server)
         importing = asyncio.create_task(server.link.warm_up())
         try:
             loaded = await server.load(self.target.name, emit)
@@ -73,7 +70,7 @@ class ServedModel:
         finally:
             importing.cancel()
         window = self._choose_window(loaded, server, emit)
-        self._window = window.window
+        self._window, self._preparing = window.window, time.monotonic() - started
         return ModelInfo(self.name, self.target.address, window.window, window.source, loaded.native_tools)
 
     async def reply(self, request: Request, emit: Emit) -> Reply:
@@ -105,66 +102,38 @@ class ServedModel:
             emit(Noted(f"{remark} Using {loaded.window:,}.", warning=True))
         return loaded if loaded.window else server.default_window
 
-    async def _once_loaded(self, act: Callable[[], Awaitable[T]], emit: Emit) -> tuple[T, float]:
-        """Act again for as long as the server says that it is loading. Also gives the seconds lost."""
-        started, waited = time.monotonic(), 0.0
-        while True:
-            try:
-                return await act(), waited
-            except faults.StillLoading:
-                if waited > LOADING_PATIENCE:
-                    raise
-            if not waited:
-                emit(ActivityChanged("loading", self.target.name))
-            await asyncio.sleep(LOADING_POLL)
-            waited = time.monotonic() - started
-
     async def _attempt(self, request: Request, emit: Emit) -> Reply:
         started = time.monotonic()
         if self._server:
             await self._server.wake(self.target.name, emit)
         await (await self._linked()).warm_up()
-        waking = time.monotonic() - started
+        sent, wait = time.monotonic(), LoadingWait(self.target.name, emit)
         emit(ActivityChanged("reading"))
         try:
-            reply, waited = await self._once_loaded(lambda: self._stream(request, emit), emit)
+            reply = await wait.outlast(lambda: self._stream(request, emit, wait))
         except ModelError as error:
             if not self._drop_refused_field(error):
                 raise await self._explain(error, request) from None
             return await self._attempt(request, emit)
-        return replace(reply, timing=replace(reply.timing, loading=waking + waited))
+        loading, self._preparing = self._preparing + sent - started + wait.seconds, 0.0
+        reading = max(0.0, time.monotonic() - sent - wait.seconds - reply.timing.writing)
+        return replace(reply, timing=replace(reply.timing, loading=loading, reading=reading))
 
-    async def _stream(self, request: Request, emit: Emit) -> Reply:
-        link = await self._linked()
-        assembler = Assembler(request, emit)
-        cold = asyncio.get_running_loop().call_later(COLD_START, self._suspect_loading, emit)
+    async def _stream(self, request: Request, emit: Emit, wait: LoadingWait) -> Reply:
+        link, assembler = await self._linked(), Assembler(request, emit)
+        cold = not self._answered and not (self._server and self._server.reports_loading)
         try:
-            async with (
-                asyncio.timeout(None) as deadline,
-                link.chat(self._body(request)) as data,
-                aclosing(read_frames(data)) as frames,
-            ):
-                self._answered = True
-                async for frame in frames:
-                    if frame.get("error") or frame.get("object") == "error":
-                        raise link.refusal(faults.Answer(200, frame))
-                    assembler.add(frame)
-                    if assembler.cut:
-                        break
-                    if assembler.complete:
-                        deadline.reschedule(asyncio.get_running_loop().time() + LAST_FRAME_PATIENCE)
+            with wait.until_answered(cold=cold) as answered:
+                async with link.chat(self._body(request)) as data:
+                    self._answered = True
+                    answered()
+                    await _follow(data, assembler, link)
         except (faults.Broken, TimeoutError):
             if not assembler.complete:
                 raise
-        finally:
-            cold.cancel()
-        if assembler.complete:
-            return assembler.reply()
-        raise faults.incomplete(self.target, empty=assembler.empty)
-
-    def _suspect_loading(self, emit: Emit) -> None:
-        if not self._answered and not (self._server and self._server.reports_loading):
-            emit(ActivityChanged("loading", self.target.name))
+        if not assembler.complete:
+            raise faults.incomplete(self.target, empty=assembler.empty)
+        return assembler.reply()
 
     def _body(self, request: Request) -> Json:
         body = request.wire() | {"model": self.target.name, "stream": True}
@@ -191,3 +160,15 @@ class ServedModel:
         if isinstance(error, faults.EmptyAnswer) and self._window and prompt_estimate(request) > self._window:
             return ContextOverflow(error.cause, faults.widen_remedy(self.target), self._window)
         return error
+
+
+async def _follow(data: AsyncIterator[bytes], assembler: Assembler, link: "Link") -> None:
+    async with asyncio.timeout(None) as deadline, aclosing(read_frames(data)) as frames:
+        async for frame in frames:
+            if frame.get("error") or frame.get("object") == "error":
+                raise link.refusal(faults.Answer(200, frame))
+            assembler.add(frame)
+            if assembler.cut:
+                return
+            if assembler.complete:
+                deadline.reschedule(asyncio.get_running_loop().time() + LAST_FRAME_PATIENCE)

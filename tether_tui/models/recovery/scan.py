@@ -18,7 +18,10 @@ from tether_tui.models.recovery.literal import Reader, Unreadable
 from tether_tui.models.recovery.wrappers import CLOSING_TAG, Lead, lead_of, trail_end
 
 _HEADERS = {"to=": "harmony", "call:": "gemma", "functions.": "kimi"}
-_FILLER = r"\s++|<\|\w{1,30}\|>|<｜tool▁sep｜>|\[ARGS\]|\[CALL_ID\]\w{1,40}|:\d{0,4}|```|json|commentary|analysis|code"
+_FILLER = (
+    r"\s++|<\|\w{1,30}\|>|<｜tool▁sep｜>|\[ARGS\]|\[CALL_ID\]\w{1,40}|:\d{0,4}|"
+    r"```|json|commentary|analysis|code"
+)
 _NAMED_OBJECT = re.compile(rf"""["'](?:{"|".join(forms.NAME_KEYS)})["']\s*+:\s*+["']([\w.-]{{1,80}})["']""")
 _HAS_ARGUMENTS = re.compile(rf"""["'](?:{"|".join(forms.ARGUMENT_KEYS)})["']""")
 _BROKEN_END = re.compile(rf"{CLOSING_TAG.pattern}|(?=</think>)", re.IGNORECASE)

@@ -11,14 +11,13 @@ from tether_tui.core.chat import Json
 from tether_tui.core.events import ActivityChanged, Emit
 from tether_tui.models.base import ModelError
 from tether_tui.models.faults import Answer, LoadFailed
+from tether_tui.models.memory import free_memory, memory_for
 from tether_tui.models.payload import count_at, dig, objects_at, text_at
 from tether_tui.models.servers.compatible import LOAD_SECONDS, Loaded, Offer, Server
 from tether_tui.models.spec import is_local
 from tether_tui.models.stream.frames import read_frames
 
 _NUM_CTX = re.compile(r"^num_ctx +(\d{1,9})", re.MULTILINE)
-_LOADED_PER_WEIGHT = 2.5
-"""Memory for each byte of weights, with the cache for the window. Small models come close to this."""
 
 
 def full_name(name: str) -> str:
@@ -72,8 +71,6 @@ class Ollama(Server):
             await self.load(name, emit)
 
     async def holds_together(self, names: Sequence[str]) -> bool:
-        import psutil
-
         wanted = set(map(full_name, names))
         listed, running = await asyncio.gather(self._list("tags"), self._list("ps"))
         absent = wanted - set(map(_name, running))
@@ -88,12 +85,10 @@ class Ollama(Server):
             return False
         sizes = {_name(model): count_at(model, "size") for model in listed}
         known = [size for name in absent if (size := sizes.get(name))]
-        return (
-            len(known) == len(absent) and sum(known) * _LOADED_PER_WEIGHT < psutil.virtual_memory().available
-        )
+        return len(known) == len(absent) and sum(map(memory_for, known)) < free_memory()
 
     def missing_remedy(self, name: str) -> str:
-        return f"Choose one with --model, or fetch it with `tether setup --model {shlex.quote(name)}`."
+        return f"Choose one with --model, or have Ollama pull it: `tether setup --model {shlex.quote(name)}`."
 
     async def progress(self, action: str, body: Json) -> AsyncIterator[Json]:
         """Run `pull` or `create`, giving each report of progress."""

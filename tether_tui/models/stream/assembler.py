@@ -43,7 +43,6 @@ class Assembler:
         self._usage: Json = {}
         self._cached: int | None = None
         self._activity: Activity = "reading"
-        self._sent = time.monotonic()
         self._first_delta: float | None = None
 
     @property
@@ -84,7 +83,6 @@ class Assembler:
         found = self._recover(native)
         self._show_rest(found.text)
         raw, now = "".join(self._raw), time.monotonic()
-        first = self._first_delta or now
         return Reply(
             text=found.text,
             thinking=found.thinking,
@@ -92,7 +90,7 @@ class Assembler:
             raw="" if raw == found.text else raw,
             finish=finish,
             usage=self._count(),
-            timing=Timing(reading=first - self._sent, writing=now - first),
+            timing=Timing(writing=now - (self._first_delta or now)),
         )
 
     def _add_delta(self, delta: Any) -> None:
