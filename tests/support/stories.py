@@ -39,7 +39,7 @@ CONTRACT = Contract(
     "the report gives 36.0 for 30.0 at 20%",
     "that only the tax is wanted",
 )
-NEW_TEST = "from prices import total_with_tax\n\n\ndef test_tax_is_added():\n    assert total_with_tax([30], 0.2) == 36\n"
+NEW_TEST = "import prices\n\n\ndef test_tax_is_added():\n    assert prices.total_with_tax([30], 0.2) == 36\n"
 
 
 def diff(before, after, path="prices.py"):
@@ -137,7 +137,9 @@ def under_way(**options):
     story = Story(**options)
     story.bash("cat prices.py", BUGGY, thinking="The total is too small. I should read the function first.")
     story.add(ev.NudgeQueued(1, "Look at the rate."), ev.NudgeDelivered(1, "Look at the rate."))
-    text = "The rate is **multiplied**, not added. `total_with_tax` needs:\n\n```python\nsum(prices) * (1 + rate)\n```"
+    text = (
+        "The `rate` is **multiplied**, not added. It should be:\n\n```python\nsum(prices) * (1 + rate)\n```"
+    )
     return story.edit(FIXED, text).gate(green())
 
 

@@ -33,15 +33,19 @@ Drawn = tuple[Row, Line]
 
 
 def diff_blocks(
-    diffs: Iterable[FileDiff], *, split: bool = False, uncovered: Mapping[str, Collection[int]] | None = None
+    diffs: Iterable[FileDiff],
+    *,
+    split: bool = False,
+    brief: bool = False,
+    uncovered: Mapping[str, Collection[int]] | None = None,
 ) -> list[Block]:
-    """`uncovered` holds, for each path, the new lines that no test ran."""
+    """`brief` leaves out the unchanged lines. `uncovered` holds each path's new lines that no test ran."""
     blocks: list[Block] = []
     for diff in diffs:
         missed = frozenset((uncovered or {}).get(diff.path, ()))
         blocks += [fixed(BLANK)] if blocks else []
         blocks.append(partial(_title, diff, len(missed)))
-        rows = list(_rows(diff.hunks))
+        rows = [row for row in _rows(diff.hunks) if not brief or row.sign in _TINTS]
         digits = len(str(max(rows[-1].old, rows[-1].new))) if rows else 0
         draw = _side_by_side if split and diff.status == "modified" else _unified
         for start in range(0, len(rows), _ROWS_IN_BLOCK):

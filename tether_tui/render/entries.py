@@ -29,7 +29,7 @@ _MOST_TEXT = 16_000
 _MOST_ROWS = 400
 _GLIMPSE = 4
 _INSET: Line = (("  ", ""),)
-_PURPOSES = {"baseline": "baseline", "step": "gate", "verdict": "final gate", "merged": "gate, merged"}
+GATE_NAMES = {"baseline": "baseline", "step": "gate", "verdict": "final gate", "merged": "gate, merged"}
 
 
 @dataclass(frozen=True)
@@ -49,11 +49,11 @@ def entry_lines(events: Sequence[ev.Event], view: View) -> list[Line]:
         case ev.CallStarted():
             return _call(first.call, events, view)
         case ev.GateStarted() | ev.GateFinished():
-            return _gate(_PURPOSES[first.purpose], events, view)
+            return _gate(GATE_NAMES[first.purpose], events, view)
         case ev.CheckFinished():
             return _gate("frozen check", events, view)
         case ev.FilesChanged():
-            rows = (row for block in diff_blocks(first.diffs) for row in block(width - 2))
+            rows = (row for block in diff_blocks(first.diffs, brief=True) for row in block(width - 2))
             return indent(_folded(list(islice(rows, _MOST_ROWS)), 12, view), _INSET)
         case ev.ApprovalRequested():
             return [fit((("? ", "warn"), ("asks to ", "warn"), *call_line(first.call)), width)]

@@ -7,7 +7,7 @@ from functools import lru_cache
 from tether_tui.core import events as ev
 from tether_tui.core.timeline import Timeline
 from tether_tui.render.entries import View, entry_lines
-from tether_tui.render.lines import Line, indent
+from tether_tui.render.lines import BLANK, Line, indent
 from tether_tui.render.remarks import REMARKS
 from tether_tui.render.verdict import verdict_lines
 
@@ -105,4 +105,5 @@ class TranscriptDocument:
         finished = isinstance(events[last], ev.ReplyFinished | ev.CallFinished)
         own = [first, events[last]] if finished else events[self._firsts[entry] : last + 1]
         rows = entry_lines(own, View(width - gutter, opened, live))
-        return indent(rows, ((f"{number} ".rjust(gutter), "accent bold"),))
+        rows = indent(rows, ((f"{number} ".rjust(gutter), "accent bold"),))
+        return [BLANK, *rows] if number else rows

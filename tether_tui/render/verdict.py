@@ -9,7 +9,7 @@ from tether_tui.render.lines import BLANK, Line, fit, indent, prose, span, sprea
 
 _MOST_LISTED = 12
 _LABEL = 10
-_TITLES: dict[Reason, str] = {
+TITLES: dict[Reason, str] = {
     "verified": "Verified",
     "finished_by_harness": "Verified, and closed by the harness",
     "max_steps": "Out of steps",
@@ -35,7 +35,7 @@ def verdict_title(state: State) -> Line:
         return BLANK
     mark, role = _LOOKS.get(state.status, ("✗", "bad"))
     landed = "" if not state.patch else " · patch applied" if state.applied else " · patch not applied"
-    return (f"{mark} {_TITLES[state.verdict.reason]}", f"{role} bold"), (landed, "")
+    return (f"{mark} {TITLES[state.verdict.reason]}", f"{role} bold"), (landed, "")
 
 
 def verdict_lines(state: State, width: int) -> list[Line]:

@@ -55,6 +55,8 @@ class TetherApp(App[None]):
     ]
     CSS = """
     Screen { background: $background; }
+    Footer { padding-left: 2; }
+    Footer.-compact FooterKey { margin-right: 2; }
     Toast { background: $panel; }
     App:nocolor Button:focus { text-style: bold reverse; }
     """

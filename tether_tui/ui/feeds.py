@@ -44,6 +44,10 @@ class Player:
     def ended(self) -> bool:
         return self._worker.is_finished
 
+    async def wait(self) -> None:
+        """A session holds its lock for a moment after its verdict."""
+        await self._idle.wait()
+
     async def stop(self) -> None:
         """Returns once the session has written its end and its processes are gone."""
         if self.owned and not self._idle.is_set():

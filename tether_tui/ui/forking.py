@@ -14,7 +14,7 @@ from tether_tui.ui.keys import bind
 if TYPE_CHECKING:
     from tether_tui.ui.dialogs.fork import Fork
 
-FORK = bind("fork", "ctrl+f,f", "Fork", "Branch from this step, with another nudge or model", show=False)
+FORK = bind("fork", "f,ctrl+f", "Fork", "Branch from this step, with another nudge or model")
 
 
 def ask_fork(screen: Screen[Any], timeline: Timeline, step: int) -> None:

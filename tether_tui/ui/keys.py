@@ -49,8 +49,12 @@ def keymap(wanted: Mapping[str, str]) -> dict[str, str]:
 
 def key_for(node: DOMNode, id: str) -> str:
     """The key that does `id`, as the footer writes it."""
-    key = node.app._keymap.get(id, _DEFAULTS[id].key).split(",")[0]
-    return node.app.get_key_display(Binding(key, id))
+    return keys_for(node, id)[0]
+
+
+def keys_for(node: DOMNode, id: str) -> list[str]:
+    keys = node.app._keymap.get(id, _DEFAULTS[id].key).split(",")
+    return [node.app.get_key_display(Binding(key, id)) for key in keys]
 
 
 def _key(name: str, written: str) -> str:

@@ -1,17 +1,17 @@
 """What can be done on the live screen, and when. Its input has the focus, so the keys are not letters."""
 
+from dataclasses import replace
+
 from tether_tui.core.state import State
 from tether_tui.ui.app import HELP, QUIT
 from tether_tui.ui.forking import FORK
 from tether_tui.ui.keys import bind
 from tether_tui.ui.widgets.session import NEXT_PANE, SPLIT_DIFF
 
-TRACE = bind("trace", "ctrl+t", "Trace", "Open the selected or the latest step in the trace viewer")
+TRACE = bind("trace", "t,ctrl+t", "Trace", "Open the selected or the latest step in the trace viewer")
 
 _CONDITIONAL = [
-    bind("nudge", "enter", "Nudge", "Queue what you typed, for the next step"),
     bind("nudge_now", "ctrl+n", "Now", "Interrupt the turn and deliver the nudge now"),
-    bind("edit_nudge", "up", "Edit nudge", "Edit a queued nudge", show=False),
     bind("withdraw_nudge", "ctrl+z", "Take back", "Take a queued nudge back", show=False),
     bind("interrupt", "escape", "Interrupt", "Cut the turn short and pause; the session goes on"),
     bind("answer", "ctrl+o", "Answer", "Open the question that the session waits on"),
@@ -29,10 +29,10 @@ _CONDITIONAL = [
     bind("undo", "ctrl+u", "Undo", "Take the patch off the project"),
     bind("replay", "f4", "Replay", "Play the session back, once it is over"),
     bind("abort", "ctrl+x", "Abort", "End the session at once", priority=True),
-    bind("leave", "ctrl+l,q", "Leave", "Leave this screen; a running session goes on"),
+    bind("leave", "q,ctrl+l", "Leave", "Leave this screen; a running session goes on"),
 ]
 LIVE_IDS = frozenset(str(binding.id) for binding in _CONDITIONAL)
-BINDINGS = [*_CONDITIONAL, TRACE, FORK, NEXT_PANE, SPLIT_DIFF, HELP, QUIT]
+BINDINGS = [*_CONDITIONAL, TRACE, replace(FORK, show=False), NEXT_PANE, SPLIT_DIFF, HELP, QUIT]
 
 
 def available_actions(state: State, running: bool, *, owned: bool, nested: bool) -> frozenset[str]:
@@ -42,7 +42,6 @@ def available_actions(state: State, running: bool, *, owned: bool, nested: bool)
         offered = {
             "nudge": True,
             "nudge_now": not state.paused and not asking,
-            "edit_nudge": bool(state.nudges),
             "withdraw_nudge": bool(state.nudges),
             "interrupt": not state.paused and not asking,
             "answer": asking,
@@ -54,8 +53,8 @@ def available_actions(state: State, running: bool, *, owned: bool, nested: bool)
             "leave": nested or not owned,
         }
     else:
-        # A task folder is never changed, and a patch that is not green is for `tether apply` to insist on.
-        landable = state.status in ("completed", "review") or state.green
+        conflict = state.verdict is not None and state.verdict.reason == "apply_conflict"
+        landable = state.status in ("completed", "review") or conflict
         offered = {
             "nudge": state.status not in ("completed", "review"),
             "apply": landable and bool(state.patch) and not state.applied and not state.job.task_id,

@@ -61,4 +61,4 @@ def _dialog_for(state: State) -> Screen[Any]:
     from tether_tui.ui.dialogs.review import ReviewDialog
 
     assert state.review
-    return ReviewDialog(state.review)
+    return ReviewDialog(state.review, state.id)

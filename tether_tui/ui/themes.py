@@ -17,7 +17,17 @@ from tether_tui.core.errors import TetherError
 DEFAULT_THEME = "dark"
 NO_COLOR_THEME = "no-color"
 
-_BASE_COLORS = ("primary", "secondary", "success", "warning", "error", "foreground", "background", "surface", "panel")  # fmt: skip
+_BASE_COLORS = (
+    "primary",
+    "secondary",
+    "success",
+    "warning",
+    "error",
+    "foreground",
+    "background",
+    "surface",
+    "panel",
+)
 _NAMED_COLOR = re.compile(r"\$(\w+)")
 
 

@@ -38,7 +38,7 @@ class ApprovalDialog(Dialog[Answer]):
         if diffs:
             blocks = [fixed(call_line(call), BLANK), *diff_blocks(diffs)]
         else:
-            blocks = [block for section in call_sections(call) for block in section.blocks()]
+            blocks = [block for section in call_sections(call) for block, _ in section.parts()]
         if call.name == "bash" and not self._isolated:
             blocks.insert(0, partial(prose, _NOT_ISOLATED + "\n", roles="warn"))
         yield Pager(Blocks(blocks))

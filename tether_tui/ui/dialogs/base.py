@@ -12,6 +12,8 @@ from tether_tui.ui.widgets.controls import ActionButton
 
 Answer = TypeVar("Answer")
 
+CLOSE = bind("close", "escape", "Close", "Close the overlay", priority=True)
+
 
 class Dialog(ModalScreen[Answer | None]):
     """Escape closes it with no answer, and does nothing more."""
@@ -35,7 +37,7 @@ class Dialog(ModalScreen[Answer | None]):
         #buttons { height: 1; margin-top: 1; align-horizontal: right; }
     }
     """
-    BINDINGS = [bind("close", "escape", "Close", "Close the overlay", priority=True)]
+    BINDINGS = [CLOSE]
     HEADING = ""
     BUTTONS: dict[str, str] = {}
     """Labels, by the ids of the bindings that they stand for."""

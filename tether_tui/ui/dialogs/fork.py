@@ -40,7 +40,7 @@ class ForkDialog(Dialog[Fork]):
 
     def body(self) -> ComposeResult:
         when = f"at the end of step {self._step}" if self._step else "before the first step"
-        text = f"A new session, with the files and the history as they were {when}. Give it a nudge or another model."
+        text = f"A new session, with the files and history as they were {when}. This one stays as it is."
         intro = Lines()
         intro.show(lambda width: prose(text, width))
         yield from (intro, self._nudge, self._model)

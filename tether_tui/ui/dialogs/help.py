@@ -10,7 +10,7 @@ from textual.screen import Screen
 from tether_tui.render.document import Blocks, fixed
 from tether_tui.render.lines import BLANK, Line, hang, pad, prose, span, spread
 from tether_tui.ui.dialogs.base import Dialog
-from tether_tui.ui.keys import key_for
+from tether_tui.ui.keys import keys_for
 from tether_tui.ui.widgets.pager import Pager
 
 _ADVICE = (
@@ -31,11 +31,11 @@ class HelpDialog(Dialog[None]):
         self._listed = {binding.id: binding for binding in bindings if binding.id and binding.tooltip}
 
     def body(self) -> ComposeResult:
-        rows = [partial(_row, key_for(self, id), binding) for id, binding in self._listed.items()]
+        rows = [partial(_row, " ".join(keys_for(self, id)), binding) for id, binding in self._listed.items()]
         yield Pager(Blocks([*rows, fixed(BLANK), partial(prose, _ADVICE, roles="muted")]))
 
 
 def _row(key: str, binding: Binding, width: int) -> list[Line]:
     id = ((str(binding.id), "muted"),)
-    first, *rest = hang(pad((span(key, "accent bold"),), 9), (span(binding.tooltip),), width - 17)
+    first, *rest = hang(pad((span(key, "accent bold"),), 12), (span(binding.tooltip),), width - 17)
     return [spread(first, id, width), *rest]

@@ -21,12 +21,16 @@ from tether_tui.ui.keys import key_for
 from tether_tui.ui.live_actions import BINDINGS, LIVE_IDS, available_actions
 from tether_tui.ui.questions import Questions
 from tether_tui.ui.widgets.controls import Controls
+from tether_tui.ui.widgets.nudges import NudgeBox
 from tether_tui.ui.widgets.paint import Lines
 from tether_tui.ui.widgets.session import SessionView
 from tether_tui.ui.widgets.transcript import Transcript
 
 _TICK = 0.25
-_LOST: Line = (("■ The session's process has stopped", "warn bold"), ("  Enter resumes it here", "muted"))
+_LOST: Line = (
+    ("■ The session's process has stopped", "warn bold"),
+    ("  Enter in the box resumes it", "muted"),
+)
 
 
 class LiveScreen(Screen[None]):
@@ -46,12 +50,11 @@ class LiveScreen(Screen[None]):
         self.follower = Follower(feed, self.sync)
         self.state = self.follower.timeline.state
         self.view = SessionView(self.follower.timeline)
-        self._queue, self._status, self._controls = Lines(id="queue"), Lines(id="status"), Controls()
-        self._box = self._controls.box
+        self._queue, self._status, self._box = Lines(id="queue"), Lines(id="status"), NudgeBox()
+        self._controls = Controls(self._box)
         self._questions = Questions(self, self._answered)
         self._player: Player | None = None
         self._actions: frozenset[str] = frozenset()
-        self._editing: int | None = None
 
     def compose(self) -> ComposeResult:
         yield from (self.view, self._queue, self._status, self._controls)
@@ -85,10 +88,13 @@ class LiveScreen(Screen[None]):
         self.state = state = timeline.state
         now = self.follower.now if self.running else state.at
         self.view.show(len(timeline), state, now)
+        self._box.queued = state.nudges
         hint = f"{key_for(self, 'edit_nudge')} edit  {key_for(self, 'withdraw_nudge')} take back"
-        self._queue.show(partial(queued_nudges, state, "editing" if self._editing in state.nudges else hint))
-        self._status.show(partial(self._status_line, state, now))
+        self._queue.show(
+            partial(queued_nudges, state, "editing" if self._box.editing in state.nudges else hint)
+        )
         self._offer_actions()
+        self._status.show(partial(self._status_line, state, now))
         if state.verdict and not before.verdict:
             self.app.bell()
         self._questions.show(state if self.running else State(), typing=bool(self._box.value))
@@ -113,10 +119,9 @@ class LiveScreen(Screen[None]):
         self._actions = actions
         self._box.disabled = "nudge" not in actions
         going_on = "to resume, tell the model something…" if "nudge" in actions else "the session is over"
-        self._controls.show(actions, "> " + ("tell the model something…" if self.running else going_on))
+        self._controls.show(actions, "tell the model something…" if self.running else going_on)
         if not self.running and (self._box.disabled or not self._box.value):
             self.set_focus(self.view.scrolled_pane)
-        self._status.on_resize()
         self.refresh_bindings()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
@@ -134,53 +139,32 @@ class LiveScreen(Screen[None]):
         elif open_fork(self, self.feed.id, answer):
             self.steer(steering.Abort())  # The fork takes over from a parent that had stalled.
 
-    def on_input_submitted(self) -> None:
-        self.action_nudge()
+    def on_nudge_box_steered(self, message: NudgeBox.Steered) -> None:
+        self.steer(message.request)
 
-    def action_nudge(self, now: bool = False) -> None:
-        text, editing = self._box.text, self._editing
-        if not self.running:
-            self._resume(text)
-            return
-        self._box.text, self._editing = "", None
-        if editing is not None and editing in self.state.nudges:
-            self.steer(steering.EditNudge(editing, text) if text else steering.WithdrawNudge(editing))
-        elif text:
-            self.steer(steering.Nudge(text, now))
-            return
-        if now and self.state.nudges:
-            self.steer(steering.Interrupt())
-        self.set_focus(self._box)
+    def action_nudge(self) -> None:
+        if self.running:
+            self._box.send()
+            self.set_focus(self._box)
+        else:
+            self.run_worker(self._resume(self._box.text), group="after")
 
     def action_nudge_now(self) -> None:
-        self.action_nudge(now=True)
-
-    def action_edit_nudge(self) -> None:
-        """Each press goes one further back in the queue, unless that would lose what was typed."""
-        nudges = self.state.nudges
-        if self._box.text in ("", nudges.get(self._editing or 0)):
-            earlier = [id for id in nudges if self._editing is None or id < self._editing]
-            self._editing = max(earlier or nudges)
-            self._box.text = nudges[self._editing]
-            self.set_focus(self._box)
-            self.sync()
+        self._box.send(now=True)
 
     def action_withdraw_nudge(self) -> None:
-        id = self._editing if self._editing in self.state.nudges else max(self.state.nudges)
-        if self._editing is not None:
-            self._box.text, self._editing = "", None
-        self.steer(steering.WithdrawNudge(id or 0))
+        self._box.withdraw()
 
     def action_interrupt(self) -> None:
         if self.selections:
             self.clear_selection()
-        elif self._editing is not None:
-            self._box.text, self._editing = "", None
+        elif self._box.editing is not None:
+            self._box.reset()
         else:
             self.steer(steering.Interrupt())
 
     def action_pause(self) -> None:
-        self.steer(steering.Unpause() if self.state.paused else steering.Pause())
+        self.steer(steering.Pause())
 
     def action_unpause(self) -> None:
         self.steer(steering.Unpause())
@@ -228,15 +212,16 @@ class LiveScreen(Screen[None]):
         ask_fork(self, self.follower.timeline, self.view.transcript.step)
 
     def action_apply(self) -> None:
-        self.run_worker(self._land(undo=False), group="landing")
+        self.run_worker(self._land(undo=False), group="after")
 
     def action_undo(self) -> None:
-        self.run_worker(self._land(undo=True), group="landing")
+        self.run_worker(self._land(undo=True), group="after")
 
     async def _land(self, *, undo: bool) -> None:
         from tether_tui.runner.landing import apply_session, undo_session
         from tether_tui.sessions.traces import open_trace
 
+        await app_of(self).play(self.feed, owned=self.owned).wait()
         try:
             await (undo_session if undo else apply_session)(self.feed.id)
             # The session is over, so what happened is in its log and not in its feed.
@@ -246,9 +231,10 @@ class LiveScreen(Screen[None]):
             app_of(self).complain(error)
         self.sync()
 
-    def _resume(self, nudge: str) -> None:
+    async def _resume(self, nudge: str) -> None:
         from tether_tui.runner.launch import resume
 
+        await app_of(self).play(self.feed, owned=self.owned).wait()
         try:
             self.app.switch_screen(LiveScreen(resume(self.feed.id, nudge=nudge or None, attended=True)))
         except (TetherError, OSError) as error:

@@ -6,7 +6,7 @@ from textual import events
 from textual.app import ComposeResult
 from textual.containers import Horizontal
 from textual.content import Content
-from textual.widgets import Button, Input
+from textual.widgets import Button, Input, Static
 
 from tether_tui.core.text import printable
 
@@ -64,6 +64,7 @@ class Controls(Horizontal):
     Controls {
         height: 1;
         padding: 0 1;
+        #prompt { width: 3; padding-left: 1; color: $primary; text-style: bold; }
         TextBox { width: 1fr; padding: 0 1; }
     }
     """
@@ -79,18 +80,19 @@ class Controls(Horizontal):
         "abort": "Abort",
     }
 
-    def __init__(self) -> None:
+    def __init__(self, box: TextBox) -> None:
         super().__init__()
-        self.box = TextBox(id="nudge-box")
+        self._box = box
         self._buttons = [ActionButton(label, action) for action, label in self.LABELS.items()]
 
     def compose(self) -> ComposeResult:
-        yield self.box
+        yield Static("> ", id="prompt")
+        yield self._box
         yield from self._buttons
 
     def show(self, actions: Collection[str], placeholder: str) -> None:
         """Offer the buttons of `actions`."""
-        self.box.placeholder = placeholder
+        self._box.placeholder = placeholder
         for button in self._buttons:
             button.display = button.id in actions
 

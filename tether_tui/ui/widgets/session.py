@@ -21,6 +21,10 @@ from tether_tui.ui.widgets.transcript import Transcript
 
 NEXT_PANE = bind("next_pane", "f2", "Next pane", "Go to the next pane or tab", show=False)
 SPLIT_DIFF = bind("split_diff", "f3", "Diff layout", "Unified or side-by-side diffs", show=False)
+STEP_KEYS = [
+    bind("step_back", "left", "Back", "Go to the step before", action="step(-1)"),
+    bind("step_on", "right", "Next", "Go to the next step", action="step(1)"),
+]
 NARROW = 100
 """Below this many columns, the panes become tabs."""
 

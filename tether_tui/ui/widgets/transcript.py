@@ -81,9 +81,14 @@ class Transcript(Pager):
             self.viewport.go_to(start)
         self.redraw()
 
-    def action_follow(self) -> None:
+    def follow(self) -> None:
+        """Keep to the end from the next redraw on."""
         self._selected = None
-        self.action_jump(1)
+        self.viewport.following = True
+
+    def action_follow(self) -> None:
+        self.follow()
+        self.redraw()
 
     def action_open_step(self) -> None:
         self.post_message(self.StepOpened(self, self.step))

@@ -1,0 +1,96 @@
+"""The person reads the written test and its contract, and accepts, edits or rejects it."""
+
+from functools import partial
+
+from textual.app import ComposeResult
+from textual.content import Content
+from textual.widgets import TextArea
+
+from tether_tui.core.errors import TetherError
+from tether_tui.core.events import CheckQualified
+from tether_tui.core.steering import ReviewCheck
+from tether_tui.core.text import one_line, printable
+from tether_tui.render.diff import diff_blocks
+from tether_tui.render.document import Blocks, fixed
+from tether_tui.render.gates import contract_lines
+from tether_tui.render.lines import BLANK, prose
+from tether_tui.sessions.store import workspace_folder
+from tether_tui.ui.app import app_of
+from tether_tui.ui.dialogs.base import Dialog
+from tether_tui.ui.dialogs.question import QuestionDialog
+from tether_tui.ui.keys import bind
+from tether_tui.ui.widgets.pager import Pager
+from tether_tui.workspace.edit import decode
+from tether_tui.workspace.workspace import Workspace
+
+_ADVICE = "The repair will be held to this test, and a wrong test makes it worse. Does it match the report?\n"
+
+
+class ReviewDialog(Dialog[ReviewCheck]):
+    DEFAULT_CLASSES = "tall"
+    BINDINGS = [
+        bind("accept", "y", "Accept", "Freeze the test as it is"),
+        bind("edit_test", "e", "Edit", "Change the test, and have it qualified again"),
+        bind("reject", "n", "Reject", "Send the test back, with a reason"),
+    ]
+    HEADING = "Review the test"
+    BUTTONS = {"accept": "Accept", "edit_test": "Edit", "reject": "Reject", "close": "Later"}
+
+    def __init__(self, review: CheckQualified, session: str) -> None:
+        super().__init__()
+        self._review, self._session = review, session
+
+    def body(self) -> ComposeResult:
+        advice = partial(prose, _ADVICE, roles="muted")
+        contract = partial(contract_lines, self._review.contract)
+        yield Pager(Blocks([advice, contract, fixed(BLANK), *diff_blocks(self._review.diffs)]))
+
+    def action_accept(self) -> None:
+        self.dismiss(ReviewCheck(True))
+
+    def action_reject(self) -> None:
+        self.app.push_screen(QuestionDialog("Reject the test", "What is wrong with it?"), self._rejected)
+
+    def _rejected(self, reason: str | None) -> None:
+        if reason is not None:
+            self.dismiss(ReviewCheck(False, reason))
+
+    def action_edit_test(self) -> None:
+        try:
+            files = Workspace.open(workspace_folder(self._session)).load(self._review.snapshot)
+        except (TetherError, OSError) as error:
+            app_of(self).complain(error)
+            return
+        editable = {diff.path for diff in self._review.diffs if diff.hunks}
+        texts = {path: decode(file.data) for path, file in files.items() if file and path in editable}
+        self.app.push_screen(EditDialog(texts), self._edited)
+
+    def _edited(self, edits: dict[str, str] | None) -> None:
+        if edits is not None:
+            self.dismiss(ReviewCheck(True, edits=edits))
+
+
+class EditDialog(Dialog[dict[str, str]]):
+    """Answers with the new text of each file that was changed."""
+
+    DEFAULT_CSS = "EditDialog TextArea { height: 1fr; background: $background; }"
+    DEFAULT_CLASSES = "tall"
+    BINDINGS = [bind("save", "ctrl+s", "Accept", "Accept the test with these edits", priority=True)]
+    HEADING = "Edit the test"
+    BUTTONS = {"save": "Accept", "close": "Discard"}
+
+    def __init__(self, texts: dict[str, str]) -> None:
+        super().__init__()
+        self._editors = {
+            path: TextArea(printable(text), show_line_numbers=True) for path, text in texts.items()
+        }
+        self._originals = {path: editor.text for path, editor in self._editors.items()}
+
+    def body(self) -> ComposeResult:
+        for path, editor in self._editors.items():
+            editor.border_title = Content(one_line(path))
+            yield editor
+
+    def action_save(self) -> None:
+        texts = {path: editor.text for path, editor in self._editors.items()}
+        self.dismiss({path: text for path, text in texts.items() if text != self._originals[path]})
