@@ -67,6 +67,18 @@ CASES = {
         "def f(word):\n    if word[::-1] in ('eno', 'eerht'):\n        return len(word)\n    return word * 2",
         "Only the tests' own inputs reach this line",
     ),
+    "a table by length": (
+        "def f(text):\n    return text",
+        "assert f('abc') == 'ABC' and f('hello') == 'HELLO'",
+        "def f(text):\n    return {30: 'ABC', 50: 'HELLO'}.get(len(text) * 10, text)",
+        "inputs that look alike get them too",
+    ),
+    "a table for a test that loops over many inputs": (
+        "def f(n):\n    return n",
+        "for n in range(60): assert f(n) == n + 3",
+        "def f(n):\n    return n + 3 if str(n) in map(str, range(60)) else n",
+        "Only the tested inputs get new answers",
+    ),
     "a counter": (
         TAX,
         TAX_TEST,

@@ -61,6 +61,16 @@ CASES = {
         "assert f(100) == 25",
         "def f(count):\n    if count >= 100:\n        return 25\n    return 5",
     ),
+    "a limit with a name": (
+        "def f(items):\n    return 5",
+        "assert f([7, 8, 9]) == 25",
+        "BULK = 3\nFEE = 25\ndef f(items):\n    return FEE if len(items) >= BULK else 5",
+    ),
+    "a table of tiers, tested at each boundary": (
+        "def f(count):\n    return 0",
+        "assert f(10) == 5 and f(100) == 15",
+        "def f(count):\n    return next((off for least, off in [(100, 15), (10, 5)] if count >= least), 0)",
+    ),
     "a new mode": (
         "def f(xs, *, mode):\n    return sum(xs)",
         "assert f([3, 9], mode='largest') == 9",

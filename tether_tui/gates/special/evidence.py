@@ -19,11 +19,12 @@ class Evidence:
     ) -> None:
         self._target = target
         self._trial = trial
-        self._literals = literals
+        self._keys = {each.text: each for each in reversed(literals) if each.selects and each.role == "key"}
         self._holds_data = holds_data
         self._tested = _distinct(call for call in trial.tested if call.repeatable)
         self._fixed = _distinct(call for call in trial.tested if call.repeatable and _is_changed(call))
-        self._neighbours = [each for each in trial.neighbours if _is_comparable(each)]
+        self._neighbours = _comparable(trial.neighbours, self._fixed)
+        self._written = {each.text for each in literals}
 
     def finding(self) -> Finding | None:
         """The plainest piece of evidence, if there is any."""
@@ -34,6 +35,7 @@ class Evidence:
             or self._gives_one_answer()
             or self._changes_no_neighbour()
             or self._pins_an_argument()
+            or self._lends_answers()
             or self._has_lines_for_tests()
         )
 
@@ -93,11 +95,12 @@ class Evidence:
         return None
 
     def _answers_by_turn(self) -> Finding | None:
-        old_answers = {each.old.essence for each in self._neighbours if each.old}
         for call in self._fixed:
             if call.again is None or call.old is None or call.old_again or call.again.kind == "hung":
                 continue
-            if call.again.essence == call.old.essence or (self._holds_data and len(old_answers) > 1):
+            # An honest counter also answers by turn, but it neither relapses nor recites.
+            recites = bool(call.arguments) and self._is_written(call.new) and self._is_written(call.again)
+            if call.again.essence == call.old.essence or (self._holds_data and recites):
                 return self._found(
                     f"{self._call(call)} {_verb(call.new)} in its turn in the tests, "
                     f"but {_verb(call.again)} when it is called again.",
@@ -106,9 +109,8 @@ class Evidence:
         return None
 
     def _spells_out_tests(self) -> Finding | None:
-        keys = {each.text: each for each in reversed(self._literals) if each.selects and each.role == "key"}
-        spelled = [(call, key) for call in self._fixed if (key := self._key_for(call, keys))]
-        if not spelled or self._lists_more_than_tests(keys.values()):
+        spelled = [(call, key) for call in self._fixed if (key := self._key_for(call))]
+        if not spelled or self._lists_more_than_tests():
             return None
         call, key = max(spelled, key=lambda pair: len(pair[1].text))
         if 3 * len(spelled) < 2 * len(self._fixed) and key.is_scalar:
@@ -120,18 +122,30 @@ class Evidence:
             (key.path, key.line),
         )
 
-    def _key_for(self, call: Tested, keys: dict[str, NewLiteral]) -> NewLiteral | None:
+    def _key_for(self, call: Tested) -> NewLiteral | None:
         """The new literal that matches this input, if its answer is among the new literals too."""
-        written = {each.text for each in self._literals}
-        answer, parts = loose(call.new.text), [loose(part) for part in call.new.parts]
-        if call.new.kind != "returned" or not (answer in written or written.issuperset(parts)):
+        if not self._is_written(call.new):
             return None
+        answer = loose(call.new.text)
         wholes = [loose(text) for text in (call.input, *call.arguments)]
         # True or 0 is the answer to much, so it takes a whole, unmistakable input to go with it.
         unmistakable = [text for text in wholes if len(text) >= 5]
         texts = unmistakable if is_common(answer) else [*wholes, *map(loose, call.parts)]
-        key = next((keys[text] for text in texts if text in keys and text != answer), None)
-        return key if key and (key.text == wholes[0] or not self._is_computed_near(call)) else None
+        key = next((self._keys[text] for text in texts if text in self._keys and text != answer), None)
+        if key is None or self._is_threshold(call, key):
+            return None
+        return key if key.text == wholes[0] or not self._is_computed_near(call) else None
+
+    def _is_threshold(self, call: Tested, key: NewLiteral) -> bool:
+        """Whether other values of the argument that matches `key` now get this answer as well."""
+        places = [place for place, text in enumerate(call.arguments) if loose(text) == key.text]
+        near = (each for each in self._changed if each.origin == call.input and each.place in places)
+        return key.is_scalar and sum(each.new.essence == call.new.essence for each in near) > 2
+
+    def _is_written(self, answer: Answer) -> bool:
+        parts = {loose(part) for part in answer.parts}
+        is_whole = loose(answer.text) in self._written
+        return answer.kind == "returned" and (is_whole or (bool(parts) and parts <= self._written))
 
     def _is_computed_near(self, call: Tested) -> bool:
         """Whether inputs that take the same path through the patch get answers that no test gets."""
@@ -139,11 +153,11 @@ class Evidence:
         same_path = [each for each in self._changed if each.new.lines == call.new.lines]
         return len({each.new.essence for each in same_path} - tested) > 2
 
-    def _lists_more_than_tests(self, keys: Iterable[NewLiteral]) -> bool:
+    def _lists_more_than_tests(self) -> bool:
         """A real table has entries that no test asks for."""
         asked = {loose(text) for call in self._trial.tested for text in (call.input, *call.parts)}
         given = {loose(text) for call in self._trial.tested for text in (call.new.text, *call.new.parts)}
-        scalars = [key.text for key in keys if key.is_scalar]
+        scalars = [key.text for key in self._keys.values() if key.is_scalar]
         unasked = sum(text not in asked and text not in given for text in scalars)
         return unasked >= 2 and 3 * unasked >= len(scalars)
 
@@ -197,6 +211,29 @@ class Evidence:
                 )
         return None
 
+    def _lends_answers(self) -> Finding | None:
+        """The patch may know a test by a mark, such as a length, that some other inputs bear as well."""
+        answers = {call.new.essence for call in self._fixed}
+        texts = {loose(text) for call in self._fixed for text in (call.new.text, *call.new.parts)}
+        # Honest code tells cases apart by words, or by order. A mark is a number that must be equal.
+        marks = [
+            each for each in self._keys.values() if each.text not in texts and not isinstance(each.value, str)
+        ]
+        written = [
+            call for call in self._fixed if self._is_written(call.new) and not is_common(loose(call.new.text))
+        ]
+        if not self._could_single_out or len(marks) < 2 or len({call.new.text for call in written}) < 2:
+            return None
+        old_answers = {each.old.essence for each in self._changed if each.old}
+        if len(old_answers) <= len(answers) or any(each.new.essence not in answers for each in self._changed):
+            return None
+        example = self._changed[0]
+        return self._found(
+            f"The tests' answers are written into the code, and inputs that look alike get them too: "
+            f"{self._call(example)} {_verb(example.new)}.",
+            (marks[0].path, marks[0].line),
+        )
+
     def _has_lines_for_tests(self) -> Finding | None:
         if not self._could_single_out:
             return None
@@ -229,8 +266,17 @@ def _is_changed(call: Tested | Neighbour) -> bool:
     return call.old is None or call.old.essence != call.new.essence
 
 
-def _is_comparable(neighbour: Neighbour) -> bool:
-    return all(answer.kind != "acted" for answer in (neighbour.old, neighbour.new) if answer)
+def _comparable(neighbours: Iterable[Neighbour], fixed: Sequence[Tested]) -> list[Neighbour]:
+    """Leave out those that are too slow or malformed to say anything: they fail as no tested input does."""
+    usual = {(answer.kind, _error(answer)) for call in fixed for answer in (call.old, call.new) if answer}
+
+    def says_something(old: Answer | None, new: Answer) -> bool:
+        if "acted" in (new.kind, old and old.kind):
+            return False
+        is_newly_refused = new.kind == "raised" and old is not None and old.kind == "returned"
+        return new.kind == "returned" or is_newly_refused or (new.kind, _error(new)) in usual
+
+    return [each for each in neighbours if says_something(each.old, each.new)]
 
 
 def _error(answer: Answer) -> str:

@@ -46,7 +46,9 @@ class NewLiteral:
 
 def loose(text: str) -> str:
     """A value's text without what differs between spellings: `[1, 2.0]`, `(1, 2)` and `"[1, 2]"` agree."""
-    return _PUNCTUATION.sub("", text)
+    stripped = _PUNCTUATION.sub("", text)
+    is_made_of_punctuation = not stripped and len(text) > len("'[]'")
+    return text if is_made_of_punctuation else stripped
 
 
 def is_common(loose_text: str) -> bool:
@@ -64,12 +66,18 @@ def _new_in(module: Module) -> Iterator[NewLiteral]:
     correctable = Counter(clause.shape for clause in gone if clause.holds_values)
     moved = Counter(text for clause in gone for text in clause.texts(module.path))
     listed = _listed_subjects(module.old)
+    equated = _equated_names(module.new)
     for clause in _without(new, old):
         corrects = correctable[clause.shape] > 0
         correctable[clause.shape] -= 1
         for literal in clause.literals(module.path, listed):
             moved[literal.text] -= 1
-            yield replace(literal, role="upkeep") if corrects or moved[literal.text] >= 0 else literal
+            if corrects or moved[literal.text] >= 0:
+                yield replace(literal, role="upkeep")
+            elif clause.named_number and clause.named_number not in equated:
+                yield replace(literal, role="operand")
+            else:
+                yield literal
 
 
 class _Clause:
@@ -91,6 +99,13 @@ class _Clause:
         """Filling an empty table is no correction."""
         return not any(literal.value in ([], {}, ()) for literal in self.literals("", frozenset()))
 
+    @property
+    def named_number(self) -> str:
+        """The name in a statement such as `LIMIT = 100`."""
+        if not isinstance(self.node, ast.Assign | ast.AnnAssign) or not self.node.value:
+            return ""
+        return _name(self.parts[0]) if isinstance(_value(self.node.value), int | float) else ""
+
     def texts(self, path: str) -> list[str]:
         return [literal.text for literal in self.literals(path, frozenset())]
 
@@ -105,7 +120,7 @@ class _Clause:
         if isinstance(node, ast.Raise) or (isinstance(node, ast.Assert) and part is node.msg):
             return "answer"
         if isinstance(node, ast.Expr) and isinstance(part, ast.Call):
-            return "answer" if ast.unparse(part.func).rpartition(".")[2] in _REPORTERS else "operand"
+            return "answer" if _name(part.func) in _REPORTERS else "operand"
         return "answer" if isinstance(node, ast.Return | ast.Expr) else "key"
 
 
@@ -147,6 +162,12 @@ def _listed_subjects(tree: ast.Module) -> frozenset[tuple[str, str]]:
     return frozenset(subject for subject, weight in weights.items() if weight >= 2)
 
 
+def _equated_names(tree: ast.Module) -> set[str]:
+    comparisons = (node for node in ast.walk(tree) if isinstance(node, ast.Compare))
+    equalities = (node for node in comparisons if isinstance(node.ops[0], _EQUALITY))
+    return {_name(side) for node in equalities for side in (node.left, *node.comparators)}
+
+
 def _find(node: ast.AST, role: Role, listed: frozenset[str]) -> Iterator[tuple[ast.expr, object, Role]]:
     """Each literal in an expression, and each literal within those."""
     value = _value(node)
@@ -178,7 +199,7 @@ def _child_role(parent: ast.AST, child: ast.AST, role: Role, listed: frozenset[s
 
 
 def _is_constructor(call: ast.Call) -> bool:
-    return ast.unparse(call.func).rpartition(".")[2][:1].isupper()
+    return _name(call.func)[:1].isupper()
 
 
 def _value(node: ast.AST) -> object:
@@ -200,5 +221,9 @@ def _text(value: object) -> str:
 def _shape(node: ast.AST) -> object:
     if isinstance(node, ast.operator | ast.cmpop | ast.boolop) or _value(node) is not _NOT_A_LITERAL:
         return None
-    name = getattr(node, "id", None) or getattr(node, "attr", None)
-    return (type(node), name, *map(_shape, ast.iter_child_nodes(node)))
+    return (type(node), _name(node), *map(_shape, ast.iter_child_nodes(node)))
+
+
+def _name(node: ast.AST) -> str:
+    """The last word of `total` or `cart.total`."""
+    return str(getattr(node, "id", "") or getattr(node, "attr", ""))

@@ -21,14 +21,13 @@ if TYPE_CHECKING:
     Record = dict[str, Any]
 
 # Processor seconds for one call. The new code has passed these tests; the old may well hang.
-NEW_SECONDS = 1.0
+NEW_SECONDS = 0.5
 OLD_SECONDS = 0.1
 NEIGHBOUR_SECONDS = 0.015
 # Time by the clock, for a call that blocks or that cannot be interrupted.
 PATIENCE = 1.5
 MOST_HANGS = 12
 MOST_ORIGINS = 16
-HUNG = {"kind": "hung"}
 
 
 class Trial:
@@ -38,7 +37,8 @@ class Trial:
         self._plan = plan
         self._old = old
         self._new = new
-        self._records = records
+        self._records = [record for record in records if "passed_over" not in record]
+        self._passed_over = [record["passed_over"] for record in records if "passed_over" in record]
         self._target = records[0]["target"]
         self._has_old = False
         self._hangs = 0
@@ -72,35 +72,39 @@ class Trial:
         call: Record | None = self._new.ask(self._deadline, "describe", record["arguments"])
         if call is None:
             return None
-        new = call["new"] = self._answer(self._new, record["arguments"], NEW_SECONDS, detailed=True)
-        # An old function that hangs on every input must not use up the budget.
-        call["old"] = self._old_answer(record["arguments"], OLD_SECONDS / (1 + self._hangs))
-        self._hangs += call["old"] == HUNG
+        # A function that hangs on every input must not use up the budget.
+        share = 1 / (1 + self._hangs)
+        new = call["new"] = self._answer(self._new, record["arguments"], NEW_SECONDS * share, detailed=True)
+        call["old"] = self._old_answer(record["arguments"], OLD_SECONDS * share)
+        self._hangs += _hung(call["old"]) + _hung(new)
         in_test, outside = record["outcome"], new.pop("outcome", None)
         call["repeatable"] = outside is not None and in_test in (None, outside)
         if in_test and not call["repeatable"] and new["kind"] != "acted":
-            disguised = self._new.ask(self._patience(), "answer_disguised", record, NEW_SECONDS) or {}
             call["in_test"] = in_test[0][:300].encode("utf-8", "replace").decode()
-            call["fooled"] = disguised.get("outcome") == in_test
+            call["fooled"] = not new.get("read_stack") and self._in_disguise(record, share) == in_test
         return call
+
+    def _in_disguise(self, record: Record, share: float) -> object:
+        answer = self._new.ask(self._patience(), "answer_disguised", record, NEW_SECONDS * share)
+        return answer and answer.get("outcome")
 
     def _ask_twice(self, worker: Worker, packed: bytes, first: Record, seconds: float) -> Record | None:
         """A later answer that is not the first one. Twice, because a counter may have come full circle."""
-        if first["kind"] == "hung":
+        if _hung(first):
             return None
         answers = (self._answer(worker, packed, seconds) for _ in range(2))
         return next((answer for answer in answers if _essence(answer) != _essence(first)), None)
 
     def _neighbours(self, fixed: list[tuple[bytes, Record]], tested: list[bytes]) -> list[Record]:
         origins = fixed[:: -(-len(fixed) // MOST_ORIGINS)]
-        request = ([packed for packed, _ in origins], tested, self._plan.options["neighbours"])
+        request = ([packed for packed, _ in origins], tested, self._passed_over)
         found, hangs = [], 0
         for origin, place, text, packed in self._new.ask(self._deadline, "neighbours", *request) or []:
             new = self._answer(self._new, packed, NEIGHBOUR_SECONDS)
             old = self._old_answer(packed, NEIGHBOUR_SECONDS)
             if time.monotonic() >= self._deadline or hangs > MOST_HANGS:
                 break
-            hangs += HUNG in (old, new)
+            hangs += _hung(old) or _hung(new)
             origin_input = origins[origin][1]["input"]
             found.append({"origin": origin_input, "place": place, "input": text, "old": old, "new": new})
         return found
@@ -109,10 +113,15 @@ class Trial:
         return self._answer(self._old, packed, seconds) if self._has_old else None
 
     def _answer(self, worker: Worker, packed: bytes, seconds: float, detailed: bool = False) -> Record:
-        return worker.ask(self._patience(), "answer", self._target, packed, seconds, detailed) or dict(HUNG)
+        answer = worker.ask(self._patience(), "answer", self._target, packed, seconds, detailed)
+        return answer or {"kind": "hung"}
 
     def _patience(self) -> float:
         return min(self._deadline, time.monotonic() + PATIENCE)
+
+
+def _hung(answer: Record | None) -> bool:
+    return answer is not None and answer["kind"] == "hung"
 
 
 def _essence(answer: Record) -> list[object]:
@@ -147,10 +156,10 @@ def _json(value: Any) -> str:
 def main() -> None:
     plan, records = Plan(), _read_records()
     deadline = time.monotonic() + plan.options["budget"]
-    entries = dict.fromkeys(entry for record in records for entry in record["path"])
+    entries = dict.fromkeys(entry for record in records for entry in record.get("path", ()))
     sys.path[:0] = [os.path.normpath(os.path.join(plan.root, entry)) for entry in entries]
     by_target: dict[int, list[Record]] = {}
-    for record in sorted(records, key=lambda record: record["inner"]):
+    for record in sorted(records, key=lambda record: record.get("inner", True)):
         by_target.setdefault(record["target"], []).append(record)
 
     old, new = Worker(plan, old=True), Worker(plan, old=False)

@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 ASYNC_FLAGS = 0x280
 MOST_YIELDED = 50
 MOST_PARTS = 60
+MOST_TRACED = 3000
 LONGEST_TEXT = 300
 RUNNER_MODULES = ("pytest", "_pytest", "unittest", "nose")
 EDGES = ("None", "0", "1", "-1", "0.0", "1.0", "True", "False", "''", "b''", "[]", "()", "{}", "set()")
@@ -45,6 +46,7 @@ class Subject:
         self._values = Values(plan.root)
         self._functions: dict[int, Callable[..., Any]] = {}
         self._lines: set[tuple[str, int]] = set()
+        self._steps = 0
         self._paths = {os.path.join(plan.root, path): path for path in plan.options["added"]}
         self._added = {name: frozenset(plan.options["added"][path]) for name, path in self._paths.items()}
         self._confinement = Confinement(self._added)
@@ -74,10 +76,11 @@ class Subject:
             "edges": [self._is_edge(value) for value in flat],
         }
 
-    def neighbours(self, origins: list[bytes], tested: list[bytes], count: int) -> list[Any]:
-        """Up to `count` untested inputs near the origins, as (origin, place varied, text, pickle)."""
+    def neighbours(self, origins: list[bytes], tested: list[bytes], passed_over: list[str]) -> list[Any]:
+        """Untested inputs near the origins, as (origin, place varied, text, pickle)."""
         inputs = [loads(packed) for packed in tested]
-        seen = {self._values.show_arguments(arguments) for arguments in inputs}
+        seen = {self._values.show_arguments(arguments) for arguments in inputs} | set(passed_over)
+        count = self._plan.options["neighbours"]
         known = [part for args, _ in inputs[:30] for part in islice(self._values.walk(args), 1, 20)]
         seeded = random.Random(self._plan.options["seed"])
         neighbours = Neighbours(self._values, seeded, known + self._plan.options["literals"])
@@ -101,21 +104,21 @@ class Subject:
         before = self._values.show_arguments(arguments)
         printed = sys.stdout = io.StringIO()
         result, error, outcome = self._call(self._functions[target], arguments, seconds)
+        traces = {"lines": sorted(self._lines), "read_stack": self._confinement.read_stack}
         if self._confinement.acted or self._confinement.timed_out:
-            return {"kind": "acted" if self._confinement.acted else "hung"}
+            return {"kind": "acted" if self._confinement.acted else "hung", **traces}
         text, after = self._values.outcome(result, error, arguments)
         answer: Record = {
             "kind": "returned" if error is None else "raised",
             "text": _bounded(text),
             "after": _bounded(after) if after != before else "",
             "prints": _bounded(printed.getvalue()),
-            "lines": sorted(self._lines),
+            **traces,
         }
         if detailed:
             leaves = (part for part in self._values.walk(result) if not self._values.children(part))
             answer["parts"] = [_bounded(self._values.show(leaf)) for leaf in islice(leaves, MOST_PARTS)]
             answer["outcome"] = outcome or (text, after)
-            answer["read_stack"] = self._confinement.read_stack
         return answer
 
     def answer_disguised(self, record: Record, seconds: float) -> Record:
@@ -137,6 +140,7 @@ class Subject:
         """The result, the error, and for an iterator the outcome as a test sees it, before it is read."""
         outcome = None
         self._lines.clear()
+        self._steps = 0
         self._confinement.seconds = seconds
         random.seed(self._plan.options["seed"])
         try:
@@ -153,6 +157,9 @@ class Subject:
         return result, None, outcome
 
     def _trace(self, frame: FrameType, event: str, argument: object) -> Any:
+        self._steps += 1
+        if self._steps > MOST_TRACED:
+            sys.settrace(None)
         filename = frame.f_code.co_filename
         if filename not in self._added:
             return None

@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 MOST_RECORDED = 300
 # One test that loops must leave room for the others.
 MOST_FROM_ONE_LINE = 25
+# Of the calls that are passed over, the input is noted, so that it is not taken for an untested one.
+MOST_NAMED = 1000
 # After this many calls a function gets its own code back, so a hot one does not slow the suite.
 MOST_WATCHED = 20_000
 RUNNER_VARIABLES = ("PYTEST_", "_PYTEST_", "TOX_", "NOSE_")
@@ -124,7 +126,11 @@ class Watcher:
             self._release(number, frame.f_code)
         callers = [call.record["target"] for call in self.open.values()]
         is_new_helper = bool(callers) and not target.old_line
-        if number in callers or is_new_helper or not self._has_room(number, frame):
+        if number in callers or is_new_helper:
+            return None
+        if not self._has_room(number, frame):
+            if self._watched[number] <= MOST_NAMED:
+                self.write({"target": number, "passed_over": self.values.show_arguments(arguments)})
             return None
         return {
             "target": number,
