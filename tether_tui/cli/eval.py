@@ -75,10 +75,7 @@ def command(
         _print(results, format)
         return 0
     with store.claim(store.find_results(resume)) if resume else _begin(**options) as results:
-        try:
-            _run(results, jobs, on_screen)
-        except KeyboardInterrupt:
-            click.echo(err=True)
+        _run(results, jobs, on_screen)
         _print(results, format)
         return results.exit_code
 
@@ -104,11 +101,10 @@ def _begin(
 
 
 def _run(results: "Results", jobs: int, on_screen: bool) -> None:
-    import asyncio
-
     from tether_tui.evals.evaluation import Evaluation
     from tether_tui.evals.progress import Progress
     from tether_tui.evals.report import title
+    from tether_tui.runner.signals import run_until_signalled
 
     evaluation = Evaluation(results, jobs=jobs)
     if on_screen:
@@ -120,7 +116,7 @@ def _run(results: "Results", jobs: int, on_screen: bool) -> None:
     click.echo(f"{title(results)}.{left_out}{resumed}", err=True)
     progress = Progress(results, sys.stderr)
     try:
-        asyncio.run(evaluation.play(progress.add))
+        run_until_signalled(evaluation.play(progress.add))
     finally:
         progress.close()
 

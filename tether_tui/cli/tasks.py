@@ -37,7 +37,6 @@ def new(folder: Path | None, prompt: str | None, **options: Any) -> int:
 
     FOLDER defaults to PROJECT-task, beside the project.
     """
-    import asyncio
     import shlex
 
     from tether_tui.config.resolve import resolve_settings
@@ -46,6 +45,7 @@ def new(folder: Path | None, prompt: str | None, **options: Any) -> int:
     from tether_tui.evals.new_task import new_task
     from tether_tui.evals.task import DEFAULT_PROMPT
     from tether_tui.gates.guess import guess_gate
+    from tether_tui.runner.signals import run_until_signalled
 
     project, flags = Path.cwd(), given(options)
     commands = resolve_settings(flags, project).verify or tuple(filter(None, [guess_gate(project)]))
@@ -53,7 +53,9 @@ def new(folder: Path | None, prompt: str | None, **options: Any) -> int:
         raise TetherError("Cannot tell how this project is tested.", "Give the command with --verify.")
     flags.pop("verify", None)
     folder = (folder or project.parent / f"{project.name}-task").expanduser().resolve()
-    task = asyncio.run(new_task(project, folder, commands, prompt or DEFAULT_PROMPT, flags))
+    task = run_until_signalled(new_task(project, folder, commands, prompt or DEFAULT_PROMPT, flags))
+    if task is None:
+        raise click.Abort
     red = f"{plural(len(task.expected_failures), 'test')} red" if task.expected_failures else "red"
     click.echo(f"Made {task.folder}: `{one_line(task.test_command)}`, {red}.")
     click.echo("Put the corrected files in its fix/ folder, laid out as in repo/. Then:")
@@ -71,18 +73,20 @@ def check(suites: tuple[str, ...], only: tuple[str, ...], as_json: bool, **optio
 
     With no argument, checks the current folder. Exits 1 if any task is broken.
     """
-    import asyncio
     import json
 
     from tether_tui.config.resolve import resolve_settings
     from tether_tui.core.text import one_line, plural
     from tether_tui.evals.suite import load_suite
+    from tether_tui.runner.signals import run_until_signalled
     from tether_tui.sandbox.choose import choose_sandbox
 
     flags = given(options)
     choose_sandbox(resolve_settings(flags))  # A sandbox that is missing is no fault of the tasks.
     loaded = [load_suite(name, only=only) for name in suites or (".",)]
-    proofs = asyncio.run(_prove_all(loaded, flags, quiet=as_json))
+    proofs = run_until_signalled(_prove_all(loaded, flags, quiet=as_json))
+    if proofs is None:
+        raise click.Abort
     broken = [one_line(proof.task_id) for proof in proofs if not proof.sound]
     if as_json:
         click.echo(json.dumps([proof.as_json() for proof in proofs]))

@@ -40,6 +40,13 @@ def make_plan(
         broken=suite.broken,
         left_out=suite.left_out,
     )
+    written = (
+        check_kind(plan, entrant, task) == "written" for entrant in plan.entrants for task in suite.tasks
+    )
+    if "test_model" in flags and not any(written):
+        raise TetherError(
+            "--test-model names a test writer, but no test is to be written.", "Add --write-test."
+        )
     # As it will be read back, with lists for tuples, so that it can be compared with a stored one.
     return msgspec.json.decode(msgspec.json.encode(plan), type=Plan)
 

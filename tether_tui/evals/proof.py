@@ -59,12 +59,24 @@ async def _checks(task: Task, settings: Settings) -> AsyncIterator[Check]:
             yield Check("fix is green", "not_checked", "The task has no fix/ folder.")
         else:
             yield await _try(verifier, task.fix, "fix is green", "green")
-    if candidates := [(kind, folder) for kind in ("correct", "wrong") for folder in task.candidates(kind)]:
-        async with verifier_for(task, settings, hidden=True) as verifier:
-            await verifier.baseline()
-            for kind, folder in candidates:
-                status = "green" if kind == "correct" else "red"
-                yield await _try(verifier, folder, f"{kind}/{folder.name} is {status}", status)
+    async with verifier_for(task, settings, hidden=True) as verifier:
+        if task.hidden and not task.write_test and task.fix:
+            yield await _try(verifier, task.fix, "fix passes the hidden tests", "green")
+        for check in await _candidates(verifier, task):
+            yield check
+
+
+async def _candidates(verifier: Verifier, task: Task) -> list[Check]:
+    """The ones that are not what their folder says, or else one line for them all."""
+    checks = [
+        await _try(verifier, folder, f"{kind}/{folder.name} is {status}", status)
+        for kind, status in (("correct", "green"), ("wrong", "red"))
+        for folder in task.candidates(kind)
+    ]
+    mislabelled = [check for check in checks if check.state == "failed"]
+    if mislabelled or not checks:
+        return mislabelled
+    return [Check(f"{plural(len(checks), 'candidate')} as labelled", "passed")]
 
 
 async def _try(verifier: Verifier, folder: Path, name: str, status: str) -> Check:

@@ -9,8 +9,13 @@ from tether_tui.evals.summary import Comparison, Standing, broken_tasks, compari
 from tether_tui.evals.table import Table, csv_text, markdown_text
 
 MARKS: dict[Outcome, str] = {
-    "solved": "✓", "failed": "✗", "suspect": "?", "server": "!", "broken": "⊘", "aborted": "■",
-}  # fmt: skip
+    "solved": "✓",
+    "failed": "✗",
+    "suspect": "?",
+    "server": "!",
+    "broken": "⊘",
+    "aborted": "■",
+}
 _MESSAGE = 400
 _CSV_COLUMNS = (
     "task_id", "model", "check", "trial", "outcome", "reason", "steps", "revision_steps", "first_reply",

@@ -25,7 +25,12 @@ _TICK = 0.25
 class EvalScreen(Screen[None]):
     """With an `evaluation`, the screen runs it, and leaving stops it."""
 
-    DEFAULT_CSS = "EvalScreen { #about, #scoreboard, #remarks { padding: 0 2; } #scoreboard, #remarks { margin-top: 1; } }"
+    DEFAULT_CSS = """
+    EvalScreen {
+        #about { padding: 0 2; }
+        #scoreboard, #remarks { padding: 1 2 0 2; }
+    }
+    """
     BINDINGS = [
         bind("leave_eval", "q", "Leave", "Leave; an eval that is running can be resumed", action="app.back"),
         HELP,

@@ -12,8 +12,13 @@ from tether_tui.render.lines import BLANK, Line, fit, join, pad, prose, span, sp
 from tether_tui.ui.widgets.line_table import Sheet, room_for, widest
 
 _ROLES: dict[Outcome, str] = {
-    "solved": "good", "failed": "bad", "suspect": "warn", "server": "warn", "broken": "muted", "aborted": "muted",
-}  # fmt: skip
+    "solved": "good",
+    "failed": "bad",
+    "suspect": "warn",
+    "server": "warn",
+    "broken": "muted",
+    "aborted": "muted",
+}
 _NARROWEST, _WIDEST = 16, 44
 _LONGEST_TASK = 28
 _ROOMY = 30
