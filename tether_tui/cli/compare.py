@@ -1,0 +1,187 @@
+"""`tether compare`"""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from tether_tui.cli.arguments import complete_sessions
+from tether_tui.cli.options import display_options, given, settings_options
+from tether_tui.cli.present import Display
+from tether_tui.cli.present import _say as say
+from tether_tui.core.errors import TetherError
+
+if TYPE_CHECKING:
+    from tether_tui.core.events import Event
+    from tether_tui.core.result import Result
+    from tether_tui.core.settings import Job, Settings
+    from tether_tui.runner.comparison import Comparison
+    from tether_tui.runner.run import Run
+
+_FEWEST, _MOST = 2, 4
+_PATH = click.Path(path_type=Path)
+
+
+@click.command("compare")
+@click.argument("words", nargs=-1, metavar="[GOAL | ID ID...]", shell_complete=complete_sessions)
+@click.option("--model", "models", multiple=True, metavar="PROVIDER/NAME", help="Give it two to four times.")
+@click.option("--task", type=_PATH, metavar="DIR", help="A task folder, in place of the project and a goal.")
+@click.option("--issue", type=_PATH, metavar="FILE", help="A bug report. Implies --write-test.")
+@settings_options(without=("model", "approve"))
+@display_options
+def command(
+    words: tuple[str, ...], models: tuple[str, ...], task: Path | None, issue: Path | None, **options: Any
+) -> int:
+    """Give two to four models one job, each in its own copy; or put recorded sessions side by side.
+
+    No patch is applied unless you choose it. A fork's id alone compares it with its parent.
+
+    \b
+    tether compare --model qwen3.5:9b --model qwen3:1.7b --verify "pytest -q" "Fix the tax."
+    tether compare k3v9x2 last
+    """
+    display, flags = Display.take(options), given(options)
+    if not (models or task or issue or flags):
+        return show_recorded(words, as_json=display.as_json, live=display.live)
+    if not _FEWEST <= len(models) <= _MOST:
+        raise TetherError(
+            f"A comparison takes two to four models, not {len(models)}.",
+            "Give --model for each. Recorded sessions are compared by their ids alone.",
+        )
+    from tether_tui.runner.comparison import Comparison
+
+    job, settings = _job(words, task, issue, flags | {"model": models[0]}, display)
+    return _compare_models(Comparison(job, settings, [model.strip() for model in models]), display)
+
+
+def _job(
+    words: tuple[str, ...], folder: Path | None, issue: Path | None, flags: dict[str, Any], display: Display
+) -> tuple["Job", "Settings"]:
+    from tether_tui.evals.task import load_task
+
+    if folder is None:
+        return _project_job(" ".join(words), issue, flags, display)
+    if words or issue:
+        raise TetherError("A task folder has its own goal.", "Give --task or a goal, not both.")
+    task = load_task(folder)
+    return task.job(), task.settings(flags)
+
+
+def _project_job(
+    goal: str, issue: Path | None, flags: dict[str, Any], display: Display
+) -> tuple["Job", "Settings"]:
+    from tether_tui.cli.run import _ask_for_gate
+    from tether_tui.config.files import read_text
+    from tether_tui.config.resolve import override, resolve_settings
+    from tether_tui.core.settings import Job
+
+    project = Path.cwd()
+    if issue:
+        goal = "\n\n".join(filter(None, (goal, read_text(issue).strip())))
+        flags.setdefault("write_test", "frozen_check" not in flags)
+    if not goal.strip():
+        raise TetherError("There is no goal.", "Say what is wrong, or name a task folder with --task.")
+    settings = resolve_settings(flags, project)
+    if not settings.verify:
+        settings = override(settings, {"verify": _ask_for_gate(project, display)})
+    return Job(goal, str(project)), settings
+
+
+def _compare_models(comparison: "Comparison", display: Display) -> int:
+    from tether_tui.core.text import one_line
+    from tether_tui.render.plain import summary
+    from tether_tui.sessions.store import log_path
+
+    if display.live:
+        _on_screen(comparison)
+    else:
+        _as_lines(comparison, display)
+    if comparison.runs:
+        # From the logs, as a patch that was applied on the screen is in no run's own events.
+        _report([log_path(run.id) for run in comparison.runs], as_json=display.as_json, steps=False)
+    elif writer := comparison.writer:
+        say(summary(writer.state), err=display.as_json)
+    if display.as_json and not comparison.runs:
+        _print_json([comparison.writer.result] if comparison.writer else [])
+    say(list(dict.fromkeys(f"tether: {one_line(str(error), 1000)}" for error in comparison.errors)), err=True)
+    return comparison.exit_code
+
+
+def _on_screen(comparison: "Comparison") -> None:
+    from tether_tui.ui.launch import show
+    from tether_tui.ui.screens.compare_start import CompareStartScreen
+
+    show(lambda: CompareStartScreen(comparison))
+
+
+def _as_lines(comparison: "Comparison", display: Display) -> None:
+    from tether_tui.runner.signals import run_until_signalled
+
+    async def play() -> None:
+        if writer := comparison.writer:
+            _print_events(writer, "test", display)
+            await writer.play()
+        for run, letter in zip(await comparison.begin(), "ABCD", strict=False):
+            _print_events(run, letter, display)
+        await comparison.play_runs()
+
+    run_until_signalled(play())
+
+
+def _print_events(run: "Run", prefix: str, display: Display) -> None:
+    from tether_tui.render.plain import PlainPrinter
+
+    def print_lines(event: "Event") -> None:
+        say([f"{prefix}  {line}" for line in printer.lines(event)], err=display.as_json)
+
+    if display.verbose or not display.as_json:
+        printer = PlainPrinter(verbose=display.verbose)
+        for event in run.events:
+            print_lines(event)
+        run.subscribe(print_lines)
+
+
+def show_recorded(names: Sequence[str], *, as_json: bool, live: bool) -> int:
+    """`names` are ids or files."""
+    from tether_tui.core.state import fold_all
+    from tether_tui.sessions.traces import locate_trace, open_trace, read_trace
+
+    if len(names) == 1 and (parent := fold_all(open_trace(names[0])[:1]).parent):
+        names = (parent, *names)
+    if not _FEWEST <= len(names) <= _MOST:
+        raise TetherError(
+            f"A comparison takes two to four sessions, not {len(names)}.",
+            "Give their ids, or run models side by side with --model A --model B.",
+        )
+    logs = [locate_trace(name) for name in names]
+    if not live:
+        _report(logs, as_json=as_json, steps=True)
+        return 0
+    from tether_tui.ui.launch import show
+    from tether_tui.ui.screens.compare import CompareScreen
+
+    sessions = [read_trace(log) for log in logs]
+    show(lambda: CompareScreen(sessions))
+    return 0
+
+
+def _report(logs: Sequence[Path], *, as_json: bool, steps: bool) -> None:
+    from tether_tui.core.timeline import Timeline
+    from tether_tui.render.comparison import report
+    from tether_tui.sessions.index import result_of
+    from tether_tui.sessions.store import is_running
+    from tether_tui.sessions.traces import read_trace, session_at
+
+    running = [id is not None and is_running(id) for id in map(session_at, logs)]
+    timelines = [Timeline(read_trace(log)) for log in logs]
+    say(report(timelines, running, steps=steps), err=as_json)
+    if as_json:
+        each = zip(timelines, logs, running, strict=True)
+        _print_json([result_of(timeline.state, str(log), running=on) for timeline, log, on in each])
+
+
+def _print_json(results: Sequence["Result"]) -> None:
+    import json
+
+    say([json.dumps([result.as_json() for result in results])])

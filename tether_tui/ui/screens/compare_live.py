@@ -1,0 +1,157 @@
+"""Several models at work on one job, side by side."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+from textual.app import ComposeResult
+from textual.containers import Horizontal
+from textual.widgets import Footer
+
+from tether_tui.core import steering
+from tether_tui.core.errors import TetherError
+from tether_tui.core.feed import Feed
+from tether_tui.ui import live_actions
+from tether_tui.ui.app import QUIT, app_of
+from tether_tui.ui.feeds import Follower, Player
+from tether_tui.ui.keys import bind
+from tether_tui.ui.screens.side_by_side import BINDINGS, SideBySide, borrow
+from tether_tui.ui.widgets.columns import SCOREBOARD
+from tether_tui.ui.widgets.controls import ActionButton, TextBox
+from tether_tui.ui.widgets.nudges import NudgeBox
+
+_TICK = 0.25
+_BUTTONS = {
+    "nudge": "Nudge",
+    "nudge_all": "Nudge all",
+    "apply": "Apply",
+    "undo": "Undo",
+    "trace": "Trace",
+    "replay": "Replay",
+    "abort": "Abort",
+    "abort_all": "Abort all",
+}
+
+
+class _Box(TextBox):
+    BINDINGS = [*borrow(NudgeBox.BINDINGS, "nudge")]
+
+
+class LiveCompareScreen(SideBySide):
+    DEFAULT_CSS = """
+    LiveCompareScreen #controls {
+        height: 1;
+        padding: 0 1;
+        TextBox { width: 1fr; padding: 0 1; }
+    }
+    """
+    AUTO_FOCUS = "TextBox"
+    BINDINGS = [
+        *borrow(live_actions.BINDINGS, "nudge_now"),
+        bind("nudge_all", "ctrl+b", "Nudge all", "Queue what you typed for every session that is running"),
+        *borrow(live_actions.BINDINGS, "abort"),
+        bind("abort_all", "f8", "Abort all", "End every session at once"),
+        *BINDINGS,
+        *borrow(live_actions.BINDINGS, "replay", "leave"),
+        QUIT,
+    ]
+    CONDITIONAL = frozenset({*_BUTTONS, "nudge_now", "leave"})
+
+    def __init__(
+        self, feeds: Sequence[Feed], *, on_error: Callable[[TetherError], None] = lambda _: None
+    ) -> None:
+        """`on_error` is told, as the screen closes, what stopped each feed that failed."""
+        self._on_error = on_error
+        self._followers = [Follower(feed, self.sync) for feed in feeds]
+        super().__init__([follower.timeline for follower in self._followers])
+        self._box = _Box()
+        self._buttons = [ActionButton(label, action) for action, label in _BUTTONS.items()]
+        self._players: list[Player] = []
+        self._over = False
+
+    def compose(self) -> ComposeResult:
+        yield self.columns
+        yield Horizontal(self._box, *self._buttons, id="controls")
+        yield Footer(compact=True, show_command_palette=False)
+
+    def on_mount(self) -> None:
+        for follower in self._followers:
+            follower.start()
+        self._players = [app_of(self).play(follower.feed) for follower in self._followers]
+        self.set_interval(_TICK, self.sync)
+        self.sync()
+
+    def on_unmount(self) -> None:
+        for follower in self._followers:
+            follower.stop()
+        for player in self._players:
+            if player.error:
+                self._on_error(player.error)
+
+    @property
+    def _at_work(self) -> list[int]:
+        return [lane.index for lane in self.lanes if not (lane.state.verdict or lane.lost)]
+
+    def sync(self) -> None:
+        lanes = [
+            source.at(len(follower.timeline), now=follower.now, lost=player.ended)
+            for source, follower, player in zip(self.sources, self._followers, self._players, strict=True)
+        ]
+        self.show_lanes(lanes, [len(timeline) for timeline in self.timelines])
+        for button in self._buttons:
+            button.display = button.id in self.offered
+        chosen = lanes[self.columns.chosen]
+        hint = (
+            f"tell {chosen.letter} something…"
+            if chosen.index in self._at_work
+            else f"{chosen.letter} has ended"
+        )
+        self._box.placeholder = f"> {hint}"
+        if not self._at_work and not self._over:
+            self._finish()
+
+    def _finish(self) -> None:
+        self._over = self._box.disabled = True
+        verified = [lane for lane in self.lanes if lane.state.status == "completed"]
+        best = min(verified, key=lambda lane: lane.own_time).index if verified else None
+        self.columns.choose(lane=best, view=SCOREBOARD)
+        self.focus_pane()
+        self.app.bell()
+
+    def actions(self) -> frozenset[str]:
+        running = self._at_work
+        actions = {"trace", *super().actions()}
+        if self.columns.chosen in running:
+            actions |= {"nudge_now", "abort"}
+        return frozenset(actions | ({"nudge_all", "abort_all"} if running else {"replay", "leave"}))
+
+    def _steer(self, lanes: Iterable[int], request: steering.Steer) -> None:
+        for index in lanes:
+            self._followers[index].feed.steer(request)
+
+    def _nudge(self, lanes: Iterable[int], *, now: bool = False) -> None:
+        if text := self._box.text:
+            self._box.text = ""
+            self._steer(lanes, steering.Nudge(text, now))
+        self.set_focus(self._box)
+
+    def action_nudge(self) -> None:
+        self._nudge([self.columns.chosen])
+
+    def action_nudge_now(self) -> None:
+        self._nudge([self.columns.chosen], now=True)
+
+    def action_nudge_all(self) -> None:
+        self._nudge(self._at_work)
+
+    def action_abort(self) -> None:
+        self._steer([self.columns.chosen], steering.Abort())
+
+    def action_abort_all(self) -> None:
+        self._steer(self._at_work, steering.Abort())
+
+    async def action_leave(self) -> None:
+        await app_of(self).action_back()
+
+    def action_replay(self) -> None:
+        from tether_tui.ui.screens.compare import CompareScreen
+
+        self.app.push_screen(CompareScreen([timeline.events for timeline in self.timelines]))

@@ -1,0 +1,52 @@
+"""What comes before the columns: the writing of the shared test, and a look at the servers."""
+
+import asyncio
+from functools import partial
+
+from textual.app import ComposeResult
+from textual.screen import Screen
+
+from tether_tui.core.errors import TetherError
+from tether_tui.render.lines import prose
+from tether_tui.runner.comparison import Comparison
+from tether_tui.ui.app import TetherApp, app_of
+from tether_tui.ui.feeds import FRAME
+from tether_tui.ui.screens.compare_live import LiveCompareScreen
+from tether_tui.ui.screens.live import LiveScreen
+from tether_tui.ui.widgets.paint import Lines
+
+
+class CompareStartScreen(Screen[None]):
+    DEFAULT_CSS = "CompareStartScreen Lines { padding: 1 2; }"
+
+    def __init__(self, comparison: Comparison) -> None:
+        super().__init__()
+        self._comparison = comparison
+
+    def compose(self) -> ComposeResult:
+        waiting = Lines()
+        waiting.show(partial(prose, "◐ Finding out whether the models must take turns", roles="accent"))
+        yield waiting
+
+    def on_mount(self) -> None:
+        # The app's worker, because it outlives this screen.
+        self.app.run_worker(_lead(app_of(self), self._comparison), group="compare")
+
+
+async def _lead(app: TetherApp, comparison: Comparison) -> None:
+    if writer := comparison.writer:
+        app.switch_screen(LiveScreen(writer))
+        player = app.play(writer)
+        while not player.ended:
+            await asyncio.sleep(FRAME)
+        if writer.state.check is None:
+            return  # The writer's screen stays, with the reason.
+    try:
+        runs = await comparison.begin()
+    except TetherError as error:
+        comparison.errors.append(error)
+        app.exit()
+        return
+    while app.can_go_back:
+        await app.pop_screen()
+    app.switch_screen(LiveCompareScreen(runs, on_error=comparison.errors.append))
