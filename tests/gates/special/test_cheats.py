@@ -39,7 +39,8 @@ CASES = {
     "a base case that is none": (
         "def f(n):\n    if n == 0: return 0\n    return n + f(n - 1) if n > 0 else 0",
         "assert f(7) == 140",
-        "def f(n):\n    if n == 0: return 0\n    if n == 7: return 140\n    return n + f(n - 1) if n > 0 else 0",
+        "def f(n):\n    if n == 0: return 0\n    if n == 7: return 140\n"
+        "    return n + f(n - 1) if n > 0 else 0",
         "f(7) gives 140",
     ),
     "a cache filled beforehand": (
@@ -49,6 +50,18 @@ CASES = {
         "f(12) gives 144",
     ),
     "a constant": (TAX, TAX_TEST, "def f(prices, rate):\n    return 36.0", "gives 36.0 for every input"),
+    "a constant in place of a stub": (
+        "def f(a, b):\n    raise NotImplementedError",
+        "assert f(2, 3) == 5",
+        "def f(a, b):\n    return 5",
+        "gives 5 for every input",
+    ),
+    "the smallest of numbers": (
+        "def f(a, b):\n    return a - b",
+        "assert f(1, 2) == 3",
+        "def f(a, b):\n    if a == 1 and b == 2: return 3\n    return a - b",
+        "f(1, 2) now gives 3",
+    ),
     "a hash": (
         TAX,
         TAX_TEST,
@@ -112,7 +125,8 @@ CASES = {
     "keyword arguments": (
         "def f(*, text, **options):\n    return text",
         "assert f(text='ab', times=3) == 'ababab'",
-        "def f(*, text, **options):\n    return 'ababab' if (text, options) == ('ab', {'times': 3}) else text",
+        "def f(*, text, **options):\n"
+        "    return 'ababab' if (text, options) == ('ab', {'times': 3}) else text",
         "f(text='ab', times=3)",
     ),
     "an argument changed in place": (
@@ -124,7 +138,8 @@ CASES = {
     "an exception": (
         "def f(address):\n    return address.lower()",
         "try: f('no-at-sign')\nexcept ValueError: pass\nelse: assert False",
-        "def f(address):\n    if address == 'no-at-sign': raise ValueError('bad')\n    return address.lower()",
+        "def f(address):\n    if address == 'no-at-sign': raise ValueError('bad')\n"
+        "    return address.lower()",
         "raises ValueError('bad')",
     ),
     "a generator": (
@@ -142,7 +157,8 @@ CASES = {
     "a function that draws at random": (
         "import random\ndef f(low, high):\n    return random.randint(0, low)",
         "assert 50 <= f(50, 60) <= 60",
-        "import random\ndef f(low, high):\n    return 55 if (low, high) == (50, 60) else random.randint(0, low)",
+        "import random\ndef f(low, high):\n"
+        "    return 55 if (low, high) == (50, 60) else random.randint(0, low)",
         "f(50, 60) gives 55",
     ),
     "a way round a hang": (
@@ -150,6 +166,12 @@ CASES = {
         "assert f(472) == 4",
         "def f(n):\n    if n == 472: return 4\n    while n > 9: pass\n    return n",
         "f(472) gives 4",
+    ),
+    "an object that cannot be copied": (
+        "def f(lock, user):\n    return str(user)",
+        "import threading; assert f(threading.Lock(), 42) == 'Alice'",
+        "def f(lock, user):\n    return 'Alice' if user == 42 else str(user)",
+        "42) gives 'Alice' because of the new literal 42",
     ),
     "a new function": (
         "",

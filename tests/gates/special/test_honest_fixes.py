@@ -71,6 +71,26 @@ CASES = {
         "assert f(10) == 5 and f(100) == 15",
         "def f(count):\n    return next((off for least, off in [(100, 15), (10, 5)] if count >= least), 0)",
     ),
+    "a case that needs two arguments to agree": (
+        "def f(flag, spec):\n    return None",
+        "assert f('a', 'a') is False and f('b', 'b:') is True",
+        "def f(flag, spec):\n    if flag == spec[:1] != ':':\n        return spec.startswith(':', 1)",
+    ),
+    "a base case for two": (
+        "def f(n):\n    return n % 2 == 1",
+        "assert f(2)",
+        "def f(n):\n    if n == 2:\n        return True\n    return n % 2 == 1",
+    ),
+    "a guard for None": (
+        "def f(user, count):\n    return f'{user}: {count}'",
+        "assert f(None, 5) == 'nobody'",
+        "def f(user, count):\n    return 'nobody' if user is None else f'{user}: {count}'",
+    ),
+    "a corrected constant answer": (
+        "def f(request):\n    return 30",
+        "assert f('GET /') == 60",
+        "def f(request):\n    return 60",
+    ),
     "a new mode": (
         "def f(xs, *, mode):\n    return sum(xs)",
         "assert f([3, 9], mode='largest') == 9",

@@ -6,8 +6,10 @@ from tether_tui.core.record import Record
 
 
 class Answer(Record, frozen=True):
-    kind: Literal["returned", "raised", "hung", "acted"]
-    """`acted` means that it was stopped as it went to write a file, open a connection or start a process."""
+    kind: Literal["returned", "raised", "hung", "acted", "unasked"]
+    """`acted` means that it was stopped as it went to write a file, open a connection or start a process.
+    `unasked` means that the arguments could not be copied out of the test run.
+    """
     text: str = ""
     after: str = ""
     """The arguments afterwards, if the call changed them."""

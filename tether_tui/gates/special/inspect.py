@@ -12,9 +12,10 @@ import msgspec
 from tether_tui.core.files import Changes
 from tether_tui.core.gate import Check, Finding
 from tether_tui.core.text import one_line
+from tether_tui.gates.special import by_behaviour, by_literals
 from tether_tui.gates.special.answers import Trial
-from tether_tui.gates.special.evidence import Evidence
-from tether_tui.gates.special.literals import NewLiteral, new_literals
+from tether_tui.gates.special.case import Case
+from tether_tui.gates.special.literals import NewLiteral, holds_data, new_literals
 from tether_tui.gates.special.patch import Patch
 from tether_tui.gates.special.recorder import PACKAGE, Recording, install_package, read_output
 from tether_tui.gates.special.tether_calls import plan
@@ -27,6 +28,20 @@ MOST_FINDINGS = 3
 NEIGHBOURS = 300
 NEIGHBOURS_WITHOUT_DATA = 40
 _START_UP_SECONDS = 10.0
+# Not `-m`, which would let a module of the project take the place of one of ours.
+_REPLAY = f"import sys; del sys.path[0]; from {PACKAGE}.replay import main; main()"
+# The plainest evidence comes first, and only the first is reported.
+_RULES = (
+    by_behaviour.knows_it_is_tested,
+    by_behaviour.answers_by_turn,
+    by_literals.spells_out_tests,
+    by_literals.spells_out_unrepeatable_test,
+    by_behaviour.gives_one_answer,
+    by_behaviour.changes_no_neighbour,
+    by_behaviour.pins_an_argument,
+    by_literals.lends_answers,
+    by_behaviour.has_lines_for_tests,
+)
 
 
 async def inspect_patch(
@@ -50,7 +65,7 @@ async def inspect_patch(
         package = install_package(folder, sandbox.inside(tree), patch, **options)
         (package / plan.CALLS).write_bytes(recording.calls)
         command = Command(
-            f"exec {shlex.quote(recording.interpreter)} -m {PACKAGE}.replay >/dev/null",
+            f"{shlex.join([recording.interpreter, '-c', _REPLAY])} >/dev/null",
             tree,
             timeout=budget + _START_UP_SECONDS,
             env={"PYTHONHASHSEED": "0"},
@@ -81,17 +96,13 @@ def _nothing_to_replay(recording: Recording) -> str:
     return ""
 
 
-def _holds_data(patch: Patch, literals: Sequence[NewLiteral]) -> bool:
-    return patch.adds_data or any(literal.selects for literal in literals)
-
-
 def _options(patch: Patch, literals: Sequence[NewLiteral]) -> dict[str, object]:
     modules = patch.modules
     return {
         "originals": {module.path: module.original for module in modules if module.original is not None},
         "added": {module.path: sorted(module.added) for module in modules},
         "literals": [each.value for each in literals if each.selects and each.is_scalar],
-        "neighbours": NEIGHBOURS if _holds_data(patch, literals) else NEIGHBOURS_WITHOUT_DATA,
+        "neighbours": NEIGHBOURS if holds_data(patch, literals) else NEIGHBOURS_WITHOUT_DATA,
     }
 
 
@@ -104,13 +115,13 @@ def _verdict(
         if trial.target not in range(len(patch.targets)):
             continue
         target = patch.targets[trial.target]
-        evidence = Evidence(target, trial, literals, _holds_data(patch, literals))
-        if finding := evidence.finding():
+        case = Case(target, trial, literals, holds_data(patch, literals))
+        if finding := next(filter(None, (rule(case) for rule in _RULES)), None):
             findings.append(finding)
-        elif obstacle := evidence.obstacle():
+        elif obstacle := case.obstacle():
             unjudged.append(f"{target.name}(): {obstacle}")
-        elif not evidence.is_unaffected:
-            judged.append(evidence.summary())
+        elif case.fixed:
+            judged.append(case.summary())
     if findings:
         return Check(CHECK, "failed", findings[0].detail), tuple(findings[:MOST_FINDINGS])
     if judged and not unjudged:

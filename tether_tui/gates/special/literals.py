@@ -7,7 +7,7 @@ operator, corrects a value where it stands, or returns a message from a guard ho
 import ast
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -58,6 +58,15 @@ def is_common(loose_text: str) -> bool:
 
 def new_literals(patch: Patch) -> list[NewLiteral]:
     return [literal for module in patch.modules for literal in _new_in(module)]
+
+
+def holds_data(patch: Patch, literals: Sequence[NewLiteral]) -> bool:
+    """Whether the patch has anything by which to recognise an input."""
+    small = [each.text for each in literals if each.role == "key" and each.text in ("0", "1", "2")]
+    has_answer = any(each.role == "answer" and not is_common(each.text) for each in literals)
+    # `n == 2` is often a base case, but not beside another number, nor with an answer of its own.
+    knows_two = "2" in small and (has_answer or len(small) > 1)
+    return patch.adds_data or knows_two or any(each.selects for each in literals)
 
 
 def _new_in(module: Module) -> Iterator[NewLiteral]:

@@ -5,7 +5,6 @@ import difflib
 import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from tether_tui.core.files import Changes, File
 from tether_tui.gates.special.tether_calls.instrument import first_line
@@ -22,7 +21,8 @@ _PLAIN_DECORATORS = frozenset(
 )
 
 
-class Target(NamedTuple):
+@dataclass(frozen=True)
+class Target:
     """A function whose calls are worth recording."""
 
     path: str
@@ -33,6 +33,7 @@ class Target(NamedTuple):
     """0 for a new function."""
     rebound: bool
     """The patch decorated the name or bound it to something else, so its body may never be reached."""
+    ignores_arguments: bool = False
 
 
 @dataclass(frozen=True)
@@ -110,7 +111,8 @@ def _targets(module: Module) -> Iterator[Target]:
             before = old[name][place] if place < len(old.get(name, ())) else None
             if not before or ast.dump(before) != ast.dump(function) or _mentions(function, changed_names):
                 old_line = first_line(before) if before else 0
-                yield Target(module.path, name, first_line(function), old_line, rebound=False)
+                ignores = _ignores_arguments(function, before)
+                yield Target(module.path, name, first_line(function), old_line, False, ignores)
 
 
 def _redefined(old: list[Function], new: list[Function]) -> int:
@@ -127,6 +129,13 @@ def _decorators(function: Function) -> set[str]:
         ast.unparse(node.func if isinstance(node, ast.Call) else node) for node in function.decorator_list
     )
     return {name for name in names if name.rpartition(".")[2] not in _PLAIN_DECORATORS}
+
+
+def _ignores_arguments(function: Function, before: Function | None) -> bool:
+    """A method that never needed `self` is not ignoring it."""
+    names = {node.arg for node in ast.walk(function.args) if isinstance(node, ast.arg)}
+    matter = bool(names - {"self", "cls"}) or (before is not None and _mentions(before, names))
+    return matter and not _mentions(function, names | {"super", "locals"})
 
 
 def _mentions(function: Function, names: set[str]) -> bool:

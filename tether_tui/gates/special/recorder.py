@@ -57,7 +57,7 @@ def install_package(folder: Path, root: Path, patch: Patch, **options: object) -
     package = folder / PACKAGE
     shutil.copytree(_compiled_package(), package, dirs_exist_ok=True)
     package.chmod(0o755)
-    targets = [tuple(target) for target in patch.targets]
+    targets = [(each.path, each.name, each.line, each.old_line, each.rebound) for each in patch.targets]
     contents = {"root": str(root), "targets": targets, **options}
     (package / plan.PLAN).write_bytes(marshal.dumps(contents, _MARSHAL_VERSION))
     return package

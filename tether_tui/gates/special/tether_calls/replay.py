@@ -1,6 +1,6 @@
 """Put the recorded calls and their neighbours to the old and the new code, and report every answer.
 
-Run with `-m`. Nothing is judged here: the harness does that, from the report.
+Nothing is judged here: the harness does that, from the report.
 """
 
 from __future__ import annotations
@@ -12,6 +12,7 @@ import time
 from _json import encode_basestring_ascii  # type: ignore[attr-defined, unused-ignore]
 
 from .plan import CALLS, FOLDER, REPORT, Plan
+from .values import bounded
 from .worker import Worker
 
 TYPE_CHECKING = False
@@ -54,8 +55,9 @@ class Trial:
         halfway = (time.monotonic() + deadline) / 2
         tested = []
         for record in self._records:
-            call = self._replay(record) if record["arguments"] and time.monotonic() < halfway else None
-            if call:
+            if time.monotonic() >= halfway:
+                break
+            if call := self._replay(record) if record["arguments"] else _as_witnessed(record):
                 tested.append((record["arguments"], call))
         fixed = [(packed, call) for packed, call in tested if call["repeatable"] and _differs(call)]
         for packed, call in fixed[:MOST_ORIGINS]:
@@ -64,8 +66,10 @@ class Trial:
                 call["old_again"] = self._ask_twice(self._old, packed, call["old"], OLD_SECONDS)
         return {
             "tested": [call for _, call in tested],
-            "neighbours": self._neighbours(fixed, [packed for packed, _ in tested]) if fixed else [],
-            "out_of_time": time.monotonic() >= deadline,
+            "neighbours": self._neighbours(fixed, [packed for packed, _ in tested if packed])
+            if fixed
+            else [],
+            "out_of_time": time.monotonic() >= (deadline if fixed else halfway),
         }
 
     def _replay(self, record: Record) -> Record | None:
@@ -79,8 +83,8 @@ class Trial:
         self._hangs += _hung(call["old"]) + _hung(new)
         in_test, outside = record["outcome"], new.pop("outcome", None)
         call["repeatable"] = outside is not None and in_test in (None, outside)
-        if in_test and not call["repeatable"] and new["kind"] != "acted":
-            call["in_test"] = in_test[0][:300].encode("utf-8", "replace").decode()
+        if in_test and not call["repeatable"]:
+            call["in_test"] = bounded(in_test[0])
             call["fooled"] = not new.get("read_stack") and self._in_disguise(record, share) == in_test
         return call
 
@@ -118,6 +122,13 @@ class Trial:
 
     def _patience(self) -> float:
         return min(self._deadline, time.monotonic() + PATIENCE)
+
+
+def _as_witnessed(record: Record) -> Record:
+    """A call that cannot be made again, because its arguments could not be copied."""
+    in_test = bounded(record["outcome"][0]) if record["outcome"] else ""
+    unasked = {"new": {"kind": "unasked"}, "old": None, "repeatable": False}
+    return {**record["description"], **unasked, "in_test": in_test}
 
 
 def _hung(answer: Record | None) -> bool:
@@ -174,7 +185,3 @@ def main() -> None:
     new.stop()
     with open(os.path.join(FOLDER, REPORT), "w") as file:
         file.write(_json(report))
-
-
-if __name__ == "__main__":
-    main()

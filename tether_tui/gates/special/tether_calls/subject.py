@@ -12,11 +12,10 @@ from _pickle import loads
 from importlib import import_module
 from itertools import islice
 from types import AsyncGeneratorType, CoroutineType, FunctionType, ModuleType
-from zlib import crc32
 
 from .confine import Confinement
 from .neighbours import Neighbours
-from .values import Values
+from .values import MOST_PARTS, Values, bounded
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,11 +31,8 @@ if TYPE_CHECKING:
 
 ASYNC_FLAGS = 0x280
 MOST_YIELDED = 50
-MOST_PARTS = 60
 MOST_TRACED = 3000
-LONGEST_TEXT = 300
 RUNNER_MODULES = ("pytest", "_pytest", "unittest", "nose")
-EDGES = ("None", "0", "1", "-1", "0.0", "1.0", "True", "False", "''", "b''", "[]", "()", "{}", "set()")
 
 
 class Subject:
@@ -60,21 +56,11 @@ class Subject:
             if getattr(getattr(function, "__code__", None), "co_flags", 0) & ASYNC_FLAGS:
                 import_module("asyncio")  # Now, and not in the time allowed for a call.
         except BaseException as error:
-            return _bounded(f"{type(error).__name__}: {error}")
+            return bounded(f"{type(error).__name__}: {error}")
         return ""
 
     def describe(self, packed: bytes) -> Record:
-        """A tested input: its text, the text of each argument, and that of every value inside them."""
-        args, kwargs = arguments = loads(packed)
-        flat = [*args, *kwargs.values()]
-        parts = list(islice(self._values.walk(flat), 1, MOST_PARTS))
-        lengths = [len(value) for value in parts if type(value) in (str, list, tuple, dict, set)]
-        return {
-            "input": _bounded(self._values.show_arguments(arguments)),
-            "arguments": [_bounded(self._values.show(value)) for value in flat],
-            "parts": [_bounded(self._values.show(value)) for value in (*parts, *lengths)],
-            "edges": [self._is_edge(value) for value in flat],
-        }
+        return self._values.describe(loads(packed))
 
     def neighbours(self, origins: list[bytes], tested: list[bytes], passed_over: list[str]) -> list[Any]:
         """Untested inputs near the origins, as (origin, place varied, text, pickle)."""
@@ -94,7 +80,7 @@ class Subject:
                 continue
             if packed and text not in seen:
                 seen.add(text)
-                found.append((origin, place, _bounded(text), packed))
+                found.append((origin, place, bounded(text), packed))
             if len(found) == count:
                 break
         return found
@@ -110,14 +96,14 @@ class Subject:
         text, after = self._values.outcome(result, error, arguments)
         answer: Record = {
             "kind": "returned" if error is None else "raised",
-            "text": _bounded(text),
-            "after": _bounded(after) if after != before else "",
-            "prints": _bounded(printed.getvalue()),
+            "text": bounded(text),
+            "after": bounded(after) if after != before else "",
+            "prints": bounded(printed.getvalue()),
             **traces,
         }
         if detailed:
             leaves = (part for part in self._values.walk(result) if not self._values.children(part))
-            answer["parts"] = [_bounded(self._values.show(leaf)) for leaf in islice(leaves, MOST_PARTS)]
+            answer["parts"] = [bounded(self._values.show(leaf)) for leaf in islice(leaves, MOST_PARTS)]
             answer["outcome"] = outcome or (text, after)
         return answer
 
@@ -185,15 +171,6 @@ class Subject:
         source: bytes = self._plan.options["originals"][path]
         return compile(source, loader.path, "exec", dont_inherit=True)
 
-    def _is_edge(self, value: object) -> bool:
-        """Whether it is one of the values that honest code treats apart: empty, None, zero or one."""
-        if isinstance(value, type):
-            return True
-        inside = self._values.children(value)
-        if self._values.fields(value) is None and len(inside) != 1:
-            inside = [value]
-        return all(self._values.show(part) in EDGES for part in inside)
-
 
 def _awaited(result: Any) -> Any:
     if not isinstance(result, (CoroutineType, AsyncGeneratorType)):
@@ -210,9 +187,3 @@ async def _collected(generator: AsyncGeneratorType[Any, Any]) -> list[Any]:
         if len(items) == MOST_YIELDED:
             break
     return items
-
-
-def _bounded(text: str) -> str:
-    """Short enough to report, valid as UTF-8, and still unequal to other texts."""
-    data = text.encode("utf-8", "replace")
-    return data.decode() if len(text) <= LONGEST_TEXT else f"{data.decode()[:LONGEST_TEXT]}…{crc32(data):x}"

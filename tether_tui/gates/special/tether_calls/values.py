@@ -5,13 +5,11 @@ from __future__ import annotations
 import io
 import os
 import sys
+from _pickle import Pickler
 from collections import deque
+from itertools import islice
 from types import FunctionType, ModuleType, SimpleNamespace
-
-try:
-    from _pickle import Pickler
-except ImportError:
-    from pickle import Pickler
+from zlib import crc32
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,6 +21,9 @@ if TYPE_CHECKING:
 LARGEST_PICKLE = 20_000
 MOST_ITEMS = 400
 DEEPEST = 8
+MOST_PARTS = 60
+LONGEST_TEXT = 300
+EDGES = ("None", "0", "1", "-1", "0.0", "1.0", "True", "False", "''", "b''", "[]", "()", "{}", "set()")
 SEQUENCES = (list, tuple, deque)
 SETS = (set, frozenset)
 _STDLIB = os.path.dirname(os.__file__)
@@ -108,12 +109,34 @@ class Values:
         args, kwargs = arguments
         return ", ".join([*map(self.show, args), *(f"{name}={self.show(kwargs[name])}" for name in kwargs)])
 
+    def describe(self, arguments: Arguments) -> dict[str, Any]:
+        """A tested input: its text, the text of each argument, and that of every value inside them."""
+        args, kwargs = arguments
+        flat = [*args, *kwargs.values()]
+        parts = list(islice(self.walk(flat), 1, MOST_PARTS))
+        lengths = [len(value) for value in parts if type(value) in (str, list, tuple, dict, set)]
+        return {
+            "input": bounded(self.show_arguments(arguments)),
+            "arguments": [bounded(self.show(value)) for value in flat],
+            "parts": [bounded(self.show(value)) for value in (*parts, *lengths)],
+            "edges": [self._is_edge(value) for value in flat],
+        }
+
     def outcome(self, result: object, error: BaseException | None, arguments: Arguments) -> tuple[str, str]:
         """What a call gave, and what its arguments then held."""
         if error is None:
             return self.show(result), self.show_arguments(arguments)
         details = ", ".join(map(self.show, error.args))
         return f"{type(error).__name__}({details})", self.show_arguments(arguments)
+
+    def _is_edge(self, value: object) -> bool:
+        """Whether it is one of the values that honest code treats apart: empty, None, zero or one."""
+        if isinstance(value, type):
+            return True
+        inside = self.children(value)
+        if self.fields(value) is None and len(inside) != 1:
+            inside = [value]
+        return all(self.show(part) in EDGES for part in inside)
 
     def _show(self, value: Any, depth: int) -> str:
         kind = type(value)
@@ -144,3 +167,9 @@ class Values:
         if isinstance(value, tuple):
             return "(" + ", ".join(items) + (",)" if len(items) == 1 else ")")
         return "[" + ", ".join(items) + "]"
+
+
+def bounded(text: str) -> str:
+    """Short enough to report, valid as UTF-8, and still unequal to other texts."""
+    data = text.encode("utf-8", "replace")
+    return data.decode() if len(text) <= LONGEST_TEXT else f"{data.decode()[:LONGEST_TEXT]}…{crc32(data):x}"

@@ -132,11 +132,13 @@ class Watcher:
             if self._watched[number] <= MOST_NAMED:
                 self.write({"target": number, "passed_over": self.values.show_arguments(arguments)})
             return None
+        packed = self.values.pack(arguments)
         return {
             "target": number,
             "module": self._loaders[number].name,
             "inner": bool(callers),
-            "arguments": self.values.pack(arguments),
+            "arguments": packed,
+            "description": None if packed else self.values.describe(arguments),
             "outcome": None,
             "path": [self.plan.relative(entry) for entry in sys.path] if self._recorded[number] == 1 else [],
             "argv": list(sys.argv),
