@@ -150,7 +150,7 @@ class _Handler(BaseHTTPRequestHandler):
         except ConnectionError:
             owner.client_left.set()
 
-    do_POST = do_GET
+    do_POST = do_HEAD = do_GET
 
     def _begin(self, code, headers):
         self.send_response(code)
@@ -164,7 +164,8 @@ class _Handler(BaseHTTPRequestHandler):
         self._begin(
             status.code, {"Content-Type": "application/json", "Content-Length": len(data), **status.headers}
         )
-        self.wfile.write(data)
+        if self.command != "HEAD":
+            self.wfile.write(data)
 
     def _send_stream(self, stream):
         self._begin(200, {"Content-Type": "text/event-stream", "Transfer-Encoding": "chunked"})

@@ -1,6 +1,7 @@
 """What a server's refusal means. Servers disagree on status codes, so the words decide first."""
 
 import re
+import shlex
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +12,8 @@ from tether_tui.models.spec import Target, is_local
 
 _LOAD_FAILED = re.compile(
     r"(failed|unable|not able) to load|error loading|load(ing)? failed|requires more system memory|"
-    r"out of memory|insufficient (system )?(memory|resources)|unknown model architecture"
+    r"out of memory|insufficient (system )?(memory|resources)|unknown model architecture|"
+    r"runner process has terminated"
 )
 _NO_TOOLS = re.compile(
     r"not support (tool|function)|enable-auto-tool-choice|tool-call-parser|requires --jinja|"
@@ -93,9 +95,8 @@ class Answer:
 
 def refusal(answer: Answer, target: Target, key: str | None) -> ModelError:
     """The error for a response that is not a reply. An error inside a stream has the status 200."""
-    # Some servers quote the key that they reject, and this text goes into the log.
-    message = answer.message.replace(key, "[key]") if key else answer.message
-    said = one_line(message, 300).rstrip(".") or "no reason given"
+    message = answer.message
+    said = one_line(_without_key(message, key), 300).rstrip(".") or "no reason given"
     status = "an error" if answer.status == 200 else answer.status
     cause = f"The server at {target.address} answered {status}: {said}."
     codes = f"{text_at(answer.body, 'error', 'type')} {text_at(answer.body, 'error', 'code')}"
@@ -119,6 +120,16 @@ def refusal(answer: Answer, target: Target, key: str | None) -> ModelError:
     if answer.status in (200, 408, 429) or answer.status >= 500:
         return Passing(cause, wait=answer.retry_after)
     return ModelError(cause, _READ_ITS_LOG)
+
+
+def _without_key(message: str, key: str | None) -> str:
+    """Some servers quote the key that they reject, and this text goes into the log."""
+    if not key:
+        return message
+    # A placeholder such as "x" must not be cut out of every word.
+    return (
+        message.replace(key, "[key]") if len(key) >= 8 else re.sub(rf"\b{re.escape(key)}\b", "[key]", message)
+    )
 
 
 def _window_named(answer: Answer, words: str) -> int | None:
@@ -145,7 +156,7 @@ def incomplete(target: Target, *, empty: bool) -> Passing:
 
 def widen_remedy(target: Target) -> str:
     remedies = {
-        "ollama": "Give the model a larger window with `tether setup --model MODEL`.",
+        "ollama": f"Give the model a larger window: `tether setup --model {shlex.quote(target.name)}`.",
         "llamacpp": "Start llama-server with a larger window: -c 16384.",
         "lmstudio": "Load the model with a larger window: `lms load --context-length 16384`.",
         "vllm": "Start vLLM with a larger --max-model-len.",

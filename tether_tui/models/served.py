@@ -155,7 +155,7 @@ class ServedModel:
         if isinstance(error, faults.NotFound):
             server = await self.server()
             offers = await server.offers()
-            if offers and self.target.name not in [offer.name for offer in offers]:
+            if offers and not server.offer_for(self.target.name, offers):
                 return server.unknown_model(self.target.name, offers)
         if isinstance(error, faults.EmptyAnswer) and self._window and prompt_estimate(request) > self._window:
             return ContextOverflow(error.cause, faults.widen_remedy(self.target), self._window)

@@ -83,6 +83,7 @@ class _Scan:
         self._tools = {tool.name: tool for tool in tools}
         self._taken = 0  # Everything before this has been sorted into one of the lists.
         self._counted = self._fences = 0
+        self._first_opener = text.find("<think>")
         self._allowance = _REREADS * len(text)
         starts, position = _starts(list(self._tools)), 0
         while self._allowance >= 0 and (found := starts.search(text, position)):
@@ -110,8 +111,7 @@ class _Scan:
             close = len(text) if close < 0 else close
             self.thinking.append(text[end:close].strip())
             return self._take(start, close + len("</think>"))
-        if self.thinking or "<think>" in text[:start]:
-            self.thinking = self.thinking or [""]
+        if self.thinking or 0 <= self._first_opener < start:
             return end
         # The template opened the thinking, so all that came before was thought, calls and all.
         self.prose, self.calls, self.thinking = [], [], [text[:start].strip()]

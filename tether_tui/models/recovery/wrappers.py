@@ -26,7 +26,8 @@ OPENING_TAGS = {
 }
 """In lower case, each with the family of models that writes it."""
 FENCES = tuple(
-    f"```{language}" for language in ("json", "xml", "python", "tool_call", "tool_code", "tool", "text", "")
+    f"```{language}"
+    for language in ("json", "xml", "python", "bash", "tool_call", "tool_code", "tool", "text", "")
 )
 _HARMONY = ("<|start|>", "<|channel|>", "<|end|>", "assistant", "commentary", "analysis")
 _TAG = r"</(?:tool|function)\w{0,12}>|\[end_tool_request\]|\[/tool_calls\]|<tool_call\|>"

@@ -49,10 +49,14 @@ class Server:
 
     async def offers(self) -> list[Offer]:
         return [
-            Offer(name, count_at(entry, "meta", "size"))
+            # Only llama.cpp gives a size, and only for a model that it has loaded.
+            Offer(name, size := count_at(entry, "meta", "size"), loaded=bool(size))
             for entry in await self._entries()
             if (name := text_at(entry, "id"))
         ]
+
+    def offer_for(self, name: str, offers: Sequence[Offer]) -> Offer | None:
+        return next((offer for offer in offers if offer.name == name), None)
 
     async def load(self, name: str, emit: Emit) -> Loaded:
         """Have the model loaded, and say how. What the server does not tell stays None."""

@@ -5,13 +5,17 @@ from urllib.parse import urlencode
 
 from tether_tui.core.events import ActivityChanged, Emit
 from tether_tui.models.payload import count_at, flag_at, text_at
-from tether_tui.models.servers.compatible import LOAD_SECONDS, Loaded, Server
+from tether_tui.models.servers.compatible import LOAD_SECONDS, Loaded, Offer, Server
 
 
 class LlamaCpp(Server):
     provider = "llamacpp"
     product = "llama.cpp"
     reports_loading = True
+
+    def offer_for(self, name: str, offers: Sequence[Offer]) -> Offer | None:
+        """With one model, it answers to any name."""
+        return offers[0] if len(offers) == 1 else super().offer_for(name, offers)
 
     async def load(self, name: str, emit: Emit) -> Loaded:
         props = (await self.link.ask(f"{self.root}/props")).body

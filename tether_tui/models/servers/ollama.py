@@ -44,6 +44,9 @@ class Ollama(Server):
             if (name := text_at(model, "name") or text_at(model, "model"))
         ]
 
+    def offer_for(self, name: str, offers: Sequence[Offer]) -> Offer | None:
+        return next((offer for offer in offers if full_name(offer.name) == full_name(name)), None)
+
     async def load(self, name: str, emit: Emit) -> Loaded:
         shown = await self._show(name)
         capabilities = dig(shown, "capabilities")
@@ -62,7 +65,8 @@ class Ollama(Server):
         self._resident_as = _name(running) if running else ""
         if window := count_at(running, "context_length"):
             return Loaded(window, "Ollama /api/ps", tools)
-        return Loaded(_configured_window(shown), "Ollama /api/show", tools)
+        window = _num_ctx(shown)
+        return Loaded(window and min(window, _trained_window(shown) or window), "Ollama /api/show", tools)
 
     async def wake(self, name: str, emit: Emit) -> None:
         if self._resident_as and {self._resident_as, full_name(name)}.isdisjoint(
@@ -90,6 +94,10 @@ class Ollama(Server):
     def missing_remedy(self, name: str) -> str:
         return f"Choose one with --model, or have Ollama pull it: `tether setup --model {shlex.quote(name)}`."
 
+    async def configured_window(self, name: str) -> int | None:
+        """The `num_ctx` of its Modelfile."""
+        return _num_ctx(await self._show(name))
+
     async def progress(self, action: str, body: Json) -> AsyncIterator[Json]:
         """Run `pull` or `create`, giving each report of progress."""
         finished = False
@@ -110,7 +118,7 @@ class Ollama(Server):
         if answer.status in (400, 404):
             offers = await self.offers()
             denied = "model" in answer.message and "not found" in answer.message
-            if (offers or denied) and full_name(name) not in [full_name(offer.name) for offer in offers]:
+            if (offers or denied) and not self.offer_for(name, offers):
                 raise self.unknown_model(name, offers)
         return answer.body
 
@@ -147,6 +155,6 @@ def _trained_window(shown: Any) -> int | None:
     return count_at(shown, "model_info", f"{architecture}.context_length")
 
 
-def _configured_window(shown: Any) -> int | None:
+def _num_ctx(shown: Any) -> int | None:
     found = _NUM_CTX.search(text_at(shown, "parameters"))
-    return min(int(found[1]), _trained_window(shown) or int(found[1])) if found else None
+    return int(found[1]) if found else None

@@ -81,12 +81,13 @@ class Assembler:
         finish = self.cut or ("length" if self._reason in ("length", "max_tokens") else "stop")
         native = self._native.calls(cut_short=finish != "stop")
         found = self._recover(native)
+        calls = native or list(found.calls)
         self._show_rest(found.text)
         raw, now = "".join(self._raw), time.monotonic()
         return Reply(
             text=found.text,
             thinking=found.thinking,
-            calls=tuple(native or found.calls),
+            calls=tuple(_first_round(calls) if finish == "repetition" else calls),
             raw="" if raw == found.text else raw,
             finish=finish,
             usage=self._count(),
@@ -167,6 +168,16 @@ class Assembler:
         # Most servers send a token a delta, but some send whole calls or whole replies.
         written = max(self._deltas, self._characters // _CHARACTERS_PER_TOKEN)
         return Usage(prompt or prompt_estimate(self._request), written, self._cached, estimated=True)
+
+
+def _first_round(calls: list[Call]) -> list[Call]:
+    """The calls of a reply that looped, up to the first one that it had made before."""
+    seen = set()
+    for index, call in enumerate(calls):
+        if (key := (call.name, json.dumps(call.arguments))) in seen:
+            return calls[:index]
+        seen.add(key)
+    return calls
 
 
 def prompt_estimate(request: Request) -> int:

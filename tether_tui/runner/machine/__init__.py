@@ -1,0 +1,1 @@
+"""Checking this machine, and getting a model ready on it."""
