@@ -1,7 +1,10 @@
 """Driving a screen with Textual's pilot."""
 
 import asyncio
+import re
 from contextlib import asynccontextmanager
+
+from syrupy.extensions.single_file import SingleFileSnapshotExtension, WriteMode
 
 from tether_tui.ui.app import TetherApp
 
@@ -14,6 +17,17 @@ async def showing(screen, size=(120, 36), **options):
         await pilot.pause(0)
         yield pilot
         await app.stop_feeds()
+
+
+class Svg(SingleFileSnapshotExtension):
+    file_extension = "svg"
+    _write_mode = WriteMode.TEXT
+
+
+def svg_of(app):
+    """A screenshot without its generated ids and its web fonts."""
+    svg = re.sub(r"terminal-\d+", "t", app.export_screenshot(simplify=True))
+    return re.sub(r"@font-face \{.*?\}", "", svg, flags=re.DOTALL)
 
 
 def rows_on(app):
@@ -29,7 +43,7 @@ async def until(pilot, condition):
     """Wait for `condition()`; or, given text, for that to be on the screen."""
     holds = condition if callable(condition) else lambda: condition in text_on(pilot.app)
     try:
-        async with asyncio.timeout(30):
+        async with asyncio.timeout(20):
             while not holds():
                 await pilot.pause(0.01)
     except TimeoutError:

@@ -13,6 +13,7 @@ from tether_tui.core.outcome import Verdict
 from tether_tui.core.settings import Job, Settings
 from tether_tui.core.steering import Abort
 
+GOAL = "The tests in test_prices.py fail. Fix prices.py."
 GATE = "python3 -m unittest -q"
 TEST = "test_prices.PricesTest.test_total_with_tax"
 BUGGY = 'def total_with_tax(prices, rate):\n    """The sum, with tax."""\n    return sum(prices) * rate\n'
@@ -48,6 +49,9 @@ def diff(before, after, path="prices.py"):
     return FileDiff(path, "modified" if before else "added", "".join(lines), added, removed)
 
 
+REVIEW = ev.CheckQualified(CONTRACT, "t1", (diff("", NEW_TEST, "test_tax.py"),), awaits_review=True)
+
+
 def red():
     failure = Failure(TEST, "AssertionError", "6.0 != 36.0", expected="36.0", actual="6.0")
     run = CommandRun(GATE, 1, 0.1, "unittest", 1, 2, {TEST: "failed"}, (failure,), "FAILED (failures=1)")
@@ -60,15 +64,12 @@ def green(**details):
 
 
 class Story:
-    """Also a feed, which records how it is steered and ends only when it is aborted."""
+    """Also a feed, which records how it is steered and plays until it ends."""
 
-    id = "k3v9x2"
-
-    def __init__(
-        self, *, isolated=True, playback="", goal="The tests in test_prices.py fail. Fix prices.py."
-    ):
+    def __init__(self, *, id="k3v9x2", isolated=True, playback="", goal=GOAL):
+        self.id, self.playing = id, False
         self.events, self.steered, self._listeners = [], [], []
-        self._at, self._step, self._over = 0.0, 0, None
+        self._at, self._step, self._over = 0.0, 0, asyncio.Event()
         tool = ToolSchema("bash", "Run a command.", {"type": "object"})
         info = ModelInfo(
             "ollama/qwen3.5:9b", "http://127.0.0.1:11434", 16384, "Ollama /api/ps", True, playback
@@ -116,7 +117,11 @@ class Story:
         return self.add(ev.GateStarted(purpose), ev.GateFinished(purpose, result))
 
     def end(self, reason, message="", remedy=""):
+        self._over.set()
         return self.add(ev.SessionEnded(Verdict(reason, message, remedy)))
+
+    def die(self):
+        self._over.set()
 
     def subscribe(self, listener):
         self._listeners.append(listener)
@@ -124,12 +129,11 @@ class Story:
 
     def steer(self, request):
         self.steered.append(request)
-        if isinstance(request, Abort) and self._over:
+        if isinstance(request, Abort):
             self.end("aborted")
-            self._over.set()
 
     async def play(self):
-        self._over = asyncio.Event()
+        self.playing = True
         await self._over.wait()
 
 
@@ -157,9 +161,7 @@ def suspect():
 
 
 def in_review():
-    story = Story().add(ev.PhaseStarted("write_test")).reply("I will pin the total.")
-    test = diff("", NEW_TEST, "test_tax.py")
-    return story.add(ev.CheckQualified(CONTRACT, "t1", (test,), awaits_review=True))
+    return Story().add(ev.PhaseStarted("write_test")).reply("I will pin the total.").add(REVIEW)
 
 
 def long_story(steps):

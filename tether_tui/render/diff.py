@@ -144,7 +144,7 @@ def _draw(drawn: Drawn, number: int, digits: int, missed: Collection[int], width
     tint = _TINTS.get(row.sign, "")
     flag = ("!", "alert") if row.sign == "+" and row.new in missed else (" ", "")
     sign = (f"{row.sign} ", "good" if row.sign == "+" else "bad")
-    rows = hang(((str(number).rjust(digits), "muted"), flag, sign), line, width, words=False)
+    rows = hang(((str(number).rjust(digits), "muted"), flag, sign), line, width)
     return [underlay(pad(part, width), tint) for part in rows] if tint else rows
 
 

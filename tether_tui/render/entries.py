@@ -36,6 +36,8 @@ GATE_NAMES = {"baseline": "baseline", "step": "gate", "verdict": "final gate", "
 class View:
     width: int
     opened: bool = False
+    after_edit: bool = False
+    """The entry above is an `edit` call, which has named the file."""
     live: bool = False
     """The entry is the latest, so more of it may be on the way."""
 
@@ -54,7 +56,7 @@ def entry_lines(events: Sequence[ev.Event], view: View) -> list[Line]:
             return _gate("frozen check", events, view)
         case ev.FilesChanged():
             rows = (row for block in diff_blocks(first.diffs, brief=True) for row in block(width - 2))
-            return indent(_folded(list(islice(rows, _MOST_ROWS)), 12, view), _INSET)
+            return indent(_folded(list(islice(rows, int(view.after_edit), _MOST_ROWS)), 12, view), _INSET)
         case ev.ApprovalRequested():
             return [fit((("? ", "warn"), ("asks to ", "warn"), *call_line(first.call)), width)]
         case ev.ModelTold():
@@ -136,7 +138,7 @@ def _call(call: Call, events: Sequence[ev.Event], view: View) -> list[Line]:
     quiet = call.name in ("read", "edit", "test", "done", "submit") and not last.friction
     if not output or (quiet and not view.opened):
         return [spread((mark, *title), summary, view.width)]
-    rows = _folded(prose(output, view.width - 2, "muted", words=bool(quiet)), _GLIMPSE, view)
+    rows = _folded(prose(output, view.width - 2, "muted"), _GLIMPSE, view)
     return [spread((mark, *title), summary, view.width), *indent(rows, _INSET)]
 
 

@@ -12,6 +12,8 @@ def clock(seconds: float) -> str:
 def duration(seconds: float) -> str:
     if seconds >= 60:
         return clock(seconds)
+    if seconds < 0.095:
+        return f"{seconds * 1000:.0f} ms"
     return f"{seconds:.1f} s" if seconds < 10 else f"{seconds:.0f} s"
 
 

@@ -84,23 +84,23 @@ def join(parts: Iterable[Line], separator: Span = ("  ", "")) -> Line:
     return tuple(spans)
 
 
-def wrap(line: Line, width: int, *, words: bool = True) -> list[Line]:
-    """`line` over as many rows as it needs, broken at spaces where it can be if `words` is set."""
+def wrap(line: Line, width: int) -> list[Line]:
+    """`line` over as many rows as it needs, broken at spaces where it can be."""
     width = max(width, 2)
     if width_of(line) <= width:
         return [line]
     text, rows, start = text_of(line), [], 0
     while start < len(text):
         end = start + _fitting(text, start, width)
-        space = text.rfind(" ", start + width // 3, end + 1) if words and end < len(text) else -1
+        space = text.rfind(" ", start + width // 3, end + 1) if end < len(text) else -1
         rows.append(cut(line, start, end if space < 0 else space))
         start = end if space < 0 else space + 1
     return rows
 
 
-def hang(lead: Line, line: Line, width: int, *, words: bool = True) -> list[Line]:
+def hang(lead: Line, line: Line, width: int) -> list[Line]:
     """`line` wrapped beside `lead`, with its later rows indented to match."""
-    return indent(wrap(line, width - width_of(lead), words=words), lead)
+    return indent(wrap(line, width - width_of(lead)), lead)
 
 
 def indent(rows: Sequence[Line], lead: Line) -> list[Line]:
@@ -109,10 +109,10 @@ def indent(rows: Sequence[Line], lead: Line) -> list[Line]:
     return [(space if number else lead) + row for number, row in enumerate(rows)]
 
 
-def prose(text: str, width: int, roles: str = "", *, lead: Line = BLANK, words: bool = True) -> list[Line]:
+def prose(text: str, width: int, roles: str = "", *, lead: Line = BLANK) -> list[Line]:
     """Untrusted text, wrapped, in one style."""
     room = width - width_of(lead)
-    rows = [row for line in source_lines(text) for row in wrap(((line, roles),), room, words=words)]
+    rows = [row for line in source_lines(text) for row in wrap(((line, roles),), room)]
     return indent(rows, lead) if lead else rows
 
 

@@ -42,7 +42,7 @@ def markdown(text: str, width: int) -> list[Line]:
 @lru_cache(1024)
 def _code(code: str, language: str, width: int) -> tuple[Line, ...]:
     lines = highlight(code, language)
-    return tuple(row for line in lines for row in hang(_CODE_RULE, line, width, words=False))
+    return tuple(row for line in lines for row in hang(_CODE_RULE, line, width))
 
 
 @lru_cache(1024)

@@ -62,7 +62,7 @@ REMARKS: dict[type[ev.Event], Callable[[Any], Remark]] = {
     ev.SessionResumed: lambda e: Remark("»", f"Goes on from here, with {e.settings.model}", "nudge"),
     ev.SandboxChosen: _sandbox,
     ev.ModelPrepared: _model,
-    ev.StrategyChosen: lambda e: Remark("·", f"Strategy: {e.strategy}" + (f". {e.why}" if e.why else "")),
+    ev.StrategyChosen: lambda e: Remark("·", f"Strategy: {e.strategy}" + (f" ({e.why})" if e.why else "")),
     ev.Noted: lambda e: Remark("⚠", e.text, "warn") if e.warning else Remark("·", e.text),
     ev.RetryScheduled: _retry,
     ev.HistoryFolded: _folded,

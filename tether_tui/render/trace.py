@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterator, Sequence
 from functools import partial
-from os.path import commonprefix
 
 from tether_tui.core import events as ev
 from tether_tui.core.chat import Message, Request, Usage
@@ -121,8 +120,7 @@ def _request_changes(timeline: Timeline, step: int) -> Iterator[Section]:
         added = added[1:]  # The first is the prompt with the digest, which stands above.
     texts = [f"[{message.role}]\n{_content(message)}" for message in added]
     if not fold and added and kept == len(old) - 1 and added[0].content.startswith(old[kept].content):
-        shared = commonprefix([added[0].content, old[kept].content])
-        texts[0] = f"[{added[0].role}, continued]\n{added[0].content[len(shared) :].strip()}"
+        texts[0] = f"[{added[0].role}, continued]\n{added[0].content[len(old[kept].content) :].strip()}"
     note = muted(
         f"{len(request.messages) - len(added)} of {plural(len(request.messages), 'message')} as before"
     )

@@ -101,9 +101,11 @@ class TranscriptDocument:
             return verdict_lines(self.timeline.state_at(last + 1), width)
         number = str(first.step) if isinstance(first, ev.StepStarted) else ""
         gutter = max(_GUTTER, len(str(first.step)) + 1)
+        above = events[self._firsts[entry - 1]] if entry else None
+        after_edit = isinstance(above, ev.CallStarted) and above.call.name == "edit"
         # A finished entry is drawn from its two ends, however many deltas lie between them.
         finished = isinstance(events[last], ev.ReplyFinished | ev.CallFinished)
         own = [first, events[last]] if finished else events[self._firsts[entry] : last + 1]
-        rows = entry_lines(own, View(width - gutter, opened, live))
+        rows = entry_lines(own, View(width - gutter, opened, after_edit, live))
         rows = indent(rows, ((f"{number} ".rjust(gutter), "accent bold"),))
         return [BLANK, *rows] if number else rows

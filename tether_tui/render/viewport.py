@@ -35,7 +35,8 @@ class Viewport:
         return rows
 
     def scroll(self, distance: int) -> None:
-        self.rows()
+        if self.following:
+            self.rows()
         onward = self.rows_from(self.top) if distance > 0 else self._rows_before(self.top)
         passed = list(islice(onward, distance + 1 if distance > 0 else -distance))
         if passed:

@@ -3,6 +3,7 @@
 import asyncio
 import os
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import partial
 from typing import Any, cast
 
@@ -14,6 +15,7 @@ from tether_tui.config.user import UserConfig, load_config, save_setting
 from tether_tui.core.errors import TetherError
 from tether_tui.core.feed import Feed
 from tether_tui.core.text import clip, printable
+from tether_tui.ui.driver import Driver
 from tether_tui.ui.feeds import Player
 from tether_tui.ui.keys import bind, keymap
 from tether_tui.ui.themes import (
@@ -29,13 +31,15 @@ HELP = bind("help", "f1,question_mark", "Help", "List the keys", action="app.hel
 QUIT = bind(
     "quit", "ctrl+q", "Quit", "Quit, aborting what runs in this process", action="app.quit", priority=True
 )
+ABORT = bind("abort", "ctrl+x", "Abort", "End the session at once", priority=True)
+ABORT_BENEATH = replace(ABORT, action="app.abort", show=False, priority=False)
 
 
 class TetherApp(App[None]):
     TITLE = "tether"
     BINDINGS = [
         HELP,
-        QUIT,
+        replace(QUIT, show=False),
         bind(
             "copy_or_quit",
             "ctrl+c",
@@ -54,7 +58,6 @@ class TetherApp(App[None]):
         ),
     ]
     CSS = """
-    Screen { background: $background; }
     Footer { padding-left: 2; }
     Footer.-compact FooterKey { margin-right: 2; }
     Toast { background: $panel; }
@@ -64,7 +67,7 @@ class TetherApp(App[None]):
     def __init__(self, first_screen: Callable[[], Screen[Any]]) -> None:
         if os.environ.get("NO_COLOR") == "":
             del os.environ["NO_COLOR"]  # The convention ignores an empty value, and Textual does not.
-        super().__init__(ansi_color=True if "NO_COLOR" in os.environ else None)
+        super().__init__(Driver, ansi_color=True if "NO_COLOR" in os.environ else None)
         self.animation_level = "none"
         self.players: list[Player] = []
         self.shown_feed: Feed | None = None
@@ -130,6 +133,14 @@ class TetherApp(App[None]):
             self.pop_screen()
         else:
             await self.action_quit()
+
+    async def action_abort(self) -> None:
+        """Abort works through any overlay: it goes to the nearest screen that can do it."""
+        screen = next(
+            (screen for screen in reversed(self.screen_stack) if hasattr(screen, "action_abort")), None
+        )
+        if screen:
+            await self.run_action("abort", screen)
 
     async def action_copy_or_quit(self) -> None:
         if text := self.screen.get_selected_text() or getattr(self.focused, "selected_text", ""):

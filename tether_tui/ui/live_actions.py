@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from tether_tui.core.state import State
-from tether_tui.ui.app import HELP, QUIT
+from tether_tui.ui.app import ABORT, HELP, QUIT
 from tether_tui.ui.forking import FORK
 from tether_tui.ui.keys import bind
 from tether_tui.ui.widgets.session import NEXT_PANE, SPLIT_DIFF
@@ -28,7 +28,7 @@ _CONDITIONAL = [
     bind("apply", "ctrl+a", "Apply", "Put the patch on the project, even a suspect one"),
     bind("undo", "ctrl+u", "Undo", "Take the patch off the project"),
     bind("replay", "f4", "Replay", "Play the session back, once it is over"),
-    bind("abort", "ctrl+x", "Abort", "End the session at once", priority=True),
+    ABORT,
     bind("leave", "q,ctrl+l", "Leave", "Leave this screen; a running session goes on"),
 ]
 LIVE_IDS = frozenset(str(binding.id) for binding in _CONDITIONAL)

@@ -6,12 +6,16 @@ from typing import Any
 from textual.screen import Screen
 
 from tether_tui.core.state import State
+from tether_tui.core.steering import Steer
+from tether_tui.ui.dialogs.fork import Fork
+
+Choice = Steer | Fork
 
 
 class Questions:
     """Opens each question once. One that was closed unanswered stays open to `open`."""
 
-    def __init__(self, screen: Screen[Any], on_answer: Callable[[Any], None]) -> None:
+    def __init__(self, screen: Screen[Any], on_answer: Callable[[Choice], None]) -> None:
         self._screen, self._on_answer = screen, on_answer
         self._state = State()
         self._question: object = None
@@ -36,7 +40,7 @@ class Questions:
             self._dialog = _dialog_for(self._state)
             self._screen.app.push_screen(self._dialog, self._closed)
 
-    def _closed(self, answer: object) -> None:
+    def _closed(self, answer: Choice | None) -> None:
         self._dialog = None
         if answer is not None:
             self._on_answer(answer)

@@ -20,7 +20,7 @@ _NOT_ISOLATED = "⚠ Commands are not isolated: this one can reach your files an
 
 
 class ApprovalDialog(Dialog[Answer]):
-    DEFAULT_CSS = "ApprovalDialog #frame { height: 24; }"
+    DEFAULT_CSS = "ApprovalDialog Pager { height: auto; max-height: 55vh; }"
     BINDINGS = [
         bind("allow", "y", "Allow", "Let the call run"),
         bind("refuse", "n", "Refuse", "Refuse the call, with a reason if you like"),

@@ -7,6 +7,7 @@ from textual.containers import Horizontal, Vertical
 from textual.content import Content
 from textual.screen import ModalScreen
 
+from tether_tui.ui.app import ABORT_BENEATH
 from tether_tui.ui.keys import bind, key_for
 from tether_tui.ui.widgets.controls import ActionButton
 
@@ -37,7 +38,7 @@ class Dialog(ModalScreen[Answer | None]):
         #buttons { height: 1; margin-top: 1; align-horizontal: right; }
     }
     """
-    BINDINGS = [CLOSE]
+    BINDINGS = [CLOSE, ABORT_BENEATH]
     HEADING = ""
     BUTTONS: dict[str, str] = {}
     """Labels, by the ids of the bindings that they stand for."""

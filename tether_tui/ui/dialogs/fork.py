@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from textual.app import ComposeResult
 
-from tether_tui.core.feed import Feed
 from tether_tui.render.lines import prose
 from tether_tui.ui.dialogs.base import Dialog
 from tether_tui.ui.dialogs.question import CONFIRM
@@ -18,12 +17,6 @@ class Fork:
     nudge: str = ""
     model: str = ""
     """Empty to keep the parent's."""
-
-    def start(self, parent: str) -> Feed:
-        from tether_tui.runner.launch import fork
-
-        overrides = {"model": self.model} if self.model else {}
-        return fork(parent, self.step, overrides, nudge=self.nudge or None, attended=True)
 
 
 class ForkDialog(Dialog[Fork]):

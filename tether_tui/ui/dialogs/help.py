@@ -26,7 +26,7 @@ class HelpDialog(Dialog[None]):
 
     def __init__(self, about: Screen[Any]) -> None:
         super().__init__()
-        nodes = [about, *about.walk_children(), self.app]
+        nodes = [*filter(None, [about.focused]), about, *about.walk_children(), self.app]
         bindings = (binding for node in nodes for _, binding in node._bindings)
         self._listed = {binding.id: binding for binding in bindings if binding.id and binding.tooltip}
 
@@ -37,5 +37,5 @@ class HelpDialog(Dialog[None]):
 
 def _row(key: str, binding: Binding, width: int) -> list[Line]:
     id = ((str(binding.id), "muted"),)
-    first, *rest = hang(pad((span(key, "accent bold"),), 12), (span(binding.tooltip),), width - 17)
+    first, *rest = hang(pad((span(key, "accent bold"),), 9), (span(binding.tooltip),), width - 17)
     return [spread(first, id, width), *rest]

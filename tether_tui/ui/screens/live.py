@@ -1,12 +1,10 @@
 """The live screen: watch a session and steer it."""
 
 from functools import partial
-from typing import Any
 
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.screen import Screen
-from textual.widgets import Footer
 
 from tether_tui.core import steering
 from tether_tui.core.errors import TetherError
@@ -16,11 +14,12 @@ from tether_tui.render.lines import Line, fit
 from tether_tui.render.status import queued_nudges, status_line
 from tether_tui.ui.app import app_of
 from tether_tui.ui.feeds import Follower, Player
-from tether_tui.ui.forking import ask_fork, open_fork
+from tether_tui.ui.forking import ask_fork, start_fork
 from tether_tui.ui.keys import key_for
 from tether_tui.ui.live_actions import BINDINGS, LIVE_IDS, available_actions
-from tether_tui.ui.questions import Questions
+from tether_tui.ui.questions import Choice, Questions
 from tether_tui.ui.widgets.controls import Controls
+from tether_tui.ui.widgets.keybar import KeyBar
 from tether_tui.ui.widgets.nudges import NudgeBox
 from tether_tui.ui.widgets.paint import Lines
 from tether_tui.ui.widgets.session import SessionView
@@ -58,7 +57,7 @@ class LiveScreen(Screen[None]):
 
     def compose(self) -> ComposeResult:
         yield from (self.view, self._queue, self._status, self._controls)
-        yield Footer(compact=True, show_command_palette=False)
+        yield KeyBar()
 
     def on_mount(self) -> None:
         self.follower.start()
@@ -112,7 +111,7 @@ class LiveScreen(Screen[None]):
 
     def _offer_actions(self) -> None:
         actions = available_actions(
-            self.state, self.running, owned=self.owned, nested=app_of(self).can_go_back
+            self.state, self.running, owned=self.owned, nested=self not in self.app.screen_stack[:2]
         )
         if actions == self._actions:
             return
@@ -133,11 +132,12 @@ class LiveScreen(Screen[None]):
         except TetherError as error:
             app_of(self).complain(error)
 
-    def _answered(self, answer: Any) -> None:
+    def _answered(self, answer: Choice) -> None:
         if isinstance(answer, steering.Steer):
             self.steer(answer)
-        elif open_fork(self, self.feed.id, answer):
+        elif fork := start_fork(self, self.feed.id, answer):
             self.steer(steering.Abort())  # The fork takes over from a parent that had stalled.
+            self.app.switch_screen(fork)
 
     def on_nudge_box_steered(self, message: NudgeBox.Steered) -> None:
         self.steer(message.request)

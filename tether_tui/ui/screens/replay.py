@@ -6,7 +6,6 @@ from time import monotonic
 
 from textual.app import ComposeResult
 from textual.screen import Screen
-from textual.widgets import Footer
 
 from tether_tui.core.events import Event
 from tether_tui.core.timeline import Timeline
@@ -20,6 +19,7 @@ from tether_tui.ui.feeds import FRAME
 from tether_tui.ui.forking import FORK, ask_fork
 from tether_tui.ui.keys import bind
 from tether_tui.ui.live_actions import TRACE
+from tether_tui.ui.widgets.keybar import KeyBar
 from tether_tui.ui.widgets.paint import Lines
 from tether_tui.ui.widgets.session import NEXT_PANE, SPLIT_DIFF, STEP_KEYS, SessionView
 from tether_tui.ui.widgets.timeline import TimelineBar
@@ -73,7 +73,7 @@ class ReplayScreen(Screen[None]):
 
     def compose(self) -> ComposeResult:
         yield from (self.view, self._status, self._bar, self._transport)
-        yield Footer(compact=True, show_command_palette=False)
+        yield KeyBar()
 
     def on_mount(self) -> None:
         self.sync()

@@ -7,18 +7,18 @@ from textual import events
 from textual.app import ComposeResult
 from textual.containers import Horizontal
 from textual.screen import Screen
-from textual.widgets import Footer
 
 from tether_tui.core.events import Event
 from tether_tui.core.timeline import Timeline
 from tether_tui.render.lines import Line, join, span, spread
 from tether_tui.render.status import activity, phase_name
 from tether_tui.render.trace import json_page, request_page, step_page, steps_with
-from tether_tui.ui.app import HELP, app_of
+from tether_tui.ui.app import ABORT_BENEATH, HELP, app_of
 from tether_tui.ui.dialogs.base import CLOSE
 from tether_tui.ui.forking import FORK, ask_fork
 from tether_tui.ui.keys import bind, key_for
 from tether_tui.ui.widgets.controls import TextBox
+from tether_tui.ui.widgets.keybar import KeyBar
 from tether_tui.ui.widgets.paint import Lines
 from tether_tui.ui.widgets.search import SectionPager, StepPager
 from tether_tui.ui.widgets.session import NARROW, SPLIT_DIFF, STEP_KEYS
@@ -55,6 +55,7 @@ class TraceScreen(Screen[None]):
         FORK,
         SPLIT_DIFF,
         HELP,
+        ABORT_BENEATH,
     ]
 
     def __init__(self, events: Sequence[Event] | Timeline, step: int) -> None:
@@ -71,7 +72,7 @@ class TraceScreen(Screen[None]):
     def compose(self) -> ComposeResult:
         self._steps.display = self.app.size.width >= NARROW
         yield from (self._header, self._tabs, Horizontal(self._steps, self._pager), self._box)
-        yield Footer(compact=True, show_command_palette=False)
+        yield KeyBar()
 
     def on_mount(self) -> None:
         self._show()

@@ -5,7 +5,7 @@ from itertools import islice, takewhile
 from textual import events
 from textual.binding import Binding
 from textual.cache import LRUCache
-from textual.geometry import Offset
+from textual.geometry import Offset, Size
 from textual.selection import Selection
 from textual.strip import Strip
 
@@ -59,6 +59,7 @@ class Pager(Painter, can_focus=True):
         self.rows: list[Row] = []
         self._painted: list[tuple[Place, Line, bool]] = []
         self._strips: LRUCache[tuple[Place, Line], Strip] = LRUCache(256)
+        self._drawn_size = Size()
         self._dragging = False
 
     def set_document(self, document: Document, *, keep_place: bool = False) -> None:
@@ -70,8 +71,12 @@ class Pager(Painter, can_focus=True):
     def redraw(self) -> None:
         """Call after the document has changed."""
         viewport, (width, height) = self.viewport, self.size
-        if width <= _BAR_WIDTH or not self.display:
+        if width <= _BAR_WIDTH:
+            self._drawn_size = Size()  # It is hidden, and draws when it is next painted.
             return
+        if self.size != self._drawn_size:
+            self._drawn_size = self.size
+            self._strips.clear()
         viewport.width, viewport.height = width - _BAR_WIDTH, height
         self.rows = viewport.rows()
         thumb = viewport.thumb(self.rows)
@@ -80,6 +85,10 @@ class Pager(Painter, can_focus=True):
             (place, self.decorate(place, line), y in thumb) for y, (place, line) in enumerate(self.rows)
         ]
         self.refresh_changed(before, self._painted)
+
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        self.viewport.width = max(width - _BAR_WIDTH, 1)
+        return sum(1 for _ in islice(self.viewport.rows_from(Place(0)), viewport.height))
 
     def decorate(self, place: Place, line: Line) -> Line:
         """A line as it is painted. Subclasses add their own highlights."""
@@ -90,8 +99,7 @@ class Pager(Painter, can_focus=True):
 
     def render_line(self, y: int) -> Strip:
         width = self.size.width - _BAR_WIDTH
-        if width != self.viewport.width or self.size.height != self.viewport.height:
-            self._strips.clear()
+        if self.size != self._drawn_size:
             self.redraw()
         if y >= len(self._painted):
             return self.strip(BLANK, self.size.width)

@@ -1,0 +1,48 @@
+"""The footer: the keys that work now, each of which can also be clicked."""
+
+from textual import events
+from textual.binding import Binding
+
+from tether_tui.render.lines import Line, join, span, width_of
+from tether_tui.ui.widgets.paint import Lines
+
+_GAP = 2
+_KEPT = ("help", "quit", "back", "close", "abort", "trace", "pause", "nudge")
+
+
+class KeyBar(Lines):
+    """Unlike Textual's Footer, it drops whole keys when it is narrow, and is never rebuilt or left stale."""
+
+    DEFAULT_CSS = "KeyBar { dock: bottom; height: 1; padding: 0 0 0 2; }"
+
+    _shown: list[tuple[Binding, Line]] = []
+
+    def on_mount(self) -> None:
+        self.screen.bindings_updated_signal.subscribe(self, lambda _: self.show(self._line))
+        self.show(self._line)
+
+    def _line(self, width: int) -> list[Line]:
+        bindings: dict[str, Binding] = {}
+        for _, binding, enabled, _ in self.screen.active_bindings.values():
+            if binding.show and enabled:
+                bindings.setdefault(binding.action, binding)
+        shown = [(binding, self._label(binding)) for binding in bindings.values()]
+        shown.sort(key=lambda item: item[0].id in ("help", "quit"))
+        for item in [item for item in reversed(shown) if item[0].id not in _KEPT]:
+            if sum(width_of(label) + _GAP for _, label in shown) - _GAP > width:
+                shown.remove(item)
+        self._shown = shown
+        return [join((label for _, label in shown), (" " * _GAP, ""))]
+
+    def _label(self, binding: Binding) -> Line:
+        return span(self.app.get_key_display(binding), "accent bold"), span(
+            f" {binding.description}", "muted"
+        )
+
+    def on_click(self, event: events.Click) -> None:
+        edge = self.gutter.left
+        for binding, label in self._shown:
+            edge += width_of(label) + _GAP
+            if event.x < edge:
+                self.app.simulate_key(binding.key)
+                return
