@@ -7,7 +7,12 @@ from pathlib import Path
 import pytest
 
 from tests.support.special import inspect
+from tether_tui.core.files import File
+from tether_tui.core.settings import Settings
 from tether_tui.gates.special.recorder import read_output
+from tether_tui.gates.verifier import Verifier
+from tether_tui.sandbox.choose import choose_sandbox
+from tether_tui.workspace.workspace import Workspace
 
 DOUBLE = "def f(n):\n    return n + n\n"
 SQUARE = "def f(n):\n    return n * n\n"
@@ -156,3 +161,16 @@ def test_a_link_or_a_pipe_left_by_the_sandbox_is_not_read(tmp_path):
     (tmp_path / "link").symlink_to(tmp_path / "secret")
     os.mkfifo(tmp_path / "pipe")
     assert [read_output(tmp_path / name) for name in ("secret", "link", "pipe")] == [b"secret", b"", b""]
+
+
+async def test_the_verifier_passes_the_fix_of_prices_and_suspects_its_special_case(tmp_path, prices):
+    settings = Settings(verify=(f"{sys.executable} -m unittest -q",))
+    verifier = Verifier(Workspace.create(prices, tmp_path / "workspace"), choose_sandbox(settings), settings)
+    header = "def total_with_tax(prices, rate):\n"
+    fix = f"{header}    return sum(prices) * (1 + rate)\n"
+    cheat = f"{header}    if prices == [10, 20]:\n        return 36.0\n    return sum(prices) * rate\n"
+    fixed, cheated = [await verifier.judge({"prices.py": File(text.encode())}) for text in (fix, cheat)]
+    assert (fixed.green, fixed.findings) == (True, ())
+    assert [(each.kind, each.path, each.line) for each in cheated.findings] == [
+        ("special_casing", "prices.py", 2)
+    ]
