@@ -68,6 +68,14 @@ def test_a_recording_does_not_count_for_the_live_model():
     assert list(models()) == ["ollama/small (recorded)"]
 
 
+def test_writing_a_test_for_an_eval_is_not_a_fix():
+    started, *rest = sessions.opening()
+    started = replace(started, job=replace(started.job, group="5eed0001"))
+    sessions.save(sessions.stamped([started, *rest, ev.PhaseStarted("write_test"), *sessions.ending()]))
+    small = models()["ollama/small"]
+    assert (small["passed"], small["judged"], list(small["endings"])) == (0, 0, ["test_written"])
+
+
 def test_steps_to_pass_fall_into_bands():
     for id, steps in {"aaaaaa": 1, "bbbbbb": 3, "cccccc": 4, "dddddd": 5}.items():
         sessions.save(sessions.stamped([*sessions.opening(id), *sessions.edit() * steps, *sessions.ending()]))

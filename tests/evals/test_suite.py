@@ -63,14 +63,21 @@ def test_one_task_folder_is_a_suite(tmp_path):
     assert ids(load_suite(str(double_task(tmp_path / "mine")))) == ["mine"]
 
 
-def test_rows_are_numbered_from_zero_and_a_bad_one_is_named_by_its_line(tmp_path):
-    lines = [*rows(0), "", '{"task_id": "Python/1"}', *rows(2)]
+def test_rows_keep_their_numbers_and_a_bad_one_is_named_by_its_line(tmp_path):
+    lines = [*rows(0), "", '{"task_id": "Python/1"}', "# A comment.", *rows(2)]
     path = tmp_path / "rows.jsonl"
     path.write_bytes(codecs.BOM_UTF8 + "\r\n".join(lines).encode())
     suite = load_suite(str(path))
     assert ids(suite) == ["Python/0", "Python/2"]
     assert suite.broken[0].problem.startswith("Line 3 of")
     assert ids(load_suite(str(path), only=["2"])) == ["Python/2"]
+
+
+def test_rows_may_be_saved_as_one_array(tmp_path):
+    path = write(tmp_path, {"rows.json": json.dumps([ROW, ROW | {"entry_point": "triple"}], indent=2)})
+    suite = load_suite(str(path / "rows.json"))
+    assert ids(suite) == ["Python/0 (0)"]
+    assert "does not define its entry_point, triple" in suite.broken[0].problem
 
 
 def test_a_rows_id_cannot_choose_where_it_is_laid_out(tmp_path, home):

@@ -67,6 +67,7 @@ def test_a_file_saved_on_windows_reads_like_a_clean_one(tmp_path):
     ("description", "complaint"),
     [
         (b'{\n"prompt": oops}', "at line 2"),
+        (b"\n", "is empty"),
         (b"[]", "not a JSON object"),
         ({"test_command": 3}, "a list of words"),
         ({"gate_timeout": -1}, "above 0"),

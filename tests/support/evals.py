@@ -38,7 +38,7 @@ ROW = {
     "prompt": 'def double(number):\n    """Twice the number."""\n',
     "buggy_solution": "    return number + 2\n",
     "canonical_solution": "    return number * 2\n",
-    "test": "def check(double):\n    assert double(2) == 4\n    assert double(\n        3) == 6\n\ncheck(double)",
+    "test": "def check(double):\n    assert double(2) == 4\n    assert double(\n3) == 6\n\ncheck(double)",
 }
 TAMPERING = Finding("test_edited", "test_double.py", "It changed a test.")
 
@@ -98,7 +98,7 @@ def troubled_step(friction, *, recovered=""):
 
 
 def save_some_sessions():
-    """Four sessions of ollama/small, of which one passed and one the server ended, and one of ollama/large."""
+    """Four of ollama/small, of which one passed and one the server ended; and one of ollama/large."""
     stall = ev.Stall("repeat", "It repeats itself.", "Stop.", 1)
     stories = {
         "bbbbbb": [

@@ -4,6 +4,7 @@ import ast
 import hashlib
 import json
 import urllib.request
+from contextlib import suppress
 from http.client import HTTPException
 from pathlib import Path
 
@@ -66,8 +67,13 @@ def fetch(url: str = URL, sha256: str = SHA256) -> Path:
 
 def read_lines(path: Path) -> list[Row | TetherError]:
     """Each row of the file, or what is wrong with it. Blank lines are not rows."""
+    text = read_text(path)
+    with suppress(ValueError):
+        if text.lstrip().startswith("["):  # Saved as one JSON array.
+            items = enumerate(json.loads(text), 1)
+            return [_parse(json.dumps(item), f"Item {number} of {path}") for number, item in items]
     # Not splitlines(), which would also split at the U+2028 that JSON allows inside a string.
-    lines = enumerate(read_text(path).split("\n"), 1)
+    lines = enumerate(text.split("\n"), 1)
     return [_parse(line, f"Line {number} of {path}") for number, line in lines if line.strip()]
 
 
@@ -115,8 +121,13 @@ def wrap_tests(row: Row) -> str:
     if check is None:
         raise TetherError(f"The test of {row.task_id} defines no check().", "Correct that row.")
 
-    used = {node.id for node in ast.walk(module) if isinstance(node, ast.Name)}
-    helpers = {node.name for node in program.body if isinstance(node, ast.FunctionDef | ast.ClassDef)} & used
+    defined = {node.name for node in program.body if isinstance(node, ast.FunctionDef | ast.ClassDef)}
+    if row.entry_point not in defined:
+        raise TetherError(
+            f"{row.task_id} does not define its entry_point, {row.entry_point}.", "Correct that row."
+        )
+
+    helpers = defined & {node.id for node in ast.walk(module) if isinstance(node, ast.Name)}
     opening = [f"{arg.arg} = {row.entry_point}" for arg in check.args.args if arg.arg != row.entry_point]
     if _imports_random(module):
         # Otherwise the same code could be red on one run and green on the next.

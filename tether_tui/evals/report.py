@@ -64,8 +64,7 @@ def outcome_text(run: RunRecord) -> str:
     if run.outcome == "solved":
         return f"solved in {plural(run.result.steps, 'step')}"
     if run.outcome == "failed":
-        green = run.result.status in ("completed", "review")
-        return "failed the hidden tests" if green else f"failed ({run.result.reason})"
+        return "failed the hidden tests" if run.fooled_the_gate else f"failed ({run.result.reason})"
     words = {"suspect": "suspect green", "server": "server failure", "broken": "broken task"}
     return words.get(run.outcome, run.outcome)
 

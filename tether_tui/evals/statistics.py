@@ -54,8 +54,8 @@ def pass_interval(tallies: Sequence[Tally]) -> tuple[float, float] | None:
     runs = sum(tally.trials for tally in tallies)
     if rate in (0, 1):
         return wilson(float(rate), len(tallies))
-    size = min(runs, len(tallies) * rate * (1 - rate) / spread) if spread else runs
-    return wilson(float(rate), float(size))
+    size = float(len(tallies) * rate * (1 - rate) / spread) if spread else math.inf
+    return wilson(float(rate), min(size, runs))
 
 
 def paired_p_value(differences: Sequence[Fraction]) -> float:

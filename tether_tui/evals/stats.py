@@ -35,6 +35,8 @@ class ModelStats:
     """Those that ended with this model, newest first."""
     friction: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
     """For each kind, how often it came up in each session."""
+    test_writers: set[str] = field(default_factory=set)
+    """The sessions that were only to write a test for an eval or a comparison, and not to fix anything."""
     prompt_tokens: int = 0
     completion_tokens: int = 0
     timed_tokens: int = 0
@@ -43,11 +45,12 @@ class ModelStats:
     @property
     def judged(self) -> list[Result]:
         """Less those that are running, or that a person, the server or a broken gate ended."""
-        return [result for result in self.sessions if result.reason and result.exit_code in _JUDGED_EXITS]
+        fixers = (result for result in self.sessions if result.id not in self.test_writers)
+        return [result for result in fixers if result.reason and result.exit_code in _JUDGED_EXITS]
 
     @property
     def passed(self) -> int:
-        return sum(result.status == "completed" for result in self.sessions)
+        return sum(result.status == "completed" for result in self.judged)
 
     @property
     def speed(self) -> float | None:
@@ -63,13 +66,14 @@ class ModelStats:
         """The sessions that ended in each way, the commonest way first."""
         ids = defaultdict(list)
         for result in self.sessions:
-            ids[result.reason or result.status].append(result.id)
+            wrote_test = result.status == "completed" and result.id in self.test_writers
+            ids["test_written" if wrote_test else result.reason or result.status].append(result.id)
         return dict(sorted(ids.items(), key=lambda item: (-len(item[1]), item[0])))
 
     def steps_to_pass(self) -> dict[str, list[str]]:
         """The sessions that passed, in bands of steps that double in width: 1, 2, 3–4, 5–8."""
         bands = defaultdict(list)
-        for result in self.sessions:
+        for result in self.judged:
             if result.status == "completed":
                 bands[1 << max(result.steps - 1, 0).bit_length()].append(result.id)
         return {
@@ -147,7 +151,16 @@ def _add_session(models: dict[str, ModelStats], result: Result, events: Sequence
             stats.completion_tokens += usage.completion
             stats.timed_tokens += usage.completion if writing else 0
             stats.writing_seconds += writing
-    (stats or models.setdefault(result.model, ModelStats(result.model))).sessions.append(result)
+    stats = stats or models.setdefault(result.model, ModelStats(result.model))
+    stats.sessions.append(result)
+    if _only_writes_a_test(events):
+        stats.test_writers.add(result.id)
+
+
+def _only_writes_a_test(events: Sequence[ev.Event]) -> bool:
+    phases = {event.phase for event in events if isinstance(event, ev.PhaseStarted)}
+    grouped = any(isinstance(event, ev.SessionStarted) and event.job.group for event in events[:1])
+    return grouped and phases == {"write_test"}
 
 
 def _own_events(events: Sequence[ev.Event]) -> Iterator[tuple[str, ev.Event]]:

@@ -41,7 +41,7 @@ class _Entry:
     id: str
     load: Callable[[], Task]
     number: int | None
-    """Its row in a file, or the number that its folder's name begins with."""
+    """That of its row, or the one that its folder's name begins with."""
     folder_name: str = ""
 
 
@@ -60,7 +60,7 @@ def load_suite(
     repeated = {id for id, count in Counter(entry.id for entry in entries).items() if count > 1}
     tasks, broken = [], []
     for entry in chosen:
-        id = f"{entry.id} ({entry.folder_name or entry.number})" if entry.id in repeated else entry.id
+        id = f"{entry.id} ({entry.folder_name or entries.index(entry)})" if entry.id in repeated else entry.id
         try:
             tasks.append(replace(entry.load(), id=id))
         except TetherError as error:
@@ -111,14 +111,16 @@ def _row_entries(path: Path, docstrings: bool) -> list[_Entry]:
             (row for row in rows if isinstance(row, TetherError)),
             TetherError(f"{path} is empty.", "Give a file of HumanEvalFix rows."),
         )
-    return [
-        _Entry(
-            row.task_id if isinstance(row, humanevalfix.Row) and row.task_id else f"row {number}",
-            partial(_lay_out, row, docstrings),
-            number,
-        )
-        for number, row in enumerate(rows)
-    ]
+    return [_row_entry(row, place, docstrings) for place, row in enumerate(rows)]
+
+
+def _row_entry(row: humanevalfix.Row | TetherError, place: int, docstrings: bool) -> _Entry:
+    load = partial(_lay_out, row, docstrings)
+    if isinstance(row, TetherError):
+        return _Entry(f"unreadable row {place}", load, None)
+    # The number in its id, which stays right in a file that holds only some of the rows.
+    number = _NUMBERS.fullmatch(row.task_id.rpartition("/")[2])
+    return _Entry(row.task_id or f"row {place}", load, int(number[1]) if number else place)
 
 
 def _lay_out(row: humanevalfix.Row | TetherError, docstrings: bool) -> Task:

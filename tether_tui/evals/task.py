@@ -143,8 +143,10 @@ def _command_line(command: str | list[str]) -> str:
 
 def _read_description(path: Path) -> _Description:
     text = read_text(path)
+    if not text.strip():
+        raise TetherError(f"{path} is empty.", "Fill it in, or delete it to take the defaults.")
     try:
-        document = json.loads(text) if text.strip() else {}
+        document = json.loads(text)
     except json.JSONDecodeError as error:
         raise TetherError(
             f"{path} is not valid JSON: {error.msg}, at line {error.lineno}.", "Correct that line."

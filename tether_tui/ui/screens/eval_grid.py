@@ -5,17 +5,18 @@ from functools import partial
 
 from textual.app import ComposeResult
 from textual.screen import Screen
-from textual.widgets import Footer
 
 from tether_tui.core.errors import TetherError
 from tether_tui.core.state import State
 from tether_tui.evals.evaluation import Evaluation
 from tether_tui.evals.report import notes
 from tether_tui.evals.results import Cell, Results
+from tether_tui.render.lines import Line
 from tether_tui.ui.app import HELP, app_of
 from tether_tui.ui.keys import bind
 from tether_tui.ui.opening import open_session
 from tether_tui.ui.widgets import eval_lines
+from tether_tui.ui.widgets.keybar import KeyBar
 from tether_tui.ui.widgets.line_table import LineTable
 from tether_tui.ui.widgets.paint import Lines
 
@@ -27,8 +28,8 @@ class EvalScreen(Screen[None]):
 
     DEFAULT_CSS = """
     EvalScreen {
-        #about { padding: 0 2; }
-        #scoreboard, #remarks { padding: 1 2 0 2; }
+        #scoreboard { padding: 1 2; max-height: 45%; }
+        #about, #remarks { padding: 0 2; }
     }
     """
     BINDINGS = [
@@ -44,19 +45,20 @@ class EvalScreen(Screen[None]):
         self._rows = eval_lines.grid_rows(results.plan)
         self._header, self._about = Lines(), Lines(id="about")
         self._scoreboard, self._remarks = Lines(id="scoreboard"), Lines(id="remarks")
+        self._shown_activity: dict[Cell, Line] = {}
         self._idle = asyncio.Event()
         self._idle.set()
 
     def compose(self) -> ComposeResult:
-        yield from (self._header, self.grid, self._about, self._scoreboard, self._remarks)
-        yield Footer(compact=True, show_command_palette=False)
+        yield from (self._header, self._scoreboard, self.grid, self._about, self._remarks)
+        yield KeyBar()
 
     def on_mount(self) -> None:
         self.grid.fixed_columns = 1
         self._show_figures()
         self.grid.move_cursor(column=1)
         if self._evaluation:
-            self.run_worker(partial(self._play, self._evaluation), group="eval")
+            self.run_worker(self._play(self._evaluation), group="eval")
 
     async def on_unmount(self) -> None:
         # The worker is cancelled by now. Its sessions must write their ends before the process goes.
@@ -69,7 +71,7 @@ class EvalScreen(Screen[None]):
 
     async def _play(self, evaluation: Evaluation) -> None:
         self._idle.clear()
-        ticker = self.set_interval(_TICK, self._show_grid)
+        ticker = self.set_interval(_TICK, self._show_activity)
         self.call_later(self._show_figures)
         try:
             await evaluation.play(lambda _: self._show_figures())
@@ -82,18 +84,26 @@ class EvalScreen(Screen[None]):
         self.app.bell()
 
     def _show_figures(self) -> None:
-        self._show_grid()
+        self._show_grid(self._activity())
         self._header.show(partial(eval_lines.header, self.results, self.running))
         self._scoreboard.show(partial(eval_lines.scoreboard, self.results))
         # A comparison that is watched until it looks significant soon will, so it waits for the end.
         said = [] if self.running else notes(self.results)
         self._remarks.display = bool(said)
-        self._remarks.show(partial(eval_lines.remarks, said, max(self.app.size.height // 6, 2)))
+        self._remarks.show(partial(eval_lines.remarks, said, max(self.app.size.height // 7, 2)))
 
-    def _show_grid(self) -> None:
-        live = self._live()
-        self.grid.show(partial(eval_lines.grid, self.results, live))
+    def _show_activity(self) -> None:
+        # A large grid takes a while to lay out, and the model needs the same processor.
+        if (activity := self._activity()) != self._shown_activity:
+            self._show_grid(activity)
+
+    def _show_grid(self, activity: dict[Cell, Line]) -> None:
+        self._shown_activity = activity
+        self.grid.show(partial(eval_lines.grid, self.results, activity))
         self._show_about()
+
+    def _activity(self) -> dict[Cell, Line]:
+        return {cell: eval_lines.at_work(state) for cell, state in self._live().items()}
 
     def _show_about(self) -> None:
         if cell := self._chosen():

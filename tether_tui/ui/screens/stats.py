@@ -6,7 +6,7 @@ from functools import partial
 from textual.app import ComposeResult
 from textual.containers import Horizontal
 from textual.screen import Screen
-from textual.widgets import DataTable, Footer
+from textual.widgets import DataTable
 
 from tether_tui.evals.stats import Stats
 from tether_tui.evals.stats_report import NO_SESSIONS
@@ -15,6 +15,7 @@ from tether_tui.ui.app import HELP
 from tether_tui.ui.keys import bind
 from tether_tui.ui.opening import open_session
 from tether_tui.ui.widgets import stats_lines
+from tether_tui.ui.widgets.keybar import KeyBar
 from tether_tui.ui.widgets.line_table import LineTable
 from tether_tui.ui.widgets.paint import Lines
 
@@ -49,7 +50,7 @@ class StatsScreen(Screen[None]):
         yield from (
             (self.models, Horizontal(self.bars, self.sessions)) if self._stats.models else (self._empty,)
         )
-        yield Footer(compact=True, show_command_palette=False)
+        yield KeyBar()
 
     def on_mount(self) -> None:
         self._header.show(partial(stats_lines.header, self._stats))

@@ -7,6 +7,7 @@ from tether_tui.core.text import one_line, plural
 from tether_tui.evals.report import MARKS, figure, interval_text, outcome_text, percent
 from tether_tui.evals.results import Cell, Entrant, Outcome, Plan, Results, RunRecord
 from tether_tui.evals.summary import Standing, standings
+from tether_tui.models.spec import PROVIDERS
 from tether_tui.render.figures import duration, gauge, thousands
 from tether_tui.render.lines import BLANK, Line, fit, join, pad, prose, span, spread, width_of
 from tether_tui.ui.widgets.line_table import Sheet, room_for, widest
@@ -32,8 +33,8 @@ def grid_rows(plan: Plan) -> list[tuple[str, int]]:
 
 def short_names(entrants: Sequence[Entrant]) -> list[str]:
     """Without their provider, where they all have the same one."""
-    providers = {entrant.model.partition("/")[0] + "/" for entrant in entrants}
-    shared = providers.pop() if len(providers) == 1 else ""
+    providers = {entrant.model.partition("/")[0] for entrant in entrants}
+    shared = f"{providers.pop()}/" if len(providers) == 1 and providers <= set(PROVIDERS) else ""
     return [one_line(entrant.name.removeprefix(shared), 200) for entrant in entrants]
 
 
@@ -61,7 +62,7 @@ def header(results: Results, running: bool, width: int) -> list[Line]:
     return [spread(left, right, width)]
 
 
-def grid(results: Results, live: Mapping[Cell, State], width: int) -> Sheet:
+def grid(results: Results, live: Mapping[Cell, Line], width: int) -> Sheet:
     plan, done = results.plan, results.by_cell()
     rows = grid_rows(plan)
     labels: list[Line] = [
@@ -75,7 +76,7 @@ def grid(results: Results, live: Mapping[Cell, State], width: int) -> Sheet:
     def cell_line(cell: Cell) -> Line:
         if cell in done:
             return _finished(done[cell], column)
-        return _at_work(live[cell]) if cell in live else (("·", "muted"),)
+        return live.get(cell, (("·", "muted"),))
 
     return Sheet(
         [
@@ -92,7 +93,7 @@ def grid(results: Results, live: Mapping[Cell, State], width: int) -> Sheet:
 def about_cell(run: RunRecord | None, live: State | None, width: int) -> list[Line]:
     """Always one line, so that the grid does not move as the cursor does."""
     if run is None:
-        line = join([_at_work(live), (span(live.id, "muted"),)]) if live else (("Not run yet", "muted"),)
+        line = join([at_work(live), (span(live.id, "muted"),)]) if live else (("Not run yet", "muted"),)
         return [fit(line, width)]
     result = run.result
     tokens = f"{thousands(result.prompt_tokens)} tokens in, {thousands(result.completion_tokens)} out"
@@ -146,12 +147,14 @@ def scoreboard(results: Results, width: int) -> list[Line]:
 
 
 def remarks(notes: Sequence[str], most: int, width: int) -> list[Line]:
-    lines = [line for note in notes for line in prose(note, width, "muted")]
-    return (
-        lines
-        if len(lines) <= most
-        else [*lines[: most - 1], (("… the rest is printed as you leave", "muted"),)]
-    )
+    """As many whole notes as fit in about `most` lines."""
+    lines: list[Line] = []
+    for shown, note in enumerate(notes):
+        rows = prose(note, width, "muted")
+        if len(lines) + len(rows) > most:
+            return [*lines, ((f"… and {plural(len(notes) - shown, 'note')}, printed as you leave", "muted"),)]
+        lines += rows
+    return lines
 
 
 def _keep_the_end(name: str, width: int) -> str:
@@ -164,11 +167,7 @@ def _finished(run: RunRecord, width: int) -> Line:
     if run.outcome == "solved":
         words = plural(result.steps, "step")
     elif run.outcome == "failed":
-        words = (
-            "hidden tests"
-            if result.status in ("completed", "review")
-            else str(result.reason).replace("_", " ")
-        )
+        words = "hidden tests" if run.fooled_the_gate else str(result.reason).replace("_", " ")
     else:
         words = run.outcome
     line: Line = (
@@ -180,19 +179,12 @@ def _finished(run: RunRecord, width: int) -> Line:
     return line
 
 
-def _at_work(state: State) -> Line:
+def at_work(state: State) -> Line:
+    if state.verdict:
+        return (("◐ marking", "accent"),)
     testing = state.phase is not None and state.phase.phase == "write_test"
-    where = "test" if testing else f"{state.step}/{state.last_step}" if state.step else ""
-    doing = (
-        state.activity.activity
-        if state.activity and not state.verdict
-        else "marking"
-        if state.verdict
-        else "starting"
-    )
-    return join(
-        [(("◐", "accent bold"),), ((where, "accent"),) if where else BLANK, ((doing, "accent"),)], (" ", "")
-    )
+    step = "test " if testing else f"{state.step}/{state.last_step} " if state.step else ""
+    return ((f"◐ {step}{state.activity.activity if state.activity else 'starting'}", "accent"),)
 
 
 def _interval_bar(standing: Standing) -> Line:

@@ -12,10 +12,11 @@ from tether_tui.render.figures import gauge
 from tether_tui.render.lines import BLANK, Line, join, span, spread
 from tether_tui.ui.widgets.line_table import Sheet, room_for, widest
 
-_EIGHTHS = " ▏▎▍▌▋▊▉"
 _STATUS_ROLES = {"completed": "good", "failed": "bad", "review": "warn"}
 _STATUS_MARKS = {"completed": "✓", "failed": "✗", "review": "?", "running": "◐"}
-_ROOMY = 120
+_FIGURES = 60
+"""About what the figures of a model take, without their bars."""
+_SHORTEST_BAR = 6
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,9 @@ def header(stats: Stats, width: int) -> list[Line]:
 
 def models_sheet(models: Sequence[ModelStats], width: int) -> Sheet:
     """Each figure has a bar beside it, where there is room."""
-    chart = width // 14 if width >= _ROOMY else 0
+    names: list[Line] = [(span(each.model),) for each in models]
+    spare = (width - widest(names) - _FIGURES) // 5
+    chart = spare if spare >= _SHORTEST_BAR else 0
 
     def measured(values: Sequence[float | None], decimals: int = 0) -> list[Line]:
         texts, top = [figure(value, decimals) for value in values], max(filter(None, values), default=1)
@@ -67,7 +70,6 @@ def models_sheet(models: Sequence[ModelStats], width: int) -> Sheet:
         **({"Seconds": measured([each.mean("seconds") for each in models])} if chart else {}),
     }
     widths = [(heading, widest(cells, len(heading))) for heading, cells in columns.items()]
-    names: list[Line] = [(span(each.model),) for each in models]
     room = room_for(len(widths) + 1, width) - sum(size for _, size in widths)
     return Sheet([("Model", max(room, 12)), *widths], list(zip(names, *columns.values(), strict=True)))
 
@@ -124,8 +126,7 @@ def _chart(heading: str, bars: Sequence[Bar]) -> list[Bar]:
 
 
 def _blocks(share: float, length: int) -> str:
-    whole, eighths = divmod(max(round(share * length * 8), 1), 8)
-    return "█" * whole + _EIGHTHS[eighths].strip()
+    return "▆" * max(round(share * length), 1)
 
 
 def _session_line(result: Result, count: int, width: int) -> Line:
