@@ -26,7 +26,7 @@ SCENES = {
     "live": (lambda: LiveScreen(streaming()), "dark", LARGE, [], "Quit"),
     "live-small": (lambda: LiveScreen(streaming()), "high-contrast", SMALL, [], "Quit"),
     "verdict": (lambda: LiveScreen(stories.suspect()), "light", LARGE, ["f3"], "^a Apply"),
-    "trace": (lambda: TraceScreen(stories.verified().events, 2), "dark", LARGE, [], "Quit"),
+    "trace": (lambda: TraceScreen(stories.verified().events, 2), "dark", LARGE, [], "Help"),
     "replay": (
         lambda: ReplayScreen(stories.verified().events, at_end=True),
         "light",

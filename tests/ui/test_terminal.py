@@ -4,16 +4,17 @@ import signal
 
 import pytest
 
-from tests.support.server import ScriptedServer, Stream, delta
+from tests.support.server import ScriptedServer
 from tests.support.terminal import Terminal
 from tether_tui.sessions.index import list_sessions
 
 
 @pytest.mark.parametrize("how", ["ctrl-c", "sigterm", "closed window"])
 def test_a_run_ends_cleanly_as_aborted(prices, how):
-    with ScriptedServer([Stream([delta(content="Pondering")], "hang")]) as server:
-        options = ["--model", "vllm/m", "--base-url", server.url, "--sandbox", "subprocess"]
-        with Terminal("run", "Fix it.", "--verify", "exit 1", *options, cwd=prices) as terminal:
+    gate = "printf 'Ponder%s\\n' ing; tail -f /dev/null"
+    with ScriptedServer([]) as server:
+        options = ["--verify", gate, "--model", "vllm/m", "--base-url", server.url, "--sandbox", "subprocess"]
+        with Terminal("run", "Fix it.", *options, cwd=prices) as terminal:
             terminal.wait_for("Pondering")
             if how == "ctrl-c":
                 terminal.send("\x03")

@@ -6,6 +6,7 @@ from contextlib import suppress
 from time import monotonic
 
 from textual.dom import DOMNode
+from textual.worker import Worker
 
 from tether_tui.core.errors import TetherError
 from tether_tui.core.events import Event
@@ -28,7 +29,7 @@ class Player:
         self._on_end = on_end
         self._idle = asyncio.Event()
         self._idle.set()
-        self._worker = node.run_worker(self._play, group="feeds")  # type: ignore[arg-type]
+        self._worker: Worker[None] = node.run_worker(self._play, group="feeds")  # type: ignore[arg-type]
 
     async def _play(self) -> None:
         self._idle.clear()

@@ -1,0 +1,46 @@
+import pytest
+from msgspec.structs import replace
+
+from tests.support import stories
+from tether_tui.core import events as ev
+from tether_tui.core.gate import CommandRun, GateResult
+from tether_tui.core.state import fold_all
+from tether_tui.render.gates import gate_panel
+from tether_tui.render.lines import text_of, width_of
+from tether_tui.render.status import header, notices, status_line
+
+
+def said(lines):
+    return " ".join(" ".join(map(text_of, lines)).split())
+
+
+@pytest.mark.parametrize("width", [60, 80, 200])
+def test_the_header_keeps_its_figures_at_any_width(width):
+    lines = header(fold_all(stories.under_way().events), 31, width)
+    assert width_of(lines[0]) == width
+    assert all(part in said(lines) for part in ("qwen3.5:9b", "step 2/15", "ctx 788/16k", "48 tok/s", "0:31"))
+
+
+def test_notices_say_in_words_what_must_not_be_missed():
+    assert notices(fold_all(stories.Story().events), 80) == []
+    story = stories.Story(isolated=False, playback="recorded")
+    text = said(
+        notices(fold_all(story.add(ev.ProjectEdited(("a.py",)), ev.StallWarned(stories.STALL)).events), 80)
+    )
+    assert all(
+        part in text for part in ("NOT ISOLATED", "replies are recorded", "You changed a.py", "3 times")
+    )
+
+
+def test_the_status_says_what_happens_for_how_long_and_whether_it_is_getting_closer():
+    state = fold_all(stories.under_way().add(ev.ActivityChanged("reading")).events)
+    assert said(status_line(state, state.at + 75, 100)).endswith("Reading the prompt 1:15 ✓ 2/2 pass ↑1")
+
+
+def test_the_gate_panel_gives_each_check_and_test_its_state_in_words():
+    run = CommandRun("pytest", 0, passed=1, total=3, tests={"t_skip": "skipped", "t_odd": "flaky"})
+    checks = stories.suspect().events[-2].result.checks + stories.CHECKS[-1:]
+    state = replace(fold_all(stories.Story().events), gate=GateResult("red", (run,), checks=checks))
+    text = said(gate_panel(state, 90))
+    assert text.startswith("✗ pytest 1/3") and "✗ t_skip skipped ~ t_odd flaky" in text
+    assert "failed: a new literal" in text and "not checked: no call could be recorded" in text

@@ -1,0 +1,77 @@
+import msgspec
+import pytest
+
+from tests.support import stories
+from tether_tui.core import events as ev
+from tether_tui.core.chat import Call, Reply
+from tether_tui.core.timeline import Timeline
+from tether_tui.render.lines import text_of, width_of
+from tether_tui.render.transcript import TranscriptDocument
+
+
+def lines_of(document, width=100):
+    return [line for entry in range(len(document)) for line in document.lines(entry, width)]
+
+
+def told(events, width=100):
+    document = TranscriptDocument(Timeline(events))
+    document.seek(len(events))
+    return "\n".join(" ".join(text_of(line).split()) for line in lines_of(document, width))
+
+
+def test_seeking_back_shows_just_what_was_shown_at_the_time():
+    events = stories.verified().events
+    document = TranscriptDocument(Timeline(events))
+    for position in reversed(range(len(events) + 1)):
+        then = TranscriptDocument(Timeline(events[:position]))
+        document.seek(position)
+        then.seek(position)
+        assert lines_of(document) == lines_of(then)
+
+
+@pytest.mark.parametrize("width", [12, 20, 37])
+@pytest.mark.parametrize("story", [stories.verified, stories.suspect, stories.in_review])
+def test_a_narrow_column_still_draws(story, width):
+    document = TranscriptDocument(Timeline(story().events))
+    document.seek(len(document.timeline))
+    assert max(map(width_of, lines_of(document, width))) <= max(width, 24)
+
+
+def test_a_retry_voids_the_text_before_it_and_says_why():
+    story = stories.Story().begin().add(ev.TextStreamed("half a thou"), ev.RetryScheduled("503", 1, 4, 2.0))
+    text = told(story.add(ev.TextStreamed("afresh")).events)
+    assert "Retry 1 of 4 in 2.0 s: 503" in text and "afresh" in text and "half a thou" not in text
+
+
+def test_thinking_and_a_running_command_show_their_latest_lines():
+    story = stories.Story().begin().add(ev.TextStreamed("first\n" + "more\n" * 9 + "latest", thinking=True))
+    assert "latest" in told(story.events) and "first" not in told(story.events)
+    call = Call("c", "bash", {"command": "make"})
+    story.add(ev.ReplyFinished(Reply(calls=(call,))), ev.CallStarted(call), ev.OutputStreamed("compiling"))
+    assert told(story.events).endswith("bash make\ncompiling")
+
+
+def test_the_verdict_lists_files_commands_and_findings():
+    assert "files prices.py +1 −1\n┃ commands cat prices.py" in told(stories.verified().events)
+    assert "special case prices.py:4 36.0 is the answer" in told(stories.suspect().events)
+
+
+def test_phases_and_the_frozen_check_stand_apart_from_the_gate():
+    story = stories.in_review().add(ev.PhaseStarted("repair", 2), ev.CheckFinished(stories.red()))
+    text = told(story.gate(stories.green(), "verdict").end("max_steps").events)
+    for part in (
+        "Test writer",
+        "Repair, revision 2",
+        "frozen check ✗ red",
+        "final gate ✓ green",
+        "1 of 2 (frozen)",
+    ):
+        assert part in text
+
+
+def test_a_reply_with_only_its_end_recorded_is_shown():
+    events = [
+        msgspec.structs.replace(e, step=1)
+        for e in (ev.StepStarted(), ev.ReplyFinished(Reply("Hi", finish="length")))
+    ]
+    assert told(events).endswith("Hi\n⚠ Cut off by the token limit")
