@@ -127,9 +127,8 @@ class Session:
         fold = plan_fold(self.history, self.trail, self.state, self._meter, limit)
         if fold is None:
             raise ModelError(
-                f"The window of {info.name} at {info.address or 'its server'} is too small for this job: it holds "
-                f"{info.window:,} tokens ({info.window_source}), and the prompt needs about {tokens:,} "
-                "with room for a reply on top.",
+                f"The context window of {info.name} is too small for this job. It holds {info.window:,} "
+                f"tokens ({info.window_source}); the prompt needs about {tokens:,}, and the reply more.",
                 MORE_WINDOW,
             )
         self.emit(fold)
@@ -154,5 +153,5 @@ def stall_verdict(session: str, stall: ev.Stall) -> Verdict:
         f"`tether fork {session} --step {stall.first_step - 1} --model OTHER`."
     )
     if stall.kind == "silence":
-        remedy = f"Check the server with `tether doctor`, or raise --silence-timeout; then `tether resume {session}`."
+        remedy = f"Check the server with `tether doctor`, then `tether resume {session} --silence-timeout N`."
     return Verdict("stalled", f"Stalled: {stall.description}.", remedy)

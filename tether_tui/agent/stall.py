@@ -127,7 +127,7 @@ def _is_new(seen: set[Any], item: Hashable) -> bool:
 
 
 def _observation(call: Call, result: CallFinished) -> Hashable:
-    """A call that goes wrong is known by its complaint, however it is reworded; any other, by what it asks."""
+    """A call that goes wrong is known by its complaint, however it is reworded; others by what they ask."""
     text = " ".join(_NOISE.sub("", result.result).split())
     complained = result.friction and not result.result.startswith("[")
     asked = "" if complained else "".join(json.dumps(call.arguments, sort_keys=True).split())

@@ -1,6 +1,5 @@
 """What each step did, folded from events, for the stall rules and for folding the history."""
 
-import json
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
@@ -31,7 +30,7 @@ class Footstep:
 
 def describe(call: Call) -> str:
     subject = call.arguments.get("command") or call.arguments.get("path") or ""
-    return f"{one_line(call.name, 20)} {one_line(subject if isinstance(subject, str) else json.dumps(subject), 60)}".strip()
+    return one_line(f"{call.name} {subject}", 70)
 
 
 class Trail:

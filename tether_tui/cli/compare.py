@@ -8,8 +8,7 @@ import click
 
 from tether_tui.cli.arguments import complete_sessions
 from tether_tui.cli.options import display_options, given, settings_options
-from tether_tui.cli.present import Display
-from tether_tui.cli.present import _say as say
+from tether_tui.cli.present import Display, say
 from tether_tui.core.errors import TetherError
 
 if TYPE_CHECKING:
@@ -58,34 +57,15 @@ def command(
 def _job(
     words: tuple[str, ...], folder: Path | None, issue: Path | None, flags: dict[str, Any], display: Display
 ) -> tuple["Job", "Settings"]:
+    from tether_tui.cli.run import project_job
     from tether_tui.evals.task import load_task
 
     if folder is None:
-        return _project_job(" ".join(words), issue, flags, display)
+        return project_job(" ".join(words) or None, issue, flags, display)
     if words or issue:
         raise TetherError("A task folder has its own goal.", "Give --task or a goal, not both.")
     task = load_task(folder)
     return task.job(), task.settings(flags)
-
-
-def _project_job(
-    goal: str, issue: Path | None, flags: dict[str, Any], display: Display
-) -> tuple["Job", "Settings"]:
-    from tether_tui.cli.run import _ask_for_gate
-    from tether_tui.config.files import read_text
-    from tether_tui.config.resolve import override, resolve_settings
-    from tether_tui.core.settings import Job
-
-    project = Path.cwd()
-    if issue:
-        goal = "\n\n".join(filter(None, (goal, read_text(issue).strip())))
-        flags.setdefault("write_test", "frozen_check" not in flags)
-    if not goal.strip():
-        raise TetherError("There is no goal.", "Say what is wrong, or name a task folder with --task.")
-    settings = resolve_settings(flags, project)
-    if not settings.verify:
-        settings = override(settings, {"verify": _ask_for_gate(project, display)})
-    return Job(goal, str(project)), settings
 
 
 def _compare_models(comparison: "Comparison", display: Display) -> int:

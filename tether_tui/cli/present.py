@@ -11,6 +11,7 @@ import click
 from tether_tui.cli.options import on_terminal
 
 if TYPE_CHECKING:
+    from tether_tui.core.state import State
     from tether_tui.runner.run import Run
 
 
@@ -33,35 +34,42 @@ class Display:
         """Play `run` to its end. Returns the exit code."""
         from tether_tui.render.plain import summary
 
-        run = self._on_screen(run) if self.live else self._as_lines(run)
+        if self.live:
+            run, state = self._on_screen(run)
+        else:
+            self._as_lines(run)
+            state = run.state
         # With --json, standard output holds the result alone.
-        _say(summary(run.state), err=self.as_json)
+        say(summary(state), err=self.as_json)
         if self.as_json:
-            _say([json.dumps(run.result.as_json())])
+            say([json.dumps(run.result.as_json())])
         return run.result.exit_code
 
-    def _on_screen(self, run: "Run") -> "Run":
+    def _on_screen(self, run: "Run") -> "tuple[Run, State]":
+        """The person may have moved on to a fork, and may have applied or undone its patch since it ended."""
+        from tether_tui.core.state import fold_all
         from tether_tui.runner.run import Run
+        from tether_tui.sessions.log import read_log
+        from tether_tui.sessions.store import log_path
         from tether_tui.ui.launch import show_live
 
         last = show_live(run)
         assert isinstance(last, Run)
-        return last
+        return last, fold_all(read_log(log_path(last.id)))
 
-    def _as_lines(self, run: "Run") -> "Run":
+    def _as_lines(self, run: "Run") -> None:
         from tether_tui.render.plain import PlainPrinter
         from tether_tui.runner.signals import run_until_signalled
 
         if self.verbose or not self.as_json:
             printer = PlainPrinter(verbose=self.verbose)
             for event in run.events:
-                _say(printer.lines(event), err=self.as_json)
-            run.subscribe(lambda event: _say(printer.lines(event), err=self.as_json))
+                say(printer.lines(event), err=self.as_json)
+            run.subscribe(lambda event: say(printer.lines(event), err=self.as_json))
         run_until_signalled(run.play())
-        return run
 
 
-def _say(lines: list[str], *, err: bool = False) -> None:
+def say(lines: list[str], *, err: bool = False) -> None:
     try:
         for line in lines:
             click.echo(line, err=err)

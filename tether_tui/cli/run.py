@@ -8,8 +8,7 @@ import click
 from tether_tui.cli.options import display_options, given, settings_options
 from tether_tui.cli.present import Display
 from tether_tui.core.errors import TetherError
-
-DEFAULT_GOAL = "The tests fail. Find the bug and fix it."
+from tether_tui.core.settings import Job, Settings
 
 
 @click.command("run")
@@ -25,21 +24,30 @@ def command(goal: str | None, issue: Path | None, **options: Any) -> int:
     \b
     tether run --verify "python3 -m unittest -q" "The tax is wrong. Fix prices.py."
     """
-    from tether_tui.config.files import read_text
-    from tether_tui.config.resolve import override, resolve_settings
-    from tether_tui.core.settings import Job
     from tether_tui.runner.launch import start
 
-    display, flags, project = Display.take(options), given(options), Path.cwd()
+    display = Display.take(options)
+    job, settings = project_job(goal, issue, given(options), display)
+    return display.show(start(job, settings, attended=display.live))
+
+
+def project_job(
+    goal: str | None, issue: Path | None, flags: dict[str, Any], display: Display
+) -> tuple[Job, Settings]:
+    """The job in the current folder."""
+    from tether_tui.config.files import read_text
+    from tether_tui.config.resolve import override, resolve_settings
+
+    project = Path.cwd()
     if issue:
         goal = "\n\n".join(filter(None, (goal, read_text(issue).strip())))
-        flags.setdefault("write_test", "frozen_check" not in flags)
-    if goal is None:
-        raise TetherError("There is no goal.", f'Say what is wrong, as in: tether run "{DEFAULT_GOAL}"')
+        flags = {"write_test": "frozen_check" not in flags} | flags
+    elif not goal:
+        raise TetherError("There is no goal.", 'Say what is wrong, such as "The tests fail. Fix the code."')
     settings = resolve_settings(flags, project)
     if not settings.verify:
         settings = override(settings, {"verify": _ask_for_gate(project, display)})
-    return display.show(start(Job(goal, str(project)), settings, attended=display.live))
+    return Job(goal or "", str(project)), settings
 
 
 def _ask_for_gate(project: Path, display: Display) -> str:

@@ -46,6 +46,7 @@ class History:
                 self._tell(NUDGE_PREFIX + event.text)
             case ev.HistoryFolded():
                 self.turns = self.folded(event.digest, event.kept)
+                self._unanswered = self._unanswered if event.kept else []
             case ev.StepStarted() | ev.SessionResumed():
                 self._close_calls()
 

@@ -13,9 +13,10 @@ from tether_tui.core.threads import abandonable, uncancelled
 from tether_tui.gates.verifier import Verifier
 from tether_tui.sandbox.choose import choose_sandbox
 from tether_tui.sessions.journal import Journal
-from tether_tui.sessions.store import remove_tree, session_folder, workspace_folder
+from tether_tui.sessions.store import session_folder, workspace_folder
 from tether_tui.tools.workbench import Workbench
 from tether_tui.workspace import apply
+from tether_tui.workspace.beneath import remove
 from tether_tui.workspace.diff import patch_bytes
 from tether_tui.workspace.workspace import Workspace
 
@@ -76,7 +77,7 @@ async def _gate_merged(journal: Journal, workspace: Workspace, landing: apply.La
         if result.status != "broken":
             result = await verifier.judge({path: after for path, (_, after) in landing.swaps.items()})
     finally:
-        await asyncio.to_thread(remove_tree, folder)
+        await asyncio.to_thread(remove, folder.parent, folder.name)
     journal.emit(ev.GateFinished("merged", result))
     return result
 

@@ -137,8 +137,11 @@ class Run:
 
     async def _reach_verdict(self) -> Verdict:
         bench = await self._prepare()
+        already_reported = self.state.patch and not self.state.gate_stale
         if verdict := _unfit(await bench.baseline(), self.state):
             return verdict
+        if already_reported:
+            await bench.check()  # Otherwise the loop would tell a resumed model the same result twice.
         session, settings, kit = (
             Session(bench, self._steering, self._kit.models.get),
             self.state.settings,

@@ -13,7 +13,7 @@ from tether_tui.core.files import FileDiff
 from tether_tui.core.outcome import Verdict
 from tether_tui.tools.workbench import Workbench
 
-_TYPES: dict[str, Any] = {"string": str, "integer": int, "number": float, "boolean": bool, "array": list}
+JSON_TYPES: dict[str, Any] = {"string": str, "integer": int, "number": float, "boolean": bool, "array": list}
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ class Tool:
                 return str(value)
             if kind == "boolean" and isinstance(value, str):
                 value = value.strip().lower()
-            return msgspec.convert(value, _TYPES[kind], strict=False)
+            return msgspec.convert(value, JSON_TYPES[kind], strict=False)
         except (ValueError, msgspec.ValidationError):
             raise self._bad(f"{key} must be of type {kind}.") from None
 

@@ -32,7 +32,7 @@ class Attempt:
 
 
 class Plan:
-    """Shares the attempts among suspects by their scores, and turns away from prompts that bring nothing new."""
+    """Shares attempts among suspects by score, and turns away from prompts that bring nothing new."""
 
     def __init__(self, suspects: Sequence[Suspect]) -> None:
         self._arms: list[tuple[Suspect, Mode]] = [(suspect, "correct") for suspect in suspects]

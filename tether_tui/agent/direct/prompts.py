@@ -51,7 +51,8 @@ def _lines_task(unit: Unit) -> str:
     path, code = unit.source.path, "\n".join(unit.lines)
     what = "file" if unit.whole_file else "lines"
     where = path if unit.whole_file else f"lines {unit.start} to {unit.end} of {path}"
-    return f"The bug is in {where}:\n{_fenced(code, PurePosixPath(path).suffix[1:])}\n\nWrite the corrected {what} in full. Code only."
+    shown = _fenced(code, PurePosixPath(path).suffix[1:])
+    return f"The bug is in {where}:\n{shown}\n\nWrite the corrected {what} in full. Code only."
 
 
 def _background(unit: Unit, function: Function, evidence: Evidence) -> list[str]:
@@ -69,7 +70,8 @@ def _correct(unit: Unit, function: Function, evidence: Evidence) -> str:
     code = [*_signature(unit, function), *lines[header_end(unit.source, function) : unit.end]]
     shown = textwrap.dedent("\n".join(line for line in code if line.strip()))
     symptom = _symptom(evidence.failures[0][0]) if evidence.failures else clip(evidence.feedback, 600)
-    return f"This version has a bug. {symptom}\n{_fenced(shown)}\n\nWrite the corrected function. Code only, no docstring."
+    task = "Write the corrected function. Code only, no docstring."
+    return f"This version has a bug. {symptom}\n{_fenced(shown)}\n\n{task}"
 
 
 def _rewrite(unit: Unit, function: Function) -> str:

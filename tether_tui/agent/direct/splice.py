@@ -156,7 +156,7 @@ def _with_what_it_needs(unit: Unit, lines: list[str], written: Source, function:
     """Add the helpers and imports that the new code uses and the file lacks."""
     assert unit.source.module and written.module
     defined = _bound_names(unit.source.module.body) | set(dir(builtins))
-    needed, helpers, imports = _free_names(function) - defined, [], []
+    needed, helpers, imports = _free_names(function) - defined, list[str](), list[str]()
     for node in reversed(written.module.body):
         if node is function or not _bound_names([node]) & needed:
             continue

@@ -19,9 +19,7 @@ LONGEST_FILE = 80
 EXCERPT = 12
 CALL_DEPTH = 4
 
-CODE_SUFFIXES = frozenset(
-    [".py", ".js", ".mjs", ".cjs", ".jsx", ".ts", ".tsx", ".rs", ".go", ".rb", ".java", ".kt", ".c", ".h", ".cc", ".cpp", ".cs", ".php", ".lua", ".swift", ".sh"]
-)
+_CODE_FILE = re.compile(r"\.(py|[mc]?js|[jt]sx|ts|rs|go|rb|java|kt|c|h|cc|cpp|cs|php|lua|swift|sh)$")
 _WORD = re.compile(r"[A-Za-z_]\w*")
 
 
@@ -46,7 +44,7 @@ class Project:
     def __init__(
         self, paths: Sequence[str], read: Callable[[str], str], off_limits: Callable[[str], bool]
     ) -> None:
-        self.paths = [path for path in paths if PurePosixPath(path).suffix in CODE_SUFFIXES]
+        self.paths = [path for path in paths if _CODE_FILE.search(path)]
         self.off_limits = off_limits
         self._read = read
         self._sources: dict[str, Source] = {}
@@ -162,7 +160,7 @@ def _names(text: str, function: str) -> bool:
 
 
 def _spectrum(unit: Unit, footprints: Footprints) -> float:
-    """Ochiai's measure, for the unit's most telling line: high when failing tests run it and passing ones do not."""
+    """Ochiai's measure of the most telling line: high when failing tests run it and passing ones do not."""
     body = range(unit.function.body[0].lineno if unit.function else unit.start, unit.end + 1)
 
     def runs(tests: Mapping[str, Mapping[str, frozenset[int]]], line: int) -> int:

@@ -13,6 +13,7 @@ from tether_tui.core.files import Changes
 from tether_tui.core.gate import Contract
 from tether_tui.core.outcome import Verdict
 from tether_tui.core.threads import to_the_end
+from tether_tui.gates.nodes import NOT_FOUND
 from tether_tui.tools.base import Tool
 from tether_tui.workspace.diff import diff_file
 
@@ -34,7 +35,7 @@ async def adopt_check(session: Session, bundle: Changes, contract: Contract) -> 
     workspace = session.bench.workspace
     session.emit(ev.ActivityChanged("gate", "qualifying the test"))
     result = await session.bench.verifier.run_tests(bundle, contract.nodes)
-    if not result.failures or any(failure.collection for failure in result.failures):
+    if not any(failure.kind != NOT_FOUND and not failure.collection for failure in result.failures):
         problem = "It passes on the present code." if result.green else f"It does not run.\n{result.feedback}"
         session.emit(ev.CheckRefused(problem))
         return replace(

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from tether_tui.core.files import Changes
 from tether_tui.core.gate import Failure, GateResult
 from tether_tui.core.text import one_line
+from tether_tui.gates.nodes import NOT_A_SINGLE_TEST, NOT_FOUND
 from tether_tui.gates.verifier import Verifier
 
 _NOT_BEHAVIOUR = ("ImportError", "ModuleNotFoundError", "SyntaxError", "IndentationError", "TabError")
@@ -29,30 +30,19 @@ async def disqualify(verifier: Verifier, bundle: Changes, nodes: Sequence[str]) 
 
 
 def _problem(verifier: Verifier, node: str, result: GateResult) -> str:
-    outcomes = {test: outcome for run in result.runs for test, outcome in run.tests.items()}
+    if result.status == "broken":
+        return f"{node} could not be run. {result.feedback}"
     failure = next(iter(result.failures), None)
-    if failure and failure.collection:
-        return f"{node} could not be loaded ({_brief(failure)}). It must load, and then fail on behaviour."
-    if not outcomes or "missing" in outcomes.values():
-        return f"There is no test {node}. {NODE_FORM}"
-    if len(outcomes) > 1 or not _is_named(node, next(iter(outcomes))):
-        return f"{node} is a file or a suite. {NODE_FORM}"
     if failure is None:
-        outcome = next(iter(outcomes.values()))
-        return f"{node} does not fail on the present code: it is {outcome}. It must fail because of the bug."
+        return f"{node} does not fail on the present code. It must fail because of the bug."
+    if failure.kind in (NOT_FOUND, NOT_A_SINGLE_TEST):
+        return f"{node}: {failure.message} {NODE_FORM}"
+    if failure.collection:
+        return f"{node} could not be loaded ({_brief(failure)}). It must load, and then fail on behaviour."
     in_the_test = not failure.frames or verifier.is_test_file(failure.frames[-1].path)
     if failure.kind in _NOT_BEHAVIOUR or (failure.kind in _TEST_MISTAKES and in_the_test):
         return f"{node} fails for a reason other than behaviour ({_brief(failure)})."
     return ""
-
-
-def _is_named(node: str, test: str) -> bool:
-    """A file or a class that holds one test is still not that test."""
-    return _leaf(node) == _leaf(test)
-
-
-def _leaf(test: str) -> str:
-    return test.partition("[")[0].replace("::", ".").rpartition(".")[2]
 
 
 def _signature(result: GateResult) -> object:

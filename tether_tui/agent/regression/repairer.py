@@ -23,7 +23,7 @@ class Repairer(Fixer):
         self._bundle = session.bench.workspace.load(check.snapshot)
 
     def prompt(self) -> str:
-        return f"{super().prompt()}\n\nNo test shows this bug yet. Fix it, then call done: a hidden check decides."
+        return f"{super().prompt()}\n\nNo test shows the bug. Fix it and call done; a hidden check decides."
 
     @property
     def could_end(self) -> bool:

@@ -23,7 +23,7 @@ def no_valid_test(why: str) -> Verdict:
     return Verdict(
         "no_valid_test",
         f"No test qualified, so no repair was started. {why}",
-        "Try a stronger --test-model, add a failing example to the report, or bring a test with --frozen-check.",
+        "Try a stronger --test-model, add an example to the report, or bring a test with --frozen-check.",
     )
 
 

@@ -1,0 +1,72 @@
+import pytest
+
+from tests.support.files import write
+from tether_tui.config.resolve import resolve_settings
+from tether_tui.config.user import load_config, save_setting
+from tether_tui.core.errors import TetherError
+
+
+def test_flags_outrank_the_environment_which_outranks_the_config_file(home, monkeypatch):
+    write(home, {"config.toml": 'model = "a"\nbase_url = "http://a"\nmax_steps = 7'})
+    monkeypatch.setenv("TETHER_MODEL", "b")
+    monkeypatch.setenv("TETHER_BASE_URL", "http://b")
+
+    settings = resolve_settings({"model": "c"}, defaults={"max_steps": 10})
+
+    assert (settings.model, settings.base_url, settings.max_steps) == ("c", "http://b", 7)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_config_file_as_windows_saves_it_reads_like_a_clean_one(home, encoding):
+    (home / "config.toml").write_bytes('Max-Steps = 7\r\nSandbox = "BWRAP"\r\n'.encode(encoding))
+
+    settings = resolve_settings({})
+
+    assert (settings.max_steps, settings.sandbox) == (7, "bwrap")
+
+
+def test_a_project_names_its_gate_and_its_protection_adds_to_the_flags(tmp_path):
+    write(tmp_path, {"pyproject.toml": '[tool.tether]\nverify = "make test"\nprotect = ["data/*"]'})
+
+    settings = resolve_settings({"protect": ("*.sql",)}, tmp_path)
+
+    assert (settings.verify, settings.protect) == (("make test",), ("data/*", "*.sql"))
+
+
+@pytest.mark.parametrize("line", ['base_url = "http://elsewhere"', 'sandbox = "subprocess"', 'api_key = "k"'])
+def test_a_project_cannot_choose_the_server_the_key_or_the_sandbox(tmp_path, line):
+    write(tmp_path, {"pyproject.toml": f"[tool.tether]\n{line}"})
+
+    with pytest.raises(TetherError, match="only verify and protect"):
+        resolve_settings({}, tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ({"max_steps": 0}, "--max-steps cannot be 0"),
+        ({"timeout": float("nan")}, "above 0"),
+        ({"tools": "edit,grep"}, "no such tool: 'grep'"),
+        ({"sandbox": "jail"}, "Choose from auto, bwrap"),
+        ({"verify": (" ",)}, "is empty"),
+        ({"base_url": "http://me:secret@host"}, "TETHER_API_KEY"),
+    ],
+)
+def test_a_bad_value_is_refused_with_the_remedy(flags, message):
+    with pytest.raises(TetherError, match=message):
+        resolve_settings(flags)
+
+
+def test_a_misspelt_setting_is_named_with_the_near_one(home):
+    write(home, {"config.toml": 'modle = "a"'})
+
+    with pytest.raises(TetherError, match="Did you mean 'model'"):
+        load_config()
+
+
+def test_saving_a_setting_keeps_the_users_comments(home):
+    write(home, {"config.toml": '# mine\nModel = "a"\n[keys]\nabort = "f9"\n'})
+
+    save_setting("model", "b")
+
+    assert (home / "config.toml").read_text() == '# mine\nModel = "b"\n[keys]\nabort = "f9"\n'
