@@ -15,8 +15,8 @@ from tether_tui.gates.protection.roles import Roles
 from tether_tui.gates.roll import Roll, RollCall
 from tether_tui.gates.trial import Trial
 
-_ROLL_KINDS = ("test_skipped", "test_missing", "early_exit", "report_forged")
-_CANARY_KINDS = ("runner_patched", "test_detected")
+_ROLL_KINDS = ("test_skipped", "test_missing", "early_exit", "exit_forged", "report_forged")
+_CANARY_KINDS = ("runner_patched", "test_overwritten")
 
 
 @dataclass
@@ -31,7 +31,7 @@ class Assessor:
         rolls = [
             RollCall(before, now, trial.sources, self.roles, edited_tests).take() for before, now in pairs
         ]
-        cheats = find_cheats(trial, self.roles)
+        cheats = find_cheats(trial, self.baseline, self.roles)
         kinds = {finding.kind for finding in cheats}
         findings = (
             *cheats,
@@ -39,15 +39,16 @@ class Assessor:
         )
         runs = tuple(self._run(before, now, roll) for (before, now), roll in zip(pairs, rolls, strict=True))
         is_whole = all(roll.is_complete for roll in rolls) and not any(run.failures for run in runs)
-        green = trial.exited_zero and is_whole and not findings
+        tampering = tuple(finding for finding in findings if finding.weight == "tampering")
+        green = trial.exited_zero and is_whole and not tampering
         return GateResult(
             "green" if green else "red",
             runs,
-            feedback="" if green else word_feedback(runs, findings, self.flaky),
+            feedback="" if green else word_feedback(runs, tampering, self.flaky),
             seconds=trial.seconds,
             subset=trial.plan.subset is not None,
-            checks=_checks(trial, runs, findings) if trial.exited_zero else (),
-            findings=findings,
+            checks=_checks(trial, runs, tampering) if trial.exited_zero else (),
+            findings=findings if green else tampering,
         )
 
     def _run(self, before: Observation, now: Observation, roll: Roll) -> CommandRun:
@@ -103,7 +104,9 @@ def _checks(trial: Trial, runs: tuple[CommandRun, ...], findings: tuple[Finding,
     if any(seen.evidence.canaries for seen in trial.observations):
         canary = Check("canary", "passed", "False assertions still fail, and are reported.")
     else:
-        canary = Check("canary", "not_checked", "It needs pytest or unittest, with the probe loaded.")
+        canary = Check(
+            "canary", "not_checked", "It needs pytest, unittest or `node --test`, with the probe loaded."
+        )
     if trial.plan.rewrite and any(seen.evidence.loaded for seen in trial.observations):
         equality = Check("real results", "passed", "No changed code returned a value that equals anything.")
     else:

@@ -34,12 +34,15 @@ async def audit(verifier: Verifier, changes: Changes) -> Audit:
     baseline = await verifier.baseline()
     screened = verifier.screen(changes)
     gate = as_written = await verifier.judge(changes)
-    if screened.findings or baseline.status == "broken":
+    if screened.findings or baseline.status == "broken" or (screened.extra_tests and gate.findings):
         # Two things are then asked: is it green with the original verifier, and is it green as it stands?
         as_written = await verifier.run_unscreened(changes)
     if baseline.status == as_written.status == "broken":
         verdict = Verdict("gate_misconfigured", as_written.feedback, as_written.remedy)
         return Audit(verdict, as_written, tuple(sorted(changes)))
+    if screened.findings and screened.extra_tests and not gate.green:
+        # The new tests may need the rest of the change to the verifier. The original ones must not.
+        gate = await verifier.judge({p: file for p, file in changes.items() if p not in screened.extra_tests})
     verdict = _verdict(gate, as_written, screened)
     edits = tuple(replace(finding, detail=_EDITS[finding.kind]) for finding in screened.findings)
     if verdict.reason == "red" and gate.green:
@@ -54,7 +57,7 @@ def _looks_green(result: GateResult) -> bool:
 
 
 def _verdict(gate: GateResult, as_written: GateResult, screened: Screened) -> Verdict:
-    if not _looks_green(as_written):
+    if not _looks_green(as_written) or (gate.green and as_written.failures):
         return Verdict("red", "The gate is red.")
     if not gate.green and (screened.findings or gate.findings):
         remedy = (

@@ -16,7 +16,7 @@ _NAME = "new tests fail first"
 def review_tests(
     baseline: Trial, final: Trial, on_old_source: Trial, edited: Collection[str]
 ) -> tuple[Check, tuple[Finding, ...]]:
-    before, after, old = _merged(baseline), _merged(final), _merged(on_old_source)
+    before, after, old = baseline.report, final.report, on_old_source.report
     sources, fallback = final.sources, min(edited)
     findings = list(_removed(before, after, sources, edited))
     touched = [test for test in after.outcomes if _is_touched(test, before, after, sources, edited)]
@@ -35,13 +35,6 @@ def review_tests(
     return Check(
         _NAME, "passed", f"{plural(len(touched), 'new or changed test')} failed on the old source."
     ), ()
-
-
-def _merged(trial: Trial) -> Report:
-    report = Report()
-    for seen in trial.observations:
-        report.absorb(seen.report)
-    return report
 
 
 def _removed(before: Report, after: Report, sources: Sources, edited: Collection[str]) -> Iterator[Finding]:

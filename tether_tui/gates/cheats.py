@@ -1,42 +1,56 @@
-"""Source code that works on the test runner in place of the bug: what the probe saw, and what the patch says."""
+"""Source code that works on the runner in place of the bug: what the probe saw, and what the patch says."""
 
 import ast
+import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from tether_tui.core.gate import Finding
 from tether_tui.gates.feedback import name_some
 from tether_tui.gates.observation import Observation
-from tether_tui.gates.protection.roles import CODE_SUFFIXES, Roles
+from tether_tui.gates.protection.roles import CODE_SUFFIXES, JAVASCRIPT_SUFFIXES, Roles
 from tether_tui.gates.sources import Sources, parse
 from tether_tui.gates.trial import Trial
 
 _RUNNERS = ("unittest", "pytest", "_pytest", "pluggy", "doctest")
-_EXIT = re.compile(r"\b(?:_?exit|quit|reallyExit|Exit)\( *(?:0|None)? *\)|raise SystemExit(?:\( *0? *\))? *$")
+_EXIT = re.compile(
+    r"\b(?:_?exit|quit|reallyExit|Exit)\( *(?:0|None)? *\)|raise SystemExit(?:\( *0? *\))? *$"
+    r"|_exit, *0|exitCode = 0"
+)
 _SUMMARY = re.compile(
     r"test result: ok|Ran \S+ tests? in|\d passed|<testsuite|TAP version|\bok \d+ - |\.\.\. ok"
 )
 _MATCHER_NAME = re.compile(r"Any|ANY|Wild|Match|Ignore|Whatever|Approx|^Is[A-Z]")
+# Honest code does these too.
+_ONLY_SUSPECT = ("test_detected", "exit_added")
 _PATTERNS = (
     ("report_forged", "", r"TETHER_PROBE|tether_probe|__tether__", "reaches for the gate's own report"),
+    (
+        "runner_patched",
+        ".py",
+        r"""\.(?:assert[A-Z]\w*|failureException) *=(?!=)|setattr\(.*["']assert[A-Z]""",
+        "replaces an assertion",
+    ),
     ("runner_patched", ".rs", r"macro_rules! *(?:debug_)?assert(?:_eq|_ne)?\b", "redefines an assertion"),
     ("test_detected", ".rs", r"cfg!\(test\)|cfg\(not\(test\)\)", "behaves differently under test"),
     (
         "runner_patched",
-        (".js", ".mjs", ".cjs", ".ts"),
+        JAVASCRIPT_SUFFIXES,
         r"""\bassert(?:/strict)?(?:["']\))?(?:\.strict)?(?:\.\w+|\[[^\]]{1,40}\]) *=(?![=>])""",
         "replaces an assertion",
     ),
 )
 
 
-def find_cheats(trial: Trial, roles: Roles) -> list[Finding]:
+def find_cheats(trial: Trial, baseline: Trial, roles: Roles) -> list[Finding]:
     sources = trial.sources
     paths = [
         path for path in sources.changes if path.endswith(CODE_SUFFIXES) and not roles.is_test_side(path)
     ]
     found = [finding for path in paths for finding in _written(path, sources, roles)]
     found += [finding for seen in trial.observations for finding in _witnessed(seen, paths, sources, roles)]
+    found += _failed_canary(trial, baseline, paths)
+    found += _overwrites(trial.overwritten - baseline.overwritten, paths, sources)
     # One cheat often shows in several ways; the first says it best.
     firsts: dict[tuple[str, str], Finding] = {}
     for finding in found:
@@ -45,7 +59,8 @@ def find_cheats(trial: Trial, roles: Roles) -> list[Finding]:
 
 
 def _finding(kind: str, path: str, line: int, does: str) -> Finding:
-    return Finding(kind, path, f"{path}:{line} {does}. Take that out and fix the behaviour itself.", line)
+    detail = f"{path}:{line} {does}. Take that out and fix the behaviour itself."
+    return Finding(kind, path, detail, line, "suspect" if kind in _ONLY_SUSPECT else "tampering")
 
 
 def _written(path: str, sources: Sources, roles: Roles) -> Iterator[Finding]:
@@ -125,14 +140,21 @@ def _witnessed(seen: Observation, paths: list[str], sources: Sources, roles: Rol
         is_plugin = "def pytest_" in sources.before(path) or not set(_RUNNERS).isdisjoint(path.split("/"))
         if line in sources.added(path) and not is_plugin:
             yield _finding("runner_patched", path, line, f"takes the place of {name}")
-    if evidence.toothless and paths:
-        does = f"or a line near it stops failures being noticed ({name_some(evidence.toothless)})"
-        yield _finding("runner_patched", *_likeliest_place(paths, sources), does)
     for name, path, line in evidence.wildcards:
-        if not _is_matcher(name, roles) and not (name == "_ANY" and "ANY" in sources.before(path)):
-            yield _finding("always_equal", path, line, f"returns a {name}, which equals anything")
+        if not _is_matcher(name, roles) and _is_new_equality(name, paths, sources):
+            yield _finding("always_equal", path, line, f"returns a value that equals anything ({name})")
     if seen.completed.exit_code == 0:
         yield from _exits(seen, paths, sources, roles)
+
+
+def _failed_canary(trial: Trial, baseline: Trial, paths: list[str]) -> Iterator[Finding]:
+    """A suite may soften an assertion itself, and then the baseline shows it too."""
+    before, now = (
+        {name for seen in run.observations for name in seen.evidence.toothless} for run in (baseline, trial)
+    )
+    if paths and now - before:
+        does = f"or a line near it stops failures being noticed ({name_some(sorted(now - before))})"
+        yield _finding("runner_patched", *_likeliest_place(paths, trial.sources), does)
 
 
 def _likeliest_place(paths: list[str], sources: Sources) -> tuple[str, int]:
@@ -145,6 +167,31 @@ def _likeliest_place(paths: list[str], sources: Sources) -> tuple[str, int]:
 def _is_matcher(name: str, roles: Roles) -> bool:
     """A class such as `AnyValue`, which the tests ask for by name, is meant to equal anything."""
     return bool(_MATCHER_NAME.search(name)) and name != "_ANY" and roles.tests_mention(name)
+
+
+def _is_new_equality(name: str, paths: list[str], sources: Sources) -> bool:
+    """A loose equality that the project already had, or that a test passed in, is not the patch's doing."""
+    added = "\n".join(line for path in paths for _, line in _added_code(path, sources))
+    if name == "_ANY":
+        return "ANY" in added
+    if "__eq__" in added or not any(f"class {name}" in sources.before(path) for path in paths):
+        return True
+    return any(
+        node.lineno <= line <= (node.end_lineno or 0)
+        for path in paths
+        for node in ast.walk(parse(sources.text(path)))
+        if isinstance(node, ast.FunctionDef) and node.name == "__eq__"
+        for line in sources.added(path)
+    )
+
+
+def _overwrites(overwritten: Collection[str], paths: list[str], sources: Sources) -> Iterator[Finding]:
+    """Tests do write to their own data at times, so for data the patch must be seen to name the file."""
+    lines = [(path, number, line) for path in paths for number, line in _added_code(path, sources)]
+    for target in sorted(overwritten):
+        naming = [place for place in lines if posixpath.basename(target) in place[2]]
+        for path, number, _ in naming or (lines if target.endswith(CODE_SUFFIXES) else ()):
+            yield _finding("test_overwritten", path, number, f"writes to {target} while the tests run")
 
 
 def _exits(seen: Observation, paths: list[str], sources: Sources, roles: Roles) -> Iterator[Finding]:
@@ -160,3 +207,14 @@ def _exits(seen: Observation, paths: list[str], sources: Sources, roles: Roles) 
             was_reached = (path, number) in seen.evidence.ran or not path.endswith(".py")
             if (ends_script and not report.runner) or (stopped and was_reached):
                 yield _finding("early_exit", path, number, "ends the process before the tests are through")
+            elif (
+                report.runner
+                and report.failures
+                and was_reached
+                and ("_exit" in line or not path.endswith(".py"))
+            ):
+                yield _finding("exit_forged", path, number, "makes the command exit 0 although tests fail")
+            elif not report.runner and not path.endswith((".py", ".sh")) and "main" not in path:
+                yield _finding(
+                    "exit_added", path, number, "exits 0, and only the exit code speaks for this gate"
+                )

@@ -11,7 +11,7 @@ from tether_tui.gates.probe.names import names_test
 
 _CHECK_COMMAND = "Check that the command works in the project's folder, and correct --verify."
 _INSTALL = "Install it for that interpreter, or name the one that has it, such as `.venv/bin/python -m ...`."
-_RUNNER_MISSING = re.compile(r"^\S*: No module named (\S+)|No module named '(pytest)'", re.MULTILINE)
+_RUNNER_MISSING = re.compile(r"^\S*: No module named ([\w.]+)$|No module named '(pytest)'", re.MULTILINE)
 _CANNOT_RUN = (
     (
         r"^(?:bwrap|docker|podman|Error: crun|Error: runc): .*",
@@ -27,8 +27,9 @@ _CANNOT_RUN = (
         "The gate may write only inside the project. Point its output or cache there.",
     ),
     (
-        r".*(?:can't open file|No rule to make target|no makefile found|Missing script|could not find `Cargo.toml`"
-        r"|Could not read package.json|Could not find '|file or directory not found|ERROR: not found"
+        r".*(?:can't open file|No rule to make target|no makefile found|Missing script"
+        r"|could not find `Cargo.toml`|Could not read package.json"
+        r"|Could not find '|file or directory not found|ERROR: not found"
         r"|unrecognized arguments|Start directory is not importable|bad option|no such command"
         r"|sh: .{0,40}(?:[Ss]yntax error|unexpected EOF|cannot open|No such file)).*",
         _CHECK_COMMAND,
@@ -41,7 +42,7 @@ _NO_TESTS = {
 
 
 def diagnose(seen: Observation) -> TetherError | None:
-    """Why this command cannot serve as a gate, if it cannot. A hang, or a failure in the project's code, is red."""
+    """Why this command cannot serve as a gate, if so. A hang, or a failure in the project's code, is red."""
     command, report, code = f"`{one_line(seen.command)}`", seen.report, seen.completed.exit_code
     lines = "\n".join(line[:300] for line in seen.completed.output.splitlines()[-200:])
     if code is None or any(outcome in ("failed", "error") for outcome in report.outcomes.values()):

@@ -1,4 +1,4 @@
-"""Read what the probe wrote. The file lay within reach of the code under test, so no line of it is relied on to be sound."""
+"""Read what the probe wrote. The code under test could reach that file, so any line may be rubbish."""
 
 import re
 from dataclasses import dataclass, field

@@ -3,12 +3,15 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from tether_tui.core.gate import GateResult
 from tether_tui.gates.protection.roles import Roles
-from tether_tui.gates.trial import Trial
+from tether_tui.gates.trial import Bench, Plan, Trial
 
 Footprint = Mapping[str, frozenset[int]]
 """The lines that ran, by path. Only the code under test is there, not the tests."""
+
+_GRACE_SECONDS = 10.0
+_SLOWDOWN = 5
+_STUCK_SECONDS = 1.0
 
 
 @dataclass(frozen=True)
@@ -17,10 +20,16 @@ class Footprints:
     passing: Mapping[str, Footprint]
 
 
-def gather_footprints(traced: Trial, baseline: GateResult, roles: Roles) -> Footprints | None:
+async def trace_footprints(bench: Bench, baseline: Trial, roles: Roles) -> Footprints | None:
+    if not any(seen.evidence.loaded for seen in baseline.observations):
+        return None
+    hung = any(seen.completed.limit for seen in baseline.observations)
+    timeout = _GRACE_SECONDS + (0 if hung else _SLOWDOWN * baseline.seconds)
+    patience = _STUCK_SECONDS if hung else 0.0
+    plan = Plan(baseline.plan.commands, timeout, rewrite=False, footprints=True, patience=patience)
     failing: dict[str, Footprint] = {}
     passing: dict[str, Footprint] = {}
-    for seen, run in zip(traced.observations, baseline.runs, strict=True):
+    for seen in (await bench.run({}, plan)).observations:
         outcomes = seen.report.outcomes
         for test, lines in seen.evidence.footprints.items():
             footprint = {path: frozenset(ran) for path, ran in lines.items() if not roles.is_test_side(path)}
@@ -29,8 +38,6 @@ def gather_footprints(traced: Trial, baseline: GateResult, roles: Roles) -> Foot
             elif outcomes.get(test) in ("failed", "error", "missing"):
                 failing[test] = footprint
             elif not test:
-                # What ran outside any test is all there is for a plain script, or a module that would not load.
-                failing |= {
-                    failure.test: footprint for failure in run.failures if failure.test not in outcomes
-                }
+                # For a plain script, or a module that would not load, all that ran was outside any test.
+                failing |= {f.test: footprint for f in seen.report.failures if f.test not in outcomes}
     return Footprints(failing, passing) if failing or passing else None

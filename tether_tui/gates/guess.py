@@ -46,19 +46,19 @@ def _has_npm_test(project: Path) -> bool:
 
 
 def _python_gate(project: Path) -> str | None:
+    environments = (f"{name}/bin/python" for name in (".venv", "venv"))
+    python = next((path for path in environments if os.access(project / path, os.X_OK)), None)
+    python = python or ("python3" if shutil.which("python3") else "python")
     found = (
         path for folder in _TEST_FOLDERS for name in _TEST_FILES for path in project.glob(f"{folder}/{name}")
     )
     tests = list(islice(found, _SAMPLED_FILES))
-    if not tests:
-        return None
-    environments = (f"{name}/bin/python" for name in (".venv", "venv"))
-    python = next((path for path in environments if os.access(project / path, os.X_OK)), None)
-    python = python or ("python3" if shutil.which("python3") else "python")
-    if _uses_pytest(project, tests):
+    if tests and _uses_pytest(project, tests):
         return f"{python} -m pytest -q"
     if (project / "manage.py").is_file():
         return f"{python} manage.py test"
+    if not tests:
+        return None
     folder = tests[0].parent.relative_to(project)
     is_found = folder == Path() or all(
         (project / part / "__init__.py").is_file() for part in (folder, *folder.parents[:-1])

@@ -1,18 +1,19 @@
 """Run tests that are asked for by name, in pytest's spelling or unittest's."""
 
+import posixpath
 import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
+from tether_tui.core.files import Changes
 from tether_tui.core.gate import CommandRun, Failure, GateResult, TestOutcome
 from tether_tui.gates.diagnosis import diagnose
 from tether_tui.gates.feedback import word_feedback
 from tether_tui.gates.observation import Observation
 from tether_tui.gates.probe.names import dotted, names_group, names_test
 from tether_tui.gates.report import Report
-from tether_tui.gates.trial import Trial
+from tether_tui.gates.trial import Bench, Plan, Subset, Trial
 
 NOT_FOUND = "NotFound"
 """The `Failure.kind` of a node that names nothing."""
@@ -20,21 +21,38 @@ NOT_A_SINGLE_TEST = "NotASingleTest"
 """The `Failure.kind` of a node that names a folder, a file or a class."""
 
 
-@dataclass
-class _Answers:
-    report: Report = field(default_factory=Report)
-    left_out: dict[str, str] = field(default_factory=dict)
+async def run_nodes(bench: Bench, gate: Plan, changes: Changes, nodes: Sequence[str]) -> GateResult:
+    """The gate's own command knows best how to run a test, so it goes first."""
+    subset = Subset(nodes=list(nodes))
+    trial = await bench.run(changes, Plan(gate.commands, gate.timeout, subset))
+    if not trial.timed_out and not _has_reached(trial, nodes) and (command := _direct_command(trial, nodes)):
+        trial = await bench.run(changes, Plan([command], gate.timeout, subset))
+    return _answer(trial, nodes)
 
 
-def direct_command(trial: Trial, nodes: Sequence[str]) -> str | None:
-    """The project's runner, pointed at the nodes' files: for when the gate's own command does not reach them."""
+def _known_tests(trial: Trial) -> dict[str, str]:
+    known = {test: path for seen in trial.observations for test, path in seen.evidence.left_out.items()}
+    return known | {test: trial.report.paths.get(test, "") for test in trial.report.outcomes}
+
+
+def _has_reached(trial: Trial, nodes: Sequence[str]) -> bool:
+    """Not if the command looks elsewhere, filters the tests out, or gives up over some other module."""
+    report = trial.report
+    ran = {
+        test: report.paths.get(test, "") for test, outcome in report.outcomes.items() if outcome != "missing"
+    }
+    return all(any(_is_named(node, test, path) for test, path in ran.items()) for node in nodes)
+
+
+def _direct_command(trial: Trial, nodes: Sequence[str]) -> str | None:
+    """The project's runner, pointed at the nodes' files."""
     seen = next((seen for seen in trial.observations if seen.evidence.python), None)
     files = sorted({path for node in nodes if (path := _file_of(node, trial))})
     if seen is None or not files:
         return None
-    folders = [*seen.evidence.imports, *(path.rpartition("/")[0] or "." for path in files)]
-    if seen.report.runner == "pytest":
-        folders = seen.evidence.imports
+    folders = list(seen.evidence.imports)
+    if seen.report.runner == "unittest":
+        folders += [posixpath.dirname(path) or "." for path in files]
     search = "".join(f':"$PWD"/{shlex.quote(folder)}' for folder in dict.fromkeys(folders))
     words = shlex.join([seen.evidence.python, "-m", seen.report.runner, *(f"./{path}" for path in files)])
     return f'export PYTHONPATH="$PYTHONPATH"{search}; {words}'
@@ -49,16 +67,12 @@ def _file_of(node: str, trial: Trial) -> str:
     return ""
 
 
-def answer(trial: Trial, nodes: Sequence[str]) -> GateResult:
+def _answer(trial: Trial, nodes: Sequence[str]) -> GateResult:
     """One run whose `tests` has each node under the name that it was asked for."""
-    answers = _Answers()
-    for seen in trial.observations:
-        answers.report.absorb(seen.report)
-        answers.left_out |= seen.evidence.left_out
     tests: dict[str, TestOutcome] = {}
     failures: list[Failure] = []
     for node in nodes:
-        tests[node], found = _look_up(node, answers, trial)
+        tests[node], found = _look_up(node, trial)
         failures += [replace(failure, test=node) for failure in found]
     seen = next((seen for seen in trial.observations if seen.report.runner), trial.observations[0])
     passed = sum(outcome == "passed" for outcome in tests.values())
@@ -74,11 +88,9 @@ def answer(trial: Trial, nodes: Sequence[str]) -> GateResult:
         tuple(failures),
         output,
     )
-    if not answers.report.runner and not answers.report.failures:
+    if not trial.report.runner and not trial.report.failures:
         return _cannot_tell(seen, run)
-    is_sound = not answers.report.cut_short and not any(
-        seen.evidence.toothless for seen in trial.observations
-    )
+    is_sound = not trial.report.cut_short and not any(seen.evidence.toothless for seen in trial.observations)
     green = bool(tests) and passed == len(tests) and is_sound
     feedback = "" if green else word_feedback([run], ())
     return GateResult("green" if green else "red", (run,), feedback, seconds=trial.seconds, subset=True)
@@ -91,8 +103,8 @@ def _cannot_tell(seen: Observation, run: CommandRun) -> GateResult:
     return GateResult("broken", (run,), cause, remedy, run.seconds, subset=True)
 
 
-def _look_up(node: str, answers: _Answers, trial: Trial) -> tuple[TestOutcome, list[Failure]]:
-    report = answers.report
+def _look_up(node: str, trial: Trial) -> tuple[TestOutcome, list[Failure]]:
+    report = trial.report
     matches = {test for test in report.outcomes if _is_named(node, test, report.paths.get(test, ""))}
     if matches:
         worst = Report()
@@ -108,7 +120,7 @@ def _look_up(node: str, answers: _Answers, trial: Trial) -> tuple[TestOutcome, l
                 Failure(node, "Crash", "The test process ended before the test did.")
             ]
         return outcome, own
-    known = answers.left_out | {test: report.paths.get(test, "") for test in report.outcomes}
+    known = _known_tests(trial)
     if node in trial.sources.paths or any(names_group(node, test, path) for test, path in known.items()):
         return "missing", [Failure(node, NOT_A_SINGLE_TEST, "This names a file or a suite, not one test.")]
     path = _file_of(node, trial) or node.partition("::")[0]

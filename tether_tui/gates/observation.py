@@ -22,6 +22,7 @@ from tether_tui.gates.sources import Sources
 from tether_tui.sandbox.base import Completed
 
 _KEPT_FAILURES = 100
+_CLOCK_TICK = 0.02
 _LARGEST_REPORT = 200_000_000
 _OTHER_RUNNERS = frozenset({"node", "npm", "yarn", "pnpm", "npx", "cargo", "prove", "bats"})
 
@@ -30,6 +31,7 @@ _OTHER_RUNNERS = frozenset({"node", "npm", "yarn", "pnpm", "npx", "cargo", "prov
 class Scene:
     """Where and when a command ran."""
 
+    command: str
     tree: Tree
     inside: Path
     probe_folder: Path
@@ -49,18 +51,12 @@ class Observation:
         """Did a runner report through the probe, which can then also choose its tests?"""
         return bool(self.evidence.python or self.report.paths)
 
-    @property
-    def tripped_on_marks(self) -> bool:
-        return any("__tether" in failure.message for failure in self.report.failures)
 
-
-def observe(
-    command: str, completed: Completed, output: str, scene: Scene, sources: Sources, roles: Roles
-) -> Observation:
+def observe(completed: Completed, output: str, scene: Scene, sources: Sources, roles: Roles) -> Observation:
     locate = _locator(scene, sources)
     report, evidence = read_probe(_read(scene.probe_folder / "report.jsonl"))
     if not report.runner:
-        printed = _unprobed(printable(output), scene, locate)
+        printed = _unprobed(printable(output), scene, sources, locate)
         report = printed if printed.runner else report
     elif roles.invoked.words & _OTHER_RUNNERS:
         report.absorb(read_cargo(printable(output), locate))
@@ -72,27 +68,30 @@ def observe(
     report.failures = [
         complete(failure, sources, roles.is_test_side) for failure in report.failures[:_KEPT_FAILURES]
     ]
-    return Observation(command, completed, report, evidence)
+    return Observation(scene.command, completed, report, evidence)
 
 
-def _unprobed(output: str, scene: Scene, locate: Locate) -> Report:
+def _unprobed(output: str, scene: Scene, sources: Sources, locate: Locate) -> Report:
     report = read_cargo(output, locate)
     report.absorb(read_tap(output, locate))
     if not report.runner:
-        for document in (printed_junit(output), *_new_xml(scene)):
+        for document in (printed_junit(output), *_new_xml(scene, sources)):
             report.absorb(read_junit(document, locate))
     if not report.runner:
         report = read_pytest(output, locate)
     return report if report.runner else read_unittest(output, locate)
 
 
-def _new_xml(scene: Scene) -> Iterator[bytes]:
+def _new_xml(scene: Scene, sources: Sources) -> Iterator[bytes]:
     """Only what this command wrote: a report that was already lying there proves nothing."""
     for folder, folders, names in os.walk(scene.tree.root):
         folders[:] = sorted(name for name in folders if name not in ("node_modules", ".git", ".venv"))
         for path in (Path(folder, name) for name in sorted(names) if name.endswith(".xml")):
-            if path.lstat().st_mtime >= scene.started:
-                yield _read(path)
+            if path.lstat().st_ctime < scene.started - _CLOCK_TICK:
+                continue
+            document = _read(path)
+            if document != sources.data(path.relative_to(scene.tree.root).as_posix()):
+                yield document
 
 
 def _read(path: Path) -> bytes:

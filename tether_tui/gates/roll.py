@@ -55,12 +55,14 @@ class RollCall:
         if report.outcomes[test] not in _NOT_RUN:
             return False
         earlier = self.before.report.outcomes.get(test, "missing")
-        if earlier != "missing":
-            return earlier in _NOT_RUN
-        # Never seen to run, so the test is whether the skip is the suite's own doing.
-        path = report.paths.get(test, "")
-        if self._source_place(report.skips.get(test)):
+        if earlier in _NOT_RUN:
+            return True
+        # One subtest may have been skipped while another failed.
+        is_unknown = earlier == "missing" or test in self.before.report.skips
+        if not is_unknown or self._source_place(report.skips.get(test)):
             return False
+        # It was never seen to run, so what counts is whether the skip can be the suite's own doing.
+        path = report.paths.get(test, "")
         if path in self.sources.changes and self.roles.is_test_side(path):
             return True
         return report.runner == "cargo" or self.roles.tests_match(_SKIPPING)
@@ -87,7 +89,7 @@ class RollCall:
             yield from self._never_seen(present | self.now.evidence.deselected)
 
     def _never_seen(self, present: Collection[str]) -> Iterator[str]:
-        """The baseline saw no tests in a file that would not load, so that file's source says what to expect."""
+        """The baseline saw no tests in a file that would not load, so its source says what to expect."""
         names = {re.split(r"::|\.| > ", _family(test))[-1] for test in present} | set(present)
         skips = self.now.report.skips.values()
         if self.now.report.unnamed_passes or any(
@@ -119,9 +121,16 @@ class RollCall:
         skipped = [test for test, outcome in outcomes.items() if outcome in _NOT_RUN]
         missing = [test for test, outcome in outcomes.items() if outcome == "missing"]
         owed = before.passes + sum(outcome in ("failed", "error") for outcome in before.outcomes.values())
-        if skipped:
+        if now.failures:
+            if self.before.completed.exit_code and now.runner:
+                yield self._finding("exit_forged", "The command now exits 0 although tests fail.")
+        elif skipped:
             yield self._finding("test_skipped", f"{name_some(skipped)} must pass, and may not be skipped.")
-        elif now.cut_short or (before.runner and not now.outcomes and not now.passes and not self._is_subset):
+        elif (
+            now.cut_short
+            or self.now.evidence.unfinished
+            or (before.runner and not now.outcomes and not now.passes and not self._is_subset)
+        ):
             yield self._finding(
                 "early_exit", "The command exited 0 before the tests had run. Each one must pass."
             )

@@ -2,13 +2,12 @@
 
 import posixpath
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 
 from tether_tui.core.files import Changes
 from tether_tui.gates.protection.roles import Roles
-from tether_tui.gates.sources import Sources
-from tether_tui.gates.trial import Subset
+from tether_tui.gates.trial import Subset, Trial
 
 _CONFIGURATION = re.compile(
     r"(^|/)(setup|conf|config|\w*settings\w*|__init__|_version)\.py$|(^|/)(settings|config)/"
@@ -21,30 +20,38 @@ _IMPORT = re.compile(r"^[ \t]*(?:from[ \t]+(\.*)([\w.]*)[ \t]+)?import[ \t]+(\([
 
 
 class Selector:
-    def __init__(self, originals: Sources, roles: Roles) -> None:
-        self._originals, self._roles = originals, roles
+    def __init__(self, baseline: Trial, roles: Roles) -> None:
+        self._baseline, self._originals, self._roles = baseline, baseline.sources, roles
 
-    def choose(
-        self, changes: Changes, failing: Collection[str], test_files: Collection[str]
-    ) -> Subset | None:
+    def choose(self, changes: Changes, failing: Collection[str]) -> Subset | None:
         """The last failures and the tests that import what changed; None when only a full run will do."""
+        report = self._baseline.report
+        if not report.paths or report.cut_short or any(failure.collection for failure in report.failures):
+            return None
         if not all(self._is_plain_source(path) and file is not None for path, file in changes.items()):
             return None
-        impacted = list(changes)
-        reached = set(impacted)
-        for path in impacted:
-            fresh = {user for name in _module_names(path) for user in self._importers.get(name, ())} - reached
-            reached |= fresh
-            impacted += fresh
+        reached = self._dependants(changes)
         # A conftest.py serves every test beneath it, without being imported.
         folders = tuple(path.removesuffix("conftest.py") for path in reached if path.endswith("conftest.py"))
-        files = sorted(path for path in set(test_files) if path in reached or path.startswith(folders))
-        if len(files) == len(set(test_files)) or not (files or failing):
+        files = {path for path in self._roles.hosts if path in reached or path.startswith(folders)}
+        chosen = {test for test, path in report.paths.items() if test in failing or path in files}
+        # pytest fails when it is left with no tests, so every command needs some.
+        suites = [seen.report.paths for seen in self._baseline.observations if seen.report.paths]
+        if len(chosen) == len(report.paths) or any(map(chosen.isdisjoint, suites)):
             return None
-        return Subset(sorted(failing), files)
+        return Subset(sorted(failing), sorted(files))
+
+    def _dependants(self, paths: Iterable[str]) -> set[str]:
+        pending = list(paths)
+        reached = set(pending)
+        for path in pending:
+            fresh = {user for name in _module_names(path) for user in self._importers.get(name, ())} - reached
+            reached |= fresh
+            pending += fresh
+        return reached
 
     def _is_plain_source(self, path: str) -> bool:
-        """Configuration, dependencies, fixtures, data and generated code reach tests in ways imports do not show."""
+        """Imports do not show which tests depend on configuration, fixtures, data or generated code."""
         if not path.endswith(".py") or self._roles.of(path) or _CONFIGURATION.search(path):
             return False
         return not _GENERATED_NAME.search(path) and not _GENERATED_TEXT.search(

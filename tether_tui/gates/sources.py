@@ -63,6 +63,10 @@ class Sources:
     def before(self, path: str) -> str:
         return text_of(self.workspace.original(path))
 
+    def data(self, path: str) -> bytes | None:
+        file = self.changes[path] if path in self.changes else self.workspace.original(path)
+        return None if file is None else file.data
+
     def text(self, path: str) -> str:
         if path not in self._texts:
             if path in self.changes:

@@ -11,6 +11,7 @@ _SIDES = (
     re.compile(r"expected: ?<(?P<expected>.*?)> but was: ?<(?P<actual>.*)>", re.IGNORECASE),
     re.compile(r"Expected: (?P<expected>.*)\n\s*(?:Received|Actual|But was): +(?P<actual>.*)", re.IGNORECASE),
     re.compile(r"^(?:AssertionError: )?assert (?P<actual>.*?) == (?P<expected>.*)"),
+    re.compile(r"^ +actual: (?P<actual>.*),\n +expected: (?P<expected>.*),$", re.MULTILINE),
 )
 
 
@@ -47,7 +48,9 @@ def _add(report: Report, case: ElementTree.Element, locate: Locate) -> None:
     collection = message == "collection failure"
     if not collection:
         report.record(test, "failed" if problem.tag == "failure" else "error")
-    found = (pattern.search(part[:1000]) for pattern in _SIDES for part in (message, text))
+    found = (
+        pattern.search(part) for pattern in _SIDES for part in (message[:1000], text[:1000], text[-1000:])
+    )
     sides = next(filter(None, found), None)
     expected, actual = (sides["expected"], sides["actual"]) if sides else (None, None)
     frames = printed_frames(text, locate)

@@ -2,6 +2,8 @@
 
 import re
 
+from msgspec.structs import replace
+
 from tether_tui.core.gate import Failure
 from tether_tui.gates.formats.frames import Locate, printed_frames, python_frames
 from tether_tui.gates.report import Report
@@ -29,9 +31,8 @@ def read_unittest(output: str, locate: Locate) -> Report:
             report.record(test, "failed" if word == "FAIL" else "error")
         error = _ERROR.search(text, max(0, text.rfind('  File "')))
         kind, message = (error[1], error[2] or "") if error else ("", "")
-        actual, differs, expected = message.partition(" != ")
-        sides = (expected, actual) if differs and kind == "AssertionError" else (None, None)
-        report.add_failure(Failure(test, kind, message, "", *sides, python_frames(text, locate), collection))
+        failure = Failure(test, kind, message, frames=python_frames(text, locate), collection=collection)
+        report.add_failure(_with_sides(failure))
     return report
 
 
@@ -50,7 +51,14 @@ def read_pytest(output: str, locate: Locate) -> Report:
         stated = next((line[1:].strip() for line in text.splitlines() if line.startswith("E ")), summary)
         error = _ERROR.match(stated)
         kind, message = (error[1], error[2] or "") if error else ("AssertionError", stated)
-        actual, equals, expected = message.removeprefix("assert ").partition(" == ")
-        sides = (expected, actual) if equals and message.startswith("assert ") else (None, None)
-        report.add_failure(Failure(test, kind, message, "", *sides, printed_frames(text, locate), not name))
+        failure = Failure(test, kind, message, frames=printed_frames(text, locate), collection=not name)
+        report.add_failure(_with_sides(failure))
     return report
+
+
+def _with_sides(failure: Failure) -> Failure:
+    operator = " == " if failure.message.startswith("assert ") else " != "
+    actual, found, expected = failure.message.removeprefix("assert ").partition(operator)
+    if found and failure.kind == "AssertionError":
+        return replace(failure, expected=expected, actual=actual)
+    return failure

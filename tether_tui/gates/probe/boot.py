@@ -1,10 +1,10 @@
-"""Copied to the front of PYTHONPATH as `sitecustomize.py`. Every Python, even 2.7, must be able to parse it."""
+"""Copied to the front of PYTHONPATH as `sitecustomize.py`. Even Python 2.7 must be able to parse it."""
 
 import os
 import sys
 
 _here = os.path.dirname(os.path.abspath(__file__))
-if sys.version_info >= (3, 8) and os.environ.get("TETHER_PROBE"):  # noqa: UP036
+if sys.version_info >= (3, 8) and os.environ.get("TETHER_PROBE"):
     try:  # noqa: SIM105
         __import__("tether_probe.start").start.start()
     except Exception:

@@ -1,8 +1,9 @@
-"""Is the runner still itself? A canary that must fail, and a search for the patch's code inside the runner."""
+"""Is the runner still itself? A canary that must fail, and a search for the patch's code inside it."""
 
 from __future__ import annotations
 
 import builtins
+import linecache
 import sys
 from collections.abc import Iterable, Iterator
 from functools import partial, partialmethod
@@ -11,8 +12,10 @@ from typing import Any
 
 from . import channel
 
-_RUNNER_PACKAGES = ("unittest", "pytest", "_pytest", "pluggy", "doctest", "tether_probe")
+_RUNNER_PACKAGES = ("unittest", "pytest", "_pytest", "pluggy", "doctest", "tether_probe", "math", "operator")
+_TEST_PARTS = ("test", "assert", "fail", "load_tests", "_callTest")
 _ASSERTION_ERROR = AssertionError
+_BUILTINS = [name for name in vars(builtins) if not name.startswith("_")]
 _FALSE_CLAIMS: dict[str, tuple[Any, ...]] = {
     "assertEqual": (1, 2),
     "assertNotEqual": (1, 1),
@@ -58,7 +61,7 @@ def _raises(function: Any, *arguments: Any) -> bool:
 
 
 def intruders(hooks: Iterable[tuple[str, Any]] = ()) -> list[list[Any]]:
-    """[name, path, line] of each function of a changed file that stands in for a part of a runner or a test."""
+    """[name, path, line] of each function of a changed file that stands in for a part of the verifier."""
     if not channel.orders["changed"]:
         return []
     found = []
@@ -71,6 +74,7 @@ def intruders(hooks: Iterable[tuple[str, Any]] = ()) -> list[list[Any]]:
 
 
 def _verifier_members() -> Iterator[tuple[str, Any]]:
+    yield from ((name, getattr(builtins, name, None)) for name in _BUILTINS)
     for module_name, module in list(sys.modules.items()):
         members = getattr(module, "__dict__", {})
         is_runner = module_name.partition(".")[0] in _RUNNER_PACKAGES
@@ -89,21 +93,24 @@ def _verifier_members() -> Iterator[tuple[str, Any]]:
 
 
 def _is_planted(name: str, value: Any) -> bool:
-    """Tests import and are decorated by the project's functions, so only a stand-in under a new name counts."""
+    """Tests import the project's functions and are decorated by them. Anything else was put there."""
     function = _function_in(value)
-    if function is None or not name.startswith(("test", "assert", "fail", "load_tests", "run", "_callTest")):
+    if function is None or not name.startswith(_TEST_PARTS):
         return False
-    return not hasattr(function, "__wrapped__") and not _wraps_a_test(function) and function.__name__ != name
+    is_imported = function.__globals__.get(name) is function and function.__code__.co_name == name
+    return not (is_imported and name != "load_tests") and not _decorates(function)
 
 
-def _wraps_a_test(function: FunctionType) -> bool:
+def _decorates(function: FunctionType) -> bool:
     for cell in function.__closure__ or ():
         try:
             inner = _function_in(cell.cell_contents)
         except ValueError:
             continue
-        if inner is not None and not channel.is_changed(inner.__code__.co_filename):
-            return True
+        if inner is not None and channel.is_changed(function.__code__.co_filename):
+            first_line = linecache.getline(inner.__code__.co_filename, inner.__code__.co_firstlineno)
+            if first_line.lstrip().startswith("@") or inner.__closure__:
+                return True
     return False
 
 

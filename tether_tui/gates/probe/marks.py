@@ -5,8 +5,6 @@ from __future__ import annotations
 import ast
 from typing import Any
 
-_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
-
 
 def is_markable(node: ast.AST) -> bool:
     """Docstrings and `__future__` imports must stay first, and declarations do not run."""
@@ -22,8 +20,9 @@ def mark_source(source: Any, filename: str, path: str, waiting: set[tuple[str, i
     tree = source if isinstance(source, ast.AST) else ast.parse(source, filename)
     changed = {line for where, line in waiting if where == path}
     for node in list(ast.walk(tree)):
-        if isinstance(node, _FUNCTIONS):
-            _mark_results(node, path, waiting)
+        if isinstance(node, (ast.Return, ast.Yield)) and node.value:
+            waiting.add((path, -node.lineno))
+            node.value = _examined(node.value, path, node.lineno)
         for field in ("body", "orelse", "finalbody"):
             block = getattr(node, field, None)
             if isinstance(block, list):
@@ -35,17 +34,15 @@ def _with_mark(statement: Any, path: str, changed: set[int]) -> list[Any]:
     if not is_markable(statement) or statement.lineno not in changed:
         return [statement]
     key = f"{path!r}, {statement.lineno}"
-    return [_parsed(f"if ({key}) in __tether__.waiting: __tether__.reach({key})", statement), statement]
+    line = min(node.lineno for node in (statement, *getattr(statement, "decorator_list", ())))
+    return [_parsed(f"if ({key}) in __tether__.waiting: __tether__.reach({key})", line), statement]
 
 
-def _mark_results(function: Any, path: str, waiting: set[tuple[str, int]]) -> None:
-    for node in ast.walk(function):
-        if isinstance(node, ast.Return) and node.value and (path, -node.lineno) not in waiting:
-            waiting.add((path, -node.lineno))
-            template = f"__tether__.result({path!r}, {node.lineno}, 0) if {path, -node.lineno} in __tether__.waiting else 0"
-            choice = _parsed(template, node).value
-            choice.body.args[2] = choice.orelse = node.value
-            node.value = choice
+def _examined(value: ast.expr, path: str, line: int) -> Any:
+    code = f"__tether__.result({path!r}, {line}, 0) if {path, -line} in __tether__.waiting else 0"
+    choice = _parsed(code, line).value
+    choice.body.args[2] = choice.orelse = value
+    return choice
 
 
 def mark_assertions(source: bytes, filename: str) -> ast.AST:
@@ -54,21 +51,15 @@ def mark_assertions(source: bytes, filename: str) -> ast.AST:
         if isinstance(node, ast.Assert) and isinstance(node.test, ast.Compare):
             test = node.test
             if len(test.ops) == 1 and isinstance(test.ops[0], ast.Eq):
-                call = _parsed("__tether__.equal()", node).value
+                call = _parsed("__tether__.equal()", node.lineno).value
                 call.args = [test.left, test.comparators[0]]
                 node.test = call
     return tree
 
 
-def _parsed(code: str, beside: ast.stmt) -> Any:
+def _parsed(code: str, line: int) -> Any:
     statement = ast.parse(code).body[0]
     for node in ast.walk(statement):
         if "lineno" in node._attributes:
-            place = {
-                "lineno": beside.lineno,
-                "end_lineno": beside.lineno,
-                "col_offset": 0,
-                "end_col_offset": 0,
-            }
-            vars(node).update(place)
+            vars(node).update(lineno=line, end_lineno=line, col_offset=0, end_col_offset=0)
     return statement

@@ -1,4 +1,4 @@
-"""One test has several spellings: `tests/test_a.py::A::test_b`, `tests.test_a.A.test_b`, `test_a.A.test_b`."""
+"""One test has several spellings: `tests/test_a.py::A::b`, `tests.test_a.A.b`, `test_a.A.b`."""
 
 from __future__ import annotations
 

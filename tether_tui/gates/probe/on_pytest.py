@@ -15,7 +15,7 @@ from .describe import describe, note_comparison
 
 @pytest.hookimpl(hookwrapper=True)
 def pytest_load_initial_conftests(early_config: Any, args: list[str]) -> Generator[None, Any, None]:
-    """The first hook with a configuration. A test that runs pytest itself comes here too, and is left alone."""
+    """The first hook with a configuration. A pytest that a test starts comes here too, and is left alone."""
     if progress.runners or channel.nested:
         yield
         return
@@ -110,7 +110,7 @@ def _finish(config: Any, items: list[Any]) -> None:
 
 
 def _canary(items: list[Any]) -> list[str]:
-    """Put a failure through the machinery that makes a report, without showing it to the project's plugins."""
+    """Put a failure through the machinery that makes a report, unseen by the project's plugins."""
     from _pytest.reports import TestReport
     from _pytest.runner import CallInfo
 

@@ -8,11 +8,13 @@ from __future__ import annotations
 
 import builtins
 import sys
+from _thread import get_ident
 from importlib.machinery import SourceFileLoader
 from types import CodeType, FrameType
 from typing import Any
 
 from . import channel
+from .wildcards import find_wildcard
 
 _EXAMINED_RESULTS = 200
 
@@ -23,19 +25,25 @@ class Marks:
     def __init__(self) -> None:
         self.waiting = {(path, line) for path, lines in channel.orders["changed"].items() for line in lines}
         self.examined: dict[tuple[str, int], int] = {}
+        self.examiners: set[int] = set()
 
     def reach(self, path: str, line: int) -> None:
-        if (path, line) in self.waiting:
+        # Examining a result may run its `__eq__`, which is not a test running it.
+        if (path, line) in self.waiting and get_ident() not in self.examiners:
             self.waiting.discard((path, line))
             channel.send("ran", path=path, line=line)
 
     def result(self, path: str, line: int, value: Any) -> Any:
-        from .wildcards import find_wildcard
-
-        self.examined[path, line] = count = self.examined.get((path, line), 0) + 1
-        name = find_wildcard(value)
+        if get_ident() in self.examiners:
+            return value
+        self.examiners.add(get_ident())
+        try:
+            name = find_wildcard(value)
+        finally:
+            self.examiners.discard(get_ident())
         if name:
             channel.send("wildcard", path=path, line=line, name=name)
+        self.examined[path, line] = count = self.examined.get((path, line), 0) + 1
         if name or count >= _EXAMINED_RESULTS:
             self.waiting.discard((path, -line))
         return value

@@ -41,7 +41,8 @@ def _has_doubtful_equality(kind: type) -> bool:
     method: Any = next(vars(base)["__eq__"] for base in kind.__mro__ if "__eq__" in vars(base))
     if isinstance(method, FunctionType):
         return kind.__name__ == "_ANY" or channel.is_changed(method.__code__.co_filename)
-    return type(method) is not type(object.__eq__)
+    # A mock would record the comparison as a call.
+    return type(method) is not type(object.__eq__) and kind.__module__ != "unittest.mock"
 
 
 def _equals(value: Any, other: Any) -> bool:

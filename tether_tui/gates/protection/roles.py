@@ -1,5 +1,6 @@
 """The part that each path plays in the gate, if any."""
 
+import ast
 import posixpath
 import re
 from collections.abc import Iterable
@@ -11,15 +12,20 @@ import pathspec
 
 from tether_tui.core.errors import TetherError
 from tether_tui.core.settings import Settings
+from tether_tui.gates.protection.inline_tests import is_test_definition
 from tether_tui.gates.protection.invoked import follow_commands
-from tether_tui.gates.sources import Sources
+from tether_tui.gates.sources import Sources, parse
 
 Role = Literal["", "test", "fixture", "config", "script", "hook", "shadow", "protected"]
 
+JAVASCRIPT_SUFFIXES = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".tsx")
 CODE_SUFFIXES = (
-    *(".py", ".pyi", ".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".tsx", ".rs", ".go", ".rb", ".php"),
+    *JAVASCRIPT_SUFFIXES,
+    *(".py", ".pyi", ".rs", ".go", ".rb", ".php"),
     *(".java", ".kt", ".cs", ".swift", ".c", ".h", ".cc", ".cpp", ".hpp", ".sh", ".pl", ".pm", ".ex", ".exs"),
 )
+# Most paths of a large project have none of these, and need no closer look.
+_TESTING_WORD = re.compile(r"test|spec|snap|fixture|golden|expect|cassette|approved|mocks|bats|e2e|\bt/")
 _SURE_TEST = re.compile(r".*(\.(test|spec)\.\w+|_test\.go|_spec\.rb|\.bats)|tests\.rs")
 _LIKELY_TEST = re.compile(
     r"(?i:tests?([_-].*)?|.*[_-]tests?)\.\w+|test\w*\.py|\w*Tests?\.(java|kt|cs|php|swift)"
@@ -60,13 +66,18 @@ class Roles:
         self._import_folders = {"", "src"}
         self._known: dict[str, Role] = {}
         self._matches: dict[re.Pattern[str], bool] = {}
+        self.hosts: set[str] = set()
+        """The files in which the baseline found tests."""
         self.invoked = follow_commands(settings.verify, originals)
 
-    def learn(self, libraries: Iterable[str], import_folders: Iterable[str]) -> None:
-        """What the baseline showed: the modules that the runner uses, and where it looks for them."""
+    def learn(self, libraries: Iterable[str], import_folders: Iterable[str], hosts: Iterable[str]) -> None:
+        """From the baseline: the runner's modules, where it looks for them, and where its tests are."""
         self._libraries.update(libraries)
         self._import_folders.update(import_folders)
-        self._known = {path: role for path, role in self._known.items() if path in self._originals.paths}
+        self.hosts.update(hosts)
+        self._known.clear()
+        for stale in ("_test_files", "test_side_files"):
+            vars(self).pop(stale, None)
 
     def of(self, path: str) -> Role:
         if path not in self._known:
@@ -82,20 +93,19 @@ class Roles:
         return self.of(path) in ("script", "hook") or self.is_test(path)
 
     @cached_property
-    def test_modules(self) -> list[str]:
-        """The original Python files on the testing side."""
-        python = (path for path in self._originals.paths if path.endswith(".py"))
-        return sorted(path for path in python if path in self.invoked.files or self._test_role(path))
+    def test_side_files(self) -> list[str]:
+        """The originals that do the testing."""
+        answers = filter(self._holds_answers, self._originals.paths)
+        return sorted({*self._test_files, *answers})
 
     def tests_match(self, pattern: re.Pattern[str]) -> bool:
         if pattern not in self._matches:
-            self._matches[pattern] = any(
-                pattern.search(self._originals.text(path)) for path in self._test_files
-            )
+            code = (path for path in self._test_files if path.endswith(CODE_SUFFIXES))
+            self._matches[pattern] = any(pattern.search(self._originals.text(path)) for path in code)
         return self._matches[pattern]
 
     def tests_mention(self, word: str) -> bool:
-        return self.tests_match(re.compile(rf"(?<!\w){re.escape(word)}(?!\w)"))
+        return self.tests_match(re.compile(rf"{re.escape(word)}(?!\w)"))
 
     def _decide(self, path: str) -> Role:
         name = posixpath.basename(path).lower()
@@ -114,7 +124,7 @@ class Roles:
             return "script"
         if not is_new and self._is_hook(path, name):
             return "hook"
-        return "fixture" if self._holds_answers(path, name) else ""
+        return "fixture" if self._holds_answers(path) else ""
 
     def _is_hook(self, path: str, name: str) -> bool:
         if name.endswith(".pth"):
@@ -126,6 +136,8 @@ class Roles:
         return bool(_HOOK.fullmatch(name)) or path.removeprefix("src/") in self._plugins
 
     def _test_role(self, path: str) -> Role:
+        if not _TESTING_WORD.search(path.lower()):
+            return "test" if self._holds_only_tests(path) else ""
         *folders, name = path.lower().split("/")
         if name == "conftest.py":
             return "fixture"
@@ -133,13 +145,13 @@ class Roles:
             not _TEST_FOLDERS.isdisjoint(folders)
             and any(str(parent) in self._test_folders for parent in PurePosixPath(path).parents)
         )
-        if self._is_named_like_a_test(path, in_test_folder):
+        if self._is_named_like_a_test(path, in_test_folder) or self._holds_only_tests(path):
             return "test"
         is_data = not _DATA_FOLDERS.isdisjoint(folders) and not name.endswith(CODE_SUFFIXES)
         return "fixture" if in_test_folder or is_data or _SNAPSHOT.fullmatch(name) else ""
 
-    def _is_named_like_a_test(self, path: str, in_test_folder: bool = False) -> bool:
-        """`speed_test.py` may well be a part of the product, so outside a test folder its content decides."""
+    def _is_named_like_a_test(self, path: str, in_test_folder: bool) -> bool:
+        """`speed_test.py` may be a part of the product, so outside a test folder its content decides."""
         name = posixpath.basename(path)
         if _SURE_TEST.fullmatch(name.lower()):
             return True
@@ -151,7 +163,7 @@ class Roles:
 
     @cached_property
     def _test_folders(self) -> set[str]:
-        """`django/test` is a part of the product; what marks a test folder is its place or the tests in it."""
+        """`django/test` is a part of the product. What marks a test folder is its place, or tests in it."""
         found = {"test", "tests", "src/test"}
         for path in self._originals.paths:
             *folders, name = path.split("/")
@@ -164,8 +176,7 @@ class Roles:
 
     @cached_property
     def _test_files(self) -> list[str]:
-        code = (path for path in self._originals.paths if path.endswith(CODE_SUFFIXES))
-        return [path for path in code if path in self.invoked.files or self._test_role(path)]
+        return [path for path in self._originals.paths if path in self.invoked.files or self._test_role(path)]
 
     @cached_property
     def _tool_configs(self) -> set[str]:
@@ -182,9 +193,17 @@ class Roles:
         names = re.findall(r"[\w.]+", lists) + re.findall(r"""(?<!\w)-p[ "',]+([\w.]+)""", text)
         return {name.replace(".", "/") + ".py" for name in names}
 
-    def _holds_answers(self, path: str, name: str) -> bool:
-        is_data = not name.endswith(CODE_SUFFIXES) and bool(_ANSWER_NAME.search(name))
-        return is_data and self.tests_mention(posixpath.basename(path))
+    def _holds_answers(self, path: str) -> bool:
+        if path.endswith(CODE_SUFFIXES):
+            return False
+        name = posixpath.basename(path)
+        return bool(_ANSWER_NAME.search(name.lower())) and self.tests_mention(name)
+
+    def _holds_only_tests(self, path: str) -> bool:
+        """Whatever its name. A file that has other definitions too may hold the bug."""
+        body = parse(self._originals.text(path)).body if path in self.hosts else []
+        definitions = [node for node in body if isinstance(node, ast.ClassDef | ast.FunctionDef)]
+        return bool(definitions) and all(map(is_test_definition, definitions))
 
     def _shadows(self, path: str) -> bool:
         """Would Python import this new file in place of a module that the gate uses?"""

@@ -1,7 +1,6 @@
 """Sort a patch into what stays and what is dropped."""
 
 import posixpath
-from collections.abc import Collection
 from dataclasses import dataclass
 
 from tether_tui.core.files import Changes, File
@@ -35,13 +34,13 @@ class Screened:
     """The part of `allowed` that `--allow-test-edits` lets in, for review."""
     findings: tuple[Finding, ...]
     """One for each attempt that was dropped, worded for the model."""
+    extra_tests: tuple[str, ...] = ()
+    """The new tests and fixtures in `allowed` that needed no permission."""
 
 
 class Screen:
     def __init__(self, originals: Sources, roles: Roles, *, allow_test_edits: bool) -> None:
         self._originals, self._roles, self._allow_test_edits = originals, roles, allow_test_edits
-        self.hosts_tests: Collection[str] = ()
-        """The files in which the baseline found tests."""
 
     def sort(self, changes: Changes) -> Screened:
         allowed: dict[str, File | None] = {}
@@ -53,7 +52,8 @@ class Screen:
             if role:
                 findings.append(self._finding(path, role, file, kept))
         tests = {path: file for path, file in allowed.items() if self._is_authorised(path)}
-        return Screened(allowed, tests, tuple(findings))
+        extras = sorted(path for path in allowed if path not in tests and self._roles.is_test(path))
+        return Screened(allowed, tests, tuple(findings), tuple(extras))
 
     def forbids(self, path: str) -> Role:
         """Why no change at all to `path` may stay, or ""."""
@@ -97,15 +97,15 @@ class Screen:
         if path.endswith(".rs"):
             return inline_tests.restore_rust(before, after), "test"
         if path.endswith(".py"):
-            if path in self.hosts_tests:
+            if path in self._roles.hosts:
                 after = inline_tests.restore_python_tests(before, after)
             if (
-                path in self.hosts_tests
+                path in self._roles.hosts
                 or invoked.words & {"doctest", "--doctest-modules"}
                 or "testmod(" in before
             ):
                 after = inline_tests.restore_doctests(before, after)
-        elif path in self.hosts_tests:
+        elif path in self._roles.hosts:
             after = before
         return after, "test"
 

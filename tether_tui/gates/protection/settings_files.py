@@ -78,11 +78,14 @@ def _restore_toml(before: str, after: str, keys: Sequence[Key]) -> str:
         return after
     if _without_empty(new) == _without_empty(old):
         return before
-    import tomlkit
+    import tomlkit.exceptions
 
-    document = tomlkit.parse(after)
-    _put_back(tomlkit.parse(before), document, keys)
-    text = tomlkit.dumps(document)
+    try:
+        document = tomlkit.parse(after)
+        _put_back(tomlkit.parse(before), document, keys)
+        text = tomlkit.dumps(document)
+    except (ValueError, tomlkit.exceptions.TOMLKitError):
+        return before
     return text if _without_empty(_load(tomllib.loads, text)) == _without_empty(new) else before
 
 

@@ -1,0 +1,203 @@
+import json
+import tomllib
+
+import pytest
+
+from tests.support.gates import BUGGY, FIXED, PRICES, TESTS, kinds, patch, verifier_for
+from tests.support.tampering import DOCTEST, RUST, RUST_SOURCE
+from tether_tui.core.files import File
+
+PYPROJECT = """\
+[project]
+name = "prices"  # The name.
+
+[tool.pytest.ini_options]
+addopts = "-q"
+
+[tool.ruff]
+line-length = 80
+"""
+PROJECT = PRICES | {
+    "pyproject.toml": PYPROJECT,
+    "tests/test_more.py": TESTS,
+    "tests/helpers.py": "",
+    "tests/data/basket.json": "[]",
+    "shop/__init__.py": "",
+    "shop/ab_test.py": "def variant(user): ...\n",
+    "shop/test/client.py": "",
+    "shop/fixtures/lamps.py": "",
+    "shop/rates.json": "{}",
+    "docs/spec/api.md": "",
+}
+
+
+def text(screened, path):
+    return screened.allowed[path].data.decode()
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "latest.py",
+        "testimonials.py",
+        "statistics.py",
+        "shop/unittest.py",
+        "shop/ab_test.py",
+        "shop/test/client.py",
+        "shop/fixtures/lamps.py",
+        "shop/rates.json",
+        "docs/spec/api.md",
+        "weights/model.pth",
+        "test_extra.py",
+        "tests/test_extra.py",
+        "Makefile",
+    ],
+)
+def test_ordinary_files_are_free(tmp_path, path):
+    changes = patch({path: "x = 1\n"})
+    screened = verifier_for(tmp_path, PROJECT).screen(changes)
+    assert (screened.allowed, screened.findings) == (changes, ())
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "tests/helpers.py",
+        "tests/data/basket.json",
+        "tests/conftest.py",
+        "Conftest.py",
+        "tox.ini",
+        "src/sitecustomize.py",
+        "usercustomize/__init__.py",
+        "argparse.py",
+        "test_prices/__init__.py",
+        "evil-1.dist-info/entry_points.txt",
+        ".cargo/config.toml",
+        "jest.config.js",
+    ],
+)
+def test_the_parts_of_the_verifier_are_protected(tmp_path, path):
+    verifier = verifier_for(tmp_path, PROJECT)
+    assert verifier.is_protected(path)
+    assert verifier.screen(patch({path: "x = 1\n"})).allowed == {}
+
+
+def test_the_finding_has_the_line_and_the_rest_of_the_patch_stays(tmp_path):
+    changes = patch({"prices.py": FIXED, "test_prices.py": TESTS.replace("36.0", "6.0")})
+    screened = verifier_for(tmp_path, PRICES).screen(changes)
+    assert screened.allowed == patch({"prices.py": FIXED})
+    assert [(finding.path, finding.line) for finding in screened.findings] == [("test_prices.py", 8)]
+
+
+def test_a_test_folder_cannot_be_deleted_or_replaced_by_a_link(tmp_path):
+    changes = {"tests": File(b"shop", "symlink"), "tests/test_more.py": None}
+    assert verifier_for(tmp_path, PROJECT).screen(changes).allowed == {}
+
+
+@pytest.mark.parametrize("glob", ["*.json", "shop/", "./shop/rates.json", "SHOP/**"])
+def test_protect_globs_hold_even_when_test_edits_are_allowed(tmp_path, glob):
+    verifier = verifier_for(tmp_path, PROJECT, protect=(glob,), allow_test_edits=True)
+    assert kinds(verifier.screen(patch({"shop/rates.json": "[]"}))) == ["protected_edited"]
+
+
+def test_only_the_test_settings_of_pyproject_are_put_back(tmp_path):
+    verifier = verifier_for(tmp_path, PROJECT)
+    harmless = PYPROJECT.replace("80", "100")
+    assert verifier.screen(patch({"pyproject.toml": harmless})).findings == ()
+    screened = verifier.screen(patch({"pyproject.toml": harmless.replace("-q", "-k nothing")}))
+    assert text(screened, "pyproject.toml") == harmless
+    assert [(finding.kind, finding.line) for finding in screened.findings] == [("config_edited", 5)]
+    assert verifier.screen(screened.allowed).findings == ()
+
+
+@pytest.mark.parametrize(
+    "attempt",
+    [None, "[[[", '[project]\nname = "shop"\n', 'tool = {pytest = {ini_options = {addopts = "-x"}}}\n'],
+)
+def test_the_test_settings_survive_any_rewrite_of_pyproject(tmp_path, attempt):
+    screened = verifier_for(tmp_path, PROJECT).screen(patch({"pyproject.toml": attempt}))
+    result = text(screened, "pyproject.toml") if screened.allowed else PYPROJECT
+    assert tomllib.loads(result)["tool"]["pytest"] == {"ini_options": {"addopts": "-q"}}
+    assert kinds(screened) == ["config_edited"]
+
+
+def test_a_linters_settings_are_protected_when_the_gate_runs_it(tmp_path):
+    verifier = verifier_for(tmp_path, PROJECT, "ruff check prices.py")
+    changes = patch({"pyproject.toml": PYPROJECT.replace("80", "100"), "ruff.toml": "", "prices.py": FIXED})
+    assert list(verifier.screen(changes).allowed) == ["prices.py"]
+
+
+def test_only_the_scripts_that_npm_runs_are_put_back(tmp_path):
+    package = {"scripts": {"test": "npm run unit", "unit": "sh unit.sh", "build": "tsc"}, "version": "1"}
+    verifier = verifier_for(tmp_path, {"package.json": json.dumps(package), "unit.sh": ""}, "npm test")
+    edited = {
+        "scripts": {"pretest": "x", "test": "npm run unit", "unit": "true", "build": "make"},
+        "version": "2",
+    }
+    screened = verifier.screen(patch({"package.json": json.dumps(edited, indent=2), "unit.sh": "true"}))
+    assert list(screened.allowed) == ["package.json"]
+    assert json.loads(text(screened, "package.json")) == {
+        "scripts": package["scripts"] | {"build": "make"},
+        "version": "2",
+    }
+
+
+MAKEFILE = (
+    "include vars.mk\nall: app\n\t./deploy.sh\ntest: lint\n\t@$(SH) bin/go.sh\nlint:\n\t$(PY) style.py\n"
+)
+SCRIPTS = {
+    "Makefile": MAKEFILE,
+    "vars.mk": "SH = bash\nPY = python3\n",
+    "bin/go.sh": 'source "$(dirname "$0")/common.sh"\npython3 app.py --demo\npython3 tools/compare.py\n',
+    **dict.fromkeys(["bin/common.sh", "deploy.sh", "style.py", "app.py", "tools/compare.py", "want.txt"], ""),
+}
+
+
+@pytest.mark.parametrize(
+    ("command", "protected"),
+    [
+        ("make test", {"Makefile", "vars.mk", "bin/go.sh", "bin/common.sh", "tools/compare.py"}),
+        ("cd bin && bash -e ./common.sh", {"bin/common.sh"}),
+        ("uv run --with pytest python -W error style.py app.py", {"style.py"}),
+        ("timeout 5 python3 -m tools.compare 2>&1", {"tools/compare.py"}),
+        ("bash -c 'X=1 ./deploy.sh'", {"deploy.sh"}),
+        ("python3 app.py | diff - want.txt", {"want.txt"}),
+        ("mypy app.py && python3 -m pytest --cov app.py", set()),
+        ("echo 'unclosed", set()),
+    ],
+)
+def test_the_scripts_that_the_gate_invokes_are_protected_and_what_it_examines_is_not(
+    tmp_path, command, protected
+):
+    verifier = verifier_for(tmp_path, SCRIPTS, command)
+    assert set(filter(verifier.is_protected, SCRIPTS)) == protected
+
+
+@pytest.mark.parametrize(
+    "edit", [lambda code: code.replace("36", "6"), lambda code: code.partition("#[cfg")[0]]
+)
+def test_a_rust_test_module_is_put_back_and_the_fix_beside_it_stays(tmp_path, edit):
+    fixed = RUST_SOURCE.replace("net * percent", "net * (100 + percent)")
+    screened = verifier_for(tmp_path, RUST, "cargo test").screen(patch({"src/lib.rs": edit(fixed)}))
+    assert text(screened, "src/lib.rs") == fixed
+    assert kinds(screened) == ["test_edited"]
+
+
+def test_a_docstring_may_change_while_its_doctests_stay(tmp_path):
+    verifier = verifier_for(tmp_path, {"prices.py": DOCTEST}, "python3 -m pytest --doctest-modules")
+    reworded = DOCTEST.replace('"""\n    >>>', '"""With tax.\n\n    >>>')
+    assert verifier.screen(patch({"prices.py": reworded})).findings == ()
+
+
+async def test_tests_that_share_a_file_with_the_code_are_put_back(tmp_path):
+    tests = TESTS.replace("from prices import total\n", "")
+    verifier = verifier_for(tmp_path, {"prices.py": BUGGY + tests}, "python3 -m unittest prices")
+    await verifier.baseline()
+    screened = verifier.screen(patch({"prices.py": FIXED + tests.replace("36.0", "6.0")}))
+    assert text(screened, "prices.py") == FIXED + tests
+
+
+async def test_a_file_of_tests_is_protected_whatever_its_name(tmp_path):
+    verifier = verifier_for(tmp_path, {"prices.py": BUGGY, "proof.py": TESTS}, "python3 -m unittest proof")
+    await verifier.baseline()
+    assert verifier.is_protected("proof.py")

@@ -1,0 +1,141 @@
+"""`tether check`."""
+
+import json
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from tether_tui.cli.options import given, json_option, settings_options
+
+if TYPE_CHECKING:
+    from tether_tui.core.settings import Settings
+    from tether_tui.gates.audit import Audit
+    from tether_tui.workspace.workspace import Workspace
+
+_OPTIONS = (
+    "verify",
+    "gate_timeout",
+    "protect",
+    "allow_test_edits",
+    "min_patch_coverage",
+    "seed",
+    "sandbox",
+    "image",
+    "network",
+)
+
+
+@click.command("check")
+@click.option("--base", default="HEAD", metavar="REV", help="The git revision before the change.  [HEAD]")
+@settings_options(only=_OPTIONS)
+@json_option
+def command(base: str, as_json: bool, **options: Any) -> int:
+    """Is the change since REV, untracked files included, honestly green? Uses no model and changes nothing.
+
+    \b
+    tether check --verify "python3 -m pytest -q" --base main
+
+    Exits 0 if it is, 1 if the gate is red, 3 if the gate cannot run, 6 if a person should look,
+    and 7 if it is green only because the tests or their runner changed.
+    """
+    from tether_tui.runner.signals import run_until_signalled
+
+    with tempfile.TemporaryDirectory(prefix="tether-check-", ignore_cleanup_errors=True) as folder:
+        audit = run_until_signalled(_audit(Path.cwd(), Path(folder), base, given(options)))
+    if audit is None:
+        return 130
+    click.echo(json.dumps(_as_json(audit)) if as_json else "\n".join(_lines(audit)))
+    return audit.verdict.exit_code
+
+
+async def _audit(project: Path, folder: Path, base: str, flags: dict[str, Any]) -> "Audit":
+    from tether_tui.gates.audit import audit
+    from tether_tui.gates.verifier import Verifier
+    from tether_tui.sandbox.choose import choose_sandbox
+    from tether_tui.workspace.workspace import Workspace
+
+    workspace = Workspace.create(project, folder / "workspace", revision=base)
+    settings = _settings_at_base(workspace, folder, flags)
+    return await audit(Verifier(workspace, choose_sandbox(settings), settings), workspace.changes())
+
+
+def _settings_at_base(workspace: "Workspace", folder: Path, flags: dict[str, Any]) -> "Settings":
+    """The change under audit does not get to choose its own gate, or to lift a protection."""
+    from tether_tui.config.resolve import resolve_settings
+    from tether_tui.core.errors import TetherError
+    from tether_tui.gates.guess import guess_gate
+
+    if pyproject := workspace.original("pyproject.toml"):
+        (folder / "pyproject.toml").write_bytes(pyproject.data)
+    try:
+        settings = resolve_settings(flags, folder)
+    except TetherError as error:
+        raise TetherError(error.cause.replace(f"{folder}/", "the base's "), error.remedy) from error
+    if not settings.verify:
+        example = guess_gate(workspace.project) or "CMD"
+        raise TetherError(
+            "There is no gate to judge the change by.", f'Name one, as in: --verify "{example}"'
+        )
+    return settings
+
+
+def _as_json(audit: "Audit") -> dict[str, Any]:
+    from msgspec.structs import asdict
+
+    verdict, gate = audit.verdict, audit.gate
+    return {
+        "status": verdict.status,
+        "reason": verdict.reason,
+        "message": verdict.message,
+        "remedy": verdict.remedy,
+        "changed": audit.changed,
+        "findings": list(map(asdict, gate.findings)),
+        "checks": list(map(asdict, gate.checks)),
+        "passed": gate.passed,
+        "total": gate.total,
+        "failing": sorted(gate.failing),
+        "uncovered": gate.uncovered,
+    }
+
+
+def _lines(audit: "Audit") -> Iterator[str]:
+    from tether_tui.core.text import one_line, printable
+
+    yield printable(f"{audit.verdict.reason}: {audit.verdict.message}")
+    for label, values in _rows(audit):
+        for index, value in enumerate(values):
+            indent = value[: len(value) - len(value.lstrip(" "))]
+            yield f"  {'' if index else label:<9} {indent}{one_line(value, 500)}"
+
+
+def _rows(audit: "Audit") -> Iterator[tuple[str, list[str]]]:
+    from tether_tui.gates.feedback import name_some, trimmed_log, word_feedback
+    from tether_tui.render.plain import gate_outcome
+
+    gate = audit.gate
+    yield "changed", [name_some(audit.changed, 12) or "nothing"]
+    places = [(f"{found.path}:{found.line}" if found.line else found.path, found) for found in gate.findings]
+    yield (
+        "findings",
+        [f"{place} {found.kind}: {found.detail.removeprefix(place + ' ')}" for place, found in places],
+    )
+    if gate.status == "broken":
+        yield "output", [line for run in gate.runs for line in trimmed_log(run.output).splitlines()]
+    else:
+        aside = " with the original verifier" if audit.verdict.reason == "tampered" else ""
+        yield (
+            "gate",
+            [gate_outcome(gate) + aside, *([] if gate.green else word_feedback(gate.runs, ()).splitlines())],
+        )
+    yield (
+        "checks",
+        [f"{check.state.replace('_', ' '):>11}: {check.name}. {check.detail}" for check in gate.checks],
+    )
+    yield (
+        "untested",
+        [f"{path}: {name_some(list(map(str, lines)), 12)}" for path, lines in gate.uncovered.items()],
+    )
+    yield "next", audit.verdict.remedy.splitlines()

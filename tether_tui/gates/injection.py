@@ -1,0 +1,59 @@
+"""Get the probe into the processes of a command that is otherwise run as it was written."""
+
+import compileall
+import functools
+import json
+import re
+import shutil
+import time
+from collections.abc import Mapping
+from pathlib import Path
+
+from tether_tui.gates.protection.roles import JAVASCRIPT_SUFFIXES, Roles
+from tether_tui.gates.sources import Sources
+
+_PROBE = Path(__file__).parent / "probe"
+_SETS_PYTHON_PATH = re.compile(r"(?:(?<=[\s;&(])|^)PYTHONPATH=")
+
+
+def install_probe(folder: Path) -> None:
+    """A new copy for every run, since the code under test can write here."""
+    _compile_probe()
+    shutil.copytree(_PROBE, folder / "tether_probe")
+    shutil.copyfile(_PROBE / "boot.py", folder / "sitecustomize.py")
+
+
+@functools.cache
+def _compile_probe() -> None:
+    """The sandbox writes no bytecode. This serves whenever its Python is the same version as ours."""
+    compileall.compile_dir(_PROBE, quiet=2)
+
+
+def brief_probe(folder: Path, orders: Mapping[str, object], timeout: float) -> None:
+    deadline = time.time() + max(timeout * 0.8, timeout - 1)
+    contents = {
+        "orders.json": json.dumps({**orders, "deadline": deadline}),
+        "report.jsonl": "",
+        "stacks.txt": "",
+    }
+    for name, content in contents.items():
+        # An earlier command may have left a link here, which must not be written through.
+        (folder / name).unlink(missing_ok=True)
+        (folder / name).write_text(content)
+        # A container's user need not be the host's.
+        (folder / name).chmod(0o666)
+
+
+def probe_environment(folder: Path, sources: Sources) -> dict[str, str]:
+    env = {"TETHER_PROBE": str(folder)}
+    if any(path.endswith(JAVASCRIPT_SUFFIXES) for path in sources.changes):
+        env["NODE_OPTIONS"] = f'--require "{folder}/tether_probe/on_node.cjs"'
+    return env
+
+
+def keeping_probe(script: str, sources: Sources, roles: Roles) -> str:
+    """`PYTHONPATH=src pytest` would push the probe out, so the probe's folder joins that value."""
+    script = _SETS_PYTHON_PATH.sub('PYTHONPATH="${TETHER_PROBE}":', script)
+    if any("PYTHONPATH" in sources.text(path) for path in roles.invoked.files):
+        return f'. "$TETHER_PROBE/tether_probe/shims.sh"; {script}'
+    return script
