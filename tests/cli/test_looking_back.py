@@ -114,6 +114,11 @@ def test_the_fix_and_the_test_edits_are_separate_patches(options, patch):
     assert run("diff", "last", *options).stdout == patch
 
 
+def test_test_edits_alone_are_not_taken_for_a_fix():
+    write(store.session_folder(save(fixed())), {"tests.patch": "the tests\n"})
+    assert run("diff", "last").stdout == ""
+
+
 def test_the_frozen_test_is_in_the_log_too():
     diffs = (diff_file("test_tax.py", None, File(b"assert True\n")),)
     save([*opening(), ev.CheckFrozen(Contract(()), "s", diffs)])

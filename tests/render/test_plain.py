@@ -18,12 +18,11 @@ def closing(events, **options):
 
 
 def test_a_step_shows_its_words_its_call_its_change_and_the_gate():
-    assert printed(fixed())[-6:] == [
+    assert printed(fixed())[-5:] == [
         "step 2",
         "  | The rate is multiplied, not added.",
         "  > edit prices.py",
         "    prices.py  modified, +1 -1",
-        "    +1 -1",
         "  gate: green, 2 of 2 passed",
     ]
 

@@ -23,7 +23,8 @@ _KEPT_DAYS = 7
 def command(sessions: bool, days: float, everything: bool, yes: bool) -> int:
     """Reclaim the copies of projects that old sessions hold.
 
-    Such a session can still be read, replayed, applied and undone, but no longer resumed or forked.
+    Such a session can still be read, replayed, applied and undone, but resumed or forked only
+    while the project is as it was.
     A recent one loses only what it can make again, and a running one is left alone.
     """
     from tether_tui.core.text import plural

@@ -48,7 +48,8 @@ def _fix_patch(id: str | None, state: "State") -> bytes:
     if not state.patch:
         return b""
     # Only the saved patch has had the test edits taken out, but it is stale once the session is resumed.
-    if state.verdict and (saved := _saved(id, "fix.patch")) is not None:
+    saved = _saved(id, "fix.patch")
+    if state.verdict and (saved or _saved(id, "tests.patch")):
         return saved
     if id:
         with suppress(TetherError, FileNotFoundError):
@@ -61,11 +62,11 @@ def _test_patch(id: str | None, state: "State") -> bytes:
     return _saved(id, "tests.patch") or _from_log(list(state.check.diffs) if state.check else [])
 
 
-def _saved(id: str | None, name: str) -> bytes | None:
+def _saved(id: str | None, name: str) -> bytes:
     from tether_tui.sessions.store import session_folder
 
     path = session_folder(id) / name if id else None
-    return path.read_bytes() if path and path.exists() else None
+    return path.read_bytes() if path and path.exists() else b""
 
 
 def _from_log(diffs: list["FileDiff"]) -> bytes:

@@ -37,7 +37,9 @@ def _table(sessions: list["Result"]) -> list[str]:
     from tether_tui.render.age import age
 
     now = time.time()
-    models = {model: one_line(model, 48) for model in {session.model for session in sessions}}
+    models = {
+        model: one_line(model.partition("@")[0], 40) for model in {session.model for session in sessions}
+    }
     rows = [
         (
             each.id,

@@ -25,7 +25,7 @@ def report(timelines: Sequence[Timeline], running: Sequence[bool], *, steps: boo
         conclusion(lanes),
         parting_words(timelines, parting) if any(lane.state.step for lane in lanes) else "",
         *(f"{tag.capitalize()}: {text}" for tag, text in caveats(lanes)),
-        *filter(None, map(_advice, lanes)),
+        *(_advice(lane, taken=any(each.state.applied for each in lanes)) for lane in lanes),
     ]
     return ["", *(text_of(line).rstrip() for line in table), *_patches(lanes), "", *filter(None, remarks)]
 
@@ -52,7 +52,8 @@ def _patches(lanes: Sequence[Lane]) -> list[str]:
     return lines
 
 
-def _advice(lane: Lane) -> str:
+def _advice(lane: Lane, *, taken: bool) -> str:
+    """`taken` says that one of the patches is on the project already."""
     state, verdict = lane.state, lane.state.verdict
     id = one_line(state.id)
     if verdict is None:
@@ -63,6 +64,6 @@ def _advice(lane: Lane) -> str:
         return one_line(f"{lane.letter}: {verdict.message or verdict.reason} {verdict.remedy}", 600)
     return (
         f"{lane.letter}: `tether apply {id}` puts its patch on."
-        if state.patch and not state.job.task_id
+        if state.patch and not (taken or state.job.task_id)
         else ""
     )

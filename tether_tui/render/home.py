@@ -8,6 +8,7 @@ from tether_tui.core.result import Result
 from tether_tui.core.text import one_line, plural
 from tether_tui.render.age import age
 from tether_tui.render.figures import duration
+from tether_tui.render.lanes import short_name
 from tether_tui.render.lines import BLANK, Line, Span, fit, join, pad, prose, span, spread, width_of
 
 _STATUSES: dict[Status, Span] = {
@@ -51,7 +52,7 @@ def session_row(session: Result, now: float, width: int, *, chosen: bool, marked
     cells: list[Line] = [
         (span(session.id, "muted"),),
         (_STATUSES[session.status],),
-        (span(one_line(session.model if width >= _WITH_PROJECT else session.model.split("/", 1)[-1])),),
+        (span(one_line(session.model if width >= _WITH_PROJECT else short_name(session.model))),),
         (span(one_line(session.task_id or PurePath(session.project).name), "bold"),),
         (span(one_line(session.goal or session.message, width)),),
         ((str(session.steps), ""),),
@@ -73,8 +74,11 @@ def _columns(lead: Line, cells: Sequence[Line], width: int) -> Line:
     return fit((*left, *pad(fit(goal, room), room), *right), width)
 
 
-def details(session: Result | None, marked: Collection[str], width: int) -> list[Line]:
-    """Always three lines, so that the list does not jump as the cursor moves."""
+def details(session: Result | None, marked: Collection[str], compare_key: str, width: int) -> list[Line]:
+    """Always three lines, so that the list does not jump as the cursor moves.
+
+    `compare_key` is empty while there is nothing to compare.
+    """
     if session is None:
         return [BLANK] * 3
     landed = "applied" if session.applied else "not applied"
@@ -86,7 +90,12 @@ def details(session: Result | None, marked: Collection[str], width: int) -> list
         duration(session.seconds),
         f"{session.prompt_tokens + session.completion_tokens:,} tokens",
     ]
-    marks = ((f"● {len(marked)} marked", "nudge"),) if marked else BLANK
+    marks = join(
+        [
+            ((f"● {len(marked)} marked", "nudge"),) if marked else BLANK,
+            (span(compare_key, "accent bold"), (" compare", "muted")) if compare_key else BLANK,
+        ]
+    )
     advice = f"{session.message} {session.remedy}".strip() or session.goal
     return [
         spread(

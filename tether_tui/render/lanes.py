@@ -11,12 +11,14 @@ from tether_tui.core.state import State
 from tether_tui.core.text import one_line, plural
 from tether_tui.core.timeline import Timeline
 from tether_tui.render.figures import duration, thousands
-from tether_tui.render.gates import findings_of
+from tether_tui.render.gates import MARKS, findings_of
 from tether_tui.render.lines import BLANK, Line, Span, fit, join, span, spread, width_of
 from tether_tui.render.status import activity, progress
 from tether_tui.render.verdict import verdict_title
 
 _GAP: Span = ("  ", "")
+_ONE_ROW = 76
+"""From this width, a column's figures take one row and not two."""
 
 
 @dataclass(frozen=True)
@@ -131,14 +133,22 @@ def short_name(model: str) -> str:
 
 def lane_head(lane: Lane, chosen: bool, width: int) -> list[Line]:
     state = lane.state
+    rows = [_figures(lane), _troubles(lane)]
     badge = (f"▸{lane.letter} ", "brand") if chosen else (f" {lane.letter} ", "tab")
     applied = (("applied", "good bold"),) if state.applied else (span(one_line(state.id, 12), "muted"),)
     return [
         spread((badge, span(f" {lane.model}", "bold")), applied, width),
-        spread(lane.standing, progress(state), width),
-        _fitting(_figures(lane), width),
-        _fitting(_troubles(lane), width),
+        spread(lane.standing, _progress(state), width),
+        *(_fitting(parts, width) for parts in (rows if width < _ONE_ROW else [rows[0] + rows[1]])),
     ]
+
+
+def _progress(state: State) -> Line:
+    """Against a frozen test the gate is green from the start, so it is that test which tells."""
+    if state.check is None or (state.gate and not state.gate.green):
+        return progress(state)
+    mark, role = MARKS[state.check_result.status] if state.check_result else ("○", "muted")
+    return ((f"{mark} frozen test", role),)
 
 
 def _figures(lane: Lane) -> list[Line]:

@@ -12,13 +12,15 @@ from tether_tui.render.lines import BLANK, Line, Span, fit, pad, span
 from tether_tui.render.plain import call_title
 
 TRACK_LABEL = 3
-_WIDEST_STEP = 4
+_WIDEST_STEP = 10
 _LONGEST_PAUSE = 1.0
+_SHORTEST_STEP = 0.5
+"""Seconds. A trace that holds no times would otherwise be over at once."""
 _PLAIN: Span = ("•", "muted")
 _NUDGE: Span = ("»", "nudge")
 _EDIT: Span = ("±", "accent")
 _STALL: Span = ("⚠", "warn")
-_BY_WEIGHT = [_PLAIN, _EDIT, MARKS["red"], MARKS["broken"], MARKS["green"], _NUDGE, _STALL]
+_BY_WEIGHT = [_PLAIN, _EDIT, MARKS["red"], MARKS["broken"], MARKS["green"], _STALL]
 
 
 def parting_step(timelines: Sequence[Timeline]) -> int | None:
@@ -31,10 +33,15 @@ def parting_step(timelines: Sequence[Timeline]) -> int | None:
 
 
 def _deeds(timeline: Timeline, step: int) -> object:
-    # A nudge is logged before the step that it lands in.
-    nudges = [event.text for event in timeline.events_of(step - 1) if isinstance(event, ev.NudgeDelivered)]
     replies = [event.reply for event in timeline.events_of(step) if isinstance(event, ev.ReplyFinished)]
-    return nudges, [[(call.name, call.arguments) for call in reply.calls] or reply.text for reply in replies]
+    return _nudges(timeline, step), [
+        [(call.name, call.arguments) for call in reply.calls] or reply.text for reply in replies
+    ]
+
+
+def _nudges(timeline: Timeline, step: int) -> list[str]:
+    """Those that landed in `step`, and so were logged just before it."""
+    return [event.text for event in timeline.events_of(step - 1) if isinstance(event, ev.NudgeDelivered)]
 
 
 def parting_words(timelines: Sequence[Timeline], step: int | None) -> str:
@@ -56,7 +63,8 @@ def step_line(timeline: Timeline, step: int) -> Line:
         return BLANK
     label = next((event.label for event in events if isinstance(event, ev.StepStarted)), "")
     said = "; ".join(map(call_title, reply.calls)) or label or reply.text if reply else "no reply"
-    return _mark(events), span(f" {one_line(said)}")
+    nudged = (_NUDGE, (" ", "")) if _nudges(timeline, step) else BLANK
+    return *nudged, _mark(events), span(f" {one_line(said)}")
 
 
 def _mark(events: Sequence[ev.Event]) -> Span:
@@ -65,9 +73,7 @@ def _mark(events: Sequence[ev.Event]) -> Span:
         match event:
             case ev.StallWarned() | ev.Stalled():
                 return _STALL
-            case ev.NudgeDelivered():
-                mark = _NUDGE
-            case ev.GateFinished() if mark is not _NUDGE:
+            case ev.GateFinished():
                 mark = MARKS[event.result.status]
             case ev.FilesChanged() if mark is _PLAIN:
                 mark = _EDIT
@@ -120,7 +126,7 @@ class Lockstep:
         """Play on. Each session takes a step at its own recorded pace, and then waits for the others."""
         if self.at_end:
             return
-        if self.positions == self._ends():
+        if self.positions == self._ends() and self._elapsed >= _SHORTEST_STEP:
             self.step, self._elapsed = self.step + 1, 0.0
         unplayed = [
             (index, timeline, timeline.events[timeline.start_of(self.step)].at)
@@ -161,4 +167,7 @@ class Lockstep:
         ]
         for step in sorted(range(len(marks)), key=lambda step: _BY_WEIGHT.index(marks[step])):
             cells[scale.cell_of(step)] = marks[step]
+        for step in range(1, len(marks)):
+            if _nudges(self.timelines[index], step):
+                cells[(scale.cell_of(step - 1) + scale.cell_of(step) + 1) // 2] = _NUDGE
         return (ascii_uppercase[index].ljust(TRACK_LABEL), "bold"), *cells

@@ -35,28 +35,32 @@ class PlainPrinter:
     def __init__(self, *, verbose: bool = False) -> None:
         self._verbose = verbose
         self._imported = False
+        self._under_way: Call | None = None
 
     def lines(self, event: ev.Event) -> list[str]:
         match event:
             case ev.TextStreamed() | ev.OutputStreamed():
                 return []
             case ev.StepStarted():
+                self._under_way = None
                 return [] if event.again else [_line(f"step {event.step}  {event.label}")]
             case ev.ReplyFinished():
                 return _indent(self._reply(event.reply))
             case ev.CallStarted():
+                self._under_way = event.call
                 return _indent(self._call(event.call))
             case ev.CallFinished():
-                return _indent(self._result(event), 4)
+                call, self._under_way = self._under_way, None
+                return _indent(self._result(call, event), 4)
             case ev.FilesChanged():
-                return _indent(self._changes(event.diffs), 4)
+                return _indent(self._changes(event.diffs), self._depth)
             case ev.GateFinished():
-                return _indent(self._gate(_GATES[event.purpose], event.result))
+                return _indent(self._gate(_GATES[event.purpose], event.result), self._depth)
             case ev.CheckFinished():
-                return _indent(self._gate("frozen check", event.result))
+                return _indent(self._gate("frozen check", event.result), self._depth)
             case ev.CheckFrozen():
                 title = "check frozen, as edited" if event.edited else "check frozen"
-                return [title, *_indent(_contract(event.contract) + self._changes(event.diffs))]
+                return _indent([title, *_indent(_contract(event.contract) + self._changes(event.diffs))])
             case ev.SessionStarted():
                 self._imported = bool(event.imported_from)
                 return _opening(event)
@@ -70,6 +74,11 @@ class PlainPrinter:
                 return _indent(_titled("the user said", event.text))
         remark = _line(_remark(event))
         return [f"  {remark}"] if remark else []
+
+    @property
+    def _depth(self) -> int:
+        """What a call brings about stands beneath it."""
+        return 4 if self._under_way else 2
 
     def _reply(self, reply: Reply) -> list[str]:
         if self._verbose:
@@ -86,9 +95,11 @@ class PlainPrinter:
                     lines += _indent(_titled(one_line(name), str(value)))
         return lines
 
-    def _result(self, event: ev.CallFinished) -> list[str]:
+    def _result(self, call: Call | None, event: ev.CallFinished) -> list[str]:
         if self._verbose:
             return _quote(event.output or event.result)
+        if call and call.name == "edit" and not (event.friction or self._imported):
+            return []  # The change itself has been shown.
         outcome = one_line(event.summary or event.result, _WIDTH)
         return [outcome] if outcome else []
 

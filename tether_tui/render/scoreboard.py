@@ -1,7 +1,6 @@
 """How the lanes of a comparison did, and how their patches differ."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 from itertools import zip_longest
 
 from tether_tui.core.text import one_line
@@ -10,8 +9,9 @@ from tether_tui.render.document import Block, fixed
 from tether_tui.render.figures import duration
 from tether_tui.render.gates import findings_of, score
 from tether_tui.render.interdiff import interdiff
-from tether_tui.render.lanes import Lane
-from tether_tui.render.lines import BLANK, Line, pad, prose, span, wrap
+from tether_tui.render.lanes import Lane, short_name
+from tether_tui.render.lines import BLANK, Line, pad, span, wrap
+from tether_tui.render.status import progress
 
 _LABEL = 12
 WIDEST_CELL = 36
@@ -33,7 +33,7 @@ def _tokens(lane: Lane) -> Line:
 
 def _gate(lane: Lane) -> Line:
     state = lane.state
-    return (*score(state.gate), (" (stale)" * state.gate_stale, "warn")) if state.gate else BLANK
+    return (*progress(state)[:1], (" (stale)" * state.gate_stale, "warn")) if state.gate else BLANK
 
 
 def _patch(lane: Lane) -> Line:
@@ -59,8 +59,13 @@ _ROWS: dict[str, Callable[[Lane], Line]] = {
 
 def scoreboard(lanes: Sequence[Lane], width: int, chosen: int | None = None) -> list[Line]:
     """A column for each lane. A cell that does not fit wraps, so no figure is ever cut."""
+    cramped = any(len(lane.model) + 4 > _room(len(lanes), width) for lane in lanes)
+    name = short_name if cramped else str
     heads = [
-        ((f"{'▸' * (lane.index == chosen)}{lane.letter}", "accent bold"), span(f" {lane.model}", "bold"))
+        (
+            (f"{'▸' * (lane.index == chosen)}{lane.letter}", "accent bold"),
+            span(f" {name(lane.model)}", "bold"),
+        )
         for lane in lanes
     ]
     lines = table_row("", heads, width)
@@ -71,8 +76,12 @@ def scoreboard(lanes: Sequence[Lane], width: int, chosen: int | None = None) -> 
     return lines
 
 
+def _room(cells: int, width: int) -> int:
+    return min((width - _LABEL) // cells, WIDEST_CELL)
+
+
 def table_row(label: str, cells: Sequence[Line], width: int) -> list[Line]:
-    room = min((width - _LABEL) // len(cells), WIDEST_CELL)
+    room = _room(len(cells), width)
     columns: list[list[Line]] = [[((label, "muted"),)], *(wrap(cell, room - 1) for cell in cells)]
     return [
         (*pad(first, _LABEL), *(part for cell in rest for part in pad(cell, room)))
@@ -89,7 +98,7 @@ def conclusion(lanes: Sequence[Lane]) -> str:
         return f"Only {verified[0].letter} is verified." if verified else "None is verified."
     quickest = min(verified, key=lambda lane: lane.own_time)
     letters = ", ".join(lane.letter for lane in verified[:-1]) + f" and {verified[-1].letter}"
-    return f"{letters} are verified, {quickest.letter} in the least time of its own."
+    return f"{letters} are verified, {quickest.letter} in the least time."
 
 
 def rivals(lanes: Sequence[Lane], chosen: int, *, split: bool = False) -> list[Block]:
@@ -97,19 +106,19 @@ def rivals(lanes: Sequence[Lane], chosen: int, *, split: bool = False) -> list[B
     own = lanes[chosen]
     blocks: list[Block] = []
     for other in (lane for lane in lanes if lane is not own):
-        diffs = interdiff(own.state.patch, other.state.patch)
-        heading = (
-            (f"{own.letter} against {other.letter}", "heading"),
-            (f"   − {own.letter}", "bad"),
-            (f"   + {other.letter}", "good"),
-        )
         blocks += [fixed(BLANK)] if blocks else []
-        blocks.append(fixed(heading if diffs else heading[:1]))
-        blocks += diff_blocks(diffs, split=split) or [partial(prose, _likeness(own), roles="muted")]
+        blocks += _against(own, other, split)
     return blocks
 
 
-def _likeness(lane: Lane) -> str:
-    if any(not diff.hunks for diff in lane.state.patch.values()):
-        return "The same, as far as text can show."
-    return "The same patch." if lane.state.patch else "Neither has changed a file."
+def _against(own: Lane, other: Lane, split: bool) -> list[Block]:
+    heading = (f"{own.letter} against {other.letter}", "heading")
+    if idle := [lane.letter for lane in (own, other) if not lane.state.patch]:
+        return [fixed((heading, (f"   {' and '.join(idle)} changed no file.", "muted")))]
+    if diffs := interdiff(own.state.patch, other.state.patch):
+        signs = (f"   − {own.letter}", "bad"), (f"   + {other.letter}", "good")
+        return [fixed((heading, *signs)), *diff_blocks(diffs, split=split)]
+    textual = all(diff.hunks for diff in own.state.patch.values())
+    return [
+        fixed((heading, ("   The same patch." if textual else "   The same, as far as text shows.", "muted")))
+    ]

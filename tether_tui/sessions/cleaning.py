@@ -28,7 +28,7 @@ class Cleaned:
 
 
 def clean(days: float, *, delete: bool) -> Cleaned:
-    """Sessions idle for `days` lose what resume and fork need, or with `delete`, everything."""
+    """Sessions idle for `days` lose their copy of the project, or with `delete`, everything."""
     recover()  # An apply that was killed is finished from its session's folder.
     cleaned = Cleaned()
     for id in store.session_ids():

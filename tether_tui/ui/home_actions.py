@@ -15,7 +15,13 @@ _ON_A_SESSION = [
     bind("apply_session", "a", "Apply", "Put its patch on its project"),
     bind("undo_session", "u", "Undo", "Take its patch off its project"),
     bind("delete_session", "d,delete", "Delete", "Delete the session, after asking"),
-    bind("compare", "c", "Compare", "Put the marked sessions, or a fork and its parent, side by side"),
+    bind(
+        "compare",
+        "c",
+        "Compare",
+        "Put the marked sessions, or a fork and its parent, side by side",
+        show=False,
+    ),
     bind("mark", "space", "Mark", "Mark the session for a comparison"),
     bind("stats", "s", "Stats", "Results and friction, by model", show=False),
 ]

@@ -11,14 +11,18 @@ from textual.widgets import Footer
 
 from tether_tui.core.events import Event
 from tether_tui.core.timeline import Timeline
-from tether_tui.render.lines import Line, join, span, spread
+from tether_tui.render.lines import BLANK, Line, join, span, spread
 from tether_tui.render.lockstep import TRACK_LABEL, Lockstep, parting_words
 from tether_tui.render.playback import SPEEDS
+from tether_tui.render.timeline import LEGEND
 from tether_tui.ui.feeds import FRAME
 from tether_tui.ui.keys import bind
 from tether_tui.ui.screens.replay import ReplayScreen
 from tether_tui.ui.screens.side_by_side import BINDINGS, SideBySide, borrow
+from tether_tui.ui.widgets.columns import SCOREBOARD, TALL
 from tether_tui.ui.widgets.paint import Lines
+
+_WITH_LEGEND = 120
 
 
 class Track(Lines):
@@ -49,7 +53,8 @@ class CompareScreen(SideBySide):
         *borrow(ReplayScreen.BINDINGS, "play", "step_back", "step_on", "to_start", "to_end"),
         bind("parting", "p", "Parting", "Go to the step where the sessions part"),
         *BINDINGS,
-        *borrow(ReplayScreen.BINDINGS, "back", "faster", "slower"),
+        *borrow(ReplayScreen.BINDINGS, "back"),
+        *borrow(ReplayScreen.BINDINGS, "faster", "slower", show=False),
     ]
 
     def __init__(self, sessions: Sequence[Sequence[Event]]) -> None:
@@ -72,6 +77,7 @@ class CompareScreen(SideBySide):
         positions = self.cursor.positions
         each = zip(self.sources, self.timelines, positions, strict=True)
         self.show_lanes([source.at(at, lost=at == len(timeline)) for source, timeline, at in each], positions)
+        self._track.display = self.columns.view != SCOREBOARD or self.app.size.height >= TALL
         self._track.show(self.cursor.track)
         self._status.show(self._status_line)
 
@@ -79,7 +85,8 @@ class CompareScreen(SideBySide):
         pace = f"{'▶ playing' if self._playing else '‖ paused'} {SPEEDS[self._speed]}×"
         place = (("step ", "muted"), (str(self.cursor.step), "bold"), (f"/{self.cursor.last}", "muted"))
         parting = (("◇ " if self.cursor.parting else "", "warn"), span(self._parting))
-        return [spread(parting, join([((pace, "accent"),), place]), width)]
+        legend = LEGEND if width >= _WITH_LEGEND else BLANK
+        return [spread(parting, join([legend, ((pace, "accent"),), place], ("    ", "")), width)]
 
     def _tick(self) -> None:
         before, self._ticked = self._ticked, monotonic()

@@ -11,7 +11,7 @@ from tether_tui.core.errors import TetherError
 from tether_tui.core.feed import Feed
 from tether_tui.ui import live_actions
 from tether_tui.ui.app import QUIT, app_of
-from tether_tui.ui.feeds import Follower, Player
+from tether_tui.ui.feeds import FRAME, Follower, Player
 from tether_tui.ui.keys import bind
 from tether_tui.ui.screens.side_by_side import BINDINGS, SideBySide, borrow
 from tether_tui.ui.widgets.columns import SCOREBOARD
@@ -45,7 +45,7 @@ class LiveCompareScreen(SideBySide):
     """
     AUTO_FOCUS = "TextBox"
     BINDINGS = [
-        *borrow(live_actions.BINDINGS, "nudge_now"),
+        *borrow(live_actions.BINDINGS, "nudge_now", show=False),
         bind("nudge_all", "ctrl+b", "Nudge all", "Queue what you typed for every session that is running"),
         *borrow(live_actions.BINDINGS, "abort"),
         bind("abort_all", "f8", "Abort all", "End every session at once"),
@@ -60,12 +60,12 @@ class LiveCompareScreen(SideBySide):
     ) -> None:
         """`on_error` is told, as the screen closes, what stopped each feed that failed."""
         self._on_error = on_error
-        self._followers = [Follower(feed, self.sync) for feed in feeds]
+        self._followers = [Follower(feed, self._sync_soon) for feed in feeds]
         super().__init__([follower.timeline for follower in self._followers])
         self._box = _Box()
         self._buttons = [ActionButton(label, action) for action, label in _BUTTONS.items()]
         self._players: list[Player] = []
-        self._over = False
+        self._over = self._due = False
 
     def compose(self) -> ComposeResult:
         yield self.columns
@@ -90,7 +90,14 @@ class LiveCompareScreen(SideBySide):
     def _at_work(self) -> list[int]:
         return [lane.index for lane in self.lanes if not (lane.state.verdict or lane.lost)]
 
+    def _sync_soon(self) -> None:
+        """However many sessions stream, the screen is drawn once a frame."""
+        if not self._due:
+            self._due = True
+            self.set_timer(FRAME, self.sync)
+
     def sync(self) -> None:
+        self._due = False
         lanes = [
             source.at(len(follower.timeline), now=follower.now, lost=player.ended)
             for source, follower, player in zip(self.sources, self._followers, self._players, strict=True)
@@ -120,7 +127,7 @@ class LiveCompareScreen(SideBySide):
         running = self._at_work
         actions = {"trace", *super().actions()}
         if self.columns.chosen in running:
-            actions |= {"nudge_now", "abort"}
+            actions |= {"nudge", "nudge_now", "abort"}
         return frozenset(actions | ({"nudge_all", "abort_all"} if running else {"replay", "leave"}))
 
     def _steer(self, lanes: Iterable[int], request: steering.Steer) -> None:

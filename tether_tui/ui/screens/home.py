@@ -99,8 +99,9 @@ class HomeScreen(Screen[None]):
         return partial(home.welcome, key_for(self, "new_run"))
 
     def _show_chosen(self) -> None:
-        self._details.show(partial(home.details, self.list.chosen, self.list.marked))
         actions = home_actions.available_actions(self.list.chosen, self.list.marked)
+        compare_key = key_for(self, "compare") if "compare" in actions else ""
+        self._details.show(partial(home.details, self.list.chosen, self.list.marked, compare_key))
         if actions != self._actions:
             self._actions = actions
             for button in self._buttons:
@@ -108,7 +109,9 @@ class HomeScreen(Screen[None]):
             self.refresh_bindings()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action in self._actions or action not in home_actions.CONDITIONAL
+        # Not `_actions`, which lags behind a key that comes hard on the heels of a move.
+        available = home_actions.available_actions(self.list.chosen, self.list.marked)
+        return action in available or action not in home_actions.CONDITIONAL
 
     @property
     def _chosen(self) -> Result:

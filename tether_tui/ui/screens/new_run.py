@@ -1,8 +1,9 @@
 """The form that starts a run."""
 
 import asyncio
-import os
 from functools import partial
+from os import getcwd
+from os.path import abspath, expanduser
 from pathlib import Path
 
 from textual.app import ComposeResult
@@ -48,7 +49,7 @@ class NewRunDialog(Dialog[Feed]):
         super().__init__()
         self._defaults = resolve_settings({})
         self._goal = TextBox(placeholder=_USUAL_GOAL, id="goal")
-        self._project = TextBox(os.getcwd(), "The project's folder")
+        self._project = TextBox(getcwd(), "The project's folder")
         self._gate = TextBox(placeholder="The command that runs the tests")
         self._model = TextBox(self._defaults.model, "provider/name")
         self._apply = Tick("Apply the patch once it is verified", self._defaults.apply)
@@ -94,7 +95,7 @@ class NewRunDialog(Dialog[Feed]):
 
     @property
     def _folder(self) -> Path:
-        return Path(os.path.abspath(os.path.expanduser(self._project.text)))
+        return Path(abspath(expanduser(self._project.text)))
 
     def action_model(self, direction: int) -> None:
         self._offers.step(direction)

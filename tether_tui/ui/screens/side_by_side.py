@@ -1,6 +1,7 @@
 """What the live and the recorded comparison share: choosing a column, its trace, and applying its patch."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from textual.binding import Binding
 from textual.screen import Screen
@@ -13,14 +14,22 @@ from tether_tui.ui.widgets.columns import Columns
 from tether_tui.ui.widgets.transcript import Transcript
 
 
-def borrow(bindings: Iterable[object], *ids: str) -> list[Binding]:
+def borrow(bindings: Iterable[object], *ids: str, show: bool = True) -> list[Binding]:
     """Another screen's bindings for the same deeds, so that a key and its remapping hold on both."""
     by_id = {binding.id: binding for binding in bindings if isinstance(binding, Binding)}
-    return [by_id[id] for id in ids]
+    return [by_id[id] if show else replace(by_id[id], show=False) for id in ids]
 
 
 BINDINGS = [
-    bind("next_column", "tab", "Next column", "Choose the next session", action="column(1)", priority=True),
+    bind(
+        "next_column",
+        "tab",
+        "Next column",
+        "Choose the next session",
+        action="column(1)",
+        priority=True,
+        show=False,
+    ),
     bind(
         "previous_column",
         "shift+tab",
@@ -70,7 +79,8 @@ class SideBySide(Screen[None]):
         return frozenset(action for action, on in offered.items() if on)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action in self.offered or action not in self.CONDITIONAL
+        # Not `offered`, which lags behind a key that comes hard on the heels of Tab.
+        return action not in self.CONDITIONAL or (bool(self.lanes) and action in self.actions())
 
     def on_columns_changed(self) -> None:
         self.sync()

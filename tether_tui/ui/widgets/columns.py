@@ -11,7 +11,7 @@ from textual.message import Message
 from tether_tui.core.timeline import Timeline
 from tether_tui.render.document import Block, Blocks, fixed
 from tether_tui.render.lanes import Lane, caveat_lines, lane_head, lane_tab, title
-from tether_tui.render.lines import BLANK, prose
+from tether_tui.render.lines import BLANK, join, prose
 from tether_tui.render.scoreboard import conclusion, rivals, scoreboard
 from tether_tui.ui.keys import key_for
 from tether_tui.ui.widgets.gates import GatePane
@@ -24,7 +24,7 @@ from tether_tui.ui.widgets.transcript import Transcript
 VIEWS = ("Transcripts", "Gates", "Patches", "Scoreboard")
 SCOREBOARD = VIEWS.index("Scoreboard")
 _NARROWEST_COLUMN = 40
-_TALL = 34
+TALL = 34
 """From this many rows, each transcript has its gate and its patch beneath it."""
 
 
@@ -167,10 +167,11 @@ class Columns(Vertical):
         for column in self.columns:
             column.display = first <= column.index < first + count
             for view, pane in enumerate(column.panes):
-                pane.display = view == self.view or (self.view == 0 and height >= _TALL)
+                pane.display = view == self.view or (self.view == 0 and height >= TALL)
 
     def _label_tabs(self) -> None:
-        hint = ((key_for(self, "next_pane"), "accent"), (" next view", "muted"))
+        keys = {"next_column": "column", "next_pane": "view"}
+        hint = join(((key_for(self, id), "accent"), (f" next {what}", "muted")) for id, what in keys.items())
         self._views.show_tabs([((view, ""),) for view in VIEWS], self.view, hint)
         room = (self.app.size.width - 2) // len(self._lanes) - 3
         self._strip.show_tabs([lane_tab(lane, room) for lane in self._lanes], self.chosen)
