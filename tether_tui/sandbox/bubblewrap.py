@@ -52,12 +52,13 @@ class Bubblewrap:
             own = [
                 Mount("write", family.scratch / "tmp", Path("/tmp")),
                 Mount("write", family.scratch / "home", home),
+                Mount("write", family.scratch / "shm", Path("/dev/shm")),
             ]
             ordered = sorted([*own, *mounts], key=lambda mount: len(mount.target.parts))
             argv = [
                 *self._start,
                 *(argument for mount in ordered for argument in self._arguments(mount)),
-                *("--remount-ro", "/", "--chdir", str(command.tree.project)),
+                *("--remount-ro", "/", "--remount-ro", "/dev", "--chdir", str(command.tree.project)),
                 *launcher(command.script, self._limits, tasks=task_allowance(self._limits)),
             ]
             folders = (command.tree.root, family.scratch, *command.shared)

@@ -13,6 +13,8 @@ from pathlib import Path
 
 import psutil
 
+from tether_tui.core.errors import TetherError
+
 MARKER = "TETHER_COMMAND"
 _SWEEPS = 20
 
@@ -62,9 +64,13 @@ class Family:
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(self.leader, number)
 
-    def end(self) -> None:
-        self.kill()
-        shutil.rmtree(self.scratch, ignore_errors=True)
+    def clear_scratch(self) -> None:
+        try:
+            shutil.rmtree(self.scratch)
+        except (OSError, RecursionError):
+            # A command left folders that are read-only, or deeper than Python will go.
+            for program in (("chmod", "-R", "u+rwx"), ("rm", "-rf")):
+                subprocess.run([*program, self.scratch], stderr=subprocess.DEVNULL)
 
 
 def send(processes: Iterable[psutil.Process], number: signal.Signals) -> None:
@@ -73,31 +79,51 @@ def send(processes: Iterable[psutil.Process], number: signal.Signals) -> None:
             process.send_signal(number)
 
 
+class Guarded(Family):
+    """A family that ends when Tether does, however it dies: a shell is waiting for its pipe to close."""
+
+    def __init__(self) -> None:
+        super().__init__(Path(tempfile.mkdtemp(prefix="tether-")).resolve(), psutil.pids())
+        cleanup = [sys.executable, "-P", "-m", __name__, str(self.scratch)]
+        self._undertaker = subprocess.Popen(
+            ["/bin/sh", "-c", 'read -r leader; read -r _ || exec "$@" "$leader"', "sh", *cleanup],
+            bufsize=0,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
+        for name in ("home", "tmp", "shm"):
+            (self.scratch / name).mkdir()
+
+    def lead(self, pid: int) -> None:
+        self.leader = pid
+        if self._undertaker.stdin:
+            with suppress(BrokenPipeError):
+                self._undertaker.stdin.write(b"%d\n" % pid)
+
+    def dismiss(self) -> None:
+        self.clear_scratch()
+        self._undertaker.communicate(b"\n\n")
+
+
 @asynccontextmanager
-async def new_family() -> AsyncIterator[Family]:
-    """A family with a scratch folder, which holds `home` and `tmp`. Both end with the block."""
-    scratch = Path(tempfile.mkdtemp(prefix="tether-")).resolve()
-    # This shell reads a pipe that closes when Tether dies, however it dies, and then cleans up instead.
-    undertaker = subprocess.Popen(
-        ["/bin/sh", "-c", 'read -r _ || exec "$@"', "sh", sys.executable, "-P", "-m", __name__, str(scratch)],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        start_new_session=True,
-    )
-
-    def end() -> None:
-        family.end()
-        undertaker.communicate(b"\n")
-
-    family = Family(scratch, psutil.pids())
+async def new_family() -> AsyncIterator[Guarded]:
     try:
-        (scratch / "home").mkdir()
-        (scratch / "tmp").mkdir()
+        family = Guarded()
+    except OSError as error:
+        raise TetherError(
+            f"Cannot prepare a command: {error.strerror}.",
+            "Free some space, or set TMPDIR to another folder.",
+        ) from error
+    try:
         yield family
     finally:
-        await asyncio.shield(asyncio.to_thread(end))
+        await asyncio.shield(asyncio.to_thread(family.dismiss))
 
 
 if __name__ == "__main__":
-    Family(Path(sys.argv[1])).end()
+    orphans = Family(Path(sys.argv[1]))
+    orphans.leader = int(sys.argv[2] or 0) or None
+    orphans.kill()
+    orphans.clear_scratch()

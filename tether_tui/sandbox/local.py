@@ -3,18 +3,18 @@
 import signal
 
 from tether_tui.sandbox.base import Limit
-from tether_tui.sandbox.family import Family, send
+from tether_tui.sandbox.family import Guarded, send
 from tether_tui.sandbox.profile import Limits
 from tether_tui.sandbox.usage import process_limit
 
 
 class LocalControl:
-    def __init__(self, family: Family, limits: Limits) -> None:
+    def __init__(self, family: Guarded, limits: Limits) -> None:
         self._family = family
         self._limits = limits
 
     def started(self, pid: int) -> None:
-        self._family.leader = pid
+        self._family.lead(pid)
 
     def exceeded(self) -> Limit:
         return process_limit(self._family.members(), self._limits)

@@ -17,6 +17,7 @@ from tether_tui.sandbox.toolchains import find_toolchains
 # Each mount makes the next one slower. The gate's throwaway tree protects whatever lies beyond this.
 _MAX_READ_ONLY = 200
 _MAX_SEARCHED_FOLDERS = 2000
+_TASK_ANSWERS = ("fix", "hidden", "correct", "wrong")
 
 
 @dataclass(frozen=True)
@@ -76,8 +77,10 @@ class Planner:
 def _private(tree: Tree) -> Iterator[Path]:
     """What must stay out of sight even when it lies inside something that is shown."""
     yield from (Path.home(), state_folder(), config_folder(), bundled("tasks"))
-    if (tree.project.parent / "task.json").exists() or tree.project.name == "repo":
-        yield tree.project.parent / "fix"
+    if os.getuid() == 0:
+        yield from map(Path, profile().system_secrets)
+    if tree.project.name.lower() == "repo":
+        yield from (path for path in tree.project.parent.glob("*") if path.name.lower() in _TASK_ANSWERS)
 
 
 def _secrets(root: Path, *, folders: int) -> Iterator[Path]:

@@ -5,6 +5,7 @@ import re
 import shlex
 import sys
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from tether_tui.config.folders import bundled
@@ -28,7 +29,7 @@ def find_toolchains(tree: Tree, gates: Sequence[str]) -> set[Path]:
     found = {Path(sys.prefix), Path(sys.base_prefix), *_through_links(Path(sys.executable))}
     found.update(folder / part for toolchain, folder in toolchain_homes() for part in toolchain.parts)
     for folder in _listed("PATH"):
-        found.update((folder, *_installation(folder)))
+        found.update((folder, *_installation(folder), *_linked_programs(folder)))
     for name in ("PYTHONPATH", "NODE_PATH", "LD_LIBRARY_PATH", "VIRTUAL_ENV", "JAVA_HOME", "GOROOT"):
         found.update(_listed(name))
     for path in _named_in(gates, tree.project):
@@ -36,6 +37,8 @@ def find_toolchains(tree: Tree, gates: Sequence[str]) -> set[Path]:
     lent = {tree.project / path for path in tree.borrowed}
     if tree.repository:
         lent.add(tree.repository / ".venv")
+    links = (tree.project / name for name in (".venv", "venv"))
+    found.update(link.resolve() for link in links if os.path.exists(link / "pyvenv.cfg"))
     for prefix in found | lent:
         found.update(_python_needs(prefix))
     paths = {Path(os.path.normpath(path)) for path in found if os.path.exists(path)}
@@ -72,6 +75,16 @@ def _installation(programs: Path) -> list[Path]:
     if _too_wide(prefix) or not os.path.isdir(prefix / "lib"):
         return [programs]
     return [programs, *(prefix / part for part in ("lib", "lib64", "libexec", "include"))]
+
+
+def _linked_programs(folder: Path) -> Iterator[Path]:
+    """pipx, uv and npm install a program elsewhere, and put only a symlink on PATH."""
+    if str(folder).startswith(profile().system) and folder != Path("/usr/local/bin"):
+        return
+    with suppress(OSError), os.scandir(folder) as entries:
+        for entry in entries:
+            if entry.is_symlink() and "/" in os.readlink(entry.path) and entry.is_file():
+                yield from _through_links(Path(entry.path))
 
 
 def _through_links(program: Path) -> Iterator[Path]:

@@ -15,9 +15,11 @@ _LEFT_OUT = re.compile(
     r"\b(?:rest|remain\w*|unchanged|existing|same|other|previous|omitted|original)\b", re.I
 )
 _SAYS_LEFT_OUT = re.compile(
-    r"\b(?:rest|remainder) of (?:the |your )?(?:\w+ )?(?:code|file|function|class|method|module|implementation)"
-    r"(?:\W*$| (?:is|remains?|stays?|unchanged|here|goes|as)\b)"
-    r"|\b(?:code|functions|methods|everything else|rest) (?:(?:is|are|remains?|stays?) )?(?:unchanged|the same)\W*$"
+    r"\b(?:rest|remainder) of (?:the |your )?(?:\w+ )?"
+    r"(?:code|file|function|class|method|module|implementation)"
+    r"(?:\W*$| (?:is (?:the same|unchanged|omitted)|remains?|stays?|unchanged|here|goes here|as before)\b)"
+    r"|\b(?:code|functions|methods|everything else|rest) (?:(?:is|are|remains?|stays?) )?"
+    r"(?:unchanged|the same)\W*$"
     r"|\b(?:existing|previous|original) code(?: here)?\W*$",
     re.I,
 )

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 from fnmatch import translate
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from tether_tui.workspace.beneath import parents
 
@@ -20,7 +20,7 @@ _VERSION_CONTROL = frozenset({".git", ".hg", ".svn", ".jj"})
 _TEMPLATES = (".example", ".sample", ".template", ".dist")
 _CACHES = _names(
     *("__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".nyc_output", "htmlcov"),
-    *(".coverage", ".coverage.*", ".DS_Store", ".*.sw[a-p]", "*.tether-new"),
+    *(".coverage", ".coverage.*", ".DS_Store", ".*.sw[a-p]", "*.tether-tmp"),
 )
 _ENVIRONMENTS = _names("node_modules", ".venv", ".tox", ".nox", "*.egg-info", ".eggs")
 _LEFTOVERS = _names(
@@ -88,7 +88,7 @@ class Rules:
         if folder not in self._specs:
             from pathspec import GitIgnoreSpec
 
-            patterns = []
+            patterns: list[Any] = []
             for line in self.texts[folder].splitlines():
                 # Git passes over a pattern that it cannot read.
                 with suppress(ValueError, re.error):

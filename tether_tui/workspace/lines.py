@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
+from itertools import pairwise
 from typing import AnyStr, NamedTuple
 
 # difflib takes up to cubic time, so it gets only the small gaps between lines that are known to match.
@@ -39,10 +40,9 @@ def _edits(old: Sequence[AnyStr], new: Sequence[AnyStr], span: Edit, depth: int)
             if tag != "equal":
                 yield Edit(start + i, start + j, new_start + k, new_start + m)
     elif depth and (anchors := _anchors(ours, theirs)):
-        i = k = 0
-        for j, m in (*anchors, (len(ours), len(theirs))):
-            yield from _edits(old, new, Edit(start + i, start + j, new_start + k, new_start + m), depth - 1)
-            i, k = j + 1, m + 1
+        for (i, k), (j, m) in pairwise([(-1, -1), *anchors, (len(ours), len(theirs))]):
+            gap = Edit(start + i + 1, start + j, new_start + k + 1, new_start + m)
+            yield from _edits(old, new, gap, depth - 1)
     else:
         yield Edit(start, end, new_start, new_end)
 

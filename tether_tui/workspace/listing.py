@@ -42,7 +42,7 @@ def list_project(project: Path, *, tracked: Collection[str] = (), skip: Path | N
 
 def _is_monorepo(top: Path, project: Path) -> bool:
     """The folders around a task are not its project's, and hold its reference fix."""
-    is_task = project.name == "repo" or (project.parent / "task.json").exists()
+    is_task = project.name.lower() == "repo"
     return top != project and not is_task and not Path.home().resolve().is_relative_to(top)
 
 

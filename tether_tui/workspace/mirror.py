@@ -23,6 +23,7 @@ class _Strays:
     files: dict[str, os.stat_result] = field(default_factory=dict)
     folders: list[str] = field(default_factory=list)
     droppings: list[str] = field(default_factory=list)
+    missing_folders: frozenset[str] = frozenset()
 
 
 class Mirror:
@@ -71,8 +72,7 @@ class Mirror:
         for path in (*strays.files, *strays.droppings, *(set(strays.folders) - needed)):
             remove(self._root, path)
         self._runaway.clear()
-        missing = [folder for folder in self._originals.manifest.folders if folder not in self._folders]
-        self._fill(changes, missing)
+        self._fill(changes, strays.missing_folders)
 
     def put(self, path: str, file: File | None) -> None:
         remove(self._root, path)
@@ -85,7 +85,8 @@ class Mirror:
 
     def _fill(self, changes: Changes, folders: Iterable[str]) -> None:
         """Changed files are always written afresh: build tools go by their times."""
-        wanted = dict.fromkeys(self._held) | dict.fromkeys(changes)
+        changes = {path: file for path, file in changes.items() if not self._displaces(path, changes)}
+        wanted = dict.fromkeys((*self._held, *changes))
         for path in wanted:
             if self._held.get(path, True) is not None:
                 remove(self._root, path)
@@ -103,6 +104,15 @@ class Mirror:
             self._note(path, file)
         self._remove_emptied(changes)
         self._forget_recent()
+
+    def _displaces(self, path: str, changes: Changes) -> bool:
+        """Whether a new file would take the place of originals that stay, as a symlink for `tests` might."""
+        originals = self._originals
+        if changes[path] is None or path in originals:
+            return False
+        inside = (source for source in originals.sources if source.startswith(f"{path}/"))
+        rivals = (*parents(path), *(inside if path in originals.folders else ()))
+        return any(rival in originals and rival not in changes for rival in rivals)
 
     def _write(self, paths: Iterable[str], changes: Changes) -> None:
         for folder, run in by_folder(path for path in paths if path in changes or path in self._originals):
@@ -132,10 +142,8 @@ class Mirror:
     def _survey(self) -> _Strays:
         """Bring what is known of the laid files up to date, and list everything else."""
         strays, stamps, self._stamps = _Strays(), self._stamps, {}
-        known = set(self._originals.manifest.folders)
-        holding = {
-            folder for path in (*self._held, *self._originals.manifest.digests) for folder in parents(path)
-        }
+        known = self._originals.folders
+        holding = {folder for path in self._held for folder in parents(path)}
         touched: dict[str, os.stat_result] = {}
         self._root.mkdir(parents=True, exist_ok=True)
         _allow(self._root, self._root.stat(), stat.S_IRWXU)
@@ -151,10 +159,11 @@ class Mirror:
                         self._stamps[path] = stamp
                     elif not stat.S_ISDIR(status.st_mode):
                         self._sort_file(path, status, touched, strays)
-                    elif path in known or self._enters(path, path in holding, strays):
+                    else:
                         _allow(self._root / path, status, stat.S_IRWXU)
-                        queue.append(path)
-        self._folders = set(queue)
+                        if path in known or self._enters(path, path in holding, strays):
+                            queue.append(path)
+        strays.missing_folders = known.difference(queue)
         gone = (
             (self._originals.manifest.entries.keys() | self._held.keys())
             - self._stamps.keys()

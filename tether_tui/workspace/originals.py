@@ -16,7 +16,7 @@ from typing import Literal
 from tether_tui.config.files import write_atomically
 from tether_tui.core.errors import TetherError
 from tether_tui.core.files import Changes, File
-from tether_tui.workspace.beneath import open_folder, read_at, read_file
+from tether_tui.workspace.beneath import open_folder, parents, read_at, read_file
 from tether_tui.workspace.ignore import Rules
 from tether_tui.workspace.listing import Listing
 
@@ -54,6 +54,7 @@ class Originals:
         self.rules = Rules(manifest.rules_prefix, manifest.rules)
         self.carried = frozenset(manifest.carried)
         self.borrowed = frozenset(manifest.borrowed)
+        self.folders = frozenset(manifest.folders)
         self.sources = tuple(sorted(manifest.entries.keys() - self.carried))
         self._folder = folder
         self._pack = os.open(folder / manifest.pack, os.O_RDONLY)
@@ -74,7 +75,7 @@ class Originals:
             entries=entries,
             carried=list(listing.carried),
             borrowed=sorted(listing.borrowed),
-            folders=listing.folders,
+            folders=_folders(listing, entries, overrides),
             rules_prefix=listing.rules.prefix,
             rules=listing.rules.texts,
             stamps={p: status.st_ctime_ns for p, status in listed.items() if status.st_ctime_ns < settled},
@@ -111,7 +112,7 @@ class Originals:
         return Originals(folder, self.manifest)
 
     def trim(self, keep: Collection[str]) -> None:
-        """Keep only a digest of all other files. They can still be read from the project, until they change."""
+        """Of all other files keep a digest. They can be read from the project until they change."""
         if self.manifest.pack == _TRIMMED_PACK:
             return
         paths = self.manifest.entries
@@ -140,6 +141,15 @@ def link_or_copy(source: str | Path, target: str | Path) -> None:
 def by_folder(paths: Iterable[str]) -> Iterator[tuple[str, Iterator[str]]]:
     """Runs of paths that share a folder, so that it is opened once for each run."""
     return groupby(paths, key=lambda path: path.rpartition("/")[0])
+
+
+def _folders(listing: Listing, entries: Collection[str], overrides: Changes) -> list[str]:
+    """The listed folders, but for those that only the overrides would fill or empty."""
+    if not overrides:
+        return listing.folders
+    overridden = {folder for path in overrides for folder in (path, *parents(path))}
+    filled = {folder for path in entries for folder in parents(path)}
+    return sorted(filled | (set(listing.folders) - overridden))
 
 
 def _read_all(project: Path, listed: Mapping[str, os.stat_result]) -> Iterator[tuple[str, File | None]]:

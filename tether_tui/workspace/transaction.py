@@ -1,10 +1,11 @@
 """Replacing several of the user's files, all or none.
 
-A journal is written first, and removing it commits. While it exists the change can be rolled back: by this
+A journal is written first, and renaming it commits. Until then the change can be rolled back: by this
 process on an error, by a waiting shell the moment this process is killed, or by the next start of Tether
 after a power cut.
 """
 
+import errno
 import fcntl
 import os
 import stat
@@ -22,6 +23,7 @@ from tether_tui.core.files import File
 from tether_tui.workspace.beneath import create_at, open_folder, parents, read_file, status_of
 
 _JOURNALS = "landing"
+_OPEN, _COMMITTED = "open", "committed"
 
 
 class Swap(msgspec.Struct, frozen=True):
@@ -44,9 +46,17 @@ class Swap(msgspec.Struct, frozen=True):
 
 
 class Journal(msgspec.Struct, frozen=True):
-    staged_name: str
+    token: str
     swaps: list[Swap]
     new_folders: list[tuple[bytes, bytes]]
+
+    @property
+    def staged(self) -> str:
+        """The name under which a new file is written, beside the one that it replaces."""
+        return f".{self.token}.tether-tmp"
+
+    def parked(self, index: int) -> Path:
+        return self.swaps[index].place[0] / f".{self.token}.{index}.tether-tmp"
 
 
 class Overtaken(Exception):
@@ -59,16 +69,14 @@ class Overtaken(Exception):
 @contextmanager
 def exclusively() -> Iterator[None]:
     """One transaction at a time for each state folder, and none on top of an unfinished one."""
-    folder = private_folder(_JOURNALS)
-    with (folder / "lock").open("wb") as lock:
+    with (private_folder(_JOURNALS) / "lock").open("wb") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        if (folder / "journal").exists():
-            _roll_back(folder / "journal")
+        _settle()
         yield
 
 
 def recover() -> None:
-    if (state_folder() / _JOURNALS / "journal").exists():
+    if any((state_folder() / _JOURNALS / name).exists() for name in (_OPEN, _COMMITTED)):
         with exclusively():
             pass
 
@@ -77,36 +85,61 @@ def commit(swaps: list[Swap]) -> None:
     """Call this inside `exclusively`. Raises Overtaken or OSError with nothing changed."""
     # Deletions go first: a file may give way to a folder of the same name, or the reverse.
     swaps = sorted(swaps, key=lambda swap: swap.after is not None)
-    journal = Journal(f".{token_hex(6)}.tether-new", swaps, _missing_folders(swaps))
-    file = state_folder() / _JOURNALS / "journal"
+    journal = Journal(token_hex(6), swaps, _missing_folders(swaps))
+    folder = state_folder() / _JOURNALS
     with _rescuer():
         try:
-            _put(file.parent, file.name, File(msgspec.msgpack.encode(journal)), None, "journal.new")
-            for swap in swaps:
-                root, path = swap.place
-                if read_file(root, path) != swap.before:
-                    raise Overtaken(path)
-                _put(root, path, swap.after, _mode_after(swap), journal.staged_name)
+            _put(folder, _OPEN, File(msgspec.msgpack.encode(journal)), None, "staged")
+            for index in range(len(swaps)):
+                _carry_out(journal, index)
+            (folder / _OPEN).rename(folder / _COMMITTED)
+        finally:
+            _settle()
+
+
+def _carry_out(journal: Journal, index: int) -> None:
+    swap = journal.swaps[index]
+    root, path = swap.place
+    if read_file(root, path) != swap.before:
+        raise Overtaken(path)
+    if swap.before is not None:
+        # With a second name for the old file, rolling back needs no space on a disk that may be full.
+        with suppress(OSError):
+            os.link(root / path, journal.parked(index), follow_symlinks=False)
+    try:
+        _put(root, path, swap.after, _mode_after(swap), journal.staged)
+    except OSError as error:
+        if error.errno in (errno.ENOTDIR, errno.ELOOP, errno.ENOTEMPTY):
+            raise Overtaken(path) from error
+        raise
+
+
+def _settle() -> None:
+    """Roll back an open journal, and clear up after it or a committed one."""
+    for name in (_OPEN, _COMMITTED):
+        file = state_folder() / _JOURNALS / name
+        if file.exists():
+            journal = msgspec.msgpack.decode(file.read_bytes(), type=Journal)
+            if name == _OPEN:
+                _roll_back(journal)
+            for index in range(len(journal.swaps)):
+                journal.parked(index).unlink(missing_ok=True)
             file.unlink()
-        except BaseException:
-            if file.exists():
-                _roll_back(file)
-            raise
 
 
-def _roll_back(file: Path) -> None:
+def _roll_back(journal: Journal) -> None:
     """A file that someone has edited since is left as they made it."""
-    journal = msgspec.msgpack.decode(file.read_bytes(), type=Journal)
-    for swap in journal.swaps:
-        root, path = swap.place
+    for root, path in (swap.place for swap in journal.swaps):
         with suppress(OSError), open_folder(root, path.rpartition("/")[0]) as folder:
-            os.unlink(journal.staged_name, dir_fd=folder)
-    for swap in reversed(journal.swaps):
+            os.unlink(journal.staged, dir_fd=folder)
+    for index, swap in reversed(list(enumerate(journal.swaps))):
         root, path = swap.place
         if root.is_dir() and read_file(root, path) == swap.after:
-            _put(root, path, swap.before, swap.mode, journal.staged_name)
+            try:
+                os.rename(journal.parked(index), root / path)
+            except OSError:
+                _put(root, path, swap.before, swap.mode, journal.staged)
     remove_empty([(Path(os.fsdecode(root)), os.fsdecode(path)) for root, path in journal.new_folders])
-    file.unlink()
 
 
 def remove_empty(folders: list[tuple[Path, str]]) -> None:

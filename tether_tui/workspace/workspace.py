@@ -193,13 +193,13 @@ class Workspace:
         originals = self.originals
         if path in originals:
             return path in originals.carried
-        new_folders = set(parents(path)).difference(originals.manifest.folders)
+        new_folders = set(parents(path)) - originals.folders
         dropped = any(originals.rules.drops(folder, is_folder=True) for folder in new_folders)
         return dropped or self._is_borrowed(path) or originals.rules.drops(path, is_folder=False)
 
 
 def reclaim(folder: Path) -> int:
-    """Keep only what `diff`, `apply` and `undo` need of a session that is not running. Returns the bytes freed."""
+    """Keep only what `diff`, `apply` and `undo` need of an idle session. Returns the bytes freed."""
     before = _disk_use(folder)
     if not (folder / MANIFEST).exists():
         remove(folder.parent, folder.name)
