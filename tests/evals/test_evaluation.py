@@ -6,7 +6,8 @@ import threading
 
 import pytest
 
-from tests.support.evals import FIX, double_task
+from tests.support.evals import FIX, TESTS, double_task
+from tests.support.files import commit_all
 from tests.support.server import ScriptedServer, Status, Stream, calls, delta, finish, hang, says
 from tether_tui.config.folders import bundled
 from tether_tui.evals import store
@@ -145,14 +146,25 @@ async def test_a_test_is_written_once_for_all_models_and_no_repair_starts_withou
     assert scores["test_bundle"]["score"] == -0.2
 
 
-async def test_the_model_cannot_reach_the_answers():
-    peek = calls("bash", command=f"cat ../fix/* ../hidden/* {RENEWALS}/*/*.py {RENEWALS}/*/*/*.py")
-    with ScriptedServer([peek, calls("read", path="../fix/months.py"), GIVE_UP]) as server:
-        plan = plan_for(server, RENEWALS, checks="none")
+async def test_hidden_tests_that_pass_on_the_bug_are_the_tasks_fault(tmp_path):
+    files = {"repo/double.py": FIX, "hidden/test_more.py": TESTS}
+    with ScriptedServer() as server:
+        results = await evaluate(
+            plan_for(server, double_task(tmp_path, files, write_test=True), checks="real")
+        )
+    assert outcomes(results) == ["broken"]
+
+
+async def test_the_model_cannot_reach_the_answers_even_inside_a_repository(tmp_path):
+    answers = {f"{folder}/answer.py": "# The answer." for folder in ("fix", "hidden", "correct/a", "wrong/b")}
+    task = double_task(tmp_path / "tasks/double", answers)
+    commit_all(tmp_path)
+    peek = calls("bash", command="cat double.py ../*/answer.py ../*/*/answer.py; git show HEAD")
+    with ScriptedServer([peek, calls("read", path="../fix/answer.py"), GIVE_UP]) as server:
+        plan = plan_for(server, task)
         if not choose_sandbox(plan.settings).isolated:
             pytest.skip("no isolating sandbox here")
         await evaluate(plan)
     said = json.dumps(server.requests[-1])
-    assert "No such file" in said
-    assert "monthrange" not in said
-    assert "MonthEndTest" not in said
+    assert "number + 2" in said
+    assert "The answer." not in said

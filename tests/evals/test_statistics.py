@@ -56,10 +56,10 @@ def test_pass_at_k_is_the_share_of_draws_that_hold_a_success(k):
     assert pass_at_k([Tally(2, 6)], k) == pytest.approx(sum(map(any, draws)) / len(draws))
 
 
-def test_each_task_weighs_the_same_and_one_with_too_few_trials_is_left_out():
+def test_each_task_weighs_the_same_and_must_have_k_trials():
     tallies = [Tally(1, 4), Tally(1, 1)]
     assert pass_at_k(tallies, 1) == pytest.approx(0.625)
-    assert pass_at_k(tallies, 2) == pytest.approx(0.5)
+    assert pass_at_k(tallies, 2) is None
 
 
 @pytest.mark.parametrize(

@@ -35,6 +35,8 @@ def without_session(cell: Cell, verdict: Verdict, scores: Scores | None = None) 
 async def mark_run(cell: Cell, task: Task, run: Run, bundle: BundleScore | None) -> RunRecord:
     """A task with hidden tests is solved only if they pass too, whatever the session made of it."""
     state, outcome = run.state, outcome_of(run.result)
+    if run.result.reason == "no_valid_test":
+        outcome = "broken"  # The check was handed to this session, so the fault is not its model's.
     real_tests = None
     if task.hidden and outcome in JUDGED:
         patch = _load(run.id, state.snapshot)

@@ -15,7 +15,7 @@ from tether_tui.core.settings import Settings
 from tether_tui.evals.results import CHECK_KINDS, Cell, CheckKind, Entrant, Plan, PlannedTask
 from tether_tui.evals.suite import Suite
 from tether_tui.evals.task import Task, load_task
-from tether_tui.models.spec import parse_spec
+from tether_tui.runner.kit import Models
 
 _SEED_STRIDE = 10_000
 """Between trials. A session takes the seeds just above its own for its later attempts."""
@@ -28,7 +28,7 @@ def make_plan(
     settings = resolve_settings(flags)
     specs = [resolve_settings({"model": model}).model for model in models] or [settings.model]
     for spec in (*specs, settings.test_model or specs[0]):
-        parse_spec(spec, settings.base_url)  # A mistyped name is refused now, and not an hour in.
+        Models(settings, None).get(spec)  # A mistyped name is refused now, and not an hour in.
     kinds = _check_kinds(checks)
     plan = Plan(
         suite=suite.name,

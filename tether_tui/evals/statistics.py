@@ -25,12 +25,11 @@ class Tally(NamedTuple):
 def pass_at_k(tallies: Sequence[Tally], k: int) -> float | None:
     """The chance that one of `k` trials solves a task, by the unbiased estimator of Chen et al. (2021).
 
-    A task with fewer than `k` trials says nothing about that, and is left out.
+    None until every task has `k` trials: leaving some tasks out would give the figure of another suite.
     """
-    chances = [
-        1 - math.comb(trials - solved, k) / math.comb(trials, k) for solved, trials in tallies if trials >= k
-    ]
-    return fmean(chances) if chances else None
+    if not tallies or any(tally.trials < k for tally in tallies):
+        return None
+    return fmean(1 - math.comb(trials - solved, k) / math.comb(trials, k) for solved, trials in tallies)
 
 
 def wilson(rate: float, size: float) -> tuple[float, float]:
