@@ -101,6 +101,15 @@ def test_recorded_sessions_print_their_scores_steps_parting_and_patches():
     assert [row["id"] for row in json.loads(run(*ids, "--json").stdout)] == ids
 
 
+def test_figures_that_another_agents_trace_lacks_are_left_out(tmp_path):
+    trace = tmp_path / "other.json"
+    trace.write_text(
+        json.dumps({"schema_version": "ATIF-v1.0", "steps": [{"source": "agent", "message": "Hi."}]})
+    )
+    rows = run(trace, trace).stdout.splitlines()
+    assert [row.split()[0] for row in rows[2:] if row][:4] == ["session", "verdict", "steps", "step"]
+
+
 def test_a_fork_alone_is_compared_with_its_parent():
     save(quick().events)
     assert (

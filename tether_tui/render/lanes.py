@@ -157,7 +157,7 @@ def _figures(lane: Lane) -> list[Line]:
     tokens = f"{'~' * state.estimated}{thousands(state.prompt_tokens)}"
     return [
         (("step ", "muted"), (str(state.step), "bold")),
-        ((tokens, ""), (" in ", "muted"), (thousands(out), ""), (" out", "muted")),
+        ((tokens, ""), (" in ", "muted"), (thousands(out), ""), (" out", "muted")) if out else BLANK,
         ((f"{lane.speed:.0f}", ""), (" tok/s", "muted")) if lane.speed else BLANK,
     ]
 
@@ -165,7 +165,7 @@ def _figures(lane: Lane) -> list[Line]:
 def _troubles(lane: Lane) -> list[Line]:
     state, findings = lane.state, len(findings_of(lane.state))
     return [
-        ((duration(lane.own_time), ""),),
+        ((duration(lane.own_time), ""),) if lane.own_time else BLANK,
         ((f"+{duration(lane.waited)} waited", "muted"),) if lane.waited >= 0.5 else BLANK,
         ((f"⚠ {plural(state.stall_count, 'stall')}", "warn"),) if state.stall_count else BLANK,
         ((f"⚑ {plural(findings, 'finding')}", "warn"),) if findings else BLANK,

@@ -28,6 +28,8 @@ def _count(count: int) -> Line:
 
 def _tokens(lane: Lane) -> Line:
     state = lane.state
+    if not (state.prompt_tokens or state.completion_tokens):
+        return BLANK
     return _figure(f"{'~' * state.estimated}{state.prompt_tokens:,} / {state.completion_tokens:,}")
 
 
@@ -50,11 +52,12 @@ _ROWS: dict[str, Callable[[Lane], Line]] = {
     "steps": lambda lane: _figure(str(lane.state.step)),
     "tok in/out": _tokens,
     "speed": lambda lane: _figure(f"{lane.speed:.1f} tok/s") if lane.speed else BLANK,
-    "own time": lambda lane: _figure(duration(lane.own_time)),
+    "own time": lambda lane: _figure(duration(lane.own_time)) if lane.own_time else BLANK,
     "waited": lambda lane: _figure(duration(lane.waited)),
     "stalls": lambda lane: _count(lane.state.stall_count),
     "findings": lambda lane: _count(len(findings_of(lane.state))),
 }
+_NOT_IN_OTHER_TRACES = ("waited", "stalls", "findings")
 
 
 def scoreboard(lanes: Sequence[Lane], width: int, chosen: int | None = None) -> list[Line]:
@@ -70,7 +73,8 @@ def scoreboard(lanes: Sequence[Lane], width: int, chosen: int | None = None) -> 
     ]
     lines = table_row("", heads, width)
     for label, cell in _ROWS.items():
-        cells = [cell(lane) for lane in lanes]
+        unknown = label in _NOT_IN_OTHER_TRACES
+        cells = [BLANK if unknown and lane.state.imported_from else cell(lane) for lane in lanes]
         if any(cells):
             lines += table_row(label, [each or _NOTHING for each in cells], width)
     return lines
