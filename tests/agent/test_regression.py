@@ -60,7 +60,8 @@ async def test_the_repairer_revises_against_a_check_that_it_never_sees(project, 
 
 FLAKY = (
     HEAD
-    + "    def test_zebra(self):\n        import os\n        raise type('E' + os.urandom(8).hex(), (Exception,), {})\n"
+    + "    def test_zebra(self):\n        import os\n"
+    + "        raise type('E' + os.urandom(8).hex(), (Exception,), {})\n"
 )
 
 

@@ -69,17 +69,17 @@ async def main(scratch):
     _, short_seconds, short_disk = await session(project, SHORT)
     own, long_seconds, long_disk = await session(project, LONG)
     early, late = statistics.median(own[:SHORT]), statistics.median(own[-SHORT:])
-    print(f"own time per step / empty sandboxed command  {statistics.median(own) / empty:5.2f}  (at most 5)")
-    print(f"  the last {SHORT} steps of {LONG} / the first {SHORT}    {late / early:5.2f}")
-    print(
-        f"{LONG} steps / {SHORT} steps, time                   {long_seconds / short_seconds:5.2f}  (about 10)"
-    )
-    print(f"{LONG} steps / {SHORT} steps, disk                   {long_disk / short_disk:5.2f}  (about 10)")
     bare = best_of([sys.executable, "-c", "import click"])
-    print(
-        f"--help / Python with click                   {best_of([Path(sys.executable).with_name('tether'), '--help']) / bare:5.2f}  (at most 3)"
-    )
-    print(f"(an empty command took {empty * 1000:.1f} ms)")
+    helped = best_of([Path(sys.executable).with_name("tether"), "--help"])
+    for name, ratio, target in [
+        ("own time per step / empty sandboxed command", statistics.median(own) / empty, "at most 5"),
+        (f"own time, last {SHORT} of {LONG} steps / first {SHORT}", late / early, "about 1"),
+        (f"time, {LONG} steps / {SHORT} steps", long_seconds / short_seconds, "about 10"),
+        (f"disk, {LONG} steps / {SHORT} steps", long_disk / short_disk, "about 10"),
+        ("--help / Python with click", helped / bare, "at most 3"),
+    ]:
+        print(f"{name:<46}{ratio:6.2f}  ({target})")
+    print(f"An empty command took {empty * 1000:.1f} ms.")
 
 
 if __name__ == "__main__":

@@ -1,3 +1,9 @@
+import json
+import shutil
+import tomllib
+from pathlib import Path
+
+import msgspec
 import pytest
 
 from tests.support.files import write
@@ -70,3 +76,20 @@ def test_saving_a_setting_keeps_the_users_comments(home):
     save_setting("model", "b")
 
     assert (home / "config.toml").read_text() == '# mine\nModel = "b"\n[keys]\nabort = "f9"\n'
+
+
+@pytest.mark.parametrize(
+    "sample", sorted(Path(__file__).parent.glob("samples/*.toml")), ids=lambda path: path.name
+)
+def test_a_config_file_of_every_release_opens_whole(home, sample):
+    shutil.copy(sample, home / "config.toml")
+
+    config, settings = load_config(), resolve_settings({})
+
+    read = msgspec.to_builtins(settings) | {
+        "api_key": config.api_key,
+        "theme": config.theme,
+        "keys": config.keys,
+    }
+    written = tomllib.loads(sample.read_text())
+    assert json.loads(json.dumps({key: read[key] for key in written})) == written

@@ -1,6 +1,7 @@
 """The `tether` command."""
 
 import importlib
+import io
 import os
 import sys
 from typing import NoReturn
@@ -90,6 +91,9 @@ def main() -> NoReturn:
     """A command returns its exit code. Anything the user can put right becomes one line and exit 2."""
     from tether_tui.core.errors import TetherError
 
+    # Models and tests write characters that the locale may not have.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     try:
         code = cli.main(prog_name="tether", standalone_mode=False)
         sys.stdout.flush()

@@ -105,7 +105,14 @@ async def test_the_function_that_only_failing_tests_run_is_the_first_suspect(tmp
 
 
 async def test_a_change_that_turns_more_tests_green_is_kept(tmp_path):
-    more = "import unittest\nfrom shop.money import half\nclass T(unittest.TestCase):\n def test_half(self):\n  assert half(8) == 4\n"
+    more = """\
+        import unittest
+        from shop.money import half
+
+        class Money(unittest.TestCase):
+            def test_half(self):
+                assert half(8) == 4
+        """
     project = write(tmp_path / "shop", SHOP | {"test_money.py": more})
 
     def fix_what_is_asked(request):
@@ -127,7 +134,8 @@ async def test_a_file_that_does_not_parse_is_rewritten_whole(prices):
 
 
 async def test_line_ends_and_encoding_are_kept(prices):
-    source = "# coding: latin-1\r\ndef total_with_tax(prices, rate):\r\n    # é\r\n    return sum(prices) * rate\r\n"
+    source = "# coding: latin-1\r\n"
+        "def total_with_tax(prices, rate):\r\n    # é\r\n    return sum(prices) * rate\r\n"
     write(prices, {"prices.py": source.encode("latin-1")})
     await play(prices, [RIGHT], strategy="direct")
 

@@ -72,7 +72,8 @@ def test_only_the_changed_line_differs_whatever_the_reply_looks_like(reply):
 
 
 def test_a_method_takes_the_files_own_indentation():
-    reply = "class Basket:\n    def count(self):\n        if self.items:\n            return len(self.items)\n        return 0"
+    reply = "def count(self):\n    if self.items:\n        return len(self.items)\n    return 0"
+    reply = "class Basket:\n" + textwrap.indent(reply, "    ")
 
     assert splice(unit("Basket.count"), reply) == MODULE.replace(" + 1", "")
 

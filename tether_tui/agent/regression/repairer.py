@@ -3,6 +3,8 @@
 import builtins
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from tether_tui.agent.role import Ending, Fixer
 from tether_tui.agent.session import Session
 from tether_tui.core import events as ev
@@ -80,7 +82,7 @@ class Repairer(Fixer):
             result = await bench.verifier.run_tests({**bench.changes, **self._bundle}, self._nodes)
             if not _crashed(result):
                 break
-        self.session.emit(ev.CheckFinished(result))
+        self.session.emit(ev.CheckFinished(replace(result, subset=False)))
         return result
 
     async def _revise(self, feedback: str) -> Verdict | str:
