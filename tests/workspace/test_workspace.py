@@ -123,6 +123,25 @@ def test_every_kind_of_change_is_noticed_and_droppings_are_not(project, create):
     assert contents(root) == contents(project)
 
 
+def test_a_folder_that_was_long_quiet_is_still_watched(create):
+    workspace = create()
+    root = workspace.tree.root
+
+    def after(action):
+        for _ in range(50):
+            workspace.changes()
+        action()
+        return workspace.changes()
+
+    assert after(lambda: (root / "docs").rename(root / "moved"))["docs/long.txt"] is None
+    assert after(lambda: (root / "moved").rename(root / "docs")) == {}
+    assert list(after(lambda: write(root, {"app.py": "VALUE = 2\n", "docs/new": ""}))) == [
+        "app.py",
+        "docs/new",
+    ]
+    assert after(lambda: (root / "docs/new").unlink()) == FIX
+
+
 def test_what_the_tests_write_on_the_originals_stays_out_of_the_patch(create):
     workspace = create()
     with workspace.throwaway({}) as tree:

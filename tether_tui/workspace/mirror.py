@@ -12,8 +12,9 @@ from tether_tui.workspace import limits
 from tether_tui.workspace.beneath import create_at, open_folder, parents, read_at, remove, status_of
 from tether_tui.workspace.ignore import is_secret
 from tether_tui.workspace.originals import Originals, by_folder
+from tether_tui.workspace.scanner import Scanner, allow
 
-_MAX_DEPTH = 64
+_MAX_FOLDER_LENGTH = 400
 
 
 @dataclass
@@ -38,15 +39,15 @@ class Mirror:
         self._originals = originals
         self._held: dict[str, File | None] = {}
         """How the folder differed from the originals when it was last surveyed or laid."""
-        self._stamps: dict[str, tuple[int, int]] = {}
-        """Change time and inode, which no command can forge, of each file whose content is known."""
+        self._scanner = Scanner(root, folder)
         self._runaway: set[str] = set()
 
     def create(self, changes: Changes) -> None:
         remove(self._folder.parent, self._folder.name)
         self._root.mkdir(parents=True)
         self._link_siblings()
-        self._held, self._stamps = dict.fromkeys(self._originals.manifest.entries), {}
+        self._held = dict.fromkeys(self._originals.manifest.entries)
+        self._scanner = Scanner(self._root, self._folder)
         self._fill(changes, self._originals.manifest.folders)
 
     def changes(self, droppings: Collection[str] = ()) -> Changes:
@@ -57,13 +58,11 @@ class Mirror:
             self._runaway.update(new)
         else:
             self._read(new)
-        self._forget_recent()
+        self._scanner.commit()
         return {path: self._held[path] for path in sorted(self._held) if path not in self._originals.carried}
 
     def new_files(self) -> Collection[str]:
-        strays = self._survey()
-        self._forget_recent()
-        return strays.files.keys()
+        return self._survey().files.keys()
 
     def lay(self, changes: Changes) -> None:
         """Make the folder hold the originals plus `changes`, and nothing else."""
@@ -76,7 +75,7 @@ class Mirror:
 
     def put(self, path: str, file: File | None) -> None:
         remove(self._root, path)
-        self._stamps.pop(path, None)
+        self._scanner.forget(path)
         if file is not None:
             folder, _, name = path.rpartition("/")
             with open_folder(self._root, folder, create=True) as handle:
@@ -90,7 +89,7 @@ class Mirror:
         for path in wanted:
             if self._held.get(path, True) is not None:
                 remove(self._root, path)
-            self._stamps.pop(path, None)
+            self._scanner.forget(path)
         for folder in folders:
             with suppress(OSError), open_folder(self._root, folder, create=True):
                 pass
@@ -103,7 +102,7 @@ class Mirror:
         for path, file in changes.items():
             self._note(path, file)
         self._remove_emptied(changes)
-        self._forget_recent()
+        self._scanner.commit()
 
     def _displaces(self, path: str, changes: Changes) -> bool:
         """Whether a new file would take the place of originals that stay, as a symlink for `tests` might."""
@@ -127,8 +126,7 @@ class Mirror:
         if path in self._originals.carried:
             # An object file must look older than its source, for it may be.
             os.utime(name, (1e9, 1e9), dir_fd=handle, follow_symlinks=False)
-        status = os.lstat(name, dir_fd=handle)
-        self._stamps[path] = (status.st_ctime_ns, status.st_ino)
+        self._scanner.know(path, os.lstat(name, dir_fd=handle))
 
     def _remove_emptied(self, changes: Changes) -> None:
         """An empty folder can still be imported, so a deleted package must leave none."""
@@ -141,37 +139,22 @@ class Mirror:
 
     def _survey(self) -> _Strays:
         """Bring what is known of the laid files up to date, and list everything else."""
-        strays, stamps, self._stamps = _Strays(), self._stamps, {}
-        known = self._originals.folders
+        strays, originals = _Strays(), self._originals
         holding = {folder for path in self._held for folder in parents(path)}
-        touched: dict[str, os.stat_result] = {}
         self._root.mkdir(parents=True, exist_ok=True)
-        _allow(self._root, self._root.stat(), stat.S_IRWXU)
-        queue = [""]
-        for folder in queue:
-            prefix = folder and f"{folder}/"
-            with open_folder(self._root, folder) as handle, os.scandir(handle) as entries:
-                for entry in entries:
-                    path = prefix + entry.name
-                    status = entry.stat(follow_symlinks=False)
-                    stamp = (status.st_ctime_ns, status.st_ino)
-                    if stamps.get(path) == stamp:
-                        self._stamps[path] = stamp
-                    elif not stat.S_ISDIR(status.st_mode):
-                        self._sort_file(path, status, touched, strays)
-                    else:
-                        _allow(self._root / path, status, stat.S_IRWXU)
-                        if path in known or self._enters(path, path in holding, strays):
-                            queue.append(path)
-        strays.missing_folders = known.difference(queue)
-        gone = (
-            (self._originals.manifest.entries.keys() | self._held.keys())
-            - self._stamps.keys()
-            - touched.keys()
-        )
-        for path in gone:
+        scan = self._scanner.scan(lambda p: p in originals.folders or self._enters(p, p in holding, strays))
+        strays.missing_folders = originals.folders.difference(scan.folders)
+        touched: dict[str, os.stat_result] = {}
+        for path, status in scan.touched.items():
+            self._sort_file(path, status, touched, strays)
+        stirred = originals.paths_in.keys() - scan.quiet
+        expected = {path for folder in stirred for path in originals.paths_in[folder]}
+        expected.update(path for path in self._held if path.rpartition("/")[0] not in scan.quiet)
+        for path in expected - scan.present.difference(strays.droppings):
+            self._scanner.forget(path)
             self._note(path, None)
         self._read(touched)
+        self._scanner.commit()
         return strays
 
     def _sort_file(
@@ -198,8 +181,9 @@ class Mirror:
         return False
 
     def _is_dropped(self, folder: str) -> bool:
-        if folder in self._originals.borrowed or folder.count("/") >= _MAX_DEPTH:
+        if folder in self._originals.borrowed or len(os.fsencode(folder)) > _MAX_FOLDER_LENGTH:
             return True
+        allow(self._root / folder, (self._root / folder).lstat(), stat.S_IRWXU)
         installed = any(status_of(self._root, f"{folder}/{sign}") for sign in ("pyvenv.cfg", "CACHEDIR.TAG"))
         return installed or self._originals.rules.drops(folder, is_folder=True)
 
@@ -208,22 +192,15 @@ class Mirror:
             with open_folder(self._root, folder) as handle:
                 for path in paths:
                     status = files[path]
-                    _allow(self._root / path, status, stat.S_IRUSR)
+                    allow(self._root / path, status, stat.S_IRUSR | stat.S_IWUSR)
                     self._note(path, read_at(handle, path.rpartition("/")[2], status))
-                    self._stamps[path] = (status.st_ctime_ns, status.st_ino)
+                    self._scanner.know(path, status)
 
     def _note(self, path: str, file: File | None) -> None:
         if self._originals.holds(path, file):
             self._held.pop(path, None)
         else:
             self._held[path] = file
-
-    def _forget_recent(self) -> None:
-        """A file stamped in the clock's current tick could change again and keep its stamp."""
-        os.utime(self._folder)
-        now = self._folder.stat().st_ctime_ns
-        for path in [path for path, (changed, _) in self._stamps.items() if changed >= now]:
-            del self._stamps[path]
 
     def _link_siblings(self) -> None:
         """Where there are no mounts, these let `../shared` reach the rest of a monorepo."""
@@ -233,9 +210,3 @@ class Mirror:
                 if sibling != original and not is_secret(sibling.name):
                     (copy.parent / sibling.name).symlink_to(sibling)
             original, copy = original.parent, copy.parent
-
-
-def _allow(path: Path, status: os.stat_result, rights: int) -> None:
-    """A command may have taken away our own rights. A symlink has them all, so none is followed."""
-    if status.st_mode & rights != rights and not stat.S_ISLNK(status.st_mode):
-        path.chmod(stat.S_IMODE(status.st_mode) | rights)

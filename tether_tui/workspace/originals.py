@@ -9,6 +9,7 @@ import weakref
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import groupby
 from pathlib import Path
 from typing import Literal
@@ -87,6 +88,14 @@ class Originals:
     @classmethod
     def open(cls, folder: Path) -> "Originals":
         return cls(folder, Manifest(**json.loads((folder / MANIFEST).read_bytes())))
+
+    @cached_property
+    def paths_in(self) -> Mapping[str, list[str]]:
+        """The files that each folder holds directly."""
+        index: dict[str, list[str]] = {}
+        for folder, paths in by_folder(self.manifest.entries):
+            index.setdefault(folder, []).extend(paths)
+        return index
 
     def __contains__(self, path: str) -> bool:
         return path in self.manifest.entries
