@@ -52,6 +52,14 @@ async def test_the_server_starts_with_the_window_asked_for_and_ends_on_close(wei
     assert reply.timing.loading > 0 and not psutil.pid_exists(int(reply.text))
 
 
+async def test_a_server_that_died_is_started_again_for_the_next_request(weights):
+    async with opened(f"gguf/{weights}") as model:
+        pid = int((await model.reply(request(), lambda event: None)).text)
+        os.kill(pid, signal.SIGKILL)
+        await model._process.wait()
+        assert int((await model.reply(request(), lambda event: None)).text) != pid
+
+
 def test_the_server_ends_when_tether_is_killed(weights):
     script = f"""
 import asyncio

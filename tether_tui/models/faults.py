@@ -8,7 +8,7 @@ from typing import Any
 from tether_tui.core.text import one_line
 from tether_tui.models.base import ContextOverflow, ModelError, ToolsUnsupported
 from tether_tui.models.payload import count_at, dig, text_at
-from tether_tui.models.spec import Target, is_local
+from tether_tui.models.spec import EMBEDDED, Target, is_local
 
 _LOAD_FAILED = re.compile(
     r"(failed|unable|not able) to load|error loading|load(ing)? failed|requires more system memory|"
@@ -138,6 +138,8 @@ def _window_named(answer: Answer, words: str) -> int | None:
 
 
 def unreachable(target: Target) -> Unreachable:
+    if target.provider in EMBEDDED:
+        return Unreachable("The embedded server has stopped.", "Free some memory, or lower --context.")
     cause = f"Nothing answers at {target.address}."
     starter = _STARTERS.get(target.provider)
     if starter and is_local(target.address):

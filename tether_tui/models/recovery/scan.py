@@ -17,7 +17,7 @@ from tether_tui.models.recovery import forms
 from tether_tui.models.recovery.literal import Reader, Unreadable
 from tether_tui.models.recovery.wrappers import CLOSING_TAG, Lead, lead_of, trail_end
 
-_HEADERS = {"to=": "harmony", "call:": "gemma", "functions.": "kimi"}
+_HEADERS = {"to=": "harmony", "to=functions.": "harmony", "call:": "gemma", "functions.": "kimi"}
 _FILLER = (
     r"\s++|<\|\w{1,30}\|>|<｜tool▁sep｜>|\[ARGS\]|\[CALL_ID\]\w{1,40}|:\d{0,4}|"
     r"```|json|commentary|analysis|code"
@@ -28,6 +28,7 @@ _BROKEN_END = re.compile(rf"{CLOSING_TAG.pattern}|(?=</think>)", re.IGNORECASE)
 _FINAL_CHANNEL = re.compile(
     r"(?:<\|start\|>assistant)?<\|channel\|>final<\|message\|>|<\|(?:return|end)\|>\Z"
 )
+_GAP = re.compile(r"\s{0,200}+")
 _REREADS = 4
 """How many times over the text may be read by attempts that fail. This keeps the scan linear."""
 
@@ -59,6 +60,7 @@ def recover_from_thinking(thinking: str, tools: Sequence[ToolSchema]) -> Recover
 
 
 def _starts(names: Sequence[str]) -> re.Pattern[str]:
+    """Thinking's tags, and a call's four shapes: an element, a name after a header, Python, and JSON."""
     if not names:
         return re.compile(r"(?P<closer></think>)")
     name = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
@@ -70,6 +72,17 @@ def _starts(names: Sequence[str]) -> re.Pattern[str]:
         rf"|\b(?P<function>{name})\((?=\s*+(?:\w{{1,80}}\s*+=|\)))"
         r"""|(?P<object>\{)(?=\s*+["'])"""
     )
+
+
+@dataclass(frozen=True)
+class _Site:
+    """What surrounds a place where a call may begin."""
+
+    lead: Lead
+    family: str
+    tagged: bool
+    follows: bool
+    """It comes straight after another call."""
 
 
 class _Scan:
@@ -120,36 +133,32 @@ class _Scan:
 
     def _candidate(self, found: re.Match[str]) -> int:
         """Returns where to search on from."""
-        header = next(
-            (name for mark, name in _HEADERS.items() if (found["header"] or "").startswith(mark)), ""
-        )
-        lead = lead_of(
-            self._text, self._taken, found.start(), fenced=self._fenced, harmony=header == "harmony"
-        )
-        follows = (
-            bool(self.calls)
-            and lead.start - self._taken < 200
-            and not self._text[self._taken : lead.start].strip()
-        )
-        tagged = bool(lead.family or header or found["element"])
-        family = "qwen-xml" if found["element"] else header or lead.family
+        site = self._site(found)
         reader = Reader(self._text, found.start() if found["object"] else found.end())
-        if not (tagged or follows or self._stands_alone(found, lead)):
+        if not (site.tagged or site.follows or self._stands_alone(found, site.lead)):
             return self._skip(found, reader)
-        if not family:
-            family = self.calls[-1].recovered if follows else "llama" if found["function"] else "json"
         try:
-            calls = [_call(name, arguments, family) for name, arguments in self._read(found, reader, tagged)]
+            calls = [_call(*each, site.family) for each in self._read(found, reader, site.tagged)]
         except Unreadable as error:
-            calls = self._broken(found, reader, error, family, tagged)
+            calls = self._broken(found, reader, error, site)
         if not calls:
             return max(reader.position, found.end())
-        if not follows:
-            self.last_run = (lead.start, len(self.calls))
+        if not site.follows:
+            self.last_run = (site.lead.start, len(self.calls))
         self.calls += calls
         end = trail_end(self._text, reader.position, fenced=self._fenced)
         self._fences += self._text.count("```", reader.position, end)
-        return self._take(lead.start, end)
+        return self._take(site.lead.start, end)
+
+    def _site(self, found: re.Match[str]) -> _Site:
+        header = _HEADERS.get(found["header"], "")
+        harmony = header == "harmony"
+        lead = lead_of(self._text, self._taken, found.start(), fenced=self._fenced, harmony=harmony)
+        follows = bool(self.calls) and _GAP.fullmatch(self._text, self._taken, lead.start) is not None
+        if family := "qwen-xml" if found["element"] else header or lead.family:
+            return _Site(lead, family, tagged=True, follows=follows)
+        family = self.calls[-1].recovered if follows else "llama" if found["function"] else "json"
+        return _Site(lead, family, tagged=False, follows=follows)
 
     def _stands_alone(self, found: re.Match[str], lead: Lead) -> bool:
         """Whether something with no tag is a call, rather than part of a sentence or of some code."""
@@ -183,26 +192,21 @@ class _Scan:
             arguments = forms.read_parameters(reader, self._tools.get(name or "", ToolSchema("", "", {})))
         return [(name, arguments)] if name else []
 
-    def _broken(
-        self, found: re.Match[str], reader: Reader, error: Unreadable, family: str, tagged: bool
-    ) -> list[Call]:
+    def _broken(self, found: re.Match[str], reader: Reader, error: Unreadable, site: _Site) -> list[Call]:
         """A call that cannot be read is still reported, so that the model is told why nothing happened."""
         spoken = found["element"] or found["headed"] or found["function"] or ""
         if found["object"]:
             read = self._text[found.start() : error.position]
             named = _NAMED_OBJECT.search(read)
-            spoken = named[1] if named and (tagged or _HAS_ARGUMENTS.search(read)) else ""
+            spoken = named[1] if named and (site.tagged or _HAS_ARGUMENTS.search(read)) else ""
         name = forms.tool_name(spoken, list(self._tools))
         if name is None:
             self._give_up(found, reader, error)
             return []
         closed = _BROKEN_END.search(self._text, error.position)
         reader.position = closed.end() if closed else len(self._text)
-        return [
-            Call(
-                mint_id(), name, problem=forms.CUT_OFF if error.cut_off else forms.NOT_JSON, recovered=family
-            )
-        ]
+        problem = forms.CUT_OFF if error.cut_off else forms.NOT_JSON
+        return [Call(mint_id(), name, problem=problem, recovered=site.family)]
 
 
 def _call(name: str, arguments: Any, family: str) -> Call:
