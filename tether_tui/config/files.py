@@ -25,10 +25,12 @@ def read_text(path: Path) -> str:
 
 
 def read_toml(path: Path) -> dict[str, Any]:
+    text = read_text(path)
     try:
-        return tomllib.loads(read_text(path))
+        return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
-        raise TetherError(f"{path} is not valid TOML: {error}.", "Correct that line.") from error
+        unseen = " Look for a no-break space: the file has one." if "\xa0" in text else ""
+        raise TetherError(f"{path} is not valid TOML: {error}.", f"Correct that line.{unseen}") from error
 
 
 def plain_keys(table: dict[str, Any]) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """A model on an OpenAI-compatible server."""
 
 import asyncio
+import importlib
 import json
 import time
 from collections.abc import AsyncIterator
@@ -29,6 +30,11 @@ LONGEST_RETRY_DELAY = 30.0
 LAST_FRAME_PATIENCE = 5.0
 """Seconds to wait for the usage, once the reply itself is complete."""
 _OPTIONAL_FIELDS = ("stream_options", "seed")
+
+
+async def preload_client() -> None:
+    """Import openai, which takes most of a second, while there is something else to wait for."""
+    await asyncio.to_thread(importlib.import_module, "openai")
 
 
 async def open_link(target: Target, key: str | None = None) -> "Link":

@@ -167,7 +167,7 @@ def _remark(event: ev.Event) -> str:
         case ev.PhaseStarted():
             return f"Phase: {phase_name(event)}"
         case ev.ActivityChanged(activity="loading"):
-            return "Loading the model"
+            return f"Loading the model {event.detail}"
         case ev.ActivityChanged(activity="queued"):
             return "Waiting for its turn on the server"
         case ev.FindingRecorded():

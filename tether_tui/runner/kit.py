@@ -10,6 +10,7 @@ from tether_tui.core.settings import Job, Settings
 from tether_tui.core.state import State
 from tether_tui.models.base import Model
 from tether_tui.models.connect import connect
+from tether_tui.models.served import preload_client
 from tether_tui.runner.bundles import Bundle, load_bundle
 from tether_tui.sandbox.base import Sandbox
 from tether_tui.sandbox.choose import choose_sandbox
@@ -23,6 +24,11 @@ class Models:
     def __init__(self, settings: Settings, given: Model | None) -> None:
         self._settings = settings
         self._open = {settings.model: given} if given else {}
+        self._needs_client = given is None
+
+    async def preload(self) -> None:
+        if self._needs_client:
+            await preload_client()
 
     def get(self, name: str) -> Model:
         if name not in self._open:

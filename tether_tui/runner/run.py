@@ -175,6 +175,7 @@ class Run:
         if state.step:
             # A crash may have left the copy ahead of the log, and the log is what counts.
             await to_the_end(lambda: workspace.restore(bench.changes))
+        self._helpers.append(asyncio.create_task(self._kit.models.preload()))
         if self._may_apply:
             self._helpers.append(asyncio.create_task(self._watch_project(workspace)))
         return bench

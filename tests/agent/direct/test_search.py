@@ -135,7 +135,7 @@ async def test_a_file_that_does_not_parse_is_rewritten_whole(prices):
 
 async def test_line_ends_and_encoding_are_kept(prices):
     source = "# coding: latin-1\r\n"
-        "def total_with_tax(prices, rate):\r\n    # é\r\n    return sum(prices) * rate\r\n"
+    source += "def total_with_tax(prices, rate):\r\n    # é\r\n    return sum(prices) * rate\r\n"
     write(prices, {"prices.py": source.encode("latin-1")})
     await play(prices, [RIGHT], strategy="direct")
 
