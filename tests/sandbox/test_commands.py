@@ -152,6 +152,16 @@ async def test_a_runaway_ends_its_command_and_is_named(backend, monkeypatch, mak
     assert len(completed.output) < 2 * KEPT_BYTES + 100
 
 
+@pytest.mark.parametrize("backend", ["bwrap"])
+async def test_writes_into_a_borrowed_folder_count_too(backend, monkeypatch, project, make_tree):
+    (project / "node_modules").mkdir()
+    sandbox, tree = open_sandbox(backend, monkeypatch, Limits(written=4 * MB)), make_tree()
+    assert (await sandbox.run(Command("sleep 0.3", tree, 45))).exit_code == 0
+    completed = await sandbox.run(Command("head -c 9000000 /dev/zero > node_modules/a && sleep 50", tree, 45))
+    assert completed.limit == "files" or "Read-only" in completed.output
+    assert not any((project / "node_modules").iterdir())
+
+
 def test_long_output_keeps_its_head_and_tail_and_split_characters():
     streamed = []
     output = Output(streamed.append)

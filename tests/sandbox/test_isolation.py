@@ -72,6 +72,12 @@ async def test_reference_fixes_and_state_stay_hidden_inside_something_that_is_sh
     assert "workshop" not in output
 
 
+async def test_a_state_folder_inside_a_borrowed_one_is_hidden(run, project, monkeypatch):
+    write(project, {".gitignore": "local/", "local/tether/log": "hunter2", "local/data": "seen"})
+    monkeypatch.setenv("TETHER_HOME", str(project / "local/tether"))
+    assert (await run("grep -rh . local")).output == "seen\n"
+
+
 async def test_writes_reach_only_the_copy(run, project, make_tree, tmp_path):
     write(project, {"node_modules/left/index.js": "original"})
     tree = make_tree()

@@ -5,14 +5,15 @@ import os
 import shutil
 import signal
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from tether_tui.core.files import Tree
-from tether_tui.sandbox.base import Command, Completed, OnOutput
+from tether_tui.sandbox.base import Command, Completed, Limit, OnOutput
 from tether_tui.sandbox.environment import environment, launcher
-from tether_tui.sandbox.family import new_family, send
+from tether_tui.sandbox.family import Guarded, new_family, send
 from tether_tui.sandbox.local import LocalControl
-from tether_tui.sandbox.mounts import Mount, Planner
+from tether_tui.sandbox.mounts import Mount, Planner, outermost_first
 from tether_tui.sandbox.probe import Unavailable, failure_of
 from tether_tui.sandbox.profile import Limits, profile
 from tether_tui.sandbox.supervise import Launch, supervise
@@ -39,7 +40,7 @@ class Bubblewrap:
             raise Unavailable("bwrap", failure, _REMEDY)
         self._limits = limits
         self._network = network
-        self._planner = Planner(gates, system=True, overlays=self._overlays)
+        self._planner = Planner(gates, own_system=False, overlays=self._overlays)
 
     def inside(self, tree: Tree) -> Path:
         return tree.project
@@ -54,7 +55,7 @@ class Bubblewrap:
                 Mount("write", family.scratch / "home", home),
                 Mount("write", family.scratch / "shm", Path("/dev/shm")),
             ]
-            ordered = sorted([*own, *mounts], key=lambda mount: len(mount.target.parts))
+            ordered = outermost_first([*own, *mounts])
             argv = [
                 *self._start,
                 *(argument for mount in ordered for argument in self._arguments(mount)),
@@ -63,7 +64,9 @@ class Bubblewrap:
             ]
             folders = (command.tree.root, family.scratch, *command.shared)
             launch = Launch(argv, env | family.marker, folders, command.timeout)
-            return await supervise(launch, _Control(family, self._limits), self._limits, on_output)
+            borrowed = [mount.target for mount in mounts if mount.kind == "borrow" and mount.source.is_dir()]
+            control = _Control(family, self._limits, borrowed if self._overlays else [])
+            return await supervise(launch, control, self._limits, on_output)
 
     def _arguments(self, mount: Mount) -> tuple[str, ...]:
         source, target = str(mount.source), str(mount.target)
@@ -80,6 +83,27 @@ class Bubblewrap:
 
 
 class _Control(LocalControl):
+    def __init__(self, family: Guarded, limits: Limits, overlays: Sequence[Path]) -> None:
+        super().__init__(family, limits)
+        self._overlays = overlays
+
+    def exceeded(self) -> Limit:
+        return super().exceeded() or ("files" if self._overlays_are_full() else "")
+
+    def _overlays_are_full(self) -> bool:
+        """They share one file system in memory, which can be seen only from inside."""
+        if not self._overlays:
+            return False
+        for member in self._family.members():
+            inside = f"/proc/{member.pid}/root{self._overlays[0]}"
+            with suppress(OSError):
+                # Bubblewrap's own processes may see the host's folder there.
+                if os.readlink(f"/proc/{member.pid}/exe").rpartition("/")[2] != "bwrap":
+                    use = os.statvfs(inside)
+                    written = (use.f_blocks - use.f_bfree) * use.f_frsize
+                    return written > self._limits.written or use.f_files - use.f_ffree > self._limits.files
+        return False
+
     def terminate(self) -> None:
         """Bubblewrap itself is spared, for its death would kill the rest with no time to clean up."""
         family = self._family
@@ -88,7 +112,7 @@ class _Control(LocalControl):
 
 def _system(network: bool) -> list[str]:
     arguments = []
-    for folder in profile().system:
+    for folder in profile().system + profile().add_ons:
         if os.path.islink(folder) and os.path.dirname(folder) == "/":
             arguments += ["--symlink", os.readlink(folder), folder]
         elif os.path.isdir(folder):
@@ -96,6 +120,6 @@ def _system(network: bool) -> list[str]:
     if network:
         named = (os.environ.get(name, "") for name in profile().network_variables)
         for path in (os.path.realpath("/etc/resolv.conf"), *filter(os.path.isabs, named)):
-            if not path.startswith(profile().system):
+            if not path.startswith(profile().system + profile().add_ons):
                 arguments += ["--ro-bind-try", path, path]
     return arguments

@@ -47,7 +47,7 @@ class Container:
         self._image = image or DEFAULT_IMAGE
         self._limits = limits
         self._network = network
-        self._planner = Planner(gates, system=False)
+        self._planner = Planner(gates, own_system=True)
         if failure := failure_of([*self._start(), "--", self._image, "-c", ":"]):
             raise self._diagnose(failure)
 

@@ -103,6 +103,9 @@ class Guarded(Family):
                 self._undertaker.stdin.write(b"%d\n" % pid)
 
     def dismiss(self) -> None:
+        if self.leader is None:
+            # It may have been cancelled while its first process was starting.
+            self.kill()
         self.clear_scratch()
         self._undertaker.communicate(b"\n\n")
 

@@ -1,6 +1,7 @@
 """What an isolated command sees of the host. Bubblewrap and containers each spell this in their own way."""
 
 import os
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -30,9 +31,10 @@ class Mount:
 class Planner:
     """Lists a command's mounts, outermost first. What depends only on the project is worked out once."""
 
-    def __init__(self, gates: Sequence[str], *, system: bool, overlays: bool = False) -> None:
+    def __init__(self, gates: Sequence[str], *, own_system: bool, overlays: bool = False) -> None:
+        """`own_system` is for a container, which has its image in the place of the host's system."""
         self._gates = gates
-        self._system = system
+        self._own_system = own_system
         self._overlays = overlays
         self._surroundings: dict[Path, list[Mount]] = {}
 
@@ -44,43 +46,61 @@ class Planner:
         # A symlink as the source of a mount would show whatever it points at on the host.
         protected = [path for path in command.read_only if is_plain(tree.root, path)]
         mounts += [Mount("read", tree.root / p, tree.project / p) for p in protected[:_MAX_READ_ONLY]]
-        for path in lendable(tree, with_builds=self._overlays):
-            if make_mount_point(tree, path):
-                source = tree.project / path
-                mounts += [Mount("borrow", source, source), *_hidden(_secrets(source, folders=1))]
+        mounts += self._borrowed(tree)
         mounts += [
             Mount("read", path, path)
             for path in command.python_path
             if path.exists() and not _within(path, (tree.project, *command.shared))
         ]
         mounts += [Mount("write", path, path) for path in command.shared]
-        return sorted(mounts, key=lambda mount: len(mount.target.parts))
+        return outermost_first(mounts)
+
+    def _borrowed(self, tree: Tree) -> list[Mount]:
+        paths = [path for path in lendable(tree, with_builds=self._overlays) if make_mount_point(tree, path)]
+        sources = [tree.project / path for path in paths]
+        private = [path for path in _private(tree) if _within(path, sources)] if sources else []
+        secrets = (secret for source in sources for secret in _secrets(source, folders=1))
+        return [*(Mount("borrow", source, source) for source in sources), *_hidden([*private, *secrets])]
 
     def _surround(self, tree: Tree) -> list[Mount]:
-        system = [Path(folder) for folder in profile().system]
-        wanted = find_toolchains(tree, self._gates) | ({tree.repository} if tree.repository else set())
+        system = [
+            Path(folder) for folder in profile().system + (() if self._own_system else profile().add_ons)
+        ]
+        # The toolchains of a Mac could not run in a container.
+        wanted = find_toolchains(tree, self._gates) if sys.platform == "linux" else set()
+        wanted |= {tree.repository} if tree.repository else set()
         wanted |= {path.resolve() for path in wanted}
-        outside = {path for path in wanted if not _within(path, (tree.project, *system))}
-        shown = sorted(path for path in outside if outside.isdisjoint(path.parents))
-        visible = [*shown, *system] if self._system else shown
-        private = {path.resolve() for path in _private(tree) if path.exists()}
+        wanted = {path for path in wanted if not path.is_relative_to(tree.project)}
+        shown = _outermost({path for path in wanted if not _within(path, system)})
+        visible = shown if self._own_system else [*shown, *system]
+        private = set(_private(tree))
         for path in shown:
             private.update(_secrets(path, folders=_MAX_SEARCHED_FOLDERS if path == tree.repository else 1))
-        private = {path for path in private if _within(path, visible) and not _within(path, [tree.project])}
-        outermost = sorted(path for path in private if private.isdisjoint(path.parents))
+        hidden = _outermost(
+            {p for p in private if _within(p, visible) and not p.is_relative_to(tree.project)}
+        )
         # A toolchain inside a hidden folder, such as a home folder under /opt, is shown again.
-        again = [path for path in sorted(wanted - private) if _within(path, outermost)]
-        again = [path for path in again if not _within(path, [tree.project]) and path.is_dir()]
-        return [*(Mount("read", path, path) for path in (*shown, *again)), *_hidden(outermost)]
+        again = _outermost({path for path in wanted - private if _within(path, hidden) and path.is_dir()})
+        hidden += _outermost({path for path in private if _within(path, again)})
+        return [*(Mount("read", path, path) for path in (*shown, *again)), *_hidden(hidden)]
 
 
-def _private(tree: Tree) -> Iterator[Path]:
+def outermost_first(mounts: Iterable[Mount]) -> list[Mount]:
+    return sorted(mounts, key=lambda mount: len(mount.target.parts))
+
+
+def _outermost(paths: set[Path]) -> list[Path]:
+    return sorted(path for path in paths if paths.isdisjoint(path.parents))
+
+
+def _private(tree: Tree) -> list[Path]:
     """What must stay out of sight even when it lies inside something that is shown."""
-    yield from (Path.home(), state_folder(), config_folder(), bundled("tasks"))
+    paths = [Path.home(), state_folder(), config_folder(), bundled("tasks")]
     if os.getuid() == 0:
-        yield from map(Path, profile().system_secrets)
+        paths += map(Path, profile().system_secrets)
     if tree.project.name.lower() == "repo":
-        yield from (path for path in tree.project.parent.glob("*") if path.name.lower() in _TASK_ANSWERS)
+        paths += (path for path in tree.project.parent.glob("*") if path.name.lower() in _TASK_ANSWERS)
+    return sorted({path.resolve() for path in paths if os.path.exists(path)})
 
 
 def _secrets(root: Path, *, folders: int) -> Iterator[Path]:

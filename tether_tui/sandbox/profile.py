@@ -22,6 +22,7 @@ class Profile(msgspec.Struct, frozen=True):
     network_variables: tuple[str, ...]
     secrets: tuple[str, ...]
     system: tuple[str, ...]
+    add_ons: tuple[str, ...]
     system_secrets: tuple[str, ...]
     toolchains: tuple[Toolchain, ...]
 
