@@ -83,26 +83,25 @@ async def test_writes_reach_only_the_copy(run, project, make_tree, tmp_path):
     tree = make_tree()
     script = f"""
         cat node_modules/left/index.js
-        echo x > node_modules/left/index.js; echo x > tests/test_app.py; echo x > tests/conftest.py
+        echo x > node_modules/left/index.js
         echo x > ../outside; echo x > {sys.prefix}/outside; echo x > new.py
     """
-    completed = await run(script, tree, read_only=("tests",))
+    completed = await run(script, tree)
     assert completed.output.startswith("original")
     assert (project / "node_modules/left/index.js").read_text() == "original"
-    assert [path.read_text() for path in (tree.root / "tests").iterdir()] == ["pass\n"]
     assert not (tmp_path / "outside").exists()
     assert not (tree.root.parent / "outside").exists()
     assert not Path(sys.prefix, "outside").exists()
     assert (tree.root / "new.py").exists()
 
 
-async def test_a_planted_symlink_is_never_mounted(run, project, make_tree, tmp_path):
+async def test_a_planted_symlink_is_never_followed_on_the_host(run, project, make_tree, tmp_path):
     write(project, {"web/node_modules/a.js": "", "web/index.js": ""})
     private, tree = write(tmp_path / "private", {"key": "hunter2"}), make_tree()
     for name in ("tests", "web"):
         shutil.rmtree(tree.root / name)
         (tree.root / name).symlink_to(private)
-    completed = await run("cat tests/key web/key; echo ran", tree, read_only=("tests", "tests/key"))
+    completed = await run("cat tests/key web/key; echo ran", tree)
     assert completed.output.endswith("ran\n")
     assert "hunter2" not in completed.output
     assert os.listdir(private) == ["key"]

@@ -23,8 +23,6 @@ class Command:
     """Put first on PYTHONPATH, and visible inside."""
     shared: tuple[Path, ...] = ()
     """Host folders that are visible and writable at the same path inside."""
-    read_only: tuple[str, ...] = ()
-    """Paths of the tree that it may not write, where the backend can enforce that."""
 
 
 @dataclass(frozen=True)

@@ -14,16 +14,15 @@ def lendable(tree: Tree, *, with_builds: bool) -> list[str]:
     return [path for path in paths if with_builds or os.path.basename(path) not in _BUILD_FOLDERS]
 
 
-def is_plain(root: Path, path: str) -> bool:
+def _is_plain(root: Path, path: str) -> bool:
     """Whether `path` exists under `root`, with no symlink on the way."""
     expected = os.path.normpath(os.path.join(os.path.realpath(root), path))
-    inside = not os.path.isabs(path) and ".." not in path.split("/")
-    return inside and os.path.exists(expected) and os.path.realpath(expected) == expected
+    return os.path.exists(expected) and os.path.realpath(expected) == expected
 
 
 def make_mount_point(tree: Tree, path: str) -> bool:
     """Put an empty folder or file at `path`. False if something else is in the way."""
-    if not is_plain(tree.root, os.path.dirname(path)):
+    if not _is_plain(tree.root, os.path.dirname(path)):
         return False
     point, is_folder = tree.root / path, (tree.project / path).is_dir()
     try:
@@ -42,7 +41,7 @@ def link_borrowed(tree: Tree) -> None:
     """Without mounts, symlinks stand in."""
     for path in lendable(tree, with_builds=False):
         link = tree.root / path
-        if link.is_symlink() or not is_plain(tree.root, os.path.dirname(path)):
+        if link.is_symlink() or not _is_plain(tree.root, os.path.dirname(path)):
             continue
         try:
             # A session that is resumed in another sandbox still has its mount points.

@@ -11,12 +11,10 @@ from typing import Literal
 from tether_tui.config.folders import bundled, config_folder, state_folder
 from tether_tui.core.files import Tree
 from tether_tui.sandbox.base import Command
-from tether_tui.sandbox.borrowing import is_plain, lendable, make_mount_point
+from tether_tui.sandbox.borrowing import lendable, make_mount_point
 from tether_tui.sandbox.profile import profile
 from tether_tui.sandbox.toolchains import find_toolchains
 
-# Each mount makes the next one slower. The gate's throwaway tree protects whatever lies beyond this.
-_MAX_READ_ONLY = 200
 _MAX_SEARCHED_FOLDERS = 2000
 _TASK_ANSWERS = ("fix", "hidden", "correct", "wrong")
 
@@ -43,9 +41,6 @@ class Planner:
         if tree.project not in self._surroundings:
             self._surroundings[tree.project] = self._surround(tree)
         mounts = [*self._surroundings[tree.project], Mount("write", tree.root, tree.project)]
-        # A symlink as the source of a mount would show whatever it points at on the host.
-        protected = [path for path in command.read_only if is_plain(tree.root, path)]
-        mounts += [Mount("read", tree.root / p, tree.project / p) for p in protected[:_MAX_READ_ONLY]]
         mounts += self._borrowed(tree)
         mounts += [
             Mount("read", path, path)

@@ -2,10 +2,10 @@
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from difflib import SequenceMatcher
 from itertools import pairwise
-from typing import AnyStr, NamedTuple
+from typing import NamedTuple
 
 # difflib takes up to cubic time, so it gets only the small gaps between lines that are known to match.
 _SMALL = 2500
@@ -21,11 +21,11 @@ class Edit(NamedTuple):
     new_end: int
 
 
-def edits(old: Sequence[AnyStr], new: Sequence[AnyStr]) -> list[Edit]:
+def edits(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Edit]:
     return list(_edits(old, new, Edit(0, len(old), 0, len(new)), _MAX_DEPTH))
 
 
-def _edits(old: Sequence[AnyStr], new: Sequence[AnyStr], span: Edit, depth: int) -> Iterator[Edit]:
+def _edits(old: Sequence[Hashable], new: Sequence[Hashable], span: Edit, depth: int) -> Iterator[Edit]:
     start, end, new_start, new_end = span
     while start < end and new_start < new_end and old[start] == new[new_start]:
         start, new_start = start + 1, new_start + 1
@@ -47,7 +47,7 @@ def _edits(old: Sequence[AnyStr], new: Sequence[AnyStr], span: Edit, depth: int)
         yield Edit(start, end, new_start, new_end)
 
 
-def _anchors(old: Sequence[AnyStr], new: Sequence[AnyStr]) -> list[tuple[int, int]]:
+def _anchors(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[int, int]]:
     """The longest run, in order, of lines that occur once on each side: the patience method."""
     in_old, in_new = Counter(old), Counter(new)
     places = {line: index for index, line in enumerate(new) if in_new[line] == 1 == in_old[line]}
