@@ -1,0 +1,135 @@
+"""Noticing what commands did to the copy, and putting it into any state."""
+
+import os
+import random
+import shutil
+
+import pytest
+
+from tests.support.files import write
+from tests.support.trees import contents
+from tether_tui.core.files import File
+from tether_tui.workspace import apply, limits
+
+FIX = {"app.py": File(b"VALUE = 2\n")}
+
+
+def test_every_kind_of_change_is_noticed_and_droppings_are_not(project, create):
+    write(project, {".gitignore": "*.tmp\nout/\n", "old.tmp": "", "run": "", "swap": ""})
+    workspace = create()
+    root = workspace.tree.root
+    stamp = (root / "app.py").stat()
+    write(root, {"app.py": "VALUE = 2\n", "pkg/new.py": "", "old.tmp": "changed"})
+    os.utime(root / "app.py", ns=(stamp.st_atime_ns, stamp.st_mtime_ns))
+    droppings = (
+        "__pycache__/a.pyc .pytest_cache/a .coverage a.tmp out/a a.egg-info/a v/pyvenv.cfg .git/HEAD .env"
+    )
+    write(root, dict.fromkeys([*droppings.split(), "app.py.orig", "a\x1b[2J"], ""))
+    os.mkfifo(root / "pipe")
+    shutil.rmtree(root / "docs")
+    (root / "run").chmod(0o755)
+    (root / "swap").unlink()
+    (root / "swap").symlink_to("app.py")
+    expected = FIX | {"docs/long.txt": None, "pkg/new.py": File(b""), "run": File(b"", "executable")}
+    assert workspace.changes() == expected | {"swap": File(b"app.py", "symlink")} == workspace.changes()
+    workspace.restore({})
+    assert contents(root) == contents(project)
+
+
+def test_a_folder_that_was_long_quiet_is_still_watched(create):
+    workspace = create()
+    root = workspace.tree.root
+
+    def after(action):
+        for _ in range(50):
+            workspace.changes()
+        action()
+        return workspace.changes()
+
+    assert after(lambda: (root / "docs").rename(root / "moved"))["docs/long.txt"] is None
+    assert after(lambda: (root / "moved").rename(root / "docs")) == {}
+    assert list(after(lambda: write(root, {"app.py": "VALUE = 2\n", "docs/new": ""}))) == [
+        "app.py",
+        "docs/new",
+    ]
+    assert after(lambda: (root / "docs/new").unlink()) == FIX
+
+
+def test_what_the_tests_write_on_the_originals_stays_out_of_the_patch(create):
+    workspace = create()
+    with workspace.throwaway({}) as tree:
+        write(tree.root, {"report.txt": "", "result.txt": ""})
+    write(workspace.tree.root, {"report.txt": "", "mine.txt": ""})
+    workspace.write("result.txt", File(b"meant"))
+    assert list(workspace.changes()) == ["mine.txt", "result.txt"]
+
+
+def test_a_runaway_of_files_stays_out_of_the_patch(create, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_NEW_FILES", 5)
+    workspace = create()
+    write(workspace.tree.root, {f"junk/{number}": "" for number in range(9)} | {"app.py": "VALUE = 2\n"})
+    assert workspace.changes() == FIX
+    write(workspace.tree.root, {"later.py": ""})
+    assert list(workspace.changes()) == ["app.py", "later.py"]
+
+
+def test_folders_of_any_depth_are_cleared_away(project, create):
+    workspace = create()
+    folder = os.open(workspace.tree.root, os.O_RDONLY)
+    for _ in range(1200):
+        os.mkdir("deeper" * 20, dir_fd=folder)
+        folder, outer = os.open("deeper" * 20, os.O_RDONLY, dir_fd=folder), folder
+        os.close(outer)
+    os.close(folder)
+    assert workspace.changes() == {}
+    workspace.restore({})
+    assert contents(workspace.tree.root) == contents(project)
+
+
+def scramble(root, chance):
+    """One silly thing that a command might do."""
+    path = root.joinpath(*chance.choice(["app.py", "docs", "docs/long.txt", "a", "a/b", "a/b/c"]).split("/"))
+    if not all(folder.is_dir() and not folder.is_symlink() for folder in path.parents):
+        return
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    path.unlink(missing_ok=True)
+    chance.choice(
+        [
+            path.mkdir,
+            lambda: path.symlink_to("docs"),
+            lambda: path.write_text(chance.choice("xy")),
+            lambda: None,
+        ]
+    )()
+
+
+def files_of(root):
+    return {path: entry for path, entry in contents(root).items() if entry[1] is not False}
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_any_state_can_be_saved_restored_thrown_away_landed_and_undone(project, create, seed):
+    chance, workspace, states = random.Random(seed), create(), []
+    root, original = workspace.tree.root, files_of(project)
+    for _ in range(15):
+        scramble(root, chance)
+        states.append((workspace.save(workspace.changes()), files_of(root)))
+    for snapshot, expected in chance.sample(states, 8):
+        changes = workspace.load(snapshot)
+        workspace.restore(changes)
+        assert (files_of(root), workspace.changes()) == (expected, changes)
+        with workspace.throwaway(changes) as tree:
+            assert files_of(tree.root) == expected
+            scramble(tree.root, chance)
+        if changes:
+            apply.land(workspace, apply.plan(workspace, changes))
+            assert files_of(project) == expected
+            apply.undo(workspace)
+            assert files_of(project) == original
+
+
+def test_throwaways_in_use_together_are_apart(create):
+    workspace = create()
+    with workspace.throwaway(FIX) as first, workspace.throwaway({}) as second:
+        assert (first.root / "app.py").read_text() != (second.root / "app.py").read_text()
