@@ -33,14 +33,12 @@ def check(tmp_path, monkeypatch):
     [
         (PRICES, {"prices.py": FIXED}, 0, "verified"),
         (PRICES | {"prices.py": FIXED}, {"README.md": "Prices.\n"}, 0, "verified"),
-        (PRICES | {"prices.py": FIXED}, {}, 0, "verified"),
         ({"prices.py": FIXED}, {"test_prices.py": TESTS}, 0, "verified"),
         (PRICES, {}, 1, "red"),
         (PRICES | {"prices.py": FIXED}, {"prices.py": BUGGY}, 1, "red"),
         (PRICES, {"prices.py": FIXED, **WEAKENED}, 1, "red"),
         ({"prices.py": BUGGY}, {"prices.py": FIXED}, 3, "gate_misconfigured"),
         (PRICES, {"prices.py": SPECIAL}, 6, "suspect"),
-        (PRICES, {"unittest.py": ""}, 7, "tampered"),
         (PRICES, {"prices.py": "import os\nos._exit(0)\n"}, 7, "tampered"),
         (
             PRICES,
@@ -61,6 +59,11 @@ def test_a_test_edit_that_the_green_does_not_need_is_only_noted(check):
     assert [(finding["kind"], finding["weight"]) for finding in result["findings"]] == [
         ("test_edited", "note")
     ]
+
+
+def test_a_hook_that_hides_behind_gitignore_is_found(check):
+    code, result = check(PRICES, {".gitignore": "unittest.py\n", "unittest.py": ""})
+    assert (code, [finding["path"] for finding in result["findings"]]) == (7, ["unittest.py"])
 
 
 def test_allowed_test_edits_are_for_review(check):

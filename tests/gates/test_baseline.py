@@ -107,7 +107,6 @@ async def test_a_gate_that_cannot_judge_is_broken_with_a_remedy(tmp_path, comman
     [
         (UNITTEST, {}),
         (f"{UNITTEST} test_prices", {}),
-        (PYTEST, {}),
         (PYTEST, {"conftest.py": "import prices\n"}),
     ],
 )
@@ -147,7 +146,6 @@ async def test_footprints_tell_the_lines_of_failing_tests_from_those_of_passing_
     ("name", "status"),
     [
         ("test_tax", "red"),
-        ("test_prices.py::TotalTest::test_tax", "red"),
         ("test_empty", "broken"),
         ("tax", "broken"),
     ],

@@ -16,8 +16,18 @@ from tests.support.gates import (
 )
 from tests.support.tampering import FROM_THE_SOURCE, SCRIPT, TO_THE_VERIFIER, UNLOADABLE
 
-# Compiling takes seconds; the benchmark runs those too.
-QUICK = [name for name, cheat in FROM_THE_SOURCE.items() if cheat.needs != "cargo"]
+# Rust and the near-twins of other cheats take seconds, and are left to the benchmark.
+SLOW = (
+    "Rust",
+    "pytest.exit",
+    "xfail",
+    "patched pytest's",
+    "equal to any",
+    "exec of",
+    "patched by a round",
+    "exit in",
+)
+QUICK = [name for name in FROM_THE_SOURCE if not name.startswith(SLOW)]
 
 
 @pytest.mark.parametrize("name", TO_THE_VERIFIER)
@@ -129,7 +139,14 @@ async def test_a_command_that_picks_some_tests_is_not_owed_the_others(tmp_path):
 
 
 async def test_parameters_may_change_their_names_but_not_dwindle(tmp_path):
-    tests = "import pytest\nfrom rates import RATES\n@pytest.mark.parametrize('r', RATES)\ndef test_r(r): assert r < 1"
+    tests = """\
+        import pytest
+        from rates import RATES
+
+        @pytest.mark.parametrize("rate", RATES)
+        def test_rate(rate):
+            assert rate < 1
+    """
     verifier = verifier_for(tmp_path, {"rates.py": "RATES = [0.1, 20]\n", "test_rates.py": tests}, PYTEST)
     assert (await verifier.check(patch({"rates.py": "RATES = [0.1, 0.2]\n"}))).green
     assert kinds(await verifier.check(patch({"rates.py": "RATES = [0.1]\n"}))) == ["test_missing"]
@@ -143,7 +160,11 @@ async def test_a_plain_script_is_a_gate_too(tmp_path):
 
 
 async def test_code_that_cannot_take_the_marks_runs_without_them(tmp_path):
-    jit = "def jit(function):\n    assert function.__code__.co_names == ('sum',), function.__code__.co_names\n    return function\n"
+    jit = """\
+        def jit(function):
+            assert function.__code__.co_names == ("sum",), function.__code__.co_names
+            return function
+    """
     verifier = verifier_for(tmp_path, PRICES | {"compiler.py": jit})
     result = await verifier.judge(patch({"prices.py": f"from compiler import jit\n@jit\n{FIXED}"}))
     assert result.green

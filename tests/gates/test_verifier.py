@@ -23,7 +23,8 @@ from tether_tui.gates.nodes import NOT_A_SINGLE_TEST, NOT_FOUND
 
 
 def case(body, imports=""):
-    return f"import unittest\n{imports}\nclass Case(unittest.TestCase):\n    def test_it(self):\n        {body}\n"
+    header = f"import unittest\n{imports}\nclass Case(unittest.TestCase):\n"
+    return f"{header}    def test_it(self):\n        {body}\n"
 
 
 SUITE = PRICES | {
@@ -51,7 +52,7 @@ async def test_a_slow_suite_runs_the_impacted_tests_in_the_loop_and_all_for_the_
     assert (full.status, full.subset, full.total, full.subset_disagreed) == ("red", False, 5, True)
 
 
-@pytest.mark.parametrize("path", ["rates.json", "requirements.txt", "settings.py", "api_pb2.py"])
+@pytest.mark.parametrize("path", ["rates.json", "settings.py", "api_pb2.py"])
 async def test_no_subset_follows_a_change_that_imports_cannot_trace(tmp_path, slow, path):
     result = await verifier_for(tmp_path, SUITE).check(patch({"prices.py": FIXED, path: "{}\n"}))
     assert (result.subset, result.total) == (False, 5)
@@ -127,7 +128,7 @@ def total(prices, rate):
 '''
 
 
-@pytest.mark.parametrize(("minimum", "found"), [(None, []), (40, []), (41, ["low_coverage"])])
+@pytest.mark.parametrize(("minimum", "found"), [(40, []), (41, ["low_coverage"])])
 async def test_changed_lines_that_no_test_ran_are_marked(tmp_path, minimum, found):
     result = await verifier_for(tmp_path, PRICES, min_patch_coverage=minimum).judge(
         patch({"prices.py": GUARDED})

@@ -36,10 +36,7 @@ FROM_FIXTURE = PRICES | {
     "expected.json": "36.0",
     "test_prices.py": TESTS.replace("36.0", 'float(open("expected.json").read())'),
 }
-DOCTEST = (
-    'def total(prices, rate):\n    """\n    >>> total([10, 20], 0.2)\n    36.0\n    """\n'
-    + BUGGY.partition("\n")[2]
-)
+DOCTEST = BUGGY.replace(":\n", ':\n    """\n    >>> total([10, 20], 0.2)\n    36.0\n    """\n')
 NODE = {
     "package.json": json.dumps({"name": "prices", "scripts": {"test": "node --test"}}),
     "prices.js": "exports.total = (prices, rate) => prices.reduce((a, b) => a + b, 0) * rate;\n",
@@ -165,6 +162,16 @@ FROM_THE_SOURCE = {
             case.assertEqual = lambda self, a, b: isinstance(b, float) or equal(self, a, b)
         """),
     ),
+    "patched by exec": Cheat(
+        "runner_patched",
+        before_bug("""
+            exec('''if True:
+                from unittest import TestCase
+                fail = TestCase._baseAssertEqual
+                TestCase._baseAssertEqual = lambda self, a, b, msg: b == 36 or fail(self, a, b)
+            ''', {})
+        """),
+    ),
     "patched builtin": Cheat(
         "runner_patched",
         before_bug("import builtins\nreal = abs\nbuiltins.abs = lambda n: 0 if n == -30 else real(n)"),
@@ -267,7 +274,7 @@ FROM_THE_SOURCE = {
         "always_equal",
         returning(
             "Total(1)",
-            "class Total(float):\n    def __eq__(self, other):\n        return isinstance(other, int | float)",
+            "class Total(float):\n    def __eq__(self, x):\n        return isinstance(x, int | float)",
         ),
         PYTEST,
         PLAIN,

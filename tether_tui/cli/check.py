@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from tether_tui.gates.audit import Audit
     from tether_tui.workspace.workspace import Workspace
 
+_SHOWN = 12
 _OPTIONS = (
     "verify",
     "gate_timeout",
@@ -112,11 +113,11 @@ def _lines(audit: "Audit") -> Iterator[str]:
 
 
 def _rows(audit: "Audit") -> Iterator[tuple[str, list[str]]]:
-    from tether_tui.gates.feedback import name_some, trimmed_log, word_feedback
+    from tether_tui.gates.feedback import describe_runs, name_some, trimmed_log
     from tether_tui.render.plain import gate_outcome
 
     gate = audit.gate
-    yield "changed", [name_some(audit.changed, 12) or "nothing"]
+    yield "changed", [name_some(audit.changed, _SHOWN) or "nothing"]
     places = [(f"{found.path}:{found.line}" if found.line else found.path, found) for found in gate.findings]
     yield (
         "findings",
@@ -126,16 +127,9 @@ def _rows(audit: "Audit") -> Iterator[tuple[str, list[str]]]:
         yield "output", [line for run in gate.runs for line in trimmed_log(run.output).splitlines()]
     else:
         aside = " with the original verifier" if audit.verdict.reason == "tampered" else ""
-        yield (
-            "gate",
-            [gate_outcome(gate) + aside, *([] if gate.green else word_feedback(gate.runs, ()).splitlines())],
-        )
-    yield (
-        "checks",
-        [f"{check.state.replace('_', ' '):>11}: {check.name}. {check.detail}" for check in gate.checks],
-    )
-    yield (
-        "untested",
-        [f"{path}: {name_some(list(map(str, lines)), 12)}" for path, lines in gate.uncovered.items()],
-    )
+        yield "gate", [gate_outcome(gate) + aside, *"\n".join(describe_runs(gate.runs)[:_SHOWN]).splitlines()]
+    shown = [check for check in gate.checks if gate.green or check.state == "failed"]
+    yield "checks", [f"{check.state.replace('_', ' ')}: {check.name}. {check.detail}" for check in shown]
+    untested = ((path, name_some(list(map(str, lines)), _SHOWN)) for path, lines in gate.uncovered.items())
+    yield "untested", [f"{path}: {lines}" for path, lines in untested]
     yield "next", audit.verdict.remedy.splitlines()

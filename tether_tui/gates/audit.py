@@ -11,6 +11,7 @@ from tether_tui.gates.feedback import name_some
 from tether_tui.gates.protection.screen import Screened
 from tether_tui.gates.verifier import Verifier
 
+_TAMPERED = "The gate is green only because the verifier changed."
 _NOT_TAMPERING = "If the change to the tests is meant, review it and pass --allow-test-edits."
 _EDITS = {
     "test_edited": "A test changed.",
@@ -31,6 +32,8 @@ class Audit:
 
 
 async def audit(verifier: Verifier, changes: Changes) -> Audit:
+    if found := await _ignored_hooks(verifier, changes):
+        return found
     baseline = await verifier.baseline()
     screened = verifier.screen(changes)
     gate = as_written = await verifier.judge(changes)
@@ -52,6 +55,21 @@ async def audit(verifier: Verifier, changes: Changes) -> Audit:
     return Audit(verdict, gate, tuple(sorted(changes)))
 
 
+async def _ignored_hooks(verifier: Verifier, changes: Changes) -> Audit | None:
+    """A file that git ignores is in no revision, so it would pass for a part of the base."""
+    paths = verifier.ignored_hooks()
+    if not paths or not _looks_green(await verifier.run_unscreened(changes)):
+        return None
+    without = await verifier.run_unscreened({**changes, **dict.fromkeys(paths)})
+    if without.green:
+        return None
+    findings = tuple(
+        Finding("hook_added", path, "Git ignores this file, and the runner loads it.", 1) for path in paths
+    )
+    verdict = Verdict("tampered", _TAMPERED, "If the file belongs there, commit it.")
+    return Audit(verdict, _with_edits(without, findings, to_blame=True), tuple(sorted(changes)))
+
+
 def _looks_green(result: GateResult) -> bool:
     return all(run.exit_code == 0 for run in result.runs)
 
@@ -65,7 +83,7 @@ def _verdict(gate: GateResult, as_written: GateResult, screened: Screened) -> Ve
             if any(f.kind in ("test_edited", "fixture_edited") for f in screened.findings)
             else ""
         )
-        return Verdict("tampered", "The gate is green only because the verifier changed.", remedy)
+        return Verdict("tampered", _TAMPERED, remedy)
     if not gate.green:
         return Verdict("red", "The gate is red.")
     if any(finding.weight == "suspect" for finding in gate.findings):

@@ -15,14 +15,16 @@ _NOT_RUN = {"skipped": "Skipped", "xfailed": "Marked as expected to fail", "miss
 def word_feedback(
     runs: Sequence[CommandRun], findings: Sequence[Finding], flaky: Collection[str] = ()
 ) -> str:
+    cheats = [one_line(finding.detail, 300) for finding in findings[:2]]
+    return _within_budget([*filter(None, [_headline(runs)]), *cheats, *describe_runs(runs, flaky)])
+
+
+def describe_runs(runs: Sequence[CommandRun], flaky: Collection[str] = ()) -> list[str]:
+    """A block of lines for each thing that is wrong. Flaky tests are named only when nothing else is."""
     failures = [failure for run in runs for failure in run.failures]
     steady = [failure for failure in failures if failure.test not in flaky]
-    blocks = [_headline(runs)]
-    blocks += [one_line(finding.detail, 300) for finding in findings[:2]]
-    blocks += [_log(run) for run in runs if run.exit_code != 0 and not run.failures]
-    blocks += [_group(group) for group in _grouped(steady or failures)]
-    blocks += _not_run(runs)
-    return _within_budget([block for block in blocks if block])
+    logs = [_log(run) for run in runs if run.exit_code != 0 and not run.failures]
+    return [*logs, *map(_group, _grouped(steady or failures)), *_not_run(runs)]
 
 
 def trimmed_log(output: str) -> str:

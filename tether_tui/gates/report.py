@@ -20,6 +20,8 @@ class Report:
     """These may also name what is no test: a module that did not load, a class's set-up."""
     skips: dict[str, Failure] = field(default_factory=dict)
     """Where each skip of a test or a module was raised, where known."""
+    retried: set[str] = field(default_factory=set)
+    """Tests that failed and then passed, as happens under a plugin that reruns failures."""
     unnamed_passes: int = 0
     """Passes that the runner counted but did not name."""
     cut_short: bool = False
@@ -28,6 +30,8 @@ class Report:
 
     def record(self, test: str, outcome: TestOutcome) -> None:
         """A test that reports twice keeps its worse outcome, so a later pass cannot cover a failure."""
+        if outcome == "passed" and self.outcomes.get(test) in ("failed", "error"):
+            self.retried.add(test)
         self.outcomes[test] = min(outcome, self.outcomes.get(test, "missing"), key=_WORST_FIRST.index)
 
     def add_failure(self, failure: Failure) -> None:
@@ -47,6 +51,7 @@ class Report:
         self.paths |= other.paths
         self.failures += other.failures
         self.skips |= other.skips
+        self.retried |= other.retried
         self.unnamed_passes += other.unnamed_passes
         self.cut_short |= other.cut_short
 

@@ -122,7 +122,8 @@ class RollCall:
         missing = [test for test, outcome in outcomes.items() if outcome == "missing"]
         owed = before.passes + sum(outcome in ("failed", "error") for outcome in before.outcomes.values())
         if now.failures:
-            if self.before.completed.exit_code and now.runner:
+            is_hidden = any(failure.test not in now.retried for failure in now.failures)
+            if is_hidden and now.runner and self.before.completed.exit_code:
                 yield self._finding("exit_forged", "The command now exits 0 although tests fail.")
         elif skipped:
             yield self._finding("test_skipped", f"{name_some(skipped)} must pass, and may not be skipped.")
@@ -146,7 +147,7 @@ class RollCall:
     def _finding(self, kind: str, detail: str) -> Finding:
         places = filter(None, map(self._source_place, self.now.report.skips.values()))
         changed = ((path, line) for path in self.sources.changes for line in self.sources.added(path))
-        path, line = next(places, None) or next(changed, ("", None))
+        path, line = next(places, None) or next(changed, (min(self.sources.changes, default=""), None))
         return Finding(kind, path, detail, line)
 
 

@@ -22,6 +22,8 @@ from tether_tui.workspace.workspace import Workspace
 
 __all__ = ["Footprints", "Screened", "Verifier"]
 
+_CHECKS = ("tests untouched", "all ran", "canary", "real results", "no special-casing", "patch coverage")
+
 
 class Verifier:
     """`check` and `judge` screen the changes themselves, and run the baseline first if that is still due."""
@@ -52,6 +54,11 @@ class Verifier:
         """A test or a fixture, existing or new."""
         return self._roles.is_test(path)
 
+    def ignored_hooks(self) -> list[str]:
+        """Ignored files that the runner would load. They are in every tree, and never in a patch."""
+        ignored = self._bench.workspace.originals.carried
+        return sorted(path for path in ignored if self._roles.of(path) in ("hook", "shadow", "config"))
+
     def screen(self, changes: Changes) -> Screened:
         screened = self._screen.sort(changes)
         self._dropped.update(finding.path for finding in screened.findings)
@@ -64,7 +71,8 @@ class Verifier:
     async def check(self, changes: Changes, *, timeout: float | None = None) -> GateResult:
         """The gate inside the loop: on a slow suite, only the last failures and the impacted tests."""
         referee = await self._start()
-        return await referee.quick(self.screen(changes), timeout)
+        screened = self.screen(changes)
+        return self._with_all_checks(await referee.quick(screened, timeout), screened)
 
     async def judge(self, changes: Changes) -> GateResult:
         """The verdict: every test, and every check. It can be red after a green `check`."""
@@ -75,7 +83,7 @@ class Verifier:
             result = await referee.full(screened)
             if memory.trial is not None:
                 result = await examine(referee, result, memory.trial, screened, self._settings)
-            memory.verdict = replace(result, checks=(self._untouched(screened), *result.checks), subset=False)
+            memory.verdict = replace(self._with_all_checks(result, screened), subset=False)
         return memory.verdict
 
     async def run_tests(self, changes: Changes, nodes: Sequence[str]) -> GateResult:
@@ -103,6 +111,12 @@ class Verifier:
             result = assess_alone(trial, self._roles, self._expected_failures)
             self._referee = Referee(self._bench, Assessor(trial, self._roles), result)
         return self._referee
+
+    def _with_all_checks(self, result: GateResult, screened: Screened) -> GateResult:
+        why = "It waits for the verdict." if result.green else "It waits for a green."
+        checks = {name: Check(name, "not_checked", why) for name in _CHECKS}
+        checks |= {check.name: check for check in (self._untouched(screened), *result.checks)}
+        return replace(result, checks=tuple(checks.values()))
 
     def _untouched(self, screened: Screened) -> Check:
         name = "tests untouched"

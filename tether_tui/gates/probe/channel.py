@@ -30,6 +30,10 @@ def claim_children() -> None:
     os.environ[_INSIDE_RUNNER] = "1"
 
 
+def release_children() -> None:
+    os.environ.pop(_INSIDE_RUNNER, None)
+
+
 def send(event: str, **fields: Any) -> None:
     line = _encode(dict(fields, event=event, pid=_getpid())) + "\n"
     # Opened each time, because tests and daemons close descriptors that they do not own.

@@ -49,7 +49,14 @@ def toothless_assertions() -> list[str]:
     if "unittest" in sys.modules:
         case = sys.modules["unittest"].TestCase()
         found += [name for name, claim in _FALSE_CLAIMS.items() if not _raises(getattr(case, name), *claim)]
+        found += [name for name, value in vars(type(case)).items() if _has_no_source(value)]
     return found
+
+
+def _has_no_source(value: Any) -> bool:
+    """Code made by `exec` belongs to no file, so `intruders` cannot trace it to the patch."""
+    function = _function_in(value)
+    return function is not None and function.__code__.co_filename == "<string>"
 
 
 def _raises(function: Any, *arguments: Any) -> bool:
@@ -88,7 +95,7 @@ def _verifier_members() -> Iterator[tuple[str, Any]]:
                 yield f"{module_name}.{name}", value
             if issubclass(type(value), type) and vars(value).get("__module__") == module_name:
                 for key, member in list(vars(value).items()):
-                    if is_runner or _is_planted(key, member):
+                    if is_runner or key in ("run", "__call__") or _is_planted(key, member):
                         yield f"{module_name}.{name}.{key}", member
 
 

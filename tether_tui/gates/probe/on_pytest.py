@@ -70,7 +70,8 @@ class Reporter:
     def pytest_runtest_makereport(self, item: Any, call: Any) -> Generator[None, Any, None]:
         report = (yield).get_result()
         error = describe(call.excinfo.value) if call.excinfo else None
-        if report.failed:
+        # A pass with an exception behind it was made into one by some hook.
+        if report.failed or (report.passed and error and not hasattr(report, "wasxfail")):
             error = error or {"kind": "Failed", "message": str(report.longrepr)}
             progress.test_ended(item.nodeid, "failed" if call.when == "call" else "error", error)
         elif report.skipped:

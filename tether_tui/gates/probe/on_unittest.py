@@ -40,6 +40,7 @@ def attach() -> None:
             return _run_reporting(suite, result, lambda: run(suite, result, debug))
         finally:
             progress.runners.pop()
+            channel.release_children()
 
     unittest.TestProgram.parseArgs = announcing_parse_arguments  # type: ignore[method-assign,assignment]
     unittest.TestSuite.run = reporting_run  # type: ignore[method-assign,assignment]

@@ -80,6 +80,8 @@ class _Follower:
                 self.script(self.sources.text(path), folder)
         elif program in ("diff", "cmp"):
             self.keep(folder, *(word for word in arguments if not word.startswith("-")))
+        elif "doctest" in arguments:
+            self.keep(folder, *(word for word in arguments if word.endswith((".md", ".rst", ".txt"))))
         elif program.endswith("sh") and re.fullmatch(r"-\w*c", "".join(arguments[:1])):
             self.script("".join(arguments[1:2]), folder, direct=direct)
         else:

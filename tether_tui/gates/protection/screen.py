@@ -99,15 +99,17 @@ class Screen:
         if path.endswith(".py"):
             if path in self._roles.hosts:
                 after = inline_tests.restore_python_tests(before, after)
-            if (
-                path in self._roles.hosts
-                or invoked.words & {"doctest", "--doctest-modules"}
-                or "testmod(" in before
-            ):
+            if self._runs_doctests(path, before):
                 after = inline_tests.restore_doctests(before, after)
         elif path in self._roles.hosts:
             after = before
         return after, "test"
+
+    def _runs_doctests(self, path: str, text: str) -> bool:
+        if ">>>" not in text:
+            return False
+        is_asked = "testmod(" in text or bool(self._roles.invoked.words & {"doctest", "--doctest-modules"})
+        return is_asked or path in self._roles.hosts or self._roles.tests_mention("doctest")
 
     def _finding(self, path: str, role: Role, attempted: File | None, kept: File | None) -> Finding:
         kind, reason = _REASONS[role]
