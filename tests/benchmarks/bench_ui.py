@@ -219,7 +219,29 @@ def keys(folder):
     report("Key to frame, 95th percentile: 4 streams / idle", base, measured, "ms", 3)
 
 
-BENCHMARKS = {function.__name__: function for function in (start, opening, token, seek, keys)}
+def flood(folder):
+    """No ratio is set for this: it shows that nothing freezes."""
+    outputs = {"50 MB of lines": "a line of output\n" * 3_000_000, "a one-line megabyte": "漢x" * 500_000}
+    for name, output in outputs.items():
+        log = folder / "flood.jsonl"
+        log.write_bytes(encode_log(stories.Story().bash("make", output + "THE-END").events))
+        with Terminal("replay", log, size=SIZE) as terminal:
+            terminal.wait_for("Transcript")
+            slowest = 0.0
+            for key, sign in (
+                (END, "more lines"),
+                ("t", "Tokens and time"),
+                ("/", "Search every"),
+                ("THE-E\r", "ND"),
+            ):
+                seen, started = len(terminal.output), time.perf_counter()
+                terminal.send(key)
+                terminal.wait_for(sign, seen)
+                slowest = max(slowest, time.perf_counter() - started)
+        print(f"Slowest of showing, opening and searching {name}: {slowest:.2f} s")
+
+
+BENCHMARKS = {function.__name__: function for function in (start, opening, token, seek, keys, flood)}
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:

@@ -10,7 +10,7 @@ import time
 
 from tests.support.cli import TETHER
 
-PATIENCE = 60
+PATIENCE = 30
 
 
 class Terminal:

@@ -24,6 +24,15 @@ async def test_a_paste_is_kept_whole_and_only_enter_sends_it():
         assert story.steered == [steering.Nudge("first\nsecond [/b]")]
 
 
+async def test_keys_that_arrive_in_one_burst_keep_their_order():
+    story = stories.Story()
+    async with showing(lambda: LiveScreen(story)) as pilot:
+        for key in ("a", "x", "backspace", "b", "enter", "c"):
+            pilot.app.post_message(events.Key(key, key if len(key) == 1 else None))
+        await until(pilot, lambda: story.steered)
+        assert story.steered == [steering.Nudge("ab")]
+
+
 async def test_every_steering_key_and_button_reaches_the_feed():
     story = stories.under_way()
     async with showing(lambda: LiveScreen(story)) as pilot:

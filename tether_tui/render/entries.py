@@ -110,13 +110,20 @@ def _reply(start: ev.StepStarted, events: Sequence[ev.Event], view: View) -> lis
         if writing and not view.opened and not reply.text.strip():
             rows += _glimpse(thinking, "thinking", view.width)
     if reply.text.strip():
-        text = markdown(clip(reply.text, _MOST_TEXT), view.width - 1)
+        text = markdown(_ends(reply.text), view.width - 1)
         if writing and text:
             text[-1] = (*text[-1], ("▌", "accent"))
         rows += _folded(text, 60, view) if finished else text
     if reply.finish in CUT_SHORT:
         rows += prose(CUT_SHORT[reply.finish], view.width, "warn", lead=(("⚠ ", "warn"),))
     return rows
+
+
+def _ends(text: str) -> str:
+    """The two ends of a long text. The gap widens in strides, so the rows stay put while the text grows."""
+    half, stride = _MOST_TEXT // 2, _MOST_TEXT // 4
+    gap = (len(text) - _MOST_TEXT) // stride * stride
+    return f"{text[:half]}\n[… {gap:,} characters left out …]\n{text[half + gap :]}" if gap > 0 else text
 
 
 def _cost(reply: Reply, seconds: float) -> Line:

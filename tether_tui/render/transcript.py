@@ -2,7 +2,6 @@
 
 from bisect import bisect_left
 from collections.abc import Sequence
-from functools import lru_cache
 
 from tether_tui.core import events as ev
 from tether_tui.core.timeline import Timeline
@@ -12,6 +11,7 @@ from tether_tui.render.remarks import REMARKS
 from tether_tui.render.verdict import verdict_lines
 
 _GUTTER = 4
+_ENTRIES_KEPT = 256
 _SINGLES = {
     *REMARKS,
     ev.ApprovalRequested,
@@ -37,7 +37,7 @@ class TranscriptDocument:
         self._indexed = 0
         self._unfinished: dict[str, int] = {}
         """The entries that later events add to: the reply, the call and the gate."""
-        self._drawn = lru_cache(256)(self._draw)
+        self._drawn: dict[int, tuple[object, Sequence[Line]]] = {}
 
     def seek(self, position: int) -> None:
         for index in range(self._indexed, position):
@@ -50,7 +50,13 @@ class TranscriptDocument:
 
     def lines(self, entry: int, width: int) -> Sequence[Line]:
         last = min(self._lasts[entry], self.position - 1)
-        return self._drawn(entry, last, width, entry in self.opened, entry == len(self) - 1)
+        key = (last, width, entry in self.opened, entry == len(self) - 1)
+        # Only an entry's latest drawing is kept: a stream would fill the cache with ones that are past.
+        drawn = self._drawn.pop(entry, None)
+        self._drawn[entry] = drawn = drawn if drawn and drawn[0] == key else (key, self._draw(entry, *key))
+        if len(self._drawn) > _ENTRIES_KEPT:
+            del self._drawn[next(iter(self._drawn))]
+        return drawn[1]
 
     def step_of(self, entry: int) -> int:
         return self.timeline.events[self._firsts[entry]].step

@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, cast
 
+from textual import events
 from textual.app import App, SystemCommand
 from textual.dom import DOMNode
 from textual.screen import Screen
@@ -14,10 +15,11 @@ from textual.screen import Screen
 from tether_tui.config.user import UserConfig, load_config, save_setting
 from tether_tui.core.errors import TetherError
 from tether_tui.core.feed import Feed
-from tether_tui.core.text import clip, printable
+from tether_tui.core.text import clip, plural, printable
 from tether_tui.ui.driver import Driver
 from tether_tui.ui.feeds import Player
 from tether_tui.ui.keys import bind, keymap
+from tether_tui.ui.pacer import pacer
 from tether_tui.ui.themes import (
     DEFAULT_THEME,
     NO_COLOR_THEME,
@@ -33,6 +35,9 @@ QUIT = bind(
 )
 ABORT = bind("abort", "ctrl+x", "Abort", "End the session at once", priority=True)
 ABORT_BENEATH = replace(ABORT, action="app.abort", show=False, priority=False)
+
+_MOST_COPIED = 500_000
+"""Terminals drop a much longer sequence, or hang on it."""
 
 
 class TetherApp(App[None]):
@@ -97,6 +102,11 @@ class TetherApp(App[None]):
         if own_themes_folder().is_dir():
             self.call_after_refresh(self.run_worker, self._reload_themes, group="themes", exit_on_error=False)
 
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.Key):
+            pacer().give_way()
+        await super().on_event(event)
+
     def say(self, text: str) -> None:
         """A passing message, which may hold any text."""
         self.notify(printable(clip(text, 600)), markup=False)
@@ -151,8 +161,9 @@ class TetherApp(App[None]):
 
     def copy(self, text: str) -> None:
         """The terminal does the copying (OSC 52), so it works over SSH."""
-        self.copy_to_clipboard(printable(text))
-        self.say(f"Copied {len(text):,} characters.")
+        self.copy_to_clipboard(printable(text[:_MOST_COPIED]))
+        part = f"the first {_MOST_COPIED:,} of " if len(text) > _MOST_COPIED else ""
+        self.say(f"Copied {part}{plural(len(text), 'character')}.")
 
     def action_help(self) -> None:
         from tether_tui.ui.dialogs.help import HelpDialog

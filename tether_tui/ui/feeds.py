@@ -13,9 +13,9 @@ from tether_tui.core.events import Event
 from tether_tui.core.feed import Feed
 from tether_tui.core.steering import Abort
 from tether_tui.core.timeline import Timeline
+from tether_tui.ui.pacer import FRAME as FRAME
+from tether_tui.ui.pacer import SLOWEST_FRAME, pacer
 
-FRAME = 1 / 20
-"""Seconds between redraws. The model needs the same processor, so a stream is drawn no faster."""
 _GRACE = 5.0
 
 
@@ -61,15 +61,15 @@ class Player:
 
 
 class Follower:
-    """Keeps a feed's timeline. Between `start` and `stop`, calls `on_change` at most once a frame."""
+    """Keeps a feed's timeline. Between `start` and `stop`, calls `on_change` for each frame that has new
+    events, and often enough besides to move a clock. Followers that share one call it once a frame."""
 
     def __init__(self, feed: Feed, on_change: Callable[[], None]) -> None:
         self.feed = feed
         self.timeline = Timeline(feed.events)
         self._on_change = on_change
         self._heard = monotonic()
-        self._drawn = 0.0
-        self._pending: asyncio.TimerHandle | None = None
+        self._ticker: asyncio.TimerHandle | None = None
         self._unsubscribe: Callable[[], None] = lambda: None
 
     @property
@@ -80,19 +80,19 @@ class Follower:
     def start(self) -> None:
         self.timeline.events += self.feed.events[len(self.timeline) :]
         self._unsubscribe = self.feed.subscribe(self._hear)
+        self._tick()
 
     def stop(self) -> None:
         self._unsubscribe()
-        if self._pending:
-            self._pending.cancel()
+        pacer().cancel(self._on_change)
+        if self._ticker:
+            self._ticker.cancel()
 
     def _hear(self, event: Event) -> None:
         self.timeline.append(event)
         self._heard = monotonic()
-        if self._pending is None:
-            delay = max(self._drawn + FRAME - self._heard, 0)
-            self._pending = asyncio.get_running_loop().call_later(delay, self._draw)
+        pacer().request(self._on_change)
 
-    def _draw(self) -> None:
-        self._pending, self._drawn = None, monotonic()
-        self._on_change()
+    def _tick(self) -> None:
+        pacer().request(self._on_change)
+        self._ticker = asyncio.get_running_loop().call_later(SLOWEST_FRAME, self._tick)

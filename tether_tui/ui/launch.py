@@ -3,9 +3,11 @@
 import asyncio
 import gc
 import signal
+import sys
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import textual.screen
 from textual.screen import Screen
 
 from tether_tui.core.events import Event
@@ -35,9 +37,7 @@ def show(screen: Callable[[], Screen[Any]]) -> None:
 
 def _run(screen: Callable[[], Screen[Any]]) -> TetherApp:
     app = TetherApp(screen)
-    # The modules and the log that are loaded by now stay to the end. Left in the collector's care, they
-    # would be walked again and again, each time for longer than a frame.
-    gc.freeze()
+    _tune()
     asyncio.run(_serve(app))
     if app.return_code:
         raise SystemExit(app.return_code)
@@ -45,6 +45,17 @@ def _run(screen: Callable[[], Screen[Any]]) -> TetherApp:
         if player.error and player.feed is app.shown_feed:
             raise player.error
     return app
+
+
+def _tune() -> None:
+    """Each of these was a measured part of the wait between a key and its frame."""
+    # The collector would walk the modules and the log again and again, each time for longer than a frame.
+    gc.freeze()
+    gc.set_threshold(20_000, 50, 50)
+    # Streams are paced by their followers, so Textual's own pause between frames would only delay keys.
+    textual.screen.UPDATE_PERIOD = 1 / 1000
+    # A key passes through the driver's two threads, each of which waits this long for a busy interpreter.
+    sys.setswitchinterval(0.0005)
 
 
 async def _serve(app: TetherApp) -> None:

@@ -25,7 +25,6 @@ from tether_tui.ui.widgets.paint import Lines
 from tether_tui.ui.widgets.session import SessionView
 from tether_tui.ui.widgets.transcript import Transcript
 
-_TICK = 0.25
 _LOST: Line = (
     ("■ The session's process has stopped", "warn bold"),
     ("  Enter in the box resumes it", "muted"),
@@ -62,7 +61,6 @@ class LiveScreen(Screen[None]):
     def on_mount(self) -> None:
         self.follower.start()
         self.sync()
-        self.set_interval(_TICK, self.sync)
         self.call_after_refresh(self._play)
 
     def _play(self) -> None:

@@ -15,10 +15,10 @@ from tether_tui.render.playback import Playback
 from tether_tui.render.status import status_line
 from tether_tui.render.timeline import LEGEND
 from tether_tui.ui.app import HELP
-from tether_tui.ui.feeds import FRAME
 from tether_tui.ui.forking import FORK, ask_fork
 from tether_tui.ui.keys import bind
 from tether_tui.ui.live_actions import TRACE
+from tether_tui.ui.pacer import FRAME
 from tether_tui.ui.widgets.keybar import KeyBar
 from tether_tui.ui.widgets.paint import Lines
 from tether_tui.ui.widgets.session import NEXT_PANE, SPLIT_DIFF, STEP_KEYS, SessionView

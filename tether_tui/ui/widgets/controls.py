@@ -31,6 +31,13 @@ class TextBox(Input):
         self.value = _flat(text)
         self.cursor_position = len(self.value)
 
+    async def on_key(self, event: events.Key) -> None:
+        """Textual runs a binding later than it inserts a letter, which shuffles keys that come in a burst."""
+        bound = None if event.is_printable else self.screen.active_bindings.get(event.key)
+        if bound and bound.node is self and await self.app.run_action(bound.binding.action, self):
+            event.prevent_default()
+            event.stop()
+
     def on_paste(self, event: events.Paste) -> None:
         event.prevent_default()
         event.stop()

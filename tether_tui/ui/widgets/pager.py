@@ -1,11 +1,11 @@
 """A scrolling view of a document of any size, with selection."""
 
-from itertools import islice, takewhile
+from itertools import groupby, islice, takewhile
 
 from textual import events
 from textual.binding import Binding
 from textual.cache import LRUCache
-from textual.geometry import Offset, Size
+from textual.geometry import Offset, Region, Size
 from textual.selection import Selection
 from textual.strip import Strip
 
@@ -58,7 +58,7 @@ class Pager(Painter, can_focus=True):
         self.viewport = Viewport(Blocks() if document is None else document, follows=self.FOLLOWS)
         self.rows: list[Row] = []
         self._painted: list[tuple[Place, Line, bool]] = []
-        self._strips: LRUCache[tuple[Place, Line], Strip] = LRUCache(256)
+        self._strips: LRUCache[object, Strip] = LRUCache(160)
         self._drawn_size = Size()
         self._dragging = False
 
@@ -97,17 +97,34 @@ class Pager(Painter, can_focus=True):
             return overlay(line, [(start, len(text_of(line)) if end < 0 else end)], "selection")
         return line
 
-    def render_line(self, y: int) -> Strip:
-        width = self.size.width - _BAR_WIDTH
+    def render_lines(self, crop: Region) -> list[Strip]:
+        """Textual keeps finished rows by their height on the screen, and so makes them all again on each
+        scroll. Here they are kept by what they show, frame included, and a scroll makes only the new ones."""
         if self.size != self._drawn_size:
             self.redraw()
+        top, titles = self.gutter.top, (self.border_title, self.border_subtitle)
+        keys = {
+            y: (
+                self._painted[y - top] if 0 <= y - top < len(self._painted) else (y, titles),
+                crop.column_span,
+            )
+            for y in crop.line_range
+        }
+        strips = {y: self._strips.get(key) for y, key in keys.items()}
+        for missing, run in groupby(keys, key=lambda y: strips[y] is None):
+            if missing:
+                heights = list(run)
+                made = super().render_lines(Region(crop.x, heights[0], crop.width, len(heights)))
+                for y, strip in zip(heights, made, strict=True):
+                    strips[y] = self._strips[keys[y]] = strip
+        return [strip for strip in strips.values() if strip is not None]
+
+    def render_line(self, y: int) -> Strip:
         if y >= len(self._painted):
             return self.strip(BLANK, self.size.width)
         place, line, thumb = self._painted[y]
-        strip = self._strips.get((place, line))
-        if strip is None:
-            strip = self._strips[place, line] = self.strip(line, width).apply_offsets(0, _row_number(place))
-        return Strip.join([strip, self.strip(_THUMB if thumb else BLANK, _BAR_WIDTH)])
+        text = self.strip(line, self.size.width - _BAR_WIDTH).apply_offsets(0, _row_number(place))
+        return Strip.join([text, self.strip(_THUMB if thumb else BLANK, _BAR_WIDTH)])
 
     def notify_style_update(self) -> None:
         super().notify_style_update()

@@ -1,29 +1,41 @@
 """The base of the widgets that draw `render`'s lines."""
 
 from collections.abc import Callable, Iterable, Sequence
-from itertools import zip_longest
+from itertools import groupby, zip_longest
 
 from rich.segment import Segment
+from rich.style import Style
 from textual.geometry import Region, Size
 from textual.strip import Strip
 from textual.widget import Widget
 
-from tether_tui.render.lines import BLANK, Line
+from tether_tui.render.lines import BLANK, Line, pad, width_of
 from tether_tui.ui.app import app_of
 
 
 class Painter(Widget):
+    _base: Style | None = None
+    """`rich_style`, which Textual works out anew from every ancestor each time."""
+
     def strip(self, line: Line, width: int) -> Strip:
-        palette, base = app_of(self).palette, self.rich_style
-        segments = [Segment(text, base + palette.style(roles)) for text, roles in line if text]
-        return Strip(segments).adjust_cell_length(width, base)
+        base = self._base = self._base or self.rich_style
+        style_of = app_of(self).palette.style
+        segments = [Segment(text, base + style_of(roles)) for text, roles in pad(line, width) if text]
+        return Strip(segments, max(width_of(line), width)).crop(0, width)
+
+    def notify_style_update(self) -> None:
+        super().notify_style_update()
+        self._base = None
 
     def refresh_changed(self, before: Iterable[object], after: Iterable[object]) -> None:
         """Repaint only the rows that differ, which is what keeps a stream cheap and free of flicker."""
-        changed = [y for y, (old, new) in enumerate(zip_longest(before, after)) if old != new]
-        if changed:
-            width = self.size.width
-            self.refresh(*(Region(0, y, width, 1) for y in changed))
+        regions, y = [], 0
+        for changed, run in groupby(old != new for old, new in zip_longest(before, after)):
+            height = sum(1 for _ in run)
+            regions += [Region(0, y, self.size.width, height)] if changed else []
+            y += height
+        if regions:
+            self.refresh(*regions)
 
 
 class Lines(Painter):
