@@ -90,6 +90,8 @@ def measure_round(tracked, project, scratch):
     times["a later throwaway"] = min(timed(throwaway) for _ in range(3))
     times["the gate"] = timed(call("sh", "-c", GATE, cwd=project))
     times["start to first request"] = until_first_request(project, scratch / "home")
+    small = shutil.copytree(bundled("tasks") / "workshop/01-prices/repo", scratch / "small")
+    times["the same on two files"] = until_first_request(small, scratch / "home")
     return times
 
 
@@ -104,7 +106,7 @@ def main():
 
 def report(files, rounds):
     median = {what: statistics.median(times[what] for times in rounds) for what in rounds[0]}
-    print(f"{files:,} tracked files, median of {ROUNDS} rounds")
+    print(f"{files:,} tracked files, median of {len(rounds)} rounds")
     for what, seconds in median.items():
         print(f"  {what:28}{seconds * 1000:8.0f} ms")
     ratios = {

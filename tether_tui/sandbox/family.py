@@ -10,6 +10,7 @@ import tempfile
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
+from secrets import token_hex
 
 import psutil
 
@@ -83,7 +84,7 @@ class Guarded(Family):
     """A family that ends when Tether does, however it dies: a shell is waiting for its pipe to close."""
 
     def __init__(self) -> None:
-        super().__init__(Path(tempfile.mkdtemp(prefix="tether-")).resolve(), psutil.pids())
+        super().__init__(Path(tempfile.gettempdir(), f"tether-{token_hex(6)}").resolve(), psutil.pids())
         cleanup = [sys.executable, "-P", "-m", __name__, str(self.scratch)]
         self._undertaker = subprocess.Popen(
             ["/bin/sh", "-c", 'read -r leader; read -r _ || exec "$@" "$leader"', "sh", *cleanup],
@@ -93,6 +94,8 @@ class Guarded(Family):
             stderr=subprocess.DEVNULL,
             start_new_session=True,
         )
+        # Only now, so that there is no moment at which the folder would be left behind.
+        self.scratch.mkdir(mode=0o700)
         for name in ("home", "tmp", "shm"):
             (self.scratch / name).mkdir()
 

@@ -48,6 +48,7 @@ class Workspace:
         self._mirror = Mirror(folder / _COPY, originals)
         self._lock = threading.RLock()
         self._idle: list[Mirror] = []
+        self._unused: list[Mirror] = []
         self._droppings: frozenset[str] = frozenset()
         with suppress(OSError, ValueError):
             self._droppings = frozenset(json.loads((folder / _DROPPINGS).read_bytes()))
@@ -65,6 +66,8 @@ class Workspace:
             workspace = cls(folder, Originals.capture(project, listing, folder, then))
             if now:
                 workspace.restore(now)
+            # The baseline comes next. Laid now, its tree does not compete with what runs beside the gate.
+            workspace._unused = [workspace._new_throwaway({})]
             return workspace
 
     @classmethod
@@ -148,13 +151,7 @@ class Workspace:
     def throwaway(self, changes: Changes) -> Iterator[Tree]:
         """The originals plus `changes`, with no trace of earlier runs. Several can be in use at once."""
         with _disk(self.folder):
-            try:
-                mirror = self._idle.pop()
-            except IndexError:
-                mirror = Mirror(self.folder / _THROWAWAYS / token_hex(4), self.originals)
-                mirror.create(changes)
-            else:
-                mirror.lay(changes)
+            mirror = self._take_throwaway(changes)
         try:
             yield mirror.tree
             if not changes:
@@ -165,9 +162,25 @@ class Workspace:
     def release(self) -> None:
         """Drop the copies. The originals and the snapshots stay, and a later use lays a new copy."""
         with self._lock, suppress(OSError):
-            self._idle.clear()
+            self._idle, self._unused = [], []
             for name in (_COPY_IS_WHOLE, _COPY, _THROWAWAYS):
                 remove(self.folder, name)
+
+    def _take_throwaway(self, changes: Changes) -> Mirror:
+        with self._lock:
+            if self._unused and not changes:
+                return self._unused.pop()
+            spares = self._idle or self._unused
+            mirror = spares.pop() if spares else None
+        if mirror is None:
+            return self._new_throwaway(changes)
+        mirror.lay(changes)
+        return mirror
+
+    def _new_throwaway(self, changes: Changes) -> Mirror:
+        mirror = Mirror(self.folder / _THROWAWAYS / token_hex(4), self.originals)
+        mirror.create(changes)
+        return mirror
 
     def _has_copy(self) -> bool:
         return (self.folder / _COPY_IS_WHOLE).exists()
