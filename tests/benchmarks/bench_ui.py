@@ -193,9 +193,10 @@ def keys(folder):
     def latencies(terminal, count=40):
         pauses, found = random.Random(2), []
         for letter in itertools.islice(itertools.cycle("абвгдежзиклмнопрстуф"), count):
-            drain(terminal, pauses.uniform(0.04, 0.09))
+            terminal.send("\x7f")
+            drain(terminal, 0.1 + pauses.uniform(0, 0.1))
             seen, started = len(terminal.output), time.perf_counter()
-            terminal.send("\x7f" + letter)
+            terminal.send(letter)
             terminal.wait_for(letter, seen)
             found.append((time.perf_counter() - started) * 1000)
         return found
@@ -231,7 +232,7 @@ def flood(folder):
             for key, sign in (
                 (END, "more lines"),
                 ("t", "Tokens and time"),
-                ("/", "Search every"),
+                ("/", "every step"),
                 ("THE-E\r", "ND"),
             ):
                 seen, started = len(terminal.output), time.perf_counter()

@@ -51,6 +51,12 @@ def test_thinking_and_a_running_command_show_their_latest_lines():
     assert told(story.events).endswith("bash make\ncompiling")
 
 
+def test_a_gate_goes_on_through_a_pause_but_not_through_an_interrupt():
+    story = stories.Story().add(ev.GateStarted("step"), ev.Paused())
+    assert "gate running" in told(story.events)
+    assert "gate did not finish" in told(story.add(ev.Interrupted()).events)
+
+
 def test_the_verdict_lists_files_commands_and_findings():
     assert "files prices.py +1 −1\n┃ commands cat prices.py" in told(stories.verified().events)
     assert "special case prices.py:4 36.0 is the answer" in told(stories.suspect().events)

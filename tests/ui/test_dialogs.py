@@ -19,6 +19,7 @@ STALLED = ev.Stalled(stories.STALL)
     [
         (ASK, "y", steering.Answer(True)),
         (ASK, "n n o enter", steering.Answer(False, "no")),
+        (ASK, "ctrl+x", steering.Abort()),
         (STALLED, "enter h i enter", steering.Nudge("hi")),
         (STALLED, "down down enter ctrl+u m enter", steering.SwitchModel("m")),
         (STALLED, "down down down enter", steering.AddSteps(5)),

@@ -40,8 +40,9 @@ async def test_every_steering_key_and_button_reaches_the_feed():
         await pilot.click("#nudge")
         await pilot.press("b", "ctrl+n", "escape", "ctrl+y")
         await pilot.click("#pause")
-        story.add(ev.Paused(), ev.ActivityChanged("waiting"))
-        await until(pilot, "^r to resume")
+        story.add(ev.Paused())
+        await until(pilot, "pauses after this step")
+        await pilot.press("escape")
         await pilot.press("ctrl+g", "ctrl+r")
         await pilot.click("#abort")
         await until(pilot, "■ Aborted")
@@ -52,6 +53,7 @@ async def test_every_steering_key_and_button_reaches_the_feed():
         steering.Interrupt(),
         steering.SetApproval(True),
         steering.Pause(),
+        steering.Interrupt(),
         steering.Unpause(single_step=True),
         steering.Unpause(),
         steering.Abort(),
@@ -176,6 +178,21 @@ async def test_one_key_applies_a_suspect_patch(monkeypatch):
         await pilot.press("ctrl+a")
         await until(pilot, "patch applied")
     assert applied == [story.id]
+
+
+async def test_a_nudge_resumes_a_session_that_failed(monkeypatch):
+    nudges = []
+
+    def resume(id, *, nudge, attended):
+        nudges.append(nudge)
+        return stories.Story(goal="Going on.")
+
+    monkeypatch.setattr("tether_tui.runner.launch.resume", resume)
+    async with showing(lambda: LiveScreen(stories.Story().end("max_steps"))) as pilot:
+        await pilot.click("#nudge-box")
+        await pilot.press("x", "enter")
+        await until(pilot, "Going on.")
+    assert nudges == ["x"]
 
 
 async def test_a_watcher_says_when_the_process_is_gone():

@@ -39,7 +39,7 @@ class View:
     after_edit: bool = False
     """The entry above is an `edit` call, which has named the file."""
     live: bool = False
-    """The entry is the latest, so more of it may be on the way."""
+    """The session is still at this entry, so more of it may be on the way."""
 
 
 def entry_lines(events: Sequence[ev.Event], view: View) -> list[Line]:
@@ -58,7 +58,7 @@ def entry_lines(events: Sequence[ev.Event], view: View) -> list[Line]:
             rows = (row for block in diff_blocks(first.diffs, brief=True) for row in block(width - 2))
             return indent(_folded(list(islice(rows, int(view.after_edit), _MOST_ROWS)), 12, view), _INSET)
         case ev.ApprovalRequested():
-            return [fit((("? ", "warn"), ("asks to ", "warn"), *call_line(first.call)), width)]
+            return [fit((("? ", "warn"), ("asks first: ", "warn"), *call_line(first.call)), width)]
         case ev.ModelTold():
             return _drawer(f"told the model: {one_line(first.text, 200)}", first.text, "muted", view)
         case ev.FindingRecorded():
@@ -139,12 +139,14 @@ def _call(call: Call, events: Sequence[ev.Event], view: View) -> list[Line]:
     if not isinstance(last, ev.CallFinished):
         return [fit((("○ ", "accent"), *title), view.width), *_running(events, view)]
     mark = ("✗ ", "bad") if last.friction else ("● ", "accent")
-    summary = (span(one_line(last.summary), "bad" if last.friction else "muted"),)
+    summary: Line = (span(one_line(last.summary), "bad" if last.friction else "muted"),)
     output = clip(last.output or last.result, _MOST_TEXT).strip("\n")
     # What these calls did is drawn as a diff or a gate, or is a file that the person knows.
     quiet = call.name in ("read", "edit", "test", "done", "submit") and not last.friction
     if not output or (quiet and not view.opened):
         return [spread((mark, *title), summary, view.width)]
+    if one_line(output).startswith(one_line(last.summary).removesuffix("…")):
+        summary = BLANK  # It would only repeat the row below.
     rows = _folded(prose(output, view.width - 2, "muted"), _GLIMPSE, view)
     return [spread((mark, *title), summary, view.width), *indent(rows, _INSET)]
 

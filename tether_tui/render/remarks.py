@@ -75,7 +75,7 @@ REMARKS: dict[type[ev.Event], Callable[[Any], Remark]] = {
     ev.NudgeDelivered: lambda e: Remark("»", f"You: {e.text}", "nudge"),
     ev.Interrupted: lambda e: Remark("»", "You interrupted the turn", "nudge"),
     ev.Paused: lambda e: Remark("‖", "Paused", "nudge"),
-    ev.Unpaused: lambda e: Remark("▸", "One step" if e.single_step else "Going on", "nudge"),
+    ev.Unpaused: lambda e: Remark("▶", "One step" if e.single_step else "Going on", "nudge"),
     ev.ApprovalModeSet: lambda e: Remark("»", f"Approval mode is {'on' if e.on else 'off'}", "nudge"),
     ev.ApprovalAnswered: _answered,
     ev.StepsAdded: lambda e: Remark("»", f"You added {plural(e.count, 'step')}", "nudge"),

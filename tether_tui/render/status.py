@@ -28,7 +28,7 @@ _MOST_NUDGES = 3
 
 def header(state: State, now: float, width: int) -> list[Line]:
     """`now` is on the session's clock. Parts that do not fit are dropped, the least needed first."""
-    model = state.model.name if state.model else "" if state.imported_from else state.settings.model
+    model = state.model.name if state.model else state.settings.model
     parts: dict[str, Line] = {
         "brand": ((" tether ", "brand"),),
         "job": (span(one_line(state.job.task_id or PurePath(state.job.project).name, 24), "bold"),),
@@ -98,7 +98,7 @@ def activity(state: State, now: float) -> Line:
     if question := _question(state):
         return ((question, "warn bold"),)
     doing = state.activity
-    if state.paused and (doing is None or doing.activity == "waiting"):
+    if is_resting(state):
         return (("‖ Paused", "warn bold"),)
     if doing is None:
         return BLANK if state.imported_from else (("◐ Starting", "accent"),)
@@ -110,6 +110,11 @@ def activity(state: State, now: float) -> Line:
         span(one_line(doing.detail, 100), "muted"),
     ]
     return join((part,) for part in parts if part[0])
+
+
+def is_resting(state: State) -> bool:
+    """Paused, and no longer finishing a step."""
+    return state.paused and (state.activity is None or state.activity.activity == "waiting")
 
 
 def progress(state: State) -> Line:

@@ -23,6 +23,8 @@ _SINGLES = {
     ev.PhaseStarted,
     ev.SessionEnded,
 }
+_ASIDES = (ev.ApprovalModeSet, ev.Noted, ev.Paused, ev.ProjectEdited, ev.RetryScheduled, ev.Unpaused)
+"""These can come in the middle of a reply, a command or a gate, which goes on."""
 
 
 class TranscriptDocument:
@@ -34,7 +36,7 @@ class TranscriptDocument:
         self.opened: set[int] = set()
         self._firsts: list[int] = []
         self._lasts: list[int] = []
-        self._indexed = 0
+        self._indexed = self._current = 0
         self._unfinished: dict[str, int] = {}
         """The entries that later events add to: the reply, the call and the gate."""
         self._drawn: dict[int, tuple[object, Sequence[Line]]] = {}
@@ -44,13 +46,16 @@ class TranscriptDocument:
             self._index(index, self.timeline.events[index])
         self._indexed = max(self._indexed, position)
         self.position = position
+        self._current = len(self) - 1
+        while self._current > 0 and isinstance(self.timeline.events[self._firsts[self._current]], _ASIDES):
+            self._current -= 1
 
     def __len__(self) -> int:
         return bisect_left(self._firsts, self.position)
 
     def lines(self, entry: int, width: int) -> Sequence[Line]:
         last = min(self._lasts[entry], self.position - 1)
-        key = (last, width, entry in self.opened, entry == len(self) - 1)
+        key = (last, width, entry in self.opened, entry == self._current)
         # Only an entry's latest drawing is kept: a stream would fill the cache with ones that are past.
         drawn = self._drawn.pop(entry, None)
         self._drawn[entry] = drawn = drawn if drawn and drawn[0] == key else (key, self._draw(entry, *key))

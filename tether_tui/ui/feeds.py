@@ -29,7 +29,7 @@ class Player:
         self._on_end = on_end
         self._idle = asyncio.Event()
         self._idle.set()
-        self._worker: Worker[None] = node.run_worker(self._play, group="feeds")  # type: ignore[arg-type]
+        self._worker: Worker[None] = node.run_worker(self._play, group="feeds")
 
     async def _play(self) -> None:
         self._idle.clear()

@@ -51,9 +51,9 @@ def _tune() -> None:
     """Each of these was a measured part of the wait between a key and its frame."""
     # The collector would walk the modules and the log again and again, each time for longer than a frame.
     gc.freeze()
-    gc.set_threshold(20_000, 50, 50)
+    gc.set_threshold(5_000, 20, 100)
     # Streams are paced by their followers, so Textual's own pause between frames would only delay keys.
-    textual.screen.UPDATE_PERIOD = 1 / 1000
+    textual.screen.UPDATE_PERIOD = 1 / 1000  # type: ignore[misc]
     # A key passes through the driver's two threads, each of which waits this long for a busy interpreter.
     sys.setswitchinterval(0.0005)
 

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from tether_tui.core.state import State
+from tether_tui.render.status import is_resting
 from tether_tui.ui.app import ABORT, HELP, QUIT
 from tether_tui.ui.forking import FORK
 from tether_tui.ui.keys import bind
@@ -41,9 +42,9 @@ def available_actions(state: State, running: bool, *, owned: bool, nested: bool)
     if running:
         offered = {
             "nudge": True,
-            "nudge_now": not state.paused and not asking,
+            "nudge_now": True,
             "withdraw_nudge": bool(state.nudges),
-            "interrupt": not state.paused and not asking,
+            "interrupt": not (state.stall or state.review or is_resting(state)),
             "answer": asking,
             "pause": not state.paused and not asking,
             "unpause": state.paused,

@@ -10,43 +10,67 @@ FRAME = 1 / 20
 SLOWEST_FRAME = 1 / 4
 _BUDGET = 0.15
 """The share of a core above which frames come less often."""
+_BETWEEN_PARTS = FRAME / 5
+
+Draw = Callable[[], None]
 
 
 class Pacer:
-    """Gathers the requests of every follower into one frame."""
+    """Gathers the requests of every follower into one frame, and draws its heavy parts one at a time."""
 
     def __init__(self) -> None:
-        self._wanted: dict[Callable[[], None], None] = {}
-        self._drawn = self._due = 0.0
+        self._wanted: dict[Draw, None] = {}
+        self._parts: list[Draw] = []
+        self._drawing = self._waiting = False
+        self._drawn = self._due = self._held = 0.0
         self._spent = thread_time()
-        self._waiting = False
 
-    def request(self, draw: Callable[[], None]) -> None:
+    def request(self, draw: Draw) -> None:
         self._wanted[draw] = None
-        if not self._waiting:
-            self._wait()
+        self._wait()
 
-    def cancel(self, draw: Callable[[], None]) -> None:
+    def cancel(self, draw: Draw) -> None:
         self._wanted.pop(draw, None)
+
+    def part(self, draw: Draw) -> None:
+        """Within a frame, `draw` takes its turn, so that a key can slip in between. Otherwise it is now."""
+        if self._drawing:
+            self._parts.append(draw)
+        else:
+            draw()
 
     def give_way(self) -> None:
         """A key has come: its frame goes first. One that is held down slows streams but cannot stop them."""
-        self._due = min(max(self._due, monotonic() + FRAME), self._drawn + 2 * SLOWEST_FRAME)
+        self._held = min(monotonic() + FRAME, self._drawn + 2 * SLOWEST_FRAME)
 
-    def _wait(self) -> None:
-        self._waiting = True
-        asyncio.get_running_loop().call_later(max(self._due - monotonic(), 0), self._frame)
+    def _wait(self, least: float = 0.0) -> None:
+        if not self._waiting and (self._wanted or self._parts):
+            self._waiting = True
+            asyncio.get_running_loop().call_later(max(self._delay, least), self._wake)
+
+    @property
+    def _delay(self) -> float:
+        return max(self._held, 0.0 if self._parts else self._due) - monotonic()
+
+    def _wake(self) -> None:
+        self._waiting = False
+        if self._delay <= 0:
+            if not self._parts:
+                self._frame()
+            if self._parts:
+                self._parts.pop(0)()
+        self._wait(_BETWEEN_PARTS)
 
     def _frame(self) -> None:
-        if monotonic() < self._due:
-            self._wait()
-            return
         before, self._spent = self._spent, thread_time()
         self._drawn = monotonic()
         self._due = self._drawn + min(max((self._spent - before) / _BUDGET, FRAME), SLOWEST_FRAME)
-        wanted, self._wanted, self._waiting = self._wanted, {}, False
-        for draw in wanted:
-            draw()
+        wanted, self._wanted, self._drawing = self._wanted, {}, True
+        try:
+            for draw in wanted:
+                draw()
+        finally:
+            self._drawing = False
 
 
 _PACERS: WeakKeyDictionary[asyncio.AbstractEventLoop, Pacer] = WeakKeyDictionary()

@@ -70,7 +70,7 @@ class Pager(Painter, can_focus=True):
 
     def redraw(self) -> None:
         """Call after the document has changed."""
-        viewport, (width, height) = self.viewport, self.size
+        viewport, (width, height) = self.viewport, self.size if self.is_attached else Size()
         if width <= _BAR_WIDTH:
             self._drawn_size = Size()  # It is hidden, and draws when it is next painted.
             return

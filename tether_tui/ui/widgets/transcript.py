@@ -12,6 +12,7 @@ from tether_tui.render.lines import Line, cut, text_of
 from tether_tui.render.transcript import TranscriptDocument
 from tether_tui.render.viewport import Place
 from tether_tui.ui.keys import bind
+from tether_tui.ui.pacer import pacer
 from tether_tui.ui.widgets.pager import Pager
 
 
@@ -47,7 +48,7 @@ class Transcript(Pager):
     def show(self, position: int | None = None) -> None:
         """Show the timeline's events up to `position`, or all of them."""
         self.document.seek(len(self.document.timeline) if position is None else position)
-        self.redraw()
+        pacer().part(self.redraw)
 
     @property
     def step(self) -> int:
