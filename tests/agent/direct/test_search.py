@@ -58,8 +58,10 @@ async def test_each_attempt_starts_afresh_and_only_new_code_reaches_the_gate(pri
 
     assert (run.result.reason, run.result.steps) == ("verified", 5)
     assert [gate.step for gate in events_of(run, ev.GateFinished) if gate.purpose == "step"] == [2, 5]
-    first, _, third, *_ = requests = run.model.requests
-    assert first.messages == third.messages and not first.tools
+    first, second, *_ = requests = run.model.requests
+    assert first.messages == second.messages and not first.tools
+    assert "+ rate" not in last_told(requests[-1])
+    assert "total_with_tax([], 0.2)" in last_told(requests[-1]), "the test that a wrong attempt broke"
     assert "36.0" in last_told(first) and "sum(prices) * rate" in last_told(first)
     assert [request.sampling.seed for request in requests] == [7, 8, 9, 10, 11]
     assert '"""Return the sum' in (prices / "prices.py").read_text()

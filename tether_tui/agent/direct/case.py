@@ -11,13 +11,14 @@ from tether_tui.agent.direct.suspects import Clues, Project, Suspect, find_suspe
 from tether_tui.core.chat import Reply
 from tether_tui.core.events import ActivityChanged
 from tether_tui.core.files import Changes, File
-from tether_tui.core.gate import GateResult
+from tether_tui.core.gate import Failure, GateResult
 from tether_tui.core.threads import to_the_end
 from tether_tui.gates.verifier import Footprints
 from tether_tui.tools.workbench import Workbench
 from tether_tui.workspace.edit import decode, splice_lines
 
 FAILURES_SHOWN = 2
+LESSONS = 2
 LEAST_PATIENCE = 3.0
 SLOWDOWN = 10
 """A candidate whose tests take this many times as long as before is taken to hang."""
@@ -32,6 +33,7 @@ class Case:
         self._bench = bench
         self._gate = bench.log.state.baseline
         self._footprints: Footprints | None = None
+        self._lessons: dict[tuple[str, str], Failure] = {}
         self._tried: set[tuple[str, str]] = set()
         self._project = self._read_project()
 
@@ -53,10 +55,22 @@ class Case:
         self.suspects = await to_the_end(lambda: find_suspects(self._project, clues)) or self.suspects
 
     def evidence(self, remarks: Sequence[str]) -> Evidence:
-        failures = [
-            (failure, self._project.test_of(failure)) for failure in self._gate.failures[:FAILURES_SHOWN]
-        ]
+        shown = [*self._gate.failures[:FAILURES_SHOWN], *self._lessons.values()]
+        failures = [(failure, self._project.test_of(failure)) for failure in shown]
         return Evidence(self._bench.log.state.job.goal, remarks, failures, self._gate.feedback)
+
+    def learn_from(self, gate: GateResult) -> None:
+        """A wrong candidate may trip an assertion that the original passes, which later attempts should know."""
+        known = {(failure.test, failure.assertion) for failure in self._gate.failures[:FAILURES_SHOWN]}
+        for failure in gate.failures[:1]:
+            key = failure.test, failure.assertion
+            if (
+                failure.assertion
+                and not failure.collection
+                and key not in known
+                and len(self._lessons) < LESSONS
+            ):
+                self._lessons.setdefault(key, failure)
 
     @property
     def patience(self) -> float | None:
@@ -95,6 +109,7 @@ class Case:
         self._footprints = None  # They are of the originals, and lines have moved.
         self._project = self._read_project()
         self._tried.clear()
+        self._lessons.clear()
         return True
 
     def _read_project(self) -> Project:

@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from tether_tui.agent.direct.prompts import Mode, can_rewrite
+from tether_tui.agent.direct.prompts import Mode, modes_for
 from tether_tui.agent.direct.source import Unit
 from tether_tui.agent.direct.suspects import Suspect
 
 RUN = 3
 """Attempts at one prompt in a row. The server has it cached, so only the first pays for reading it."""
-COOLEST, HOTTEST, WARMING = 0.7, 1.2, 0.1
+COOLEST, HOTTEST, WARMING = 0.8, 1.1, 0.1
 
 Arm = tuple[tuple[str, str], Mode]
 
@@ -35,8 +35,7 @@ class Plan:
     """Shares attempts among suspects by score, and turns away from prompts that bring nothing new."""
 
     def __init__(self, suspects: Sequence[Suspect]) -> None:
-        self._arms: list[tuple[Suspect, Mode]] = [(suspect, "correct") for suspect in suspects]
-        self._arms += [(suspect, "rewrite") for suspect in suspects if can_rewrite(suspect.unit)]
+        self._arms = [(suspect, mode) for suspect in suspects for mode in modes_for(suspect.unit)]
         self._spent: Counter[Arm] = Counter()
         self._wasted: Counter[Arm] = Counter()
         self._current = self._arms[0]
@@ -56,11 +55,11 @@ class Plan:
     def record(self, attempt: Attempt, *, novel: bool) -> None:
         self._spent[attempt.arm] += 1
         self._wasted[attempt.arm] += not novel
-        self._left_in_run -= 1
+        self._left_in_run -= 1 if novel else 2
 
     def _promise(self, arm: tuple[Suspect, Mode]) -> float:
         suspect, mode = arm
         key = suspect.unit.key, mode
-        # Seeing the code is the better start: most bugs are small, and most docstrings leave things out.
-        prior = suspect.score**2 * (1.0 if mode == "correct" else 0.7)
+        # A correction comes first, because it gives the smallest patch.
+        prior = suspect.score**2 * (1.0 if mode == "correct" else 0.8)
         return prior / (1 + (self._spent[key] + self._wasted[key]) / RUN)

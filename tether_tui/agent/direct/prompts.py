@@ -1,6 +1,6 @@
 """What the direct strategy says to the model.
 
-Both kinds of request begin with the same text, so the server reads the common part only once. The
+All kinds of request begin with the same text, so the server reads the common part only once. The
 docstring is given as prose, because a small model that sees it in the code copies it back, slowly.
 """
 
@@ -16,7 +16,8 @@ from tether_tui.agent.direct.splice import has_docstring, header_end
 from tether_tui.core.gate import Failure
 from tether_tui.core.text import clip, one_line
 
-Mode = Literal["correct", "rewrite"]
+Mode = Literal["correct", "replace", "rewrite"]
+"""Mend the code that is shown; write something other than it; or write it from the docstring, unseen."""
 
 SYSTEM = "You are an expert programmer. Reply with code only."
 CONTEXT_CHARACTERS = 700
@@ -33,16 +34,19 @@ class Evidence:
     feedback: str
 
 
-def can_rewrite(unit: Unit) -> bool:
-    """Only a documented function can be written anew without being seen."""
-    return unit.function is not None and has_docstring(unit.function)
+def modes_for(unit: Unit) -> tuple[Mode, ...]:
+    if unit.function is None:
+        return ("correct",)
+    return ("correct", "rewrite", "replace") if has_docstring(unit.function) else ("correct", "replace")
 
 
 def request(unit: Unit, mode: Mode, evidence: Evidence) -> str:
     if unit.function is None:
         parts = [clip(evidence.goal, 1500), evidence.feedback, _lines_task(unit)]
     else:
-        task = _correct(unit, unit.function, evidence) if mode == "correct" else _rewrite(unit, unit.function)
+        task = (
+            _unseen(unit, unit.function) if mode == "rewrite" else _shown(unit, unit.function, mode, evidence)
+        )
         parts = [clip(evidence.goal, 1500), *_background(unit, unit.function, evidence), task]
     return "\n\n".join(filter(None, [*parts, *evidence.remarks]))
 
@@ -61,20 +65,25 @@ def _background(unit: Unit, function: Function, evidence: Evidence) -> list[str]
     return [
         context and f"Already in {unit.source.path}:\n{_fenced(context)}",
         docstring and f"What `{unit.name}` must do:\n{clip(docstring, 1500)}",
-        "\n".join(["It must pass this test:", *filter(None, tests)]) if any(tests) else "",
+        "\n".join(["It must pass this test:", *dict.fromkeys(filter(None, tests))]) if any(tests) else "",
     ]
 
 
-def _correct(unit: Unit, function: Function, evidence: Evidence) -> str:
+def _shown(unit: Unit, function: Function, mode: Mode, evidence: Evidence) -> str:
     lines = unit.source.lines
     code = [*_signature(unit, function), *lines[header_end(unit.source, function) : unit.end]]
     shown = textwrap.dedent("\n".join(line for line in code if line.strip()))
     symptom = _symptom(evidence.failures[0][0]) if evidence.failures else clip(evidence.feedback, 600)
-    task = "Write the corrected function. Code only, no docstring."
-    return f"This version has a bug. {symptom}\n{_fenced(shown)}\n\n{task}"
+    if mode == "correct":
+        verdict, task = "This version has a bug.", "Write the corrected function."
+    else:
+        # Asked for a correction, a small model often hands the code back as it was.
+        verdict = "This attempt is WRONG."
+        task = f"Do not repeat it. Write a different, correct implementation of `{function.name}`."
+    return f"{verdict} {symptom}\n{_fenced(shown)}\n\n{task} Code only, no docstring."
 
 
-def _rewrite(unit: Unit, function: Function) -> str:
+def _unseen(unit: Unit, function: Function) -> str:
     signature = textwrap.dedent("\n".join(_signature(unit, function))).strip().removesuffix(":")
     return f"Write the function `{signature}`. Code only, no docstring."
 

@@ -74,6 +74,8 @@ class Direct:
         if not gate.green and case.keep_if_better(candidate, gate):
             session.emit(ev.Noted(f"Kept: {gate.passed} of {gate.total} tests pass with it."))
             await self._aim()
+        else:
+            case.learn_from(gate)
         return gate.green
 
     async def _ask(self, attempt: Attempt) -> Reply:
