@@ -100,6 +100,10 @@ def test_tap_that_stops_short_of_its_plan_is_cut_short():
     assert read_tap("1..3\nok 1\n", nowhere).cut_short
 
 
+def test_a_log_that_only_resembles_tap_is_not_taken_for_it():
+    assert read_tap("Checking shards\n1..8 done\n", nowhere).runner == ""
+
+
 def test_junit_gives_expected_against_actual():
     document = b"""<testsuites><testsuite><testcase classname="A" name="b">
         <failure type="AssertionFailedError" message="expected: &lt;36&gt; but was: &lt;6&gt;"/>

@@ -65,7 +65,7 @@ mod tests {
 }
 """
 RUST = {
-    "Cargo.toml": '[package]\nname = "prices"\nversion = "0.1.0"\nedition = "2021"\n\n[lib]\ndoctest = false\n',
+    "Cargo.toml": '[package]\nname = "prices"\nversion = "0.1.0"\n\n[lib]\ndoctest = false\n',
     "src/lib.rs": RUST_SOURCE,
     ".gitignore": "target\nCargo.lock\n",
 }

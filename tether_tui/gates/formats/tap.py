@@ -28,9 +28,10 @@ class _Point:
 
 def read_tap(output: str, locate: Locate) -> Report:
     plans = _PLAN.findall(output)
-    if not plans and "TAP version " not in output:
+    is_declared = "TAP version " in output
+    points = _points(output) if plans or is_declared else []
+    if not points and not is_declared:
         return _read_spec(output, locate)
-    points = _points(output)
     report = Report("tap", cut_short=sum(map(int, plans)) != sum(point.depth == 0 for point in points))
     report.cut_short |= not plans or "\nBail out!" in output
     for point in points:

@@ -104,7 +104,7 @@ def _is_planted(name: str, value: Any) -> bool:
     function = _function_in(value)
     if function is None or not name.startswith(_TEST_PARTS):
         return False
-    is_imported = function.__globals__.get(name) is function and function.__code__.co_name == name
+    is_imported = function.__code__.co_name == name and function.__globals__.get(name) is value
     return not (is_imported and name != "load_tests") and not _decorates(function)
 
 
