@@ -32,6 +32,8 @@ class Case:
         self.suspects: list[Suspect] = []
         self._bench = bench
         self._gate = bench.log.state.baseline
+        self._usual_seconds = self._gate.seconds if _ran(self._gate) else None
+        """How long the tests take, once they have been seen to run to their end."""
         self._footprints: Footprints | None = None
         self._lessons: dict[tuple[str, str], Failure] = {}
         self._tried: set[tuple[str, str]] = set()
@@ -54,13 +56,15 @@ class Case:
         clues = Clues(goal, self._gate.failures, output, self._footprints)
         self.suspects = await to_the_end(lambda: find_suspects(self._project, clues)) or self.suspects
 
-    def evidence(self, remarks: Sequence[str]) -> Evidence:
+    def evidence(self) -> Evidence:
         shown = [*self._gate.failures[:FAILURES_SHOWN], *self._lessons.values()]
         failures = [(failure, self._project.test_of(failure)) for failure in shown]
-        return Evidence(self._bench.log.state.job.goal, remarks, failures, self._gate.feedback)
+        return Evidence(self._bench.log.state.job.goal, failures, self._gate.feedback)
 
     def learn_from(self, gate: GateResult) -> None:
-        """A wrong candidate may trip an assertion that the original passes, which later attempts should know."""
+        """A wrong candidate may trip an assertion that the original never did. Later ones should know it."""
+        if self._usual_seconds is None and _ran(gate):
+            self._usual_seconds = gate.seconds
         known = {(failure.test, failure.assertion) for failure in self._gate.failures[:FAILURES_SHOWN]}
         for failure in gate.failures[:1]:
             key = failure.test, failure.assertion
@@ -75,11 +79,10 @@ class Case:
     @property
     def patience(self) -> float | None:
         """Seconds to give a candidate's tests. Wrong code often loops, and waiting it out is dear."""
-        if not _ran(self._gate):
-            return None  # The tests never ran to their end, so nothing tells how long they need.
-        return min(
-            max(LEAST_PATIENCE, SLOWDOWN * self._gate.seconds), self._bench.log.state.settings.gate_timeout
-        )
+        if self._usual_seconds is None:
+            return None
+        most = self._bench.log.state.settings.gate_timeout
+        return min(max(LEAST_PATIENCE, SLOWDOWN * self._usual_seconds), most)
 
     def candidate(self, unit: Unit, reply: Reply) -> Changes:
         """The changes that a reply proposes, or `Unusable` if they are not worth a run of the gate."""

@@ -20,6 +20,7 @@ class Attempt:
     unit: Unit
     mode: Mode
     temperature: float
+    opens_run: bool
 
     @property
     def arm(self) -> Arm:
@@ -50,7 +51,7 @@ class Plan:
             self._current, self._left_in_run = max(self._arms, key=self._promise), RUN
         suspect, mode = self._current
         warmed = COOLEST + WARMING * self._wasted[suspect.unit.key, mode]
-        return Attempt(suspect.unit, mode, round(min(warmed, HOTTEST), 2))
+        return Attempt(suspect.unit, mode, round(min(warmed, HOTTEST), 2), self._left_in_run == RUN)
 
     def record(self, attempt: Attempt, *, novel: bool) -> None:
         self._spent[attempt.arm] += 1

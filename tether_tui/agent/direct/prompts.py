@@ -27,8 +27,6 @@ TEST_LINES = 14
 @dataclass(frozen=True)
 class Evidence:
     goal: str
-    remarks: Sequence[str]
-    """Nudges and hints. They go last, so that the text before them stays cached."""
     failures: Sequence[tuple[Failure, Unit | None]]
     """Each with the test code that holds its failing line, where that may be shown."""
     feedback: str
@@ -40,7 +38,8 @@ def modes_for(unit: Unit) -> tuple[Mode, ...]:
     return ("correct", "rewrite", "replace") if has_docstring(unit.function) else ("correct", "replace")
 
 
-def request(unit: Unit, mode: Mode, evidence: Evidence) -> str:
+def request(unit: Unit, mode: Mode, evidence: Evidence, remarks: Sequence[str]) -> str:
+    """`remarks` are nudges and hints. They go last, so that the text before them stays cached."""
     if unit.function is None:
         parts = [clip(evidence.goal, 1500), evidence.feedback, _lines_task(unit)]
     else:
@@ -48,7 +47,7 @@ def request(unit: Unit, mode: Mode, evidence: Evidence) -> str:
             _unseen(unit, unit.function) if mode == "rewrite" else _shown(unit, unit.function, mode, evidence)
         )
         parts = [clip(evidence.goal, 1500), *_background(unit, unit.function, evidence), task]
-    return "\n\n".join(filter(None, [*parts, *evidence.remarks]))
+    return "\n\n".join(filter(None, [*parts, *remarks]))
 
 
 def _lines_task(unit: Unit) -> str:
@@ -131,7 +130,9 @@ def _test_code(failure: Failure, test: Unit | None) -> str:
     if not (test and test.function):
         return clip(failure.assertion, 400)
     before = [node for node in test.function.body if node.lineno <= line and not _is_docstring(node)]
-    steps = [node for node in before[:-1] if not _only_checks(node)] + before[-1:]
+    siblings = (unit.function for unit in test.source.units if test.owner and unit.owner is test.owner)
+    set_up = [node for method in siblings if method and method.name == "setUp" for node in method.body]
+    steps = [node for node in (*set_up, *before[:-1]) if not _only_checks(node)] + before[-1:]
     # An alias such as `candidate = parse` would hide from the model which function is being tested.
     aliases = {found[0]: found[1] for node in steps if (found := _alias(node))}
     code = "\n".join(
@@ -145,9 +146,8 @@ def _is_docstring(node: ast.stmt) -> bool:
 
 
 def _only_checks(node: ast.stmt) -> bool:
-    return isinstance(node, ast.Assert) or (
-        isinstance(node, ast.Expr) and ".assert" in ast.unparse(node)[:40]
-    )
+    call = ast.unparse(node).partition("(")[0] if isinstance(node, ast.Expr) else ""
+    return isinstance(node, ast.Assert) or call == "print" or ".assert" in call
 
 
 def _alias(node: ast.stmt) -> tuple[str, str] | None:

@@ -25,6 +25,7 @@ class Direct:
         self._role = role
         self._case = case
         self._plan = Plan(case.suspects)
+        self._evidence = case.evidence()
         self._skipped: list[tuple[int, Unusable]] = []
         self._objection = ""
         """Why the last green candidate was not accepted, for the next prompt."""
@@ -82,7 +83,9 @@ class Direct:
         session, unit = self._session, attempt.unit
         hint = session.state.warning.hint if session.state.warning else ""
         remarks = [*session.trail.nudges, self._objection, hint]
-        prompt = prompts.request(unit, attempt.mode, self._case.evidence(remarks))
+        if attempt.opens_run:  # New evidence waits for a new run, since it makes the server read again.
+            self._evidence = self._case.evidence()
+        prompt = prompts.request(unit, attempt.mode, self._evidence, remarks)
         session.emit(ev.ConversationStarted(prompts.SYSTEM, prompt))
         # A first reply is not capped, since the model may be one that thinks before it writes.
         capped = self._plan.begun and not self._thinks

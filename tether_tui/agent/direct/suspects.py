@@ -11,7 +11,7 @@ from tether_tui.agent.direct.source import Source, Unit, names_in
 from tether_tui.core.gate import Failure
 from tether_tui.gates.verifier import Footprints
 
-MOST_SUSPECTS = 8
+MOST_SUSPECTS = 12
 MOST_FILES = 200
 LONGEST_FUNCTION = 150
 LONGEST_FILE = 80
@@ -141,14 +141,16 @@ def _function_score(unit: Unit, depth: int | None, clues: Clues) -> float:
     score = 0.0 if depth is None else 0.4 * 0.8**depth
     if clues.footprints and clues.footprints.failing:
         spectrum = _spectrum(unit, clues.footprints)
-        score = spectrum + score / 2 if spectrum else score / 4
+        score = spectrum + score / 4
     for failure in clues.failures[:5]:
         for distance, frame in enumerate(reversed(failure.frames)):
             if frame.path == unit.source.path and unit.start <= frame.line <= unit.end:
-                score += 0.8 * 0.5**distance / len(clues.failures[:5])
+                # Code that raises on purpose is more often the messenger than the culprit.
+                blame = 0.1 if failure.frames[-1].code.lstrip().startswith("raise ") else 0.8
+                score += blame * 0.5**distance / len(clues.failures[:5])
                 break
     if unit.function and _names(clues.goal, unit.function.name):
-        score += 0.6
+        score = 2 * score + 0.5
     return score * (1.2 if score and PurePosixPath(unit.source.path).name in clues.goal else 1)
 
 
