@@ -174,7 +174,7 @@ def seek(folder):
             return (cpu_of(terminal) - before) / count * 1000, memory / 2**20
 
     logs = [log_of(folder, events=events) for events in (100, 10_000)]
-    rounds = [[scrub(log) for log in logs] for _ in range(3)]
+    rounds = [[scrub(log) for log in logs] for _ in range(5)]
     small, large = ([min(round[which][part] for round in rounds) for part in (0, 1)] for which in (0, 1))
     report("CPU for a seek: 10,000 events / 100", small[0], large[0], "ms", 1.5)
     report("Memory after those seeks: 10,000 events / 100", small[1], large[1], "MB", 2)

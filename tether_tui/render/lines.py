@@ -28,7 +28,10 @@ def text_of(line: Line) -> str:
 
 
 def width_of(line: Line) -> int:
-    return sum(len(text) if text.isascii() else cell_len(text) for text, _ in line)
+    width = 0
+    for text, _ in line:  # Every row that is drawn comes through here, and this is quicker than `sum`.
+        width += len(text) if text.isascii() else cell_len(text)
+    return width
 
 
 def cut(line: Line, start: int, end: int | None = None) -> Line:

@@ -18,7 +18,7 @@ from tether_tui.ui.widgets.paint import Painter
 _BLOCK_ROWS = 1 << 20
 _MOST_SELECTED_ROWS = 20_000
 _BAR_WIDTH = 2
-_THUMB: Line = ((" ▐", "faint"),)
+_THUMB, _TRACK = (" ▐", "faint"), ("  ", "")
 
 
 class Pager(Painter, can_focus=True):
@@ -57,10 +57,10 @@ class Pager(Painter, can_focus=True):
         super().__init__(id=id, classes=classes)
         self.viewport = Viewport(Blocks() if document is None else document, follows=self.FOLLOWS)
         self.rows: list[Row] = []
-        self._painted: list[tuple[Place, Line, bool]] = []
+        self._painted: list[tuple[Line, bool]] = []
         self._strips: LRUCache[object, Strip] = LRUCache(160)
         self._drawn_size = Size()
-        self._dragging = False
+        self._painting = self._dragging = False
 
     def set_document(self, document: Document, *, keep_place: bool = False) -> None:
         self.viewport.document = document
@@ -82,7 +82,7 @@ class Pager(Painter, can_focus=True):
         thumb = viewport.thumb(self.rows)
         before = self._painted
         self._painted = [
-            (place, self.decorate(place, line), y in thumb) for y, (place, line) in enumerate(self.rows)
+            (self.decorate(place, line), y in thumb) for y, (place, line) in enumerate(self.rows)
         ]
         self.refresh_changed(before, self._painted)
 
@@ -114,7 +114,9 @@ class Pager(Painter, can_focus=True):
         for missing, run in groupby(keys, key=lambda y: strips[y] is None):
             if missing:
                 heights = list(run)
+                self._painting = True
                 made = super().render_lines(Region(crop.x, heights[0], crop.width, len(heights)))
+                self._painting = False
                 for y, strip in zip(heights, made, strict=True):
                     strips[y] = self._strips[keys[y]] = strip
         return [strip for strip in strips.values() if strip is not None]
@@ -122,9 +124,11 @@ class Pager(Painter, can_focus=True):
     def render_line(self, y: int) -> Strip:
         if y >= len(self._painted):
             return self.strip(BLANK, self.size.width)
-        place, line, thumb = self._painted[y]
-        text = self.strip(line, self.size.width - _BAR_WIDTH).apply_offsets(0, _row_number(place))
-        return Strip.join([text, self.strip(_THUMB if thumb else BLANK, _BAR_WIDTH)])
+        line, thumb = self._painted[y]
+        if self._painting:
+            return self.strip(line, self.size.width, _THUMB if thumb else _TRACK)
+        # Otherwise Textual is asking what is under the mouse. Offsets would double the cost of painting.
+        return self.strip(line, self.size.width).apply_offsets(0, _row_number(self.rows[y][0]))
 
     def notify_style_update(self) -> None:
         super().notify_style_update()

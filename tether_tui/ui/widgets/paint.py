@@ -9,23 +9,31 @@ from textual.geometry import Region, Size
 from textual.strip import Strip
 from textual.widget import Widget
 
-from tether_tui.render.lines import BLANK, Line, pad, width_of
+from tether_tui.render.lines import BLANK, Line, Span, fit, pad, width_of
 from tether_tui.ui.app import app_of
 
 
 class Painter(Widget):
-    _base: Style | None = None
-    """`rich_style`, which Textual works out anew from every ancestor each time."""
+    def __init__(self, *, id: str | None = None, classes: str | None = None) -> None:
+        self._inks: dict[str, Style] = {}
+        """By their roles. Textual works `rich_style` out anew from every ancestor each time."""
+        super().__init__(id=id, classes=classes)
 
-    def strip(self, line: Line, width: int) -> Strip:
-        base = self._base = self._base or self.rich_style
-        style_of = app_of(self).palette.style
-        segments = [Segment(text, base + style_of(roles)) for text, roles in pad(line, width) if text]
-        return Strip(segments, max(width_of(line), width)).crop(0, width)
+    def strip(self, line: Line, width: int, end: Span = ("", "")) -> Strip:
+        """`line`, filled out or cut to `width` cells, the last of which are `end`'s."""
+        room = width - len(end[0])
+        spare = room - width_of(line)
+        spans = (*line, (" " * spare, ""), end) if spare >= 0 else (*pad(fit(line, room), room), end)
+        return Strip([Segment(text, self._style(roles)) for text, roles in spans if text], width)
+
+    def _style(self, roles: str) -> Style:
+        if roles not in self._inks:
+            self._inks[roles] = self.rich_style + app_of(self).palette.style(roles)
+        return self._inks[roles]
 
     def notify_style_update(self) -> None:
         super().notify_style_update()
-        self._base = None
+        self._inks.clear()
 
     def refresh_changed(self, before: Iterable[object], after: Iterable[object]) -> None:
         """Repaint only the rows that differ, which is what keeps a stream cheap and free of flicker."""
