@@ -2,7 +2,10 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo test lint lock
+# The tests start Tether hundreds of times, and compiling it each time would double their cost.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: demo test lint lock screenshots
 
 demo: $(READY)
 	@$(BIN)/tether demo $(ARGS)
@@ -15,6 +18,9 @@ lint: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+screenshots: $(READY)
+	$(BIN)/python -m tests.screenshots
 
 # Needs uv. The two --no options keep download addresses out of the file.
 lock:

@@ -186,7 +186,7 @@ class FilesChanged(Event, frozen=True):
     diffs: tuple[FileDiff, ...]
     """What this step did."""
     patch: tuple[FileDiff, ...]
-    """The same files against the originals."""
+    """Each file that is no longer as the last such event left it, against the originals."""
 
 
 class GateStarted(Event, frozen=True):

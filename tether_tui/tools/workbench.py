@@ -52,10 +52,10 @@ class Workbench:
         await self._adopt(screened.allowed)
         return screened.findings
 
-    async def put(self, changes: Changes) -> None:
-        """Make the copy the originals plus `changes`."""
+    async def put(self, changes: Changes, *, since: Changes | None = None) -> None:
+        """Make the copy the originals plus `changes`. The step's diff starts from `since`, if given."""
         await to_the_end(lambda: self.workspace.restore(changes))
-        await self._adopt(changes)
+        await self._adopt(changes, since)
 
     async def baseline(self) -> GateResult:
         self._begin_gate("baseline")
@@ -84,19 +84,21 @@ class Workbench:
         self.record_findings(tuple(finding for finding in result.findings if finding.weight != "suspect"))
         return result
 
-    async def _adopt(self, changes: Changes) -> None:
+    async def _adopt(self, changes: Changes, since: Changes | None = None) -> None:
         if changes != self.changes:
-            event = await to_the_end(lambda: self._describe(changes))
+            event = await to_the_end(
+                lambda: self._describe(changes, self.changes if since is None else since)
+            )
             self.changes = changes
             self.log.emit(event)
 
-    def _describe(self, changes: Changes) -> ev.FilesChanged:
+    def _describe(self, changes: Changes, since: Changes) -> ev.FilesChanged:
         diffs, patch = [], []
-        for path in sorted({*changes, *self.changes}):
-            if path in changes and path in self.changes and changes[path] == self.changes[path]:
-                continue
+        for path in sorted({*changes, *self.changes, *since}):
             original = self.workspace.original(path)
-            after = changes.get(path, original)
-            diffs.append(diff_file(path, self.current(path), after))
-            patch.append(diff_file(path, original, after))
+            before, after = since.get(path, original), changes.get(path, original)
+            if before != after:
+                diffs.append(diff_file(path, before, after))
+            if self.current(path) != after:
+                patch.append(diff_file(path, original, after))
         return ev.FilesChanged(self.workspace.save(changes), tuple(diffs), tuple(patch))

@@ -58,6 +58,7 @@ async def test_each_attempt_starts_afresh_and_only_new_code_reaches_the_gate(pri
 
     assert (run.result.reason, run.result.steps) == ("verified", 5)
     assert [gate.step for gate in events_of(run, ev.GateFinished) if gate.purpose == "step"] == [2, 5]
+    assert "+ rate\n" not in events_of(run, ev.FilesChanged)[-1].diffs[0].hunks
     first, second, *_ = requests = run.model.requests
     assert first.messages == second.messages and not first.tools
     assert "+ rate" not in last_told(requests[-1])

@@ -70,7 +70,7 @@ class Direct:
             return False
         self._plan.record(attempt, novel=True)
         self._skipped = []
-        await session.bench.put(candidate)
+        await session.bench.put(candidate, since=case.kept)
         gate = await session.bench.check(case.patience)
         if not gate.green and case.keep_if_better(candidate, gate):
             session.emit(ev.Noted(f"Kept: {gate.passed} of {gate.total} tests pass with it."))
