@@ -205,3 +205,16 @@ async def test_without_isolation_bash_is_offered_only_by_name(prices):
     run = await play(prices, [calls("done", give_up=True)], sandbox="subprocess")
 
     assert [tool.name for tool in run.model.requests[0].tools] == ["read", "edit", "test", "done"]
+
+
+async def test_commands_that_run_and_fail_do_not_cost_a_model_its_tools(prices):
+    searches = [calls("bash", command=f"grep word{n} prices.py") for n in range(6)]
+    run = await play(prices, [*searches, FIX, DONE], tools=("bash", "edit"))
+
+    assert (run.result.reason, run.state.strategy) == ("verified", "agent")
+
+
+async def test_rerunning_the_red_tests_ends_as_a_stall_that_shows_that_loop(prices):
+    run = await play(prices, [calls("bash", command=UNITTEST)] * 9, tools=("bash", "edit"))
+
+    assert (run.result.exit_code, run.result.steps, run.state.stall.kind) == (4, 5, "repeat")

@@ -13,6 +13,8 @@ TEMPERATURE = 0.4
 IDLE_STEPS_ON_GREEN = 2
 """A model may check its work once before it calls `done`."""
 FUMBLED_STEPS = 6
+FUMBLES = ("bad_call", "command_missing", "edit_missed", "refused")
+"""A command that runs and fails is not among them: that is what red tests and an empty search do."""
 
 
 class CannotUseTools(Exception):
@@ -118,9 +120,10 @@ class Agent:
 
 def _cannot_use_tools(steps: list[Footstep], stall: ev.Stall | None) -> bool:
     """It has never changed a file, and it only talks, or most of its calls go wrong."""
+    steps = [step for step in steps if step.finish not in ("interrupted", "silent")]
     if (stall is None and len(steps) != FUMBLED_STEPS) or any(step.patch is not None for step in steps):
         return False
-    worked = [not result.friction for step in steps for _, result in step.calls]
+    worked = [result.friction not in FUMBLES for step in steps for _, result in step.calls]
     if stall is None:
         return not any(worked)
     return stall.kind == "talk" or sum(worked) * 2 < len(worked)
