@@ -64,3 +64,9 @@ async def test_a_command_that_runs_too_long_is_stopped_and_the_session_goes_on(p
     )
 
     assert "timed out" in stopped.result and "def total_with_tax" in after.result
+
+
+async def test_a_name_too_long_for_the_disk_is_refused_and_the_session_goes_on(prices):
+    finished = await results(prices, calls("read", path="a" * 300), calls("edit", path="é" * 200, new="x"))
+
+    assert ["not a usable path" in call.result for call in finished] == [True, True]

@@ -11,12 +11,13 @@ from tether_tui.workspace.ignore import is_secret
 
 _MAX_LINKS = 16
 _MAX_LENGTH = 1024
+_MAX_NAME_BYTES = 255
 
 
 def resolve(tree: Tree, path: str) -> str:
     """The real place of `path` in the tree, symlinks followed. The root is the empty string."""
     path = path.strip()
-    if len(path) > _MAX_LENGTH or not path.replace(" ", "").isprintable():
+    if not _is_usable(path):
         raise EditError(f"{one_line(path)!r} is not a usable path.")
     outside = EditError(f"{path} is outside the project. Use a path relative to the project's root.")
     resolved: list[str] = []
@@ -36,6 +37,12 @@ def resolve(tree: Tree, path: str) -> str:
     if any(is_secret(name, is_folder=index < len(resolved) - 1) for index, name in enumerate(resolved)):
         raise EditError(f"{path} is private, and is kept out of this session.")
     return "/".join(resolved)
+
+
+def _is_usable(path: str) -> bool:
+    if len(path) > _MAX_LENGTH or not path.replace(" ", "").isprintable():
+        return False
+    return all(len(name.encode()) <= _MAX_NAME_BYTES for name in path.split("/"))
 
 
 def _parts(tree: Tree, path: str, resolved: list[str], outside: EditError) -> list[str]:
