@@ -63,3 +63,14 @@ async def test_a_fork_from_step_0_starts_over(prices):
     assert result.exit_code == 0 and model.requests[0].messages == parent.model.requests[0].messages
     with pytest.raises(TetherError, match="no step 9"):
         fork(parent.id, 9)
+
+
+async def test_resume_sees_a_gate_that_the_user_has_mended_since(prices):
+    tests = (prices / "test_prices.py").rename(prices / "checks.txt")
+    first = await play(prices, [])
+    assert first.result.reason == "gate_misconfigured"
+
+    tests.rename(prices / "test_prices.py")
+    result = await resume(first.id, model=ScriptedModel([FIX, DONE])).play()
+
+    assert (result.reason, result.applied) == ("verified", True)

@@ -182,9 +182,10 @@ class Run:
 
     def _open_workspace(self) -> Workspace:
         recover()
-        folder = workspace_folder(self.id)
-        if self.state.baseline is None and self.state.parent is None:
-            return Workspace.create(Path(self.state.job.project), folder)
+        folder, state = workspace_folder(self.id), self.state
+        # Until work has begun, a resume takes the project as it is now: the user may have mended the gate.
+        if not (state.step or state.model or state.check or state.parent):
+            return Workspace.create(Path(state.job.project), folder)
         return Workspace.open(folder)
 
     async def _watch_project(self, workspace: Workspace) -> None:
