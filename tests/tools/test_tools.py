@@ -70,3 +70,12 @@ async def test_a_name_too_long_for_the_disk_is_refused_and_the_session_goes_on(p
     finished = await results(prices, calls("read", path="a" * 300), calls("edit", path="é" * 200, new="x"))
 
     assert ["not a usable path" in call.result for call in finished] == [True, True]
+
+
+@pytest.mark.parametrize(
+    "place", [{"search": "a - b"}, {"line": 3}, {"start": 1, "end": 2}, {"append": True}]
+)
+def test_an_edit_that_names_its_place_in_an_unknown_way_does_not_overwrite_the_file(place):
+    with pytest.raises(BadCall, match="Put the text to replace in old"):
+        EDIT.check({"path": "a", "new": "a + b", **place})
+    assert EDIT.check({"path": "a", "old": "b", "new": "c", **place}) == {"path": "a", "old": "b", "new": "c"}

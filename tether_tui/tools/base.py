@@ -41,6 +41,8 @@ class Tool:
     preview: Callable[[Workbench, Json], tuple[FileDiff, ...]] | None = None
     aliases: Mapping[str, str] | None = None
     """Names that models learnt from other harnesses, and the argument that each one means."""
+    vet: Callable[[Json], str] | None = None
+    """Given all the arguments, unknown ones too: what is wrong with them, or nothing."""
 
     @property
     def name(self) -> str:
@@ -55,6 +57,8 @@ class Tool:
         }
         if missing := [key for key in self.schema.parameters.get("required", ()) if key not in named]:
             raise self._bad(f"{self.name} needs {' and '.join(missing)}.")
+        if self.vet and (problem := self.vet(named)):
+            raise self._bad(problem)
         return {
             key: self._typed(key, named[key], spec["type"])
             for key, spec in properties.items()

@@ -2,12 +2,15 @@
 
 from tether_tui.core.chat import Json
 from tether_tui.core.files import File, FileDiff
+from tether_tui.core.text import one_line
 from tether_tui.core.threads import to_the_end
 from tether_tui.tools.base import PATH_ALIASES, Tool, ToolResult, schema
 from tether_tui.tools.read import no_such_file
 from tether_tui.tools.workbench import Workbench
 from tether_tui.workspace.diff import diff_file
 from tether_tui.workspace.edit import EditError, edited
+
+_REMARKS = ("description", "explanation", "reason", "summary")
 
 
 def _propose(bench: Workbench, arguments: Json) -> tuple[str, File, FileDiff]:
@@ -19,6 +22,14 @@ def _propose(bench: Workbench, arguments: Json) -> tuple[str, File, FileDiff]:
         raise EditError(no_such_file(bench, path))
     after = edited(path, before, arguments["new"], old)
     return path, after, diff_file(path, before, after)
+
+
+def _vet(arguments: Json) -> str:
+    """Ignoring an argument that names a place, such as `line`, would put a fragment over the whole file."""
+    unknown = [key for key in arguments if key not in ("path", "old", "new", *_REMARKS)]
+    if arguments.get("old") or not unknown:
+        return ""
+    return f"edit takes no {one_line(unknown[0], 40)}. Put the text to replace in old."
 
 
 def _preview(bench: Workbench, arguments: Json) -> tuple[FileDiff, ...]:
@@ -43,6 +54,7 @@ EDIT = Tool(
     example={"path": "src/app.py", "old": "a - b", "new": "a + b"},
     acts=True,
     preview=_preview,
+    vet=_vet,
     aliases=PATH_ALIASES
     | dict.fromkeys(("old_string", "old_str", "old_text", "oldtext"), "old")
     | dict.fromkeys(("new_string", "new_str", "new_text", "newtext", "content"), "new"),
