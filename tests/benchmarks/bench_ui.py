@@ -247,5 +247,8 @@ BENCHMARKS = {function.__name__: function for function in (start, opening, token
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["TETHER_HOME"] = f"{scratch}/home"
+        # An installed package is compiled once, not at each start.
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+        os.environ["PYTHONPYCACHEPREFIX"] = f"{scratch}/bytecode"
         for name in sys.argv[1:] or BENCHMARKS:
             BENCHMARKS[name](Path(scratch))

@@ -36,8 +36,8 @@ def show(screen: Callable[[], Screen[Any]]) -> None:
 
 
 def _run(screen: Callable[[], Screen[Any]]) -> TetherApp:
-    app = TetherApp(screen)
     _tune()
+    app = TetherApp(screen)
     asyncio.run(_serve(app))
     if app.return_code:
         raise SystemExit(app.return_code)

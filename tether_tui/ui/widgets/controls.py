@@ -6,6 +6,7 @@ from textual import events
 from textual.app import ComposeResult
 from textual.containers import Horizontal
 from textual.content import Content
+from textual.widget import Widget
 from textual.widgets import Button, Input, Static
 
 from tether_tui.core.text import printable
@@ -90,18 +91,23 @@ class Controls(Horizontal):
     def __init__(self, box: TextBox) -> None:
         super().__init__()
         self._box = box
-        self._buttons = [ActionButton(label, action) for action, label in self.LABELS.items()]
+        self._buttons: dict[str, ActionButton] = {}
 
     def compose(self) -> ComposeResult:
         yield Static("> ", id="prompt")
         yield self._box
-        yield from self._buttons
 
     def show(self, actions: Collection[str], placeholder: str) -> None:
-        """Offer the buttons of `actions`."""
+        """Offer the buttons of `actions`. Each is made when it is first needed, which speeds the start."""
         self._box.placeholder = placeholder
-        for button in self._buttons:
-            button.display = button.id in actions
+        previous: Widget = self._box
+        for action, label in self.LABELS.items():
+            if action in actions and action not in self._buttons:
+                self._buttons[action] = ActionButton(label, action)
+                self.mount(self._buttons[action], after=previous)
+            if action in self._buttons:
+                previous = self._buttons[action]
+                previous.display = action in actions
 
 
 def _flat(text: str) -> str:
