@@ -74,3 +74,12 @@ async def test_resume_sees_a_gate_that_the_user_has_mended_since(prices):
     result = await resume(first.id, model=ScriptedModel([FIX, DONE])).play()
 
     assert (result.reason, result.applied) == ("verified", True)
+
+
+async def test_a_file_that_is_protected_on_resume_is_not_applied(prices):
+    first = await play(prices, [calls("edit", path="notes.txt", new="mine\n"), FIX, ModelError("Gone.")])
+
+    result = await resume(first.id, {"protect": "notes.txt"}, model=ScriptedModel([DONE])).play()
+
+    assert (result.reason, result.changed) == ("verified", ("prices.py",))
+    assert not (prices / "notes.txt").exists()

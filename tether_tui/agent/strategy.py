@@ -15,6 +15,9 @@ from tether_tui.models.base import ToolsUnsupported
 
 async def work_on(session: Session, role: Role, model: str) -> Verdict:
     """Have `model`, or whichever the person switches to, play `role` to a verdict."""
+    if session.state.patch:
+        # A resume or a fork may protect more than the session did, and only what is judged may land.
+        await session.bench.settle()
     while True:
         await session.use_model(model)
         try:
