@@ -89,7 +89,7 @@ def _looks_escaped(path: str, line: str, former_lines: int) -> bool:
     """A one-line program may well have `\\n` in a string. Outside quotes, or after `#`, it is a mistake."""
     if "\\n" not in line or path.endswith((".json", ".jsonl")):
         return False
-    unquoted = re.sub(r"""\\[^n]|"(?:[^"\\]|\\.)*+"?|'(?:[^'\\]|\\.)*+'?""", "", line)
+    unquoted = re.sub(r"""\\[^n]|"(?:[^"\\]|\\.)*"?|'(?:[^'\\]|\\.)*'?""", "", line)
     return "\\n" in unquoted or (former_lines > 3 and line.count("\\n") > 2)
 
 

@@ -19,7 +19,7 @@ _WORD = re.compile(r"[\w.+-]+")
 _NUMBER = re.compile(r"-?[0-9]{1,18}(\.[0-9]{1,30})?([eE][+-]?[0-9]{1,3})?")
 _CONSTANTS = {"true": True, "false": False, "null": None, "none": None}
 _STRING_BODIES = {
-    quote: re.compile(rf"(?:[^\\{quote[0]}]++|\\.|(?!{quote}){quote[0]})*+", re.DOTALL)
+    quote: re.compile(rf"(?>(?:[^\\{quote[0]}]++|\\.|(?!{quote}){quote[0]})*)", re.DOTALL)
     for quote in ('"""', "'''", '"', "'")
 }
 _ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|.)", re.DOTALL)

@@ -68,7 +68,7 @@ def _starts(names: Sequence[str]) -> re.Pattern[str]:
         r"(?P<closer></think>)|(?P<opener><think>)"
         r"""|<(?:function|invoke)(?:=|\s{1,4}name=)["']?(?P<element>[\w.-]{1,80})["']?>"""
         rf"|(?P<header>to=(?:functions\.)?|call:|functions\.|(?<=[\]>\n]))[ ]?(?P<headed>{name})"
-        rf"(?:{_FILLER}){{0,12}}+(?=\{{|<arg_key>|</tool_call>)"
+        rf"(?>(?:{_FILLER}){{0,12}})(?=\{{|<arg_key>|</tool_call>)"
         rf"|\b(?P<function>{name})\((?=\s*+(?:\w{{1,80}}\s*+=|\)))"
         r"""|(?P<object>\{)(?=\s*+["'])"""
     )
