@@ -63,8 +63,6 @@ class TetherApp(App[None]):
         ),
     ]
     CSS = """
-    Footer { padding-left: 2; }
-    Footer.-compact FooterKey { margin-right: 2; }
     Toast { background: $panel; }
     App:nocolor Button:focus { text-style: bold reverse; }
     """

@@ -13,7 +13,6 @@ from tether_tui.core.events import Event
 from tether_tui.core.feed import Feed
 from tether_tui.core.steering import Abort
 from tether_tui.core.timeline import Timeline
-from tether_tui.ui.pacer import FRAME as FRAME
 from tether_tui.ui.pacer import SLOWEST_FRAME, pacer
 
 _GRACE = 5.0

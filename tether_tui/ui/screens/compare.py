@@ -7,7 +7,6 @@ from time import monotonic
 from textual import events
 from textual.app import ComposeResult
 from textual.message import Message
-from textual.widgets import Footer
 
 from tether_tui.core.events import Event
 from tether_tui.core.timeline import Timeline
@@ -15,11 +14,12 @@ from tether_tui.render.lines import BLANK, Line, join, span, spread
 from tether_tui.render.lockstep import TRACK_LABEL, Lockstep, parting_words
 from tether_tui.render.playback import SPEEDS
 from tether_tui.render.timeline import LEGEND
-from tether_tui.ui.feeds import FRAME
 from tether_tui.ui.keys import bind
+from tether_tui.ui.pacer import FRAME
 from tether_tui.ui.screens.replay import ReplayScreen
 from tether_tui.ui.screens.side_by_side import BINDINGS, SideBySide, borrow
 from tether_tui.ui.widgets.columns import SCOREBOARD, TALL
+from tether_tui.ui.widgets.keybar import KeyBar
 from tether_tui.ui.widgets.paint import Lines
 
 _WITH_LEGEND = 120
@@ -66,7 +66,7 @@ class CompareScreen(SideBySide):
 
     def compose(self) -> ComposeResult:
         yield from (self.columns, self._track, self._status)
-        yield Footer(compact=True, show_command_palette=False)
+        yield KeyBar()
 
     def on_mount(self) -> None:
         self._timer = self.set_interval(FRAME, self._tick, pause=True)

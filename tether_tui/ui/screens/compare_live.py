@@ -4,21 +4,20 @@ from collections.abc import Callable, Iterable, Sequence
 
 from textual.app import ComposeResult
 from textual.containers import Horizontal
-from textual.widgets import Footer
 
 from tether_tui.core import steering
 from tether_tui.core.errors import TetherError
 from tether_tui.core.feed import Feed
 from tether_tui.ui import live_actions
 from tether_tui.ui.app import QUIT, app_of
-from tether_tui.ui.feeds import FRAME, Follower, Player
+from tether_tui.ui.feeds import Follower, Player
 from tether_tui.ui.keys import bind
 from tether_tui.ui.screens.side_by_side import BINDINGS, SideBySide, borrow
 from tether_tui.ui.widgets.columns import SCOREBOARD
 from tether_tui.ui.widgets.controls import ActionButton, TextBox
+from tether_tui.ui.widgets.keybar import KeyBar
 from tether_tui.ui.widgets.nudges import NudgeBox
 
-_TICK = 0.25
 _BUTTONS = {
     "nudge": "Nudge",
     "nudge_all": "Nudge all",
@@ -60,23 +59,22 @@ class LiveCompareScreen(SideBySide):
     ) -> None:
         """`on_error` is told, as the screen closes, what stopped each feed that failed."""
         self._on_error = on_error
-        self._followers = [Follower(feed, self._sync_soon) for feed in feeds]
+        self._followers = [Follower(feed, self.sync) for feed in feeds]
         super().__init__([follower.timeline for follower in self._followers])
         self._box = _Box()
         self._buttons = [ActionButton(label, action) for action, label in _BUTTONS.items()]
         self._players: list[Player] = []
-        self._over = self._due = False
+        self._over = False
 
     def compose(self) -> ComposeResult:
         yield self.columns
         yield Horizontal(self._box, *self._buttons, id="controls")
-        yield Footer(compact=True, show_command_palette=False)
+        yield KeyBar()
 
     def on_mount(self) -> None:
         for follower in self._followers:
             follower.start()
         self._players = [app_of(self).play(follower.feed) for follower in self._followers]
-        self.set_interval(_TICK, self.sync)
         self.sync()
 
     def on_unmount(self) -> None:
@@ -90,14 +88,7 @@ class LiveCompareScreen(SideBySide):
     def _at_work(self) -> list[int]:
         return [lane.index for lane in self.lanes if not (lane.state.verdict or lane.lost)]
 
-    def _sync_soon(self) -> None:
-        """However many sessions stream, the screen is drawn once a frame."""
-        if not self._due:
-            self._due = True
-            self.set_timer(FRAME, self.sync)
-
     def sync(self) -> None:
-        self._due = False
         lanes = [
             source.at(len(follower.timeline), now=follower.now, lost=player.ended)
             for source, follower, player in zip(self.sources, self._followers, self._players, strict=True)

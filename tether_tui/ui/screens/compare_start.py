@@ -10,7 +10,7 @@ from tether_tui.core.errors import TetherError
 from tether_tui.render.lines import prose
 from tether_tui.runner.comparison import Comparison
 from tether_tui.ui.app import TetherApp, app_of
-from tether_tui.ui.feeds import FRAME
+from tether_tui.ui.pacer import FRAME
 from tether_tui.ui.screens.compare_live import LiveCompareScreen
 from tether_tui.ui.screens.live import LiveScreen
 from tether_tui.ui.widgets.paint import Lines

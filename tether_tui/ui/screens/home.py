@@ -10,7 +10,6 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Horizontal, Vertical
 from textual.screen import Screen
-from textual.widgets import Footer
 
 from tether_tui.core.errors import TetherError
 from tether_tui.core.feed import Feed
@@ -24,6 +23,7 @@ from tether_tui.ui.app import app_of
 from tether_tui.ui.dialogs.confirm import ConfirmDialog
 from tether_tui.ui.keys import key_for
 from tether_tui.ui.widgets.controls import ActionButton, TextBox
+from tether_tui.ui.widgets.keybar import KeyBar
 from tether_tui.ui.widgets.paint import Lines
 from tether_tui.ui.widgets.session_list import SessionList
 
@@ -62,7 +62,7 @@ class HomeScreen(Screen[None]):
         yield Vertical(self._headings, self._empty, self.list, id="sessions")
         yield self._details
         yield Horizontal(self._filter, *self._buttons, id="controls")
-        yield Footer(compact=True, show_command_palette=False)
+        yield KeyBar()
 
     def on_mount(self) -> None:
         self._filter.placeholder = f"{key_for(self, 'filter')} filter…"
