@@ -79,3 +79,9 @@ def test_an_edit_that_names_its_place_in_an_unknown_way_does_not_overwrite_the_f
     with pytest.raises(BadCall, match="Put the text to replace in old"):
         EDIT.check({"path": "a", "new": "a + b", **place})
     assert EDIT.check({"path": "a", "old": "b", "new": "c", **place}) == {"path": "a", "old": "b", "new": "c"}
+
+
+async def test_an_invented_absolute_path_is_refused_with_the_one_that_was_meant(prices):
+    (refused,) = await results(prices, calls("edit", path="/home/user/project/prices.py", new="x = 1"))
+
+    assert "outside" in refused.result and 'Use "prices.py"' in refused.result

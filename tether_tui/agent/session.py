@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from tether_tui.agent.budget import LONGEST_REPLY, Meter, plan_fold, reply_room
 from tether_tui.agent.listen import Listener
+from tether_tui.agent.stall import stall_verdict
 from tether_tui.agent.steering import Steering
 from tether_tui.agent.trail import Trail
 from tether_tui.core import events as ev
@@ -145,13 +146,3 @@ class Session:
     def _learn(self, **facts: object) -> None:
         if self.state.model:
             self.emit(ev.ModelPrepared(replace(self.state.model, **facts)))
-
-
-def stall_verdict(session: str, stall: ev.Stall) -> Verdict:
-    remedy = (
-        f'Give it a hint with `tether resume {session} --nudge "…"`, or go back to before the loop with '
-        f"`tether fork {session} --step {stall.first_step - 1} --model OTHER`."
-    )
-    if stall.kind == "silence":
-        remedy = f"Check the server with `tether doctor`, then `tether resume {session} --silence-timeout N`."
-    return Verdict("stalled", f"Stalled: {stall.description}.", remedy)

@@ -15,6 +15,7 @@ from tether_tui.core.chat import Call
 from tether_tui.core.events import CallFinished, Stall, StallKind
 from tether_tui.core.files import FileDiff
 from tether_tui.core.gate import GateResult
+from tether_tui.core.outcome import Verdict
 
 Level = Literal["fine", "warn", "stop"]
 
@@ -109,6 +110,16 @@ class StallWatch:
             "the same calls again, with the same results",
             f"You are going round: {names}. {advice}",
         )
+
+
+def stall_verdict(session: str, stall: Stall) -> Verdict:
+    remedy = (
+        f'Give it a hint with `tether resume {session} --nudge "…"`, or go back to before the loop with '
+        f"`tether fork {session} --step {stall.first_step - 1} --model OTHER`."
+    )
+    if stall.kind == "silence":
+        remedy = f"Check the server with `tether doctor`, then `tether resume {session} --silence-timeout N`."
+    return Verdict("stalled", f"Stalled: {stall.description}.", remedy)
 
 
 _ADVICE = {

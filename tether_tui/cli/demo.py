@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 RECORDINGS = Path(__file__).resolve().parent.parent / "recordings"
 RECORDING = RECORDINGS / "prices-direct.jsonl"
-COMPARED = (RECORDING, RECORDINGS / "prices-agent.jsonl")
+COMPARED = (RECORDING, RECORDINGS / "prices-tools.jsonl")
 
 
 @click.command("demo")

@@ -1,5 +1,6 @@
 """The `tether` command."""
 
+import gc
 import importlib
 import io
 import os
@@ -91,6 +92,8 @@ def main() -> NoReturn:
     """A command returns its exit code. Anything the user can put right becomes one line and exit 2."""
     from tether_tui.core.errors import TetherError
 
+    # Start-up makes many objects and no garbage, so collecting at the usual rate only delays the first frame.
+    gc.set_threshold(50_000)
     # Models and tests write characters that the locale may not have.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tether_tui.config.user import load_config
 from tether_tui.core.errors import TetherError
@@ -14,8 +15,9 @@ from tether_tui.models.served import preload_client
 from tether_tui.runner.bundles import Bundle, load_bundle
 from tether_tui.sandbox.base import Sandbox
 from tether_tui.sandbox.choose import choose_sandbox
-from tether_tui.tools.base import Tool
-from tether_tui.tools.offer import offered_tools
+
+if TYPE_CHECKING:
+    from tether_tui.tools.base import Tool
 
 
 class Models:
@@ -47,7 +49,7 @@ class Models:
 class Kit:
     sandbox: Sandbox
     models: Models
-    tools: Sequence[Tool]
+    extra_tools: Sequence["Tool"]
     attended: bool
     bundle: Bundle | None
     repair: bool
@@ -60,7 +62,7 @@ def assemble(
     *,
     attended: bool = False,
     model: Model | None = None,
-    tools: Sequence[Tool] = (),
+    tools: Sequence["Tool"] = (),
     state: State | None = None,
     repair: bool = True,
 ) -> Kit:
@@ -77,6 +79,4 @@ def assemble(
         models.get(name)
     wanted = settings.frozen_check if not (state and state.check) else None
     bundle = load_bundle(wanted, Path(job.project)) if wanted else None
-    sandbox = choose_sandbox(settings)
-    offered = offered_tools(settings, isolated=sandbox.isolated)
-    return Kit(sandbox, models, [*offered, *tools], attended, bundle, repair)
+    return Kit(choose_sandbox(settings), models, tools, attended, bundle, repair)

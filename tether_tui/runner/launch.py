@@ -3,7 +3,7 @@
 import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
@@ -20,8 +20,10 @@ from tether_tui.runner.run import Run
 from tether_tui.sessions.journal import Journal
 from tether_tui.sessions.log import read_log
 from tether_tui.sessions.store import create_session, is_running, log_path, workspace_folder
-from tether_tui.tools.base import Tool
 from tether_tui.workspace.workspace import Workspace, check_project
+
+if TYPE_CHECKING:
+    from tether_tui.tools.base import Tool
 
 
 def start(
@@ -30,7 +32,7 @@ def start(
     *,
     attended: bool = False,
     model: Model | None = None,
-    tools: Sequence[Tool] = (),
+    tools: Sequence["Tool"] = (),
 ) -> Run:
     """`model` stands in for the one that the settings name; `tools` are offered beside the built-in ones."""
     return _begin(job, settings, assemble(job, settings, attended=attended, model=model, tools=tools))

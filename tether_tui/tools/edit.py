@@ -5,7 +5,7 @@ from tether_tui.core.files import File, FileDiff
 from tether_tui.core.text import one_line
 from tether_tui.core.threads import to_the_end
 from tether_tui.tools.base import PATH_ALIASES, Tool, ToolResult, schema
-from tether_tui.tools.read import no_such_file
+from tether_tui.tools.paths import no_such_file, resolve
 from tether_tui.tools.workbench import Workbench
 from tether_tui.workspace.diff import diff_file
 from tether_tui.workspace.edit import EditError, edited
@@ -14,7 +14,7 @@ _REMARKS = ("description", "explanation", "reason", "summary")
 
 
 def _propose(bench: Workbench, arguments: Json) -> tuple[str, File, FileDiff]:
-    path = bench.workspace.resolve(arguments["path"])
+    path = resolve(bench, arguments["path"])
     if (bench.workspace.tree.root / path).is_dir():
         raise EditError(f"{path} is a folder. Name a file.")
     before, old = bench.workspace.read(path), arguments.get("old") or None

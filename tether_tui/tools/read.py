@@ -1,12 +1,12 @@
 """`read`: a file, or a folder."""
 
-import difflib
 import os
 from pathlib import Path
 
 from tether_tui.core.chat import Json
 from tether_tui.core.text import clip, estimate_tokens, plural
 from tether_tui.tools.base import PATH_ALIASES, BadCall, Tool, ToolResult, schema
+from tether_tui.tools.paths import no_such_file, resolve
 from tether_tui.tools.workbench import Workbench
 from tether_tui.workspace.edit import decode
 
@@ -14,7 +14,7 @@ LINE_LIMIT = 500
 
 
 async def _read(bench: Workbench, arguments: Json) -> ToolResult:
-    path = bench.workspace.resolve(arguments["path"] or ".")
+    path = resolve(bench, arguments["path"] or ".")
     folder = bench.workspace.tree.root / path
     if folder.is_dir():
         return _page(_entries(folder), arguments, bench.result_tokens, "name")
@@ -25,13 +25,6 @@ async def _read(bench: Workbench, arguments: Json) -> ToolResult:
         return ToolResult(f"{path} is a binary file of {len(file.data):,} bytes.", "binary")
     lines = decode(file.data).removesuffix("\n").split("\n") if file.data else []
     return _page(lines, arguments, bench.result_tokens, "line")
-
-
-def no_such_file(bench: Workbench, path: str) -> str:
-    files, name = bench.workspace.files(), os.path.basename(path)
-    near = [file for file in files if os.path.basename(file) == name]
-    near = near or difflib.get_close_matches(path[:200], files[:5000], 3)
-    return f"There is no {path}." + (f" Did you mean {', '.join(near[:3])}?" if near else "")
 
 
 def _entries(folder: Path) -> list[str]:

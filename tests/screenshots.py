@@ -1,0 +1,58 @@
+"""Draws the manual's pictures from the bundled recordings: `make screenshots`."""
+
+import asyncio
+import os
+import tempfile
+from pathlib import Path
+
+from tests.support.screens import showing, svg_of, until
+from tether_tui.cli.demo import COMPARED, RECORDING
+from tether_tui.core import events as ev
+from tether_tui.sessions.log import read_log
+from tether_tui.ui.screens.compare import CompareScreen
+from tether_tui.ui.screens.live import LiveScreen
+from tether_tui.ui.screens.replay import ReplayScreen
+from tether_tui.ui.screens.trace import TraceScreen
+
+IMAGES = Path(__file__).parent.parent / "docs/images"
+SIZE = (124, 34)
+
+
+class Still:
+    """A feed that stands still at its last event."""
+
+    def __init__(self, events):
+        self.id, self.events = events[0].id, events
+
+    def subscribe(self, listener):
+        return lambda: None
+
+    async def play(self):
+        await asyncio.Event().wait()
+
+
+def scenes():
+    direct, agent = read_log(RECORDING), read_log(COMPARED[1])
+    final_gate = max(i for i, event in enumerate(direct) if isinstance(event, ev.GateFinished))
+    return {
+        "live": (lambda: LiveScreen(Still(direct[: final_gate + 1]), owned=False), "Quit"),
+        "trace": (lambda: TraceScreen(direct, direct[-1].step), "Help"),
+        "replay": (lambda: ReplayScreen(agent, at_end=True), "Help"),
+        "compare": (lambda: CompareScreen([direct, agent]), "Help"),
+    }
+
+
+async def draw():
+    IMAGES.mkdir(exist_ok=True)
+    for name, (screen, sign) in scenes().items():
+        async with showing(screen, SIZE) as pilot:
+            await until(pilot, sign)
+            await pilot.pause()
+            (IMAGES / f"{name}.svg").write_text(svg_of(pilot.app))
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as home:
+        os.environ["TETHER_HOME"] = home
+        os.environ.pop("NO_COLOR", None)
+        asyncio.run(draw())

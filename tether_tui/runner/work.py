@@ -1,0 +1,149 @@
+"""The work of a run, in order: the private copy, the baseline, the model's part, and landing the patch."""
+
+import asyncio
+from contextlib import suppress
+from pathlib import Path
+
+from tether_tui.agent.regression.flow import adopt_check, repair, write_check
+from tether_tui.agent.role import Fixer
+from tether_tui.agent.session import Session
+from tether_tui.agent.steering import Steering
+from tether_tui.agent.strategy import work_on
+from tether_tui.core import events as ev
+from tether_tui.core.errors import TetherError
+from tether_tui.core.gate import GateResult
+from tether_tui.core.outcome import Verdict
+from tether_tui.core.state import State
+from tether_tui.core.threads import abandonable, to_the_end
+from tether_tui.gates.verifier import Verifier
+from tether_tui.models.base import ModelError
+from tether_tui.runner.clock import time_limit
+from tether_tui.runner.kit import Kit
+from tether_tui.runner.landing import land_patch, save_patches
+from tether_tui.sessions.journal import Journal
+from tether_tui.sessions.store import workspace_folder
+from tether_tui.tools.offer import offered_tools
+from tether_tui.tools.workbench import Workbench
+from tether_tui.workspace.apply import recover
+from tether_tui.workspace.watch import user_edits
+from tether_tui.workspace.workspace import Workspace
+
+
+class Work:
+    def __init__(self, journal: Journal, kit: Kit, steering: Steering) -> None:
+        self.helpers: list[asyncio.Task[None]] = []
+        """Tasks that go on beside the work, for the run to stop when it is over."""
+        self._journal = journal
+        self._kit = kit
+        self._steering = steering
+        self._bench: Workbench | None = None
+
+    def save_patches(self) -> None:
+        if self._bench:
+            with suppress(OSError):  # The files are a convenience; the snapshots hold the same.
+                save_patches(self._journal.id, self._bench)
+
+    def drop_copies(self) -> None:
+        if self._bench:
+            self._bench.workspace.release()
+
+    @property
+    def _state(self) -> State:
+        return self._journal.state
+
+    async def do(self) -> Verdict:
+        seconds, resume = self._state.settings.timeout, f"`tether resume {self._journal.id}`"
+        try:
+            async with time_limit(self._journal, seconds) as limit:
+                verdict = await self._reach_verdict()
+        except ModelError as error:
+            return Verdict("model_error", error.cause, f"{error.remedy} Then {resume}.".strip())
+        except TimeoutError:
+            if not limit.expired():
+                raise
+            return Verdict("timeout", f"Out of time after {seconds:g} s.", f"To go on, {resume}.")
+        if verdict.exit_code == 0 and self._bench and self._bench.changes and self._may_apply:
+            try:
+                await land_patch(self._journal, self._bench.workspace, self._bench.changes)
+            except TetherError as error:
+                return Verdict("apply_conflict", error.cause, error.remedy)
+            except asyncio.CancelledError:
+                if not self._state.applied:  # Otherwise the abort came too late to mean anything.
+                    raise
+        return verdict
+
+    @property
+    def _may_apply(self) -> bool:
+        return self._state.settings.apply and self._state.job.task_id is None
+
+    async def _reach_verdict(self) -> Verdict:
+        bench = await self._prepare()
+        already_reported = self._state.patch and not self._state.gate_stale
+        if verdict := _unfit(await bench.baseline(), self._state):
+            return verdict
+        if already_reported:
+            await bench.check()  # Otherwise the loop would tell a resumed model the same result twice.
+        settings, kit = self._state.settings, self._kit
+        session = Session(bench, self._steering, kit.models.get)
+        tools = [*offered_tools(settings, isolated=kit.sandbox.isolated), *kit.extra_tools]
+        if not (settings.write_test or settings.frozen_check):
+            return await work_on(session, Fixer(session, tools), settings.model)
+        if self._state.check is None:
+            if kit.bundle:
+                tests = [path for path in bench.workspace.files() if bench.verifier.is_test_file(path)]
+                verdict = await adopt_check(session, *kit.bundle.placed(tests))
+            else:
+                verdict = await write_check(session, tools)
+            if self._state.check is None or not kit.repair:
+                return verdict
+        return await repair(session, tools, self._state.check)
+
+    async def _prepare(self) -> Workbench:
+        journal, state, sandbox = self._journal, self._state, self._kit.sandbox
+        journal.emit(ev.SandboxChosen(sandbox.name, sandbox.isolated))
+        journal.emit(ev.ActivityChanged("copying", state.job.project))
+        workspace = await abandonable(self._open_workspace)
+        verifier = Verifier(
+            workspace,
+            sandbox,
+            state.settings,
+            expected_failures=state.job.expected_failures,
+            on_output=lambda text: journal.emit(ev.OutputStreamed(text)),
+        )
+        self._bench = bench = Workbench(journal, workspace, sandbox, verifier)
+        if state.step:
+            # A crash may have left the copy ahead of the log, and the log is what counts.
+            await to_the_end(lambda: workspace.restore(bench.changes))
+        self.helpers.append(asyncio.create_task(self._kit.models.preload()))
+        if self._may_apply:
+            self.helpers.append(asyncio.create_task(self._watch_project(workspace)))
+        return bench
+
+    def _open_workspace(self) -> Workspace:
+        recover()
+        folder, state = workspace_folder(self._journal.id), self._state
+        # Until work has begun, a resume takes the project as it is now: the user may have mended the gate.
+        if not (state.step or state.model or state.check or state.parent):
+            return Workspace.create(Path(state.job.project), folder)
+        return Workspace.open(folder)
+
+    async def _watch_project(self, workspace: Workspace) -> None:
+        # Watching is a courtesy that some file systems refuse. Landing compares the files in any case.
+        with suppress(OSError):
+            async for paths in user_edits(workspace):
+                if not self._state.activity or self._state.activity.activity != "applying":
+                    self._journal.emit(ev.ProjectEdited(paths))
+
+
+def _unfit(baseline: GateResult, state: State) -> Verdict | None:
+    """The verdict on a gate that cannot tell a fix from no fix."""
+    settings = state.settings
+    if baseline.status == "broken":
+        return Verdict("gate_misconfigured", baseline.feedback, baseline.remedy)
+    if baseline.green and not (settings.allow_green or settings.write_test or settings.frozen_check):
+        return Verdict(
+            "gate_already_green",
+            "The gate is already green, so it cannot show a fix.",
+            "Point --verify at a failing test, have one written with --write-test, or pass --allow-green.",
+        )
+    return None
