@@ -78,3 +78,7 @@ def test_a_nudge_gives_a_fresh_start():
     same = call("bash", "a.py", command="ls")
 
     assert watch([same] * 4 + [same | {"fresh_start": True}, same])[0][-2:] == ["fine", "fine"]
+
+
+def test_changing_a_divisor_is_not_taken_for_changing_a_comment():
+    assert set(watch([edit(f"x = 9 // {n}") for n in range(2, 8)])[0]) == {"fine"}

@@ -26,6 +26,8 @@ USUAL_PATIENCE = (2, 4)
 # What differs between two runs of one command: durations, clock times, addresses, temporary names.
 _NOISE = re.compile(r"\b\d{1,9}(?:\.\d{1,9})? ?m?s\b|\b\d\d:\d\d:\d\d[.\d]*|0x[0-9a-f]+|/tmp[\w/.-]*")
 _COMMENT = re.compile(r"(?:^|\s)(?:#|//).*")
+_PYTHON_COMMENT = re.compile(r"(?:^|\s)#.*")
+"""In Python `//` divides."""
 
 
 class StallWatch:
@@ -151,8 +153,9 @@ def _code(patch: Sequence[FileDiff]) -> Hashable:
     for diff in patch:
         if diff.note:
             lines[diff.path, 0, diff.note] += 1
+        comment = _PYTHON_COMMENT if diff.path.endswith(".py") else _COMMENT
         for line in diff.hunks.split("\n"):
-            code = _COMMENT.sub("", line[1:])
+            code = comment.sub("", line[1:])
             if line[:1] in ("+", "-") and code.strip():
                 key = (diff.path, len(code) - len(code.lstrip()), "".join(code.split()))
                 lines[key] += 1 if line[0] == "+" else -1
