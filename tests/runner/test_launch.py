@@ -3,10 +3,11 @@ import pytest
 from tests.support.runs import DONE, FIX, READ, WRONG, begin, last_told, play
 from tests.support.templates import assert_template_accepts
 from tether_tui.core.errors import TetherError
+from tether_tui.core.settings import Job, Settings
 from tether_tui.core.steering import Nudge
 from tether_tui.models.base import ModelError
 from tether_tui.models.scripted import ScriptedModel, calls
-from tether_tui.runner.launch import fork, resume
+from tether_tui.runner.launch import fork, resume, start
 
 MEND = calls("edit", path="prices.py", old="rate * 2", new="(1 + rate)")
 
@@ -83,3 +84,12 @@ async def test_a_file_that_is_protected_on_resume_is_not_applied(prices):
 
     assert (result.reason, result.changed) == ("verified", ("prices.py",))
     assert not (prices / "notes.txt").exists()
+
+
+@pytest.mark.parametrize(
+    ("setting", "complaint"),
+    [({"approve": True}, "needs the live screen"), ({"model": ""}, "names no model")],
+)
+def test_a_run_that_could_never_finish_is_refused_before_it_begins(prices, setting, complaint):
+    with pytest.raises(TetherError, match=complaint):
+        start(Job("Fix it.", str(prices)), Settings(verify=("false",), **setting))

@@ -70,13 +70,19 @@ def assemble(
         raise TetherError(
             "There is no gate to decide when the work is done.", 'Name one with --verify "CMD".'
         )
+    if settings.approve and not attended:
+        raise TetherError(
+            "--approve needs the live screen: without it, nobody would be asked.",
+            "Run on a terminal without --headless or --json, or pass --no-approve.",
+        )
     if settings.test_model and not (settings.write_test or settings.frozen_check):
         raise TetherError(
             "--test-model names a test writer, but no test is to be written.", "Add --write-test."
         )
     models = Models(settings, model)
-    for name in filter(None, (settings.model, settings.test_model)):
-        models.get(name)
+    models.get(settings.model)
+    if settings.test_model:
+        models.get(settings.test_model)
     wanted = settings.frozen_check if not (state and state.check) else None
     bundle = load_bundle(wanted, Path(job.project)) if wanted else None
     return Kit(choose_sandbox(settings), models, tools, attended, bundle, repair)
