@@ -1,13 +1,15 @@
+import asyncio
 import shutil
+import sys
 
 import pytest
 
 from tests.support.files import write
-from tests.support.runs import UNITTEST, begin, code, events_of, last_told, play
+from tests.support.runs import UNITTEST, begin, code, events_of, last_told, play, until
 from tests.support.server import NO_TOOLS, ScriptedServer, hang
 from tether_tui.core import events as ev
 from tether_tui.core.settings import Job, Settings
-from tether_tui.core.steering import Nudge
+from tether_tui.core.steering import Answer, Nudge
 from tether_tui.models.scripted import calls, says
 from tether_tui.runner.launch import start
 
@@ -173,3 +175,27 @@ async def test_a_short_file_in_another_language_is_rewritten_whole(tmp_path):
     run = await play(write(tmp_path / "js", files), [reply], strategy="direct", verify=("node --test",))
 
     assert (run.result.reason, run.result.changed) == ("verified", ("add.mjs",))
+
+
+async def test_with_an_unknown_runner_the_suspect_is_still_a_function(prices):
+    write(
+        prices,
+        {"check.sh": f"{sys.executable} -c 'import prices as p; exit(p.total_with_tax([5], 1) != 10)'\n"},
+    )
+    run = await play(prices, [RIGHT], strategy="direct", verify=("sh check.sh",))
+
+    assert events_of(run, ev.StepStarted)[0].label.startswith("correct total_with_tax")
+    assert run.result.reason == "verified" and '"""Return the sum' in (prices / "prices.py").read_text()
+
+
+async def test_in_approval_mode_no_attempt_runs_unasked(prices):
+    run = begin(prices, [total("1"), RIGHT], strategy="direct", approve=True, attended=True)
+    playing = asyncio.create_task(run.play())
+    await until(run, lambda state: state.approval)
+
+    assert "+    return 1" in run.state.approval.diffs[0].hunks
+    run.steer(Answer(False, "use the rate"))
+    await until(run, lambda state: state.approval)
+    assert not events_of(run, ev.FilesChanged) and "use the rate" in last_told(run.model.requests[1])
+    run.steer(Answer(True))
+    assert (await playing).reason == "verified"

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as some
 
 from tether_tui.agent.direct.reply import is_over
-from tether_tui.agent.direct.source import Source
+from tether_tui.agent.direct.source import Source, Unit
 from tether_tui.agent.direct.splice import NoCode, Unusable, splice
 
 MODULE = '''\
@@ -161,3 +161,13 @@ def test_any_reply_gives_a_file_that_parses_or_is_refused(reply):
 )
 def test_generation_stops_when_the_code_is_over(reply, over):
     assert is_over(reply, "total") == over
+
+
+def test_a_whole_file_keeps_the_users_docstrings_and_comments():
+    head = '"""Rates."""\n\n# By law.\nRATE = 2\n\n\n'
+    source = Source(
+        "rates.py", head + 'def rate():\n    """The rate.\n\n    A fraction.\n    """\n    return RATE\n'
+    )
+    reply = '```python\nRATE = 0.2\ndef rate():\n    """Get it."""\n    return RATE\n```'
+
+    assert splice(Unit(source, 1, len(source.lines)), reply) == source.text.replace("= 2", "= 0.2")

@@ -79,12 +79,12 @@ def _shown(unit: Unit, function: Function, mode: Mode, evidence: Evidence) -> st
         # Asked for a correction, a small model often hands the code back as it was.
         verdict = "This attempt is WRONG."
         task = f"Do not repeat it. Write a different, correct implementation of `{function.name}`."
-    return f"{verdict} {symptom}\n{_fenced(shown)}\n\n{task} Code only, no docstring."
+    return f"{verdict} {symptom}\n{_fenced(shown)}\n\n{task} Code only: no docstring, no comments."
 
 
 def _unseen(unit: Unit, function: Function) -> str:
     signature = textwrap.dedent("\n".join(_signature(unit, function))).strip().removesuffix(":")
-    return f"Write the function `{signature}`. Code only, no docstring."
+    return f"Write the function `{signature}`. Code only: no docstring, no comments."
 
 
 def _signature(unit: Unit, function: Function) -> list[str]:

@@ -8,10 +8,13 @@ from tether_tui.agent.direct.splice import NoCode, Unusable
 from tether_tui.agent.role import Fixer
 from tether_tui.agent.session import Session
 from tether_tui.core import events as ev
-from tether_tui.core.chat import Reply
+from tether_tui.core.chat import Call, Reply
 from tether_tui.core.files import Changes
+from tether_tui.core.history import NUDGE_PREFIX
 from tether_tui.core.outcome import Verdict
 from tether_tui.core.text import estimate_tokens
+from tether_tui.models.base import mint_id
+from tether_tui.workspace.diff import diff_file
 
 NO_CODE_PATIENCE = (2, 4)
 """Replies in a row with no code at all that bring a warning, and that end the session."""
@@ -28,7 +31,7 @@ class Direct:
         self._evidence = case.evidence()
         self._skipped: list[tuple[int, Unusable]] = []
         self._objection = ""
-        """Why the last green candidate was not accepted, for the next prompt."""
+        """Why the last candidate was turned down, for the next prompt."""
         self._suspected: Changes | None = None
         """A green candidate that looked special-cased. It stands if the next attempt does no better."""
         self._thinks = False
@@ -70,6 +73,8 @@ class Direct:
             return False
         self._plan.record(attempt, novel=True)
         self._skipped = []
+        if session.state.approving and not await self._approved(attempt.unit.source.path, candidate):
+            return False
         await session.bench.put(candidate, since=case.kept)
         gate = await session.bench.check(case.patience)
         if not gate.green and case.keep_if_better(candidate, gate):
@@ -78,6 +83,14 @@ class Direct:
         else:
             case.learn_from(gate)
         return gate.green
+
+    async def _approved(self, path: str, candidate: Changes) -> bool:
+        before = self._case.kept.get(path) or self._session.bench.workspace.original(path)
+        edit, diff = Call(mint_id(), "edit", {"path": path}), diff_file(path, before, candidate[path])
+        answer = await self._session.steering.approval(ev.ApprovalRequested(edit, (diff,)))
+        if answer.reason:
+            self._objection = NUDGE_PREFIX + answer.reason
+        return answer.allowed
 
     async def _ask(self, attempt: Attempt) -> Reply:
         session, unit = self._session, attempt.unit

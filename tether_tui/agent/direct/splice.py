@@ -38,9 +38,37 @@ def _with_lines(unit: Unit, reply: str) -> list[str]:
     if len(new) * 3 < len([line for line in unit.lines if line.strip()]):
         raise Unusable("the reply holds only a part of the code")
     if unit.whole_file and unit.source.module:
-        new = keep_comments(unit.lines, new)
+        new = keep_comments(unit.lines, _with_docstrings(unit.source, new))
     lines = unit.source.lines
     return [*lines[: unit.start - 1], *new, *lines[unit.end :]]
+
+
+def _with_docstrings(original: Source, lines: list[str]) -> list[str]:
+    """A rewritten file, with the user's docstrings in place of whatever the model made of them."""
+    written, users = Source(original.path, "\n".join(lines)), _documentable(original)
+    found = sorted(
+        _documentable(written).items(), key=lambda item: (first_line(item[1].body[0]), len(item[0]))
+    )
+    for name, node in reversed(found):
+        first = node.body[0]
+        on_its_own_line = not written.lines[first.lineno - 1][: first.col_offset].strip()
+        if name in users and ast.get_docstring(users[name]) is not None and on_its_own_line:
+            docstring, start = users[name].body[0], first_line(first) - 1
+            opening, *rest = original.lines[docstring.lineno - 1 : last_line(docstring)]
+            end = start if ast.get_docstring(node) is None else last_line(first)
+            lines[start:end] = [_indent_of(lines[start]) + opening.lstrip(), *rest]
+    return lines
+
+
+def _documentable(source: Source) -> dict[str, ast.Module | ast.ClassDef | Function]:
+    if not (source.module and source.module.body):
+        return {}
+    classes = {node.name: node for node in source.module.body if isinstance(node, ast.ClassDef)}
+    return {
+        "": source.module,
+        **classes,
+        **{unit.name: unit.function for unit in source.units if unit.function},
+    }
 
 
 def _with_function(unit: Unit, old: Function, reply: str) -> list[str]:

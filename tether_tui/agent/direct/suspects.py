@@ -118,6 +118,9 @@ def _files_in_reach(project: Project, clues: Clues) -> list[str]:
 def _call_depths(project: Project, functions: Sequence[Unit], clues: Clues) -> dict[tuple[str, str], int]:
     """How many calls lie between the failing tests and each function, going by names alone."""
     names = set(_WORD.findall(clues.goal))
+    if not clues.failures:  # The runner is unknown, so any test may be the one that fails.
+        tests = [path for path in project.paths[:MOST_FILES] if project.off_limits(path)]
+        names.update(*(_WORD.findall(project.source(path).text) for path in tests))
     for failure in clues.failures[:5]:
         names |= set(_WORD.findall(failure.assertion))
         for frame in failure.frames:
