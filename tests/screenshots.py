@@ -48,7 +48,7 @@ async def draw():
         async with showing(screen, SIZE) as pilot:
             await until(pilot, sign)
             await pilot.pause()
-            (IMAGES / f"{name}.svg").write_text(svg_of(pilot.app))
+            (IMAGES / f"{name}.svg").write_text(svg_of(pilot.app).replace("<svg ", '<svg xml:space="preserve" ', 1))
 
 
 if __name__ == "__main__":
