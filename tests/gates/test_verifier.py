@@ -4,6 +4,7 @@ import asyncio
 
 import pytest
 
+from tests.support.files import write
 from tests.support.gates import (
     BUGGY,
     EMPTY,
@@ -20,6 +21,7 @@ from tests.support.gates import (
 )
 from tether_tui.gates import referee
 from tether_tui.gates.nodes import NOT_A_SINGLE_TEST, NOT_FOUND
+from tether_tui.gates.staging import copy_package
 
 
 def case(body, imports=""):
@@ -200,3 +202,11 @@ async def test_a_named_test_runs_even_where_the_gates_command_does_not_look(tmp_
     result = await verifier.run_tests(changes, ["tests/test_new.py::TotalTest::test_tax"])
     assert (result.status, result.total) == ("green", 1)
     assert "Ran 1 test " in result.runs[0].output
+
+
+def test_bytecode_that_another_session_is_still_writing_is_not_copied(tmp_path):
+    source = write(tmp_path / "source", {"a.py": ""})
+    # As a file that was listed, and renamed before its turn came.
+    (source / "a.pyc.140230").symlink_to("gone")
+    copy_package(source, tmp_path / "copy")
+    assert (tmp_path / "copy/a.py").exists()

@@ -1,7 +1,5 @@
 """Get the probe into the processes of a command that is otherwise run as it was written."""
 
-import compileall
-import functools
 import json
 import re
 import shutil
@@ -11,6 +9,7 @@ from pathlib import Path
 
 from tether_tui.gates.protection.roles import JAVASCRIPT_SUFFIXES, Roles
 from tether_tui.gates.sources import Sources
+from tether_tui.gates.staging import copy_package
 
 _PROBE = Path(__file__).parent / "probe"
 _SETS_PYTHON_PATH = re.compile(r"(?:(?<=[\s;&(])|^)PYTHONPATH=")
@@ -18,15 +17,8 @@ _SETS_PYTHON_PATH = re.compile(r"(?:(?<=[\s;&(])|^)PYTHONPATH=")
 
 def install_probe(folder: Path) -> None:
     """A new copy for every run, since the code under test can write here."""
-    _compile_probe()
-    shutil.copytree(_PROBE, folder / "tether_probe")
+    copy_package(_PROBE, folder / "tether_probe")
     shutil.copyfile(_PROBE / "boot.py", folder / "sitecustomize.py")
-
-
-@functools.cache
-def _compile_probe() -> None:
-    """The sandbox writes no bytecode. This serves whenever its Python is the same version as ours."""
-    compileall.compile_dir(_PROBE, quiet=2)
 
 
 def brief_probe(folder: Path, orders: Mapping[str, object], timeout: float) -> None:

@@ -19,6 +19,7 @@ from tether_tui.gates.formats.tap import read_tap
 from tether_tui.gates.protection.roles import Roles
 from tether_tui.gates.report import Report
 from tether_tui.gates.sources import Sources
+from tether_tui.gates.staging import read_output
 from tether_tui.sandbox.base import Completed
 
 _KEPT_FAILURES = 100
@@ -54,7 +55,7 @@ class Observation:
 
 def observe(completed: Completed, output: str, scene: Scene, sources: Sources, roles: Roles) -> Observation:
     locate = _locator(scene, sources)
-    report, evidence = read_probe(_read(scene.probe_folder / "report.jsonl"))
+    report, evidence = read_probe(read_output(scene.probe_folder / "report.jsonl", _LARGEST_REPORT))
     if not report.runner:
         printed = _unprobed(printable(output), scene, sources, locate)
         report = printed if printed.runner else report
@@ -89,18 +90,9 @@ def _new_xml(scene: Scene, sources: Sources) -> Iterator[bytes]:
         for path in (Path(folder, name) for name in sorted(names) if name.endswith(".xml")):
             if path.lstat().st_ctime < scene.started - _CLOCK_TICK:
                 continue
-            document = _read(path)
+            document = read_output(path, _LARGEST_REPORT)
             if document != sources.data(path.relative_to(scene.tree.root).as_posix()):
                 yield document
-
-
-def _read(path: Path) -> bytes:
-    """The command could have left anything under this name: a link out of the sandbox, or a pipe."""
-    try:
-        with open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
-            return file.read(min(os.fstat(file.fileno()).st_size, _LARGEST_REPORT)) or b""
-    except OSError:
-        return b""
 
 
 def _locator(scene: Scene, sources: Sources) -> Locate:
@@ -116,7 +108,7 @@ def _locator(scene: Scene, sources: Sources) -> Locate:
 def _note_limit(
     report: Report, evidence: Evidence, completed: Completed, scene: Scene, locate: Locate
 ) -> None:
-    frames = stuck_frames(_read(scene.probe_folder / "stacks.txt").decode(errors="replace"), locate)
+    frames = stuck_frames(read_output(scene.probe_folder / "stacks.txt").decode(errors="replace"), locate)
     if completed.limit == "time":
         kind, message = "Timeout", f"still running after {completed.seconds:.0f} s; it may loop without end"
     else:

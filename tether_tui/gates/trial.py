@@ -2,21 +2,21 @@
 
 import asyncio
 import os
-import tempfile
 import time
-from collections.abc import AsyncIterator, Sequence
-from contextlib import ExitStack, asynccontextmanager
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 from tether_tui.core.files import Changes, Tree
+from tether_tui.core.threads import to_the_end
 from tether_tui.gates.injection import brief_probe, install_probe, keeping_probe, probe_environment
 from tether_tui.gates.observation import Observation, Scene, observe
 from tether_tui.gates.protection.roles import Roles
 from tether_tui.gates.report import Report
 from tether_tui.gates.sources import Sources
 from tether_tui.gates.special.recorder import Recorder, Recording
+from tether_tui.gates.staging import staged
 from tether_tui.sandbox.base import Command, Completed, OnOutput, Sandbox
 from tether_tui.sandbox.missing import explain_missing
 from tether_tui.workspace.workspace import Workspace
@@ -89,7 +89,8 @@ class Bench:
         return trial
 
     async def _run(self, sources: Sources, plan: Plan) -> Trial:
-        async with self._throwaway(sources.changes) as (tree, folder):
+        async with staged(self.workspace, sources.changes) as (tree, folder):
+            await to_the_end(lambda: install_probe(folder))
             root = self.sandbox.inside(tree)
             orders, recorder = await asyncio.to_thread(self._prepare, sources, plan, root)
             env = probe_environment(folder, sources)
@@ -106,26 +107,6 @@ class Bench:
             overwritten = stamps - await asyncio.to_thread(self._stamps, tree)
             paths = frozenset(path for path, _ in overwritten)
             return Trial(sources, plan, observations, recorder.collect(), paths)
-
-    @asynccontextmanager
-    async def _throwaway(self, changes: Changes) -> AsyncIterator[tuple[Tree, Path]]:
-        stack = ExitStack()
-
-        def lay_out() -> tuple[Tree, Path]:
-            scratch = tempfile.TemporaryDirectory(prefix="tether-probe-", ignore_cleanup_errors=True)
-            folder = Path(stack.enter_context(scratch)).resolve()
-            install_probe(folder)
-            return stack.enter_context(self.workspace.throwaway(changes)), folder
-
-        laying = asyncio.ensure_future(asyncio.to_thread(lay_out))
-        try:
-            yield await asyncio.shield(laying)
-        finally:
-            # A thread cannot be cancelled, so what it is making is cleared away once it is done.
-            if laying.done():
-                await asyncio.to_thread(stack.close)
-            else:
-                laying.add_done_callback(lambda _: stack.close())
 
     def _prepare(self, sources: Sources, plan: Plan, root: Path) -> tuple[dict[str, object], Recorder]:
         python = [path for path in sources.changes if path.endswith(".py")]

@@ -1,20 +1,18 @@
 """All the processes that a command started, and the end of them, even if Tether itself is killed."""
 
-import asyncio
 import os
 import shutil
 import signal
 import subprocess
 import sys
-import tempfile
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
-from secrets import token_hex
 
 import psutil
 
-from tether_tui.core.errors import TetherError
+from tether_tui.core.threads import to_the_end
+from tether_tui.sandbox.scratch import preparing, scratch_path
 
 MARKER = "TETHER_COMMAND"
 _SWEEPS = 20
@@ -84,7 +82,7 @@ class Guarded(Family):
     """A family that ends when Tether does, however it dies: a shell is waiting for its pipe to close."""
 
     def __init__(self) -> None:
-        super().__init__(Path(tempfile.gettempdir(), f"tether-{token_hex(6)}").resolve(), psutil.pids())
+        super().__init__(scratch_path("tether"), psutil.pids())
         cleanup = [sys.executable, "-P", "-m", __name__, str(self.scratch)]
         self._undertaker = subprocess.Popen(
             ["/bin/sh", "-c", 'read -r leader; read -r _ || exec "$@" "$leader"', "sh", *cleanup],
@@ -115,17 +113,12 @@ class Guarded(Family):
 
 @asynccontextmanager
 async def new_family() -> AsyncIterator[Guarded]:
-    try:
+    with preparing():
         family = Guarded()
-    except OSError as error:
-        raise TetherError(
-            f"Cannot prepare a command: {error.strerror}.",
-            "Free some space, or set TMPDIR to another folder.",
-        ) from error
     try:
         yield family
     finally:
-        await asyncio.shield(asyncio.to_thread(family.dismiss))
+        await to_the_end(family.dismiss)
 
 
 if __name__ == "__main__":

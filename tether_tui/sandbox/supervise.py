@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
+from tether_tui.core.threads import to_the_end
 from tether_tui.sandbox.base import Completed, Limit, OnOutput
 from tether_tui.sandbox.output import Output
 from tether_tui.sandbox.profile import Limits
@@ -96,7 +97,7 @@ class _Run:
         try:
             limit = await self._wait(ended)
         finally:
-            await asyncio.shield(asyncio.to_thread(self._control.kill))
+            await to_the_end(self._control.kill)
             await ended
         for _ in range(_MAX_BUFFERED_CHUNKS):
             if not self._read():

@@ -9,7 +9,7 @@ import pytest
 from tests.support.special import inspect
 from tether_tui.core.files import File
 from tether_tui.core.settings import Settings
-from tether_tui.gates.special.recorder import read_output
+from tether_tui.gates.staging import read_output
 from tether_tui.gates.verifier import Verifier
 from tether_tui.sandbox.choose import choose_sandbox
 from tether_tui.workspace.workspace import Workspace

@@ -2,14 +2,11 @@
 
 import asyncio
 import shlex
-import tempfile
 from collections.abc import Sequence
-from contextlib import AbstractContextManager, ExitStack
-from pathlib import Path
 
 import msgspec
 
-from tether_tui.core.files import Changes, Tree
+from tether_tui.core.files import Changes
 from tether_tui.core.gate import Check, Finding
 from tether_tui.core.text import one_line
 from tether_tui.gates.special import by_behaviour, by_literals
@@ -17,8 +14,9 @@ from tether_tui.gates.special.answers import Trial
 from tether_tui.gates.special.case import Case
 from tether_tui.gates.special.literals import NewLiteral, holds_data, new_literals
 from tether_tui.gates.special.patch import Patch
-from tether_tui.gates.special.recorder import PACKAGE, Recording, install_package, read_output
+from tether_tui.gates.special.recorder import PACKAGE, Recording, install_package
 from tether_tui.gates.special.tether_calls import plan
+from tether_tui.gates.staging import read_output, staged
 from tether_tui.sandbox.base import Command, Sandbox
 from tether_tui.workspace.workspace import Workspace
 
@@ -59,9 +57,7 @@ async def inspect_patch(
         return Check(CHECK, "not_checked", reason), ()
     literals = await asyncio.to_thread(new_literals, patch)
     options = _options(patch, literals) | {"seed": seed, "budget": budget}
-    with ExitStack() as stack:
-        tree = await _enter_in_thread(stack, workspace.throwaway(changes))
-        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="tether-"))).resolve()
+    async with staged(workspace, changes) as (tree, folder):
         package = install_package(folder, sandbox.inside(tree), patch, **options)
         (package / plan.CALLS).write_bytes(recording.calls)
         command = Command(
@@ -81,16 +77,6 @@ async def inspect_patch(
         cause = f"it reached the {completed.limit} limit" if completed.limit else last_words or "no report"
         return Check(CHECK, "not_checked", f"the calls could not be replayed: {cause}"), ()
     return _verdict(patch, literals, trials)
-
-
-async def _enter_in_thread(stack: ExitStack, throwaway: AbstractContextManager[Tree]) -> Tree:
-    entering = asyncio.ensure_future(asyncio.to_thread(stack.enter_context, throwaway))
-    try:
-        return await asyncio.shield(entering)
-    except asyncio.CancelledError:
-        # The thread goes on, so its tree is cleared away when it has been made.
-        entering.add_done_callback(lambda _: stack.close())
-        raise
 
 
 def _nothing_to_replay(recording: Recording) -> str:

@@ -1,11 +1,7 @@
 """Have a test run record its calls to the changed functions."""
 
-import compileall
-import functools
 import marshal
 import os
-import shutil
-import stat
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,10 +9,10 @@ from pathlib import Path
 from tether_tui.core.files import Changes
 from tether_tui.gates.special.patch import Patch, read_patch
 from tether_tui.gates.special.tether_calls import plan
+from tether_tui.gates.staging import copy_package, read_output
 from tether_tui.workspace.workspace import Workspace
 
 PACKAGE = "tether_calls"
-LARGEST_FILE = 32 << 20
 _MARSHAL_VERSION = 4
 
 
@@ -55,28 +51,8 @@ class Recorder:
 def install_package(folder: Path, root: Path, patch: Patch, **options: object) -> Path:
     """Copy the sandbox's half of the check into `folder`, with its plan."""
     package = folder / PACKAGE
-    shutil.copytree(_compiled_package(), package, dirs_exist_ok=True)
-    package.chmod(0o755)
+    copy_package(Path(plan.FOLDER), package)
     targets = [(each.path, each.name, each.line, each.old_line, each.rebound) for each in patch.targets]
     contents = {"root": str(root), "targets": targets, **options}
     (package / plan.PLAN).write_bytes(marshal.dumps(contents, _MARSHAL_VERSION))
     return package
-
-
-def read_output(path: Path) -> bytes:
-    """A file that the sandbox wrote, and so could have made a link, a pipe or endless."""
-    try:
-        descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
-    except OSError:
-        return b""
-    try:
-        return os.read(descriptor, LARGEST_FILE) if stat.S_ISREG(os.fstat(descriptor).st_mode) else b""
-    finally:
-        os.close(descriptor)
-
-
-@functools.cache
-def _compiled_package() -> str:
-    """The sandbox keeps no bytecode, so bring some. It serves whenever the two Pythons are one version."""
-    compileall.compile_dir(plan.FOLDER, quiet=2)
-    return plan.FOLDER

@@ -3,8 +3,6 @@
 import asyncio
 import platform
 import sys
-import tempfile
-from pathlib import Path
 
 from tether_tui.core.errors import TetherError
 from tether_tui.core.files import Tree
@@ -13,6 +11,7 @@ from tether_tui.core.text import one_line
 from tether_tui.runner.machine.diagnosis import Diagnosis, failed
 from tether_tui.sandbox.base import Command
 from tether_tui.sandbox.choose import choose_sandbox
+from tether_tui.sandbox.scratch import scratch_folder
 
 _TEST = """import unittest
 
@@ -32,8 +31,8 @@ def check_python() -> Diagnosis:
 async def check_sandbox(settings: Settings) -> Diagnosis:
     try:
         sandbox = await asyncio.to_thread(choose_sandbox, settings)
-        with tempfile.TemporaryDirectory(prefix="tether-doctor-") as folder:
-            tree = Tree(Path(folder, "copy").resolve(), Path(folder, "project").resolve())
+        with scratch_folder("doctor") as folder:
+            tree = Tree(folder / "copy", folder / "project")
             tree.root.mkdir()
             tree.project.mkdir()
             (tree.root / "test_doctor.py").write_text(_TEST)
