@@ -8,6 +8,8 @@ from tests.support.server import ScriptedServer, Status, Stream, says
 from tether_tui.core.events import ActivityChanged, Noted
 from tether_tui.models import loading
 from tether_tui.models.base import ModelError
+from tether_tui.models.faults import unreachable
+from tether_tui.models.link import Link
 
 PROBES = ("/props", "/api/v1/models", "/api/ps", "/api/tags", "/v1/models")
 
@@ -142,3 +144,17 @@ async def test_a_server_that_knows_only_chat_completions_works(odd):
         assert facts(await prepare(server)) == (None, "", None)
         assert facts(await prepare(server, context=5000)) == (5000, "--context", None)
     assert {path for path, _ in server.seen} == set(PROBES)
+
+
+async def test_a_server_that_begins_to_listen_between_two_probes_is_still_recognised(monkeypatch):
+    ask, refused = Link.ask, list(PROBES[:-1])
+
+    async def ask_a_late_server(link, url, *arguments, **options):
+        if (path := url.removeprefix(link.target.root)) in refused:
+            refused.remove(path)
+            raise unreachable(link.target)
+        return await ask(link, url, *arguments, **options)
+
+    monkeypatch.setattr(Link, "ask", ask_a_late_server)
+    with MockOllama({"m": None}) as server:
+        assert (await prepare(server)).window_source == "Ollama /api/ps"

@@ -92,7 +92,10 @@ STAND_IN = """\
     host, port = os.environ["OLLAMA_HOST"].split(":")
     listen = server._Server
     server._Server = lambda address, handler: listen((host, int(port)), handler)
-    with ollama.MockOllama({{"m": None}}):
+    mock = ollama.MockOllama({{"m": None}})
+    answer, unready = mock.answer, [server.Status(404)] * {unanswered}
+    mock.answer = lambda path, body: unready.pop() if unready else answer(path, body)
+    with mock:
         signal.pause()
 """
 
@@ -105,8 +108,11 @@ def program(tmp_path, monkeypatch):
     return lambda text: (write(tmp_path, {"ollama": text}) / "ollama").chmod(0o755)
 
 
-def test_an_installed_ollama_is_started(program):
-    program(STAND_IN.format(python=sys.executable, root=str(Path(__file__).parents[3])))
+@pytest.mark.parametrize("unanswered", [0, 10], ids=["ready at once", "listens before it is ready"])
+def test_an_installed_ollama_is_started(program, unanswered):
+    program(
+        STAND_IN.format(python=sys.executable, root=str(Path(__file__).parents[3]), unanswered=unanswered)
+    )
     result = run_setup("--model", "m")
     os.kill(int(re.search(r"as process (\d+)", result.output)[1]), signal.SIGTERM)
     assert resolve_settings({}).model == "ollama/m:16k"

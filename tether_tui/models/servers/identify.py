@@ -41,4 +41,7 @@ async def _ask_all(link: "Link", urls: list[str]) -> list[Answer]:
     errors = [result for result in results if isinstance(result, BaseException)]
     if len(errors) == len(urls):
         raise errors[0]
+    if errors:
+        # The server began to listen between two of the requests, and a part of the answers would mislead.
+        results = await asyncio.gather(*map(link.ask, urls), return_exceptions=True)
     return [result if isinstance(result, Answer) else Answer(0) for result in results]

@@ -17,6 +17,7 @@ from tether_tui.models.embedded import DEFAULT_DOWNLOAD, INSTALL
 from tether_tui.models.faults import Unreachable
 from tether_tui.models.payload import parse_json
 from tether_tui.models.served import ServedModel
+from tether_tui.models.servers.ollama import Ollama
 
 START_SECONDS = 60.0
 
@@ -51,16 +52,24 @@ async def start_ollama(model: ServedModel) -> int:
         )
     deadline = time.monotonic() + START_SECONDS
     while process.poll() is None and time.monotonic() < deadline:
-        try:
-            await model.server()
-        except Unreachable:
-            await asyncio.sleep(0.1)
-        else:
+        if await _answers_as_ollama(model):
             return process.pid
+        await asyncio.sleep(0.1)
     process.kill()
     process.wait()
     said = one_line(read_text(log).strip().rpartition("\n")[2], 200).rstrip(".") or "it said nothing"
     raise TetherError(f"Ollama did not start: {said}.", f"See {log}, or run `ollama serve` yourself.")
+
+
+async def _answers_as_ollama(model: ServedModel) -> bool:
+    """It takes connections before it answers them, and until then passes for an unknown server."""
+    try:
+        if isinstance(await model.server(), Ollama):
+            return True
+    except Unreachable:
+        return False
+    await model.close()
+    return False
 
 
 def modelfile_parameters() -> Json:
