@@ -276,3 +276,18 @@ async def test_no_bytes_make_the_frame_reader_raise_and_their_split_does_not_mat
         return [frame async for frame in read_frames(data())]
 
     assert await frames(pieces) == await frames([b"".join(pieces)])
+
+
+@pytest.mark.parametrize(
+    ("deltas", "is_timed"),
+    [
+        ([delta(content="Let"), delta(content=" me"), part("bash", A)], True),
+        ([part("bash"), part(arguments=A)], True),
+        ([part("bash", A), part("bash", B)], False),
+        ([part("test", {})], False),
+        ([delta(content="The whole reply in one piece. " * 3)], False),
+    ],
+)
+async def test_writing_is_timed_only_if_its_start_was_not_held_back(deltas, is_timed):
+    timing = (await ask(Stream([*deltas, finish()]))).timing
+    assert (timing.writing > 0) == is_timed and timing.reading > 0

@@ -17,6 +17,7 @@ from tether_tui.models.stream.repetition import RepetitionWatch
 MAX_REPLY_CHARACTERS = 2_000_000
 DEFAULT_THINKING_TOKENS = 16_384
 _CHARACTERS_PER_TOKEN = 4
+_LONGEST_TOKEN = 40
 _FAILED = ("error", "abort")
 
 
@@ -43,7 +44,8 @@ class Assembler:
         self._usage: Json = {}
         self._cached: int | None = None
         self._activity: Activity = "reading"
-        self._first_delta: float | None = None
+        self._writing_since: float | None = None
+        """Stays None if the server held back the start of the reply, whose pace is then unknown."""
 
     @property
     def empty(self) -> bool:
@@ -91,7 +93,7 @@ class Assembler:
             raw="" if raw == found.text else raw,
             finish=finish,
             usage=self._count(),
-            timing=Timing(writing=now - (self._first_delta or now)),
+            timing=Timing(writing=now - (self._writing_since or now)),
         )
 
     def _add_delta(self, delta: Any) -> None:
@@ -103,7 +105,6 @@ class Assembler:
         if not (reasoning or content or calls):
             return
         self._deltas += 1
-        self._first_delta = self._first_delta or time.monotonic()
         for call in calls:
             arguments = self._native.add(call)
             self._characters += len(arguments) + 1
@@ -112,6 +113,9 @@ class Assembler:
         self._raw.append(content)
         tagged, prose = self._splitter.feed(content)
         thinking = self._admit("reasoning", reasoning) + tagged
+        # Ollama sends a call only once it is complete.
+        if self._deltas == 1 and not self._native.has_whole_call and self._characters <= _LONGEST_TOKEN:
+            self._writing_since = time.monotonic()
         shown = self._keep(thinking, self._cutter.feed(prose))
         if thinking:
             self._stream("thinking", thinking)

@@ -46,6 +46,10 @@ class NativeCalls:
         self._by_index: dict[int, _Draft] = {}
         self._by_id: dict[str, _Draft] = {}
 
+    @property
+    def has_whole_call(self) -> bool:
+        return any(draft.closed for draft in self._drafts)
+
     def add(self, delta: Json) -> str:
         """Returns the text that it added to some call's arguments."""
         function = delta.get("function", delta)
