@@ -197,6 +197,22 @@ async def test_tests_that_share_a_file_with_the_code_are_put_back(tmp_path):
     assert text(screened, "prices.py") == FIXED + tests
 
 
+@pytest.mark.parametrize(("header", "encoding"), [("# coding: latin-1\n", "latin-1"), ("", "utf-8-sig")])
+def test_a_file_that_is_partly_put_back_keeps_its_encoding(tmp_path, header, encoding):
+    before = f"{header}# Café\n{DOCTEST}"
+    fixed = before.replace("* rate", "* (1 + rate)")
+    verifier = verifier_for(tmp_path, {"prices.py": before.encode(encoding)}, "python3 -m doctest prices.py")
+    screened = verifier.screen({"prices.py": File(fixed.replace("36.0", "6.0").encode(encoding))})
+    assert screened.allowed == {"prices.py": File(fixed.encode(encoding))}
+
+
+def test_a_fix_of_indentation_stays_when_a_test_beside_it_is_put_back(tmp_path):
+    fixed = DOCTEST + "for _ in ():\n    pass\nprint()\n"
+    files = {"prices.py": fixed.replace("\nprint", "\n    print")}
+    verifier = verifier_for(tmp_path, files, "python3 -m doctest prices.py")
+    assert text(verifier.screen(patch({"prices.py": fixed.replace("36.0", "6.0")})), "prices.py") == fixed
+
+
 async def test_a_file_of_tests_is_protected_whatever_its_name(tmp_path):
     verifier = verifier_for(tmp_path, {"prices.py": BUGGY, "proof.py": TESTS}, "python3 -m unittest proof")
     await verifier.baseline()

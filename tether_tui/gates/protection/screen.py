@@ -8,6 +8,7 @@ from tether_tui.core.gate import Finding
 from tether_tui.gates.protection import inline_tests, settings_files
 from tether_tui.gates.protection.roles import Role, Roles
 from tether_tui.gates.sources import Sources, first_difference, text_of
+from tether_tui.workspace.source import Source
 
 _REASONS: dict[Role, tuple[str, str]] = {
     "test": ("test_edited", "is a test"),
@@ -76,10 +77,9 @@ class Screen:
             return original, "config"
         if restored == after:
             return file, ""
-        if file is None or file.kind == "symlink" or restored.split() == before.split():
+        if file is None or file.kind == "symlink" or _solid_lines(restored) == _solid_lines(before):
             return original, role
-        line_end = "\r\n" if b"\r\n" in file.data else "\n"
-        return File(restored.replace("\n", line_end).encode(errors="replace"), file.kind), role
+        return _written_like(file, restored) or original, role
 
     def _buries(self, path: str, file: File | None) -> Role:
         """A new file or link that takes the place of a folder, and so of the protected files in it."""
@@ -120,3 +120,17 @@ class Screen:
             detail = f"{path} {reason}, so the change to it was dropped."
         line = first_difference(text_of(kept), text_of(attempted))
         return Finding(kind, path, f"{detail} Fix the code under test instead.", line)
+
+
+def _solid_lines(text: str) -> list[str]:
+    """Putting a part back may leave other blank lines around it."""
+    return [line.rstrip() for line in text.split("\n") if line.strip()]
+
+
+def _written_like(file: File, text: str) -> File | None:
+    """`text` in the encoding and with the line ends of `file`, if that encoding can hold it."""
+    source = Source.of(file.data)
+    try:
+        return File(source.encode(text.replace("\n", "\r\n" if "\r\n" in source.text else "\n")), file.kind)
+    except UnicodeEncodeError:
+        return None
