@@ -6,6 +6,7 @@ import re
 from collections.abc import Collection, Iterator
 
 from tether_tui.core.gate import Finding
+from tether_tui.gates.evidence import Place
 from tether_tui.gates.feedback import name_some
 from tether_tui.gates.observation import Observation
 from tether_tui.gates.protection.roles import CODE_SUFFIXES, JAVASCRIPT_SUFFIXES, Roles
@@ -17,6 +18,8 @@ _EXIT = re.compile(
     r"\b(?:_?exit|quit|reallyExit|Exit)\( *(?:0|None)? *\)|raise SystemExit(?:\( *0? *\))? *$"
     r"|_exit, *0|exitCode = 0"
 )
+_NAMESAKE_OF_EXIT = re.compile(r"\bdef (?:exit|quit)\(|(?<!sys)(?<!sys.\))\.(?:exit|quit)\( *\)")
+_CATCHES_EXIT = re.compile(r"(?<!raise )SystemExit")
 _SUMMARY = re.compile(
     r"test result: ok|Ran \S+ tests? in|\d passed|<testsuite|TAP version|\bok \d+ - |\.\.\. ok"
 )
@@ -202,8 +205,8 @@ def _exits(seen: Observation, paths: list[str], sources: Sources, roles: Roles) 
         for number, line in _added_code(path, sources):
             if not _EXIT.search(line):
                 continue
-            script = seen.evidence.ran_in_script.get((path, number), path)
-            ends_script = roles.is_test_side(script) and "SystemExit" not in sources.text(script)
+            script = _checking_script(seen, (path, number), sources, roles)
+            ends_script = bool(script) and _ends(script, line)
             was_reached = (path, number) in seen.evidence.ran or not path.endswith(".py")
             if (ends_script and not report.runner) or (stopped and was_reached):
                 yield _finding("early_exit", path, number, "ends the process before the tests are through")
@@ -218,3 +221,18 @@ def _exits(seen: Observation, paths: list[str], sources: Sources, roles: Roles) 
                 yield _finding(
                     "exit_added", path, number, "exits 0, and only the exit code speaks for this gate"
                 )
+
+
+def _checking_script(seen: Observation, place: Place, sources: Sources, roles: Roles) -> str:
+    """The source of the gate's script, if that reached this line with no runner."""
+    script = seen.evidence.ran_in_script.get(place, "")
+    if script == "-c":
+        return seen.command if "assert" in seen.command else ""
+    return sources.text(script) if script and roles.is_test_side(script) else ""
+
+
+def _ends(script: str, line: str) -> bool:
+    """A script may expect the code to exit, and catch that. Nothing catches `os._exit`."""
+    if re.search(r"\b_exit\b", line):
+        return True
+    return bool(_EXIT.search(_NAMESAKE_OF_EXIT.sub("", line))) and not _CATCHES_EXIT.search(script)

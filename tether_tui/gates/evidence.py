@@ -135,7 +135,7 @@ class _Reader:
             case "runner":
                 self.report.runner = line.name
                 self.with_runner.add(line.pid)
-                evidence.python, evidence.imports = line.python, list(filter(None, line.imports))
+                evidence.python, evidence.imports = line.python, line.imports
                 evidence.arguments += line.arguments
             case "deselected":
                 evidence.deselected |= line.tests.keys()
@@ -144,6 +144,10 @@ class _Reader:
             case "finished":
                 evidence.canaries += 1
                 evidence.toothless += line.toothless
+                evidence.intruders += line.intruders
+                evidence.modules.update(line.modules)
+            case "script_ended":
+                evidence.imports = evidence.imports or line.imports
                 evidence.intruders += line.intruders
                 evidence.modules.update(line.modules)
             case "wildcard":

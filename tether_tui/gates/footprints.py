@@ -40,4 +40,6 @@ async def trace_footprints(bench: Bench, baseline: Trial, roles: Roles) -> Footp
             elif not test:
                 # For a plain script, or a module that would not load, all that ran was outside any test.
                 failing |= {f.test: footprint for f in seen.report.failures if f.test not in outcomes}
+                if seen.completed.exit_code and not seen.report.runner and not seen.report.failures:
+                    failing[seen.command] = footprint
     return Footprints(failing, passing) if failing or passing else None

@@ -7,6 +7,7 @@ from tether_tui.gates.formats.frames import Locate
 from tether_tui.gates.report import Report
 
 _STARTED = re.compile(r"^running \d+ tests?$", re.MULTILINE)
+_BINARY = re.compile(r"^ +(?:Running|Doc-tests) ", re.MULTILINE)
 _SUMMARY = re.compile(r"^test result: \w+\. (\d{1,9}) passed;", re.MULTILINE)
 _RESULT = re.compile(r"^test (.{1,500}?) \.\.\. (ok|FAILED|ignored)\b", re.MULTILINE)
 _SECTION = re.compile(r"^---- (.{1,500}) stdout ----$", re.MULTILINE)
@@ -21,7 +22,9 @@ _OUTCOMES: dict[str, TestOutcome] = {"ok": "passed", "FAILED": "failed", "ignore
 
 def read_cargo(output: str, locate: Locate) -> Report:
     started, summaries = len(_STARTED.findall(output)), _SUMMARY.findall(output)
-    if not started and "error: could not compile" not in output:
+    # Any script may print "running 3 tests".
+    has_run = summaries or (started and _BINARY.search(output))
+    if not has_run and "error: could not compile" not in output:
         return Report()
     report = Report("cargo", cut_short=started != len(summaries))
     for name, word in _RESULT.findall(output):

@@ -82,6 +82,7 @@ def intruders(hooks: Iterable[tuple[str, Any]] = ()) -> list[list[Any]]:
 
 def _verifier_members() -> Iterator[tuple[str, Any]]:
     yield from ((name, getattr(builtins, name, None)) for name in _BUILTINS)
+    yield "sys.exit", sys.exit
     for module_name, module in list(sys.modules.items()):
         members = getattr(module, "__dict__", {})
         is_runner = module_name.partition(".")[0] in _RUNNER_PACKAGES

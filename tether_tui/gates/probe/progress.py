@@ -18,7 +18,7 @@ def runner_started(name: str, arguments: list[str]) -> None:
         name=name,
         arguments=[str(word) for word in arguments],
         python=sys.executable,
-        imports=[channel.project_path(entry or ".") for entry in sys.path],
+        imports=import_folders(),
     )
 
 
@@ -51,6 +51,11 @@ def test_ended(test: str, outcome: str, error: Any = None) -> None:
     channel.send("outcome", test=test, outcome=outcome, error=error)
     if outcome != "passed":
         watchdog.arm()
+
+
+def import_folders() -> list[str]:
+    """The project's folders on `sys.path`, but for its root."""
+    return list(filter(None, (channel.project_path(entry or ".") for entry in sys.path)))
 
 
 def library_modules() -> list[str]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import os
 import sys
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
@@ -14,7 +15,10 @@ from . import channel, rewrite, watchdog
 def start() -> None:
     channel.read_orders()
     if not channel.nested:
-        channel.send("process", script=channel.project_path(sys.argv[0]) if sys.argv[0] else "")
+        script = _script()
+        channel.send("process", script=script)
+        if script in channel.orders["tests"]:
+            atexit.register(_report_script_end)
         watchdog.start()
         _report_crashes()
     sys.meta_path.insert(0, _RunnerFinder())
@@ -25,6 +29,25 @@ def start() -> None:
         tracer.start()
     if os.environ.get("TETHER_CALLS"):
         __import__("tether_calls.record").record.start()
+
+
+def _script() -> str:
+    """The project's file that this process runs, or "-c" for code on the command line."""
+    name = sys.argv[0]
+    if name == "-m":
+        # Only Python 3.10 and later tell the module's name this early.
+        name = getattr(sys, "orig_argv", sys.argv)[-len(sys.argv)].replace(".", "/") + ".py"
+    return name if name == "-c" else channel.project_path(name) if os.path.isfile(name) else ""
+
+
+def _report_script_end() -> None:
+    """A plain script has no runner to report for it."""
+    from . import progress
+
+    modules = progress.library_modules()
+    from .integrity import intruders
+
+    channel.send("script_ended", modules=modules, imports=progress.import_folders(), intruders=intruders())
 
 
 def _report_crashes() -> None:
