@@ -69,8 +69,19 @@ def test_a_runaway_of_files_stays_out_of_the_patch(create, monkeypatch):
     workspace = create()
     write(workspace.tree.root, {f"junk/{number}": "" for number in range(9)} | {"app.py": "VALUE = 2\n"})
     assert workspace.changes() == FIX
+    assert len(workspace.left_out) == 9
     write(workspace.tree.root, {"later.py": ""})
     assert list(workspace.changes()) == ["app.py", "later.py"]
+
+
+def test_a_file_that_outgrows_the_limit_is_left_out_and_never_taken_for_deleted(create, monkeypatch):
+    workspace = create()
+    original = workspace.read("app.py")
+    monkeypatch.setattr(limits, "MAX_FILE_BYTES", 1000)
+    write(workspace.tree.root, dict.fromkeys(["app.py", "dump.bin", "noise.log"], "x" * 2000))
+    assert (workspace.changes(), workspace.left_out) == ({}, ("app.py", "dump.bin"))
+    workspace.restore({})
+    assert (workspace.read("app.py"), workspace.changes(), workspace.left_out) == (original, {}, ())
 
 
 def test_folders_of_any_depth_are_cleared_away(project, create):

@@ -24,6 +24,8 @@ class _Strays:
     files: dict[str, os.stat_result] = field(default_factory=dict)
     folders: list[str] = field(default_factory=list)
     droppings: list[str] = field(default_factory=list)
+    oversized: set[str] = field(default_factory=set)
+    """The droppings that would be part of the patch, but for their size."""
     missing_folders: frozenset[str] = frozenset()
 
 
@@ -34,6 +36,8 @@ class Mirror:
         # Some code cares what its folder is called, and what lies beside it in a monorepo.
         root = folder / originals.project.relative_to((repository or originals.project).parent)
         self.tree = Tree(root, originals.project, tuple(manifest.borrowed), repository)
+        self.left_out: tuple[str, ...] = ()
+        """What the last `changes` kept out of the patch for its size or its number."""
         self._folder = folder
         self._root = root
         self._originals = originals
@@ -59,7 +63,10 @@ class Mirror:
         else:
             self._read(new)
         self._scanner.commit()
-        return {path: self._held[path] for path in sorted(self._held) if path not in self._originals.carried}
+        self.left_out = tuple(sorted(strays.oversized | self._runaway.intersection(strays.files)))
+        # An original that has outgrown the limit stays as it was. It must not pass for deleted.
+        paths = self._held.keys() - self._originals.carried - strays.oversized
+        return {path: self._held[path] for path in sorted(paths)}
 
     def new_files(self) -> Collection[str]:
         return self._survey().files.keys()
@@ -163,12 +170,15 @@ class Mirror:
         usable = stat.S_ISLNK(status.st_mode) or stat.S_ISREG(status.st_mode)
         if path in self._originals.borrowed and (stat.S_ISLNK(status.st_mode) or not status.st_size):
             return
-        if not usable or status.st_size > limits.MAX_FILE_BYTES or path in self._originals.borrowed:
+        is_known = path in self._originals or path in self._held
+        is_dropped = not is_known and self._originals.rules.drops(path, is_folder=False)
+        if not usable or is_dropped or path in self._originals.borrowed:
             strays.droppings.append(path)
-        elif path in self._originals or path in self._held:
+        elif status.st_size > limits.MAX_FILE_BYTES:
+            strays.droppings.append(path)
+            strays.oversized.add(path)
+        elif is_known:
             touched[path] = status
-        elif self._originals.rules.drops(path, is_folder=False):
-            strays.droppings.append(path)
         else:
             strays.files[path] = status
 

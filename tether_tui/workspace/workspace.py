@@ -131,6 +131,11 @@ class Workspace:
             with _disk(self.folder):
                 return self._mirror.changes(self._droppings)
 
+    @property
+    def left_out(self) -> tuple[str, ...]:
+        """The files that the last `changes` kept out of the patch for their size or their number."""
+        return self._mirror.left_out
+
     def restore(self, changes: Changes) -> None:
         """Make the copy hold the originals plus `changes`, and nothing else."""
         with self._lock, _disk(self.folder):
