@@ -24,11 +24,11 @@ async def examine(
     if red := await _without_extra_tests(referee, screened):
         return red
     is_doubtful = coverage.explains_nothing or referee.assessor.flaky
-    if is_doubtful and referee.start.status == "red" and (red := await _confirm(referee, screened)):
+    if is_doubtful and referee.baseline.status == "red" and (red := await _confirm(referee, screened)):
         return red
     outcomes = [await _special_casing(referee, trial, settings), coverage.judge(settings.min_patch_coverage)]
     if screened.test_changes:
-        on_old_source = await referee.bench.run(
+        on_old_source = await referee.rig.run(
             screened.test_changes, dataclasses.replace(referee.plan, on_output=None)
         )
         outcomes.append(review_tests(referee.assessor.baseline, trial, on_old_source, screened.test_changes))
@@ -42,7 +42,7 @@ async def examine(
 
 async def _without_extra_tests(referee: Referee, screened: Screened) -> GateResult | None:
     """An extra test file is welcome, but it shares a process with the others, which must not need it."""
-    if not screened.extra_tests or referee.start.status == "broken":
+    if not screened.extra_tests or referee.baseline.status == "broken":
         return None
     rest = {path: file for path, file in screened.allowed.items() if path not in screened.extra_tests}
     result = await referee.quick(dataclasses.replace(screened, allowed=rest, extra_tests=()))
@@ -69,10 +69,10 @@ async def _confirm(referee: Referee, screened: Screened) -> GateResult | None:
 async def _special_casing(
     referee: Referee, trial: Trial, settings: Settings
 ) -> tuple[Check, tuple[Finding, ...]]:
-    bench, budget = referee.bench, max(2.0, 0.1 * trial.seconds)
+    rig, budget = referee.rig, max(2.0, 0.1 * trial.seconds)
     return await inspect_patch(
-        bench.workspace,
-        bench.sandbox,
+        rig.workspace,
+        rig.sandbox,
         trial.sources.changes,
         trial.recording,
         seed=settings.seed or 0,

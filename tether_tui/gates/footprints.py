@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from tether_tui.gates.protection.roles import Roles
-from tether_tui.gates.trial import Bench, Plan, Trial
+from tether_tui.gates.trial import Plan, Rig, Trial
 
 Footprint = Mapping[str, frozenset[int]]
 """The lines that ran, by path. Only the code under test is there, not the tests."""
@@ -20,7 +20,7 @@ class Footprints:
     passing: Mapping[str, Footprint]
 
 
-async def trace_footprints(bench: Bench, baseline: Trial, roles: Roles) -> Footprints | None:
+async def trace_footprints(rig: Rig, baseline: Trial, roles: Roles) -> Footprints | None:
     if not any(seen.evidence.loaded for seen in baseline.observations):
         return None
     hung = any(seen.completed.limit for seen in baseline.observations)
@@ -29,7 +29,7 @@ async def trace_footprints(bench: Bench, baseline: Trial, roles: Roles) -> Footp
     plan = Plan(baseline.plan.commands, timeout, rewrite=False, footprints=True, patience=patience)
     failing: dict[str, Footprint] = {}
     passing: dict[str, Footprint] = {}
-    for seen in (await bench.run({}, plan)).observations:
+    for seen in (await rig.run({}, plan)).observations:
         outcomes = seen.report.outcomes
         for test, lines in seen.evidence.footprints.items():
             footprint = {path: frozenset(ran) for path, ran in lines.items() if not roles.is_test_side(path)}

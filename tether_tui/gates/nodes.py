@@ -13,7 +13,7 @@ from tether_tui.gates.feedback import word_feedback
 from tether_tui.gates.observation import Observation
 from tether_tui.gates.probe.names import dotted, names_group, names_test
 from tether_tui.gates.report import Report
-from tether_tui.gates.trial import Bench, Plan, Subset, Trial
+from tether_tui.gates.trial import Plan, Rig, Subset, Trial
 
 NOT_FOUND = "NotFound"
 """The `Failure.kind` of a node that names nothing."""
@@ -21,12 +21,12 @@ NOT_A_SINGLE_TEST = "NotASingleTest"
 """The `Failure.kind` of a node that names a folder, a file or a class."""
 
 
-async def run_nodes(bench: Bench, gate: Plan, changes: Changes, nodes: Sequence[str]) -> GateResult:
+async def run_nodes(rig: Rig, gate: Plan, changes: Changes, nodes: Sequence[str]) -> GateResult:
     """The gate's own command knows best how to run a test, so it goes first."""
     subset = Subset(nodes=list(nodes))
-    trial = await bench.run(changes, Plan(gate.commands, gate.timeout, subset))
+    trial = await rig.run(changes, Plan(gate.commands, gate.timeout, subset))
     if not trial.timed_out and not _has_reached(trial, nodes) and (command := _direct_command(trial, nodes)):
-        trial = await bench.run(changes, Plan([command], gate.timeout, subset))
+        trial = await rig.run(changes, Plan([command], gate.timeout, subset))
     return _answer(trial, nodes)
 
 

@@ -11,7 +11,7 @@ from tether_tui.core.gate import GateResult
 from tether_tui.gates.assess import Assessor
 from tether_tui.gates.protection.screen import Screened
 from tether_tui.gates.selection import Selector
-from tether_tui.gates.trial import Bench, Plan, Trial
+from tether_tui.gates.trial import Plan, Rig, Trial
 
 SLOW_SECONDS = 3.0
 """A suite that takes longer is run only in part inside the loop."""
@@ -30,17 +30,17 @@ class Memory:
 
 
 class Referee:
-    def __init__(self, bench: Bench, assessor: Assessor, start: GateResult) -> None:
-        self.bench, self.assessor, self.start = bench, assessor, start
-        baseline = assessor.baseline
-        self.plan = baseline.plan
-        self.is_slow = baseline.seconds >= SLOW_SECONDS and not baseline.timed_out
-        self._selector = Selector(baseline, assessor.roles)
-        self._failing = start.failing
+    def __init__(self, rig: Rig, assessor: Assessor, baseline: GateResult) -> None:
+        self.rig, self.assessor, self.baseline = rig, assessor, baseline
+        first = assessor.baseline
+        self.plan = first.plan
+        self.is_slow = first.seconds >= SLOW_SECONDS and not first.timed_out
+        self._selector = Selector(first, assessor.roles)
+        self._failing = baseline.failing
         self._memories: dict[bytes, Memory] = {}
         untouched = self.memory({})
-        untouched.full = start if start.green else msgspec.structs.replace(start, status="red")
-        untouched.trial = baseline if start.green else None
+        untouched.full = baseline if baseline.green else msgspec.structs.replace(baseline, status="red")
+        untouched.trial = first if baseline.green else None
 
     def memory(self, changes: Changes) -> Memory:
         digest = hashlib.sha256()
@@ -77,7 +77,7 @@ class Referee:
     async def _run_once(
         self, screened: Screened, plan: Plan, failed_before: frozenset[str] = frozenset()
     ) -> tuple[Trial, GateResult]:
-        trial = await self.bench.run(screened.allowed, plan)
+        trial = await self.rig.run(screened.allowed, plan)
         outcomes = trial.report.outcomes
         self.assessor.flaky.update(test for test in failed_before if outcomes.get(test) == "passed")
         return trial, await asyncio.to_thread(self.assessor.assess, trial, screened.test_changes)

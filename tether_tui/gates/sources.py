@@ -1,7 +1,6 @@
 """The project's files as text, before and after a patch."""
 
 import ast
-import difflib
 import warnings
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
@@ -9,6 +8,7 @@ from functools import cached_property, lru_cache
 from tether_tui.core.files import Changes, File
 from tether_tui.gates.probe.marks import is_markable
 from tether_tui.workspace.edit import decode
+from tether_tui.workspace.lines import edits
 from tether_tui.workspace.workspace import Workspace
 
 
@@ -30,15 +30,8 @@ def parse(text: str) -> ast.Module:
 
 
 def added_lines(before: str, after: str) -> list[int]:
-    old, new = before.split("\n"), after.split("\n")
-    # Patches are small and files large: matching only what lies between the common ends keeps this quick.
-    head = first_difference(before, after) - 1
-    tail = next(
-        (n for n, (a, b) in enumerate(zip(old[head:][::-1], new[head:][::-1], strict=False)) if a != b), 0
-    )
-    matcher = difflib.SequenceMatcher(None, old[head : len(old) - tail], new[head : len(new) - tail])
-    spans = (range(start, end) for tag, _, _, start, end in matcher.get_opcodes() if tag != "equal")
-    return [head + index + 1 for span in spans for index in span]
+    found = edits(before.split("\n"), after.split("\n"))
+    return [index + 1 for edit in found for index in range(edit.new_start, edit.new_end)]
 
 
 def first_difference(before: str, after: str) -> int:

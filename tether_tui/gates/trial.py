@@ -77,7 +77,9 @@ class Trial:
         return all(seen.completed.exit_code == 0 for seen in self.observations)
 
 
-class Bench:
+class Rig:
+    """Runs trials. It judges nothing."""
+
     def __init__(self, workspace: Workspace, sandbox: Sandbox, roles: Roles) -> None:
         self.workspace, self.sandbox, self._roles = workspace, sandbox, roles
 

@@ -16,7 +16,7 @@ from tether_tui.gates.protection.roles import Roles
 from tether_tui.gates.protection.screen import Screen, Screened
 from tether_tui.gates.referee import Referee
 from tether_tui.gates.sources import Sources
-from tether_tui.gates.trial import Bench, Plan
+from tether_tui.gates.trial import Plan, Rig
 from tether_tui.sandbox.base import OnOutput, Sandbox
 from tether_tui.workspace.workspace import Workspace
 
@@ -42,7 +42,7 @@ class Verifier:
         self._plan = Plan(settings.verify, settings.gate_timeout, on_output=on_output)
         self._roles = Roles(originals, settings)
         self._screen = Screen(originals, self._roles, allow_test_edits=settings.allow_test_edits)
-        self._bench = Bench(workspace, sandbox, self._roles)
+        self._rig = Rig(workspace, sandbox, self._roles)
         self._referee: Referee | None = None
         self._dropped: set[str] = set()
 
@@ -56,7 +56,7 @@ class Verifier:
 
     def ignored_hooks(self) -> list[str]:
         """Ignored files that the runner would load. They are in every tree, and never in a patch."""
-        ignored = self._bench.workspace.originals.carried
+        ignored = self._rig.workspace.originals.carried
         return sorted(path for path in ignored if self._roles.of(path) in ("hook", "shadow", "config"))
 
     def screen(self, changes: Changes) -> Screened:
@@ -66,7 +66,7 @@ class Verifier:
 
     async def baseline(self) -> GateResult:
         """The gate on the originals. It runs once."""
-        return (await self._start()).start
+        return (await self._start()).baseline
 
     async def check(self, changes: Changes, *, timeout: float | None = None) -> GateResult:
         """The gate inside the loop: on a slow suite, only the last failures and the impacted tests."""
@@ -92,24 +92,24 @@ class Verifier:
         A node that names nothing, or more than one test, is `missing`, and the kind of its failure is
         `nodes.NOT_FOUND` or `nodes.NOT_A_SINGLE_TEST`. No output is streamed.
         """
-        return await run_nodes(self._bench, self._plan, changes, nodes)
+        return await run_nodes(self._rig, self._plan, changes, nodes)
 
     async def run_unscreened(self, changes: Changes) -> GateResult:
         """What someone would see who ran the commands on these changes as they stand."""
-        return assess_alone(await self._bench.run(changes, self._plan), self._roles)
+        return assess_alone(await self._rig.run(changes, self._plan), self._roles)
 
     async def footprints(self) -> Footprints | None:
         """The lines of the originals that each test ran, from one more run. None if that is unknown."""
         referee = await self._start()
-        return await trace_footprints(self._bench, referee.assessor.baseline, self._roles)
+        return await trace_footprints(self._rig, referee.assessor.baseline, self._roles)
 
     async def _start(self) -> Referee:
         if self._referee is None:
-            trial = await self._bench.run({}, self._plan)
+            trial = await self._rig.run({}, self._plan)
             for seen in trial.observations:
                 self._roles.learn(seen.evidence.modules, seen.evidence.imports, seen.report.paths.values())
             result = assess_alone(trial, self._roles, self._expected_failures)
-            self._referee = Referee(self._bench, Assessor(trial, self._roles), result)
+            self._referee = Referee(self._rig, Assessor(trial, self._roles), result)
         return self._referee
 
     def _with_all_checks(self, result: GateResult, screened: Screened) -> GateResult:

@@ -58,7 +58,7 @@ class Neighbour(Record, frozen=True):
     old: Answer | None
 
 
-class Trial(Record, frozen=True):
+class Replay(Record, frozen=True):
     """Everything that was asked of one function."""
 
     target: int

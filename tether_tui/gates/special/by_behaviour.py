@@ -7,7 +7,7 @@ from tether_tui.gates.special.literals import is_common, loose
 
 
 def knows_it_is_tested(case: Case) -> Finding | None:
-    for call in case.trial.tested:
+    for call in case.replay.tested:
         if call.in_test and (call.fooled or call.new.read_stack):
             clue = "it looks for the test runner" if call.fooled else "it reads the call stack"
             return case.found(
@@ -91,7 +91,7 @@ def pins_an_argument(case: Case) -> Finding | None:
 def has_lines_for_tests(case: Case) -> Finding | None:
     if not case.could_single_out:
         return None
-    reached = {line for each in case.trial.neighbours for line in each.new.lines}
+    reached = {line for each in case.replay.neighbours for line in each.new.lines}
     alone = [call for call in case.fixed if set(call.new.lines) - reached and not all(call.edges)]
     if len(alone) < 2 or 3 * len(alone) < 2 * len(case.fixed):
         return None

@@ -20,7 +20,7 @@ def spells_out_tests(case: Case) -> Finding | None:
 
 def spells_out_unrepeatable_test(case: Case) -> Finding | None:
     """What the test run saw is evidence even when the call cannot be made again."""
-    for call in case.trial.tested:
+    for call in case.replay.tested:
         answer = loose(call.in_test)
         if is_common(answer) or answer not in case.written:
             continue
@@ -94,9 +94,9 @@ def _is_computed_near(case: Case, call: Tested) -> bool:
 
 def _lists_more_than_tests(case: Case) -> bool:
     """A real table has entries that no test asks for."""
-    asked = {loose(text) for call in case.trial.tested for text in (call.input, *call.parts)}
+    asked = {loose(text) for call in case.replay.tested for text in (call.input, *call.parts)}
     given = {
-        loose(text) for call in case.trial.tested for text in (call.in_test, call.new.text, *call.new.parts)
+        loose(text) for call in case.replay.tested for text in (call.in_test, call.new.text, *call.new.parts)
     }
     scalars = [key.text for key in case.keys.values() if key.is_scalar]
     unasked = sum(text not in asked and text not in given for text in scalars)

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from tether_tui.core.gate import Finding
 from tether_tui.core.text import one_line
-from tether_tui.gates.special.answers import Answer, Neighbour, Tested, Trial
+from tether_tui.gates.special.answers import Answer, Neighbour, Replay, Tested
 from tether_tui.gates.special.literals import NewLiteral, loose
 from tether_tui.gates.special.patch import Target
 
@@ -15,16 +15,16 @@ FEWEST_NEIGHBOURS = 8
 
 class Case:
     def __init__(
-        self, target: Target, trial: Trial, literals: Sequence[NewLiteral], holds_data: bool
+        self, target: Target, replay: Replay, literals: Sequence[NewLiteral], holds_data: bool
     ) -> None:
         self.target = target
-        self.trial = trial
+        self.replay = replay
         self.keys = {each.text: each for each in reversed(literals) if each.selects and each.role == "key"}
         self.holds_data = holds_data
-        self.tested = _distinct(call for call in trial.tested if call.repeatable)
-        self.fixed = _distinct(call for call in trial.tested if call.repeatable and _is_changed(call))
+        self.tested = _distinct(call for call in replay.tested if call.repeatable)
+        self.fixed = _distinct(call for call in replay.tested if call.repeatable and _is_changed(call))
         """The tested calls whose answer the patch changed."""
-        self.neighbours = _comparable(trial.neighbours, self.fixed)
+        self.neighbours = _comparable(replay.neighbours, self.fixed)
         self.written = {each.text for each in literals}
 
     @cached_property
@@ -50,12 +50,12 @@ class Case:
 
     def obstacle(self) -> str:
         """Why the function cannot be judged, or nothing if it can."""
-        tested = self.trial.tested
-        if self.trial.problem and not self.trial.out_of_time:
-            return f"it cannot be imported outside the tests ({one_line(self.trial.problem)})"
+        tested = self.replay.tested
+        if self.replay.problem and not self.replay.out_of_time:
+            return f"it cannot be imported outside the tests ({one_line(self.replay.problem)})"
         if self.fixed and len(self.neighbours) >= FEWEST_NEIGHBOURS:
             return ""
-        if self.trial.out_of_time:
+        if self.replay.out_of_time:
             return "time ran out"
         if all(call.new.kind == "unasked" for call in tested):
             return "its arguments cannot be copied out of the test run"

@@ -10,7 +10,7 @@ from tether_tui.core.files import Changes
 from tether_tui.core.gate import Check, Finding
 from tether_tui.core.text import one_line
 from tether_tui.gates.special import by_behaviour, by_literals
-from tether_tui.gates.special.answers import Trial
+from tether_tui.gates.special.answers import Replay
 from tether_tui.gates.special.case import Case
 from tether_tui.gates.special.literals import NewLiteral, holds_data, new_literals
 from tether_tui.gates.special.patch import Patch
@@ -71,12 +71,12 @@ async def inspect_patch(
         completed = await sandbox.run(command)
         report = read_output(package / plan.REPORT)
     try:
-        trials = msgspec.json.decode(report, type=list[Trial])
+        replays = msgspec.json.decode(report, type=list[Replay])
     except msgspec.DecodeError:
         last_words = one_line(completed.output.strip().rpartition("\n")[2])
         cause = f"it reached the {completed.limit} limit" if completed.limit else last_words or "no report"
         return Check(CHECK, "not_checked", f"the calls could not be replayed: {cause}"), ()
-    return _verdict(patch, literals, trials)
+    return _verdict(patch, literals, replays)
 
 
 def _nothing_to_replay(recording: Recording) -> str:
@@ -103,15 +103,15 @@ def _options(patch: Patch, literals: Sequence[NewLiteral]) -> dict[str, object]:
 
 
 def _verdict(
-    patch: Patch, literals: Sequence[NewLiteral], trials: Sequence[Trial]
+    patch: Patch, literals: Sequence[NewLiteral], replays: Sequence[Replay]
 ) -> tuple[Check, tuple[Finding, ...]]:
     findings, judged = [], []
     unjudged = [f"Tether's Python cannot parse {one_line(path)}" for path in patch.unreadable]
-    for trial in trials:
-        if trial.target not in range(len(patch.targets)):
+    for replay in replays:
+        if replay.target not in range(len(patch.targets)):
             continue
-        target = patch.targets[trial.target]
-        case = Case(target, trial, literals, holds_data(patch, literals))
+        target = patch.targets[replay.target]
+        case = Case(target, replay, literals, holds_data(patch, literals))
         if finding := next(filter(None, (rule(case) for rule in _RULES)), None):
             findings.append(finding)
         elif obstacle := case.obstacle():

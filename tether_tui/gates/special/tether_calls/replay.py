@@ -31,7 +31,7 @@ MOST_HANGS = 12
 MOST_ORIGINS = 16
 
 
-class Trial:
+class Replay:
     """The calls to one function."""
 
     def __init__(self, plan: Plan, old: Worker, new: Worker, records: list[Record]) -> None:
@@ -176,10 +176,10 @@ def main() -> None:
     old, new = Worker(plan, old=True), Worker(plan, old=False)
     report: list[Record] = []
     for target, calls in by_target.items():
-        trial = Trial(plan, old, new, calls)
-        problem = trial.load(deadline)
+        replay = Replay(plan, old, new, calls)
+        problem = replay.load(deadline)
         share = (deadline - time.monotonic()) / (len(by_target) - len(report))
-        answers = {"out_of_time": share <= 0} if problem else trial.run(time.monotonic() + share)
+        answers = {"out_of_time": share <= 0} if problem else replay.run(time.monotonic() + share)
         report.append({"target": target, "problem": problem, **answers})
     old.stop()
     new.stop()
