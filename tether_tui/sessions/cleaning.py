@@ -1,16 +1,14 @@
 """Giving back the disk space that sessions hold."""
 
-import os
 import time
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 
 from tether_tui.core.errors import TetherError
 from tether_tui.sessions import store
 from tether_tui.sessions.index import list_sessions
 from tether_tui.workspace.apply import recover
-from tether_tui.workspace.workspace import Workspace, reclaim
+from tether_tui.workspace.workspace import Workspace, disk_use, reclaim
 
 _DAY = 86_400
 # A folder with no log may be a session that another process made a moment ago.
@@ -50,25 +48,19 @@ def _clean_session(id: str, days: float, delete: bool, cleaned: Cleaned) -> None
     if not (begun or old):
         return
     if old and (delete or not begun):
-        size = _size(folder)
+        size = disk_use(folder)
         store.delete_session(id)
         cleaned.deleted += begun
         cleaned.freed += size
         return
     with store.locked(id):
-        size = _size(workspace)
+        size = disk_use(workspace)
         if old and workspace.exists():
             reclaim(workspace)
         else:
             with suppress(TetherError):  # It never had a workspace, or that is already reclaimed.
                 Workspace.open(workspace).release()
-        freed = max(size - _size(workspace), 0)
+        freed = max(size - disk_use(workspace), 0)
     cleaned.freed += freed
     cleaned.reclaimed += old and freed > 0
     cleaned.recent += not old
-
-
-def _size(folder: Path) -> int:
-    """A file with several names counts by its share, as it is freed only with the last of them."""
-    files = (os.lstat(Path(parent, name)) for parent, _, names in os.walk(folder) for name in names)
-    return sum(file.st_size // file.st_nlink for file in files)

@@ -129,13 +129,8 @@ def _try_lock(lock: int, kind: int) -> bool:
 
 def delete_session(id: str) -> None:
     """The log goes first, so a deletion that is cut short leaves no half of a session in the list."""
+    from tether_tui.workspace.beneath import remove  # It copes with whatever a command left inside.
+
     with locked(id):
         log_path(id).unlink(missing_ok=True)
-        remove_tree(session_folder(id))
-
-
-def remove_tree(folder: Path) -> None:
-    """Remove `folder` if it is there, whatever a command has made of what is inside it."""
-    from tether_tui.workspace.beneath import remove
-
-    remove(folder.parent, folder.name)
+        remove(sessions_folder(), id)

@@ -218,7 +218,7 @@ class Workspace:
 
 def reclaim(folder: Path) -> int:
     """Keep only what `diff`, `apply` and `undo` need of an idle session. Returns the bytes freed."""
-    before = _disk_use(folder)
+    before = disk_use(folder)
     if not (folder / MANIFEST).exists():
         remove(folder.parent, folder.name)
         return before
@@ -226,10 +226,10 @@ def reclaim(folder: Path) -> int:
     workspace.release()
     with _disk(folder):
         workspace.originals.trim(Snapshots(folder / _SNAPSHOTS).paths())
-    return max(0, before - _disk_use(folder))
+    return max(0, before - disk_use(folder))
 
 
-def _disk_use(folder: Path) -> int:
+def disk_use(folder: Path) -> int:
     """Files that another session shares are counted in part."""
     statuses = (os.lstat(os.path.join(root, name)) for root, _, names in os.walk(folder) for name in names)
     return sum(status.st_blocks * 512 // status.st_nlink for status in statuses)
