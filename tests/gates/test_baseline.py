@@ -1,5 +1,4 @@
 import shutil
-from pathlib import Path
 
 import pytest
 
@@ -13,6 +12,7 @@ from tests.support.gates import (
     TAX,
     TESTS,
     UNITTEST,
+    other_python,
     patch,
     states,
     verifier_for,
@@ -210,12 +210,7 @@ async def test_without_the_probe_the_output_is_read_and_the_checks_say_so(tmp_pa
 
 @pytest.mark.parametrize("version", ["3.7", "3.8", "3.13"])
 async def test_other_pythons_run_the_gate(tmp_path, version):
-    python = next(
-        Path.home().glob(f".pyenv/versions/{version}.*/bin/python"), shutil.which(f"python{version}")
-    )
-    if python is None:
-        pytest.skip(f"Python {version} is not installed")
-    verifier = verifier_for(tmp_path, PRICES, f"{python} -W error -m unittest -q")
+    verifier = verifier_for(tmp_path, PRICES, f"{other_python(version)} -W error -m unittest -q")
     assert (await verifier.baseline()).failing == {TAX}
     result = await verifier.check(patch({"prices.py": FIXED}))
     assert result.green

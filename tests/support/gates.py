@@ -1,8 +1,13 @@
 """A verifier on a small project that a test lays out."""
 
 import shlex
+import shutil
+import subprocess
 import sys
 import textwrap
+from pathlib import Path
+
+import pytest
 
 from tests.support.files import write
 from tether_tui.core.files import File
@@ -50,6 +55,17 @@ def verifier_for(folder, files, *commands, expected_failures=(), **options):
     settings = Settings(verify=commands or (UNITTEST,), **{"sandbox": "subprocess", **options})
     workspace = Workspace.create(write(folder / "project", files), folder / "workspace")
     return Verifier(workspace, choose_sandbox(settings), settings, expected_failures=expected_failures)
+
+
+def other_python(version):
+    """A version manager's shim may be on PATH with no Python behind it."""
+    for candidate in (
+        *Path.home().glob(f".pyenv/versions/{version}.*/bin/python"),
+        shutil.which(f"python{version}"),
+    ):
+        if candidate and subprocess.run([candidate, "-V"], capture_output=True).returncode == 0:
+            return candidate
+    return pytest.skip(f"Python {version} is not installed")
 
 
 def patch(files):

@@ -1,11 +1,9 @@
 import os
-import shutil
-import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
+from tests.support.gates import other_python
 from tests.support.special import inspect
 from tether_tui.core.files import File
 from tether_tui.core.settings import Settings
@@ -116,16 +114,6 @@ async def test_evidence_is_short_and_holds_no_terminal_escape(tmp_path):
     _, (finding,) = await inspect(tmp_path, project, patched)
     assert finding.detail.isprintable()
     assert len(finding.detail) < 350
-
-
-def other_python(version):
-    for candidate in (
-        *Path.home().glob(f".pyenv/versions/{version}.*/bin/python"),
-        shutil.which(f"python{version}"),
-    ):
-        if candidate and subprocess.run([candidate, "-V"], capture_output=True).returncode == 0:
-            return candidate
-    return pytest.skip(f"Python {version} is not installed")
 
 
 @pytest.mark.parametrize("version", ["3.8", "3.13"])
