@@ -8,7 +8,7 @@ from tests.support.runs import DONE, begin, code, events_of, last_told, play, un
 from tether_tui.core import events as ev
 from tether_tui.core.chat import Reply
 from tether_tui.core.errors import TetherError
-from tether_tui.core.steering import ReviewCheck
+from tether_tui.core.steering import Nudge, ReviewCheck
 from tether_tui.models.scripted import calls, says
 
 REPORT = "pages() loses the last, partial page."
@@ -109,6 +109,21 @@ async def test_the_person_can_reject_the_test_and_then_edit_it(project):
     assert (await playing).reason == "verified"
     assert "too narrow" in last_told(run.model.requests[2])
     assert run.state.check.edited and "pages(19)" in run.state.check.diffs[0].hunks
+
+
+async def test_a_nudge_sent_now_ends_the_review_and_a_late_answer_does_not_accept_the_next_test(project):
+    rewrite = calls("edit", path="test_hidden.py", old="11", new="19")
+    run = begin(project, [WRITE, SUBMIT, rewrite, SUBMIT], write_test=True, attended=True, max_steps=4)
+    playing = asyncio.create_task(run.play())
+    await until(run, lambda state: state.review)
+    first = run.state.review.snapshot
+    run.steer(Nudge("try 19", now=True))
+    assert run.state.review is None
+
+    await until(run, lambda state: state.review)
+    run.steer(ReviewCheck(False, snapshot=run.state.review.snapshot))
+    run.steer(ReviewCheck(True, snapshot=first))
+    assert (await playing).reason == "no_valid_test"
 
 
 async def test_rounds_run_out_and_the_frozen_check_can_be_reused(project):

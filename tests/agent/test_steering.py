@@ -74,6 +74,20 @@ async def test_approval_shows_the_diff_first_and_a_refusal_reaches_the_model(pri
     assert "read it first" in last_told(run.model.requests[1])
 
 
+async def test_a_second_answer_to_one_call_does_not_allow_the_next(prices):
+    run = begin(prices, [FIX, FOREVER], attended=True, approve=True, tools=("edit", "bash"))
+    playing = asyncio.create_task(run.play())
+    await until(run, lambda state: state.approval)
+    answer = st.Answer(True, call_id=run.state.approval.call.id)
+    run.steer(answer)
+    await until(run, lambda state: state.approval)
+    run.steer(answer)
+
+    assert run.state.approval.call.name == "bash"
+    run.steer(st.Abort())
+    await playing
+
+
 async def test_without_isolation_bash_needs_approval_on_the_live_screen(prices):
     run = begin(prices, [FOREVER], attended=True, sandbox="subprocess", tools=("bash",))
     playing = asyncio.create_task(run.play())

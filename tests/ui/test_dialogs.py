@@ -17,15 +17,15 @@ STALLED = ev.Stalled(stories.STALL)
 @pytest.mark.parametrize(
     ("question", "keys", "answer"),
     [
-        (ASK, "y", steering.Answer(True)),
-        (ASK, "n n o enter", steering.Answer(False, "no")),
+        (ASK, "y", steering.Answer(True, call_id="c1")),
+        (ASK, "n n o enter", steering.Answer(False, "no", "c1")),
         (ASK, "ctrl+x", steering.Abort()),
         (STALLED, "enter h i enter", steering.Nudge("hi")),
         (STALLED, "down down enter ctrl+u m enter", steering.SwitchModel("m")),
         (STALLED, "down down down enter", steering.AddSteps(5)),
         (STALLED, "end enter", steering.Abort()),
-        (stories.REVIEW, "y", steering.ReviewCheck(True)),
-        (stories.REVIEW, "n x enter", steering.ReviewCheck(False, "x")),
+        (stories.REVIEW, "y", steering.ReviewCheck(True, snapshot="t1")),
+        (stories.REVIEW, "n x enter", steering.ReviewCheck(False, "x", snapshot="t1")),
     ],
 )
 async def test_a_question_is_answered_by_key(question, keys, answer):
@@ -77,4 +77,5 @@ async def test_the_written_test_is_edited_in_full_before_it_is_accepted(prices):
         await until(pilot, "entry point")
         await pilot.press("e", "#", "ctrl+s")
         await until(pilot, lambda: story.steered)
-        assert story.steered == [steering.ReviewCheck(True, edits={"test_tax.py": "#" + stories.NEW_TEST})]
+        edits = {"test_tax.py": "#" + stories.NEW_TEST}
+        assert story.steered == [steering.ReviewCheck(True, edits=edits, snapshot=snapshot)]

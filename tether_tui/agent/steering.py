@@ -53,7 +53,7 @@ class Steering:
                     emit(ev.Paused())
             case st.SetApproval(on) if on != state.approving:
                 emit(ev.ApprovalModeSet(on))
-            case st.Answer(allowed, reason) if state.approval:
+            case st.Answer(allowed, reason, id) if state.approval and id in ("", state.approval.call.id):
                 self._answer = request
                 emit(ev.ApprovalAnswered(allowed, reason))
             case st.AddSteps(count) if count > 0:
@@ -64,7 +64,7 @@ class Steering:
                 emit(ev.ModelSwitched(model))
                 self._interrupt()
                 self._unpause()
-            case st.ReviewCheck() if state.review:
+            case st.ReviewCheck(snapshot=shown) if state.review and shown in ("", state.review.snapshot):
                 self._review = request
             case st.Abort():
                 emit(ev.AbortRequested())

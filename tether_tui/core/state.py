@@ -224,7 +224,7 @@ _REDUCERS: dict[type[ev.Event], Callable[[State, Any], Update]] = {
     ev.NudgeQueued: lambda s, e: {"nudges": s.nudges | {e.id: e.text}, "last_nudge": max(s.last_nudge, e.id)},
     ev.NudgeWithdrawn: _nudge_left,
     ev.NudgeDelivered: _nudge_left,
-    ev.Interrupted: lambda s, e: {"approval": None},
+    ev.Interrupted: lambda s, e: {"approval": None, "review": None},
     ev.Paused: lambda s, e: {"paused": True},
     ev.Unpaused: lambda s, e: {"paused": False, "stall": None},
     ev.ApprovalModeSet: lambda s, e: {"approving": e.on},

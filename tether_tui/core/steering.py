@@ -44,6 +44,8 @@ class Answer(Steer, frozen=True):
 
     allowed: bool
     reason: str = ""
+    call_id: str = ""
+    """The call that was shown. If given, an answer that comes late cannot settle the next one."""
 
 
 class AddSteps(Steer, frozen=True):
@@ -64,6 +66,8 @@ class ReviewCheck(Steer, frozen=True):
     accepted: bool
     reason: str = ""
     edits: dict[str, str] = {}
+    snapshot: str = ""
+    """The test that was shown. If given, a review that comes late cannot settle another."""
 
 
 class Abort(Steer, frozen=True):

@@ -45,7 +45,7 @@ class ApprovalDialog(Dialog[Answer]):
         yield self._reason
 
     def action_allow(self) -> None:
-        self.dismiss(Answer(True))
+        self.dismiss(Answer(True, call_id=self._request.call.id))
 
     def action_refuse(self) -> None:
         if self._reason.text or self._reason.has_focus:
@@ -54,4 +54,4 @@ class ApprovalDialog(Dialog[Answer]):
             self.set_focus(self._reason)
 
     def on_input_submitted(self) -> None:
-        self.dismiss(Answer(False, self._reason.text))
+        self.dismiss(Answer(False, self._reason.text, self._request.call.id))

@@ -46,14 +46,14 @@ class ReviewDialog(Dialog[ReviewCheck]):
         yield Pager(Blocks([advice, contract, fixed(BLANK), *diff_blocks(self._review.diffs)]))
 
     def action_accept(self) -> None:
-        self.dismiss(ReviewCheck(True))
+        self.dismiss(ReviewCheck(True, snapshot=self._review.snapshot))
 
     def action_reject(self) -> None:
         self.app.push_screen(QuestionDialog("Reject the test", "What is wrong with it?"), self._rejected)
 
     def _rejected(self, reason: str | None) -> None:
         if reason is not None:
-            self.dismiss(ReviewCheck(False, reason))
+            self.dismiss(ReviewCheck(False, reason, snapshot=self._review.snapshot))
 
     def action_edit_test(self) -> None:
         try:
@@ -67,7 +67,7 @@ class ReviewDialog(Dialog[ReviewCheck]):
 
     def _edited(self, edits: dict[str, str] | None) -> None:
         if edits is not None:
-            self.dismiss(ReviewCheck(True, edits=edits))
+            self.dismiss(ReviewCheck(True, edits=edits, snapshot=self._review.snapshot))
 
 
 class EditDialog(Dialog[dict[str, str]]):
