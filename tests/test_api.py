@@ -47,6 +47,17 @@ async def test_a_session_can_be_nudged_and_aborted(prices):
     assert "Look again." in server.requests[1]["messages"][-1]["content"]
 
 
+async def test_a_tool_with_a_capital_in_its_name_can_be_called(prices):
+    def findBug() -> str:
+        return "In prices.py."
+
+    with ScriptedServer([calls("findBug"), calls("done", give_up=True)]) as server:
+        options = {"project": prices, "model": "m", "base_url": server.url}
+        await api.start("Fix it.", verify=UNITTEST, extra_tools=[findBug], **options).result()
+
+    assert server.requests[1]["messages"][-1]["content"] == "In prices.py."
+
+
 async def test_bad_input_raises_with_a_remedy(prices):
     def untyped(thing):
         pass

@@ -159,6 +159,12 @@ async def test_bad_calls_are_answered_with_what_to_do_and_never_run(prices):
     assert run.result.changed == ()
 
 
+async def test_a_command_is_listed_however_the_call_spelt_it(prices):
+    run = await play(prices, [calls("Bash", cmd="ls")], max_steps=1, tools=("bash",))
+
+    assert run.state.commands == ("ls",)
+
+
 async def test_a_loop_brings_a_hint_and_then_exit_4_with_the_loop_shown(prices):
     run = await play(prices, [READ] * 15)
 

@@ -5,6 +5,8 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 
+from msgspec import structs
+
 from tether_tui.agent import prompts
 from tether_tui.agent.session import Session
 from tether_tui.core import events as ev
@@ -23,7 +25,8 @@ SKIPPED = ToolResult("Not run: the work was over.", "skipped", friction="skipped
 async def run_calls(session: Session, tools: Sequence[Tool], calls: Sequence[Call]) -> Verdict | None:
     """Run the calls in order, until one of them ends the work."""
     verdict = None
-    for call in calls:
+    for written in calls:
+        call = _as_meant(written, tools)
         session.emit(ev.CallStarted(call))
         began, result = time.monotonic(), INTERRUPTED
         try:
@@ -37,8 +40,14 @@ async def run_calls(session: Session, tools: Sequence[Tool], calls: Sequence[Cal
     return verdict
 
 
+def _as_meant(call: Call, tools: Sequence[Tool]) -> Call:
+    """`Bash(cmd=...)` runs as `bash(command=...)`, so that is what the person is shown and asked about."""
+    tool = next((tool for tool in tools if tool.name.lower() == call.name.lower()), None)
+    return structs.replace(call, name=tool.name, arguments=tool.named(call.arguments)) if tool else call
+
+
 async def _run(session: Session, tools: Sequence[Tool], call: Call) -> ToolResult:
-    tool = next((tool for tool in tools if tool.name == call.name.lower()), None)
+    tool = next((tool for tool in tools if tool.name == call.name), None)
     try:
         if call.problem:
             raise BadCall(call.problem)

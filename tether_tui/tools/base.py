@@ -48,13 +48,14 @@ class Tool:
     def name(self) -> str:
         return self.schema.name
 
+    def named(self, arguments: Json) -> Json:
+        """The arguments that have a value, under their right names."""
+        aliases = self.aliases or {}
+        return {aliases.get(key.lower(), key): value for key, value in arguments.items() if value is not None}
+
     def check(self, arguments: Json) -> Json:
         """The arguments under their right names and types, or `BadCall` with an example."""
-        properties = self.schema.parameters["properties"]
-        aliases = self.aliases or {}
-        named = {
-            aliases.get(key.lower(), key): value for key, value in arguments.items() if value is not None
-        }
+        properties, named = self.schema.parameters["properties"], self.named(arguments)
         if missing := [key for key in self.schema.parameters.get("required", ()) if key not in named]:
             raise self._bad(f"{self.name} needs {' and '.join(missing)}.")
         if self.vet and (problem := self.vet(named)):

@@ -20,7 +20,7 @@ WORKDIR = "workdir"
 def tool_from(function: Callable[..., Any]) -> Tool:
     """The name, the docstring's first paragraph and the annotated parameters make the schema."""
     name, parameters = function.__name__, inspect.signature(function).parameters
-    if name in (*OPTIONAL_TOOLS, "done", "submit") or not name.isidentifier():
+    if name.lower() in (*OPTIONAL_TOOLS, "done", "submit") or not name.isidentifier():
         raise TetherError(f"A tool cannot be called {name}.", "Give the function another name.")
     hints = typing.get_type_hints(function)
     types = {key: _json_type(name, key, hints.get(key)) for key in parameters if key != WORKDIR}
