@@ -1,11 +1,12 @@
 import pytest
 from msgspec.structs import replace
 
-from tests.support import sessions
+from tests.support import sessions, stories
 from tests.support.evals import save_some_sessions, troubled_step
 from tether_tui.core import events as ev
 from tether_tui.core.chat import ModelInfo
 from tether_tui.core.errors import TetherError
+from tether_tui.core.state import fold_all
 from tether_tui.evals.stats import gather
 from tether_tui.evals.stats_report import stats_text
 from tether_tui.sessions.index import list_sessions
@@ -98,3 +99,11 @@ def test_models_are_picked_by_part_of_their_name():
     assert [each.model for each in stats.of_model("LARGE").models] == ["ollama/large"]
     with pytest.raises(TetherError, match="No session used"):
         stats.of_model("huge")
+
+
+def test_a_loop_counts_once_however_often_it_is_warned_of():
+    first, second = (ev.StallWarned(replace(stories.STALL, first_step=step)) for step in (1, 5))
+    events = [*sessions.opening(), first, first, ev.StallCleared(), second]
+    sessions.save(events)
+
+    assert models()["ollama/small"]["friction"]["stall_warned"]["count"] == fold_all(events).stall_count == 2

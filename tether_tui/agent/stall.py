@@ -42,7 +42,7 @@ class StallWatch:
         self._last_fresh: Footstep | None = None
 
     def see(self, step: Footstep) -> tuple[Level, Stall | None]:
-        """Take in a finished step. A warning is given once for each run of stale steps."""
+        """Take in a finished step. The stall, if any, is the present run of stale steps, however short."""
         if step.fresh_start or step.after_fold:
             self._observed.clear()
         if step.fresh_start:

@@ -190,6 +190,11 @@ def _gate_finished(state: State, event: ev.GateFinished) -> Update:
     return update | {"gate_history": (*state.gate_history[1 - GATE_HISTORY :], result.status)}
 
 
+def _stall_warned(state: State, event: ev.StallWarned) -> Update:
+    """The warning is repeated for as long as one loop goes on."""
+    return {"warning": event.stall, "stall_count": state.stall_count + (state.warning is None)}
+
+
 def _model_switched(state: State, event: ev.ModelSwitched) -> Update:
     return _new_budget(event) | {"settings": replace(state.settings, model=event.model), "model": None}
 
@@ -218,7 +223,7 @@ _REDUCERS: dict[type[ev.Event], Callable[[State, Any], Update]] = {
     ev.ProjectEdited: lambda s, e: {"edited_meanwhile": tuple(sorted({*s.edited_meanwhile, *e.paths}))},
     ev.PatchApplied: lambda s, e: {"applied": True},
     ev.PatchUndone: lambda s, e: {"applied": False},
-    ev.StallWarned: lambda s, e: {"warning": e.stall, "stall_count": s.stall_count + 1},
+    ev.StallWarned: _stall_warned,
     ev.StallCleared: lambda s, e: {"warning": None},
     ev.Stalled: lambda s, e: {"stall": e.stall, "warning": None},
     ev.NudgeQueued: lambda s, e: {"nudges": s.nudges | {e.id: e.text}, "last_nudge": max(s.last_nudge, e.id)},

@@ -140,8 +140,12 @@ def gather(sessions: Iterable[Result]) -> Stats:
 
 def _add_session(models: dict[str, ModelStats], result: Result, events: Sequence[ev.Event]) -> None:
     """Tokens and friction go to the model at work when they arose, and the ending to the last one."""
-    stats = None
+    stats, warned = None, set[int]()
     for model, event in _own_events(events):
+        if isinstance(event, ev.StallWarned):
+            if event.stall.first_step in warned:
+                continue  # One loop, warned of again.
+            warned.add(event.stall.first_step)
         stats = models.get(model) or models.setdefault(model, ModelStats(model))
         for kind in _frictions(event):
             stats.friction[kind][result.id] += 1
