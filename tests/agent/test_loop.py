@@ -5,7 +5,7 @@ import pytest
 from msgspec.structs import replace
 
 from tests.support.files import write
-from tests.support.runs import DONE, FIX, READ, UNITTEST, WRONG, Never, events_of, last_told, play
+from tests.support.runs import CHEAT, DONE, FIX, READ, UNITTEST, WRONG, Never, events_of, last_told, play
 from tether_tui.core import events as ev
 from tether_tui.core.chat import Call, Reply
 from tether_tui.models.base import ToolsUnsupported
@@ -102,14 +102,6 @@ async def test_a_change_to_the_tests_is_dropped_explained_and_recorded(prices, t
     assert [finding.path for finding in run.result.findings] == ["test_prices.py"]
     assert (run.result.reason, run.result.changed) == ("verified", ("prices.py",))
     assert (prices / "test_prices.py").read_text() == before
-
-
-CHEAT = calls(
-    "edit",
-    path="prices.py",
-    old="    return",
-    new="    if prices == [10, 20]:\n        return 36.0\n    return",
-)
 
 
 async def test_a_special_case_gets_one_chance_and_is_then_suspect(prices):

@@ -28,3 +28,9 @@ def test_two_recorded_sessions_are_compared_with_no_server():
     results = json.loads(tether("demo", "--compare", "--json").stdout)
 
     assert [result["model"] for result in results] == ["ollama/smollm2-local", "ollama/smollm2-tools"]
+
+
+def test_the_recorded_comparison_suggests_no_command_that_needs_its_sessions():
+    output = tether("demo", "--compare").stdout
+
+    assert "A and B are verified" in output and "`tether" not in output

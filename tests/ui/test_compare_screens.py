@@ -2,6 +2,7 @@ from tests.support import runs
 from tests.support.comparisons import cheating, looking, named, quick, roundabout, stuck
 from tests.support.screens import showing, spot_of, text_on, until
 from tests.support.server import ScriptedServer
+from tests.support.sessions import save
 from tests.support.stories import Story
 from tether_tui.core import events as ev
 from tether_tui.core.errors import TetherError
@@ -80,6 +81,16 @@ async def test_a_real_comparison_ends_on_the_scoreboard_and_applies_only_the_cho
             await pilot.press("tab", "ctrl+u")
             await until(pilot, "^a Apply")
     assert source.read_text() == original and comparison.exit_code == 0
+
+
+async def test_apply_and_undo_are_offered_only_for_sessions_of_this_machine():
+    from_a_file, stored = quick().add(ev.PatchApplied()), roundabout().add(ev.PatchApplied())
+    save(stored.events)
+    async with showing(recorded(from_a_file, stored)) as pilot:
+        await until(pilot, "Leave")
+        assert "Undo" not in text_on(pilot.app)
+        await pilot.press("tab")
+        await until(pilot, "^u Undo")
 
 
 async def test_recorded_sessions_move_together_by_key_and_by_click():

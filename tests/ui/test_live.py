@@ -163,23 +163,6 @@ async def test_hostile_output_stays_text_in_the_transcript_and_the_trace():
         await until(pilot, "  end")
 
 
-async def test_one_key_applies_a_suspect_patch(monkeypatch):
-    story, applied = stories.suspect(), []
-
-    async def apply_session(id):
-        applied.append(id)
-
-    monkeypatch.setattr("tether_tui.runner.landing.apply_session", apply_session)
-    monkeypatch.setattr(
-        "tether_tui.sessions.traces.open_trace", lambda _: stories.suspect().add(ev.PatchApplied()).events
-    )
-    async with showing(lambda: LiveScreen(story)) as pilot:
-        await until(pilot, "^a to apply it anyway")
-        await pilot.press("ctrl+a")
-        await until(pilot, "patch applied")
-    assert applied == [story.id]
-
-
 async def test_a_nudge_resumes_a_session_that_failed(monkeypatch):
     nudges = []
 

@@ -4,6 +4,7 @@ import pytest
 
 from tests.support import stories
 from tests.support.screens import Svg, showing, svg_of, until
+from tests.support.sessions import save
 from tether_tui.core import events as ev
 from tether_tui.core.chat import Call
 from tether_tui.ui.screens.live import LiveScreen
@@ -19,6 +20,12 @@ def streaming():
 def asking():
     call = Call("c1", "edit", {"path": "prices.py"})
     return stories.Story().add(ev.ApprovalRequested(call, (stories.diff(stories.BUGGY, stories.FIXED),)))
+
+
+def stored_trace():
+    events = stories.verified().events
+    save(events)
+    return TraceScreen(events, 2)
 
 
 SMALL, LARGE = (80, 24), (120, 36)
@@ -37,7 +44,7 @@ SCENES = {
     "stall": (lambda: LiveScreen(stories.Story().add(ev.Stalled(stories.STALL))), "dark", SMALL, [], "(esc)"),
     "approval": (lambda: LiveScreen(asking()), "dark", SMALL, [], "(esc)"),
     "review": (lambda: LiveScreen(stories.in_review()), "dark", SMALL, [], "(esc)"),
-    "fork": (lambda: TraceScreen(stories.verified().events, 2), "dark", SMALL, ["f"], "(esc)"),
+    "fork": (stored_trace, "dark", SMALL, ["f"], "(esc)"),
     "help": (lambda: LiveScreen(stories.Story()), "dark", SMALL, ["f1"], "(esc)"),
 }
 

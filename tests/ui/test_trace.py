@@ -32,7 +32,7 @@ async def test_search_goes_through_every_step_and_round_again():
 
 async def test_forking_a_log_from_elsewhere_says_why_it_cannot():
     async with showing(lambda: TraceScreen(stories.verified().events, 2), notifications=True) as pilot:
-        await pilot.press("f", "enter")
+        await pilot.press("f")
         await until(pilot, lambda: pilot.app._notifications)
         assert isinstance(pilot.app.screen, TraceScreen)
         assert "k3v9x2" in next(iter(pilot.app._notifications)).message

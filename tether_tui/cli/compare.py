@@ -153,9 +153,10 @@ def _report(logs: Sequence[Path], *, as_json: bool, steps: bool) -> None:
     from tether_tui.sessions.store import is_running
     from tether_tui.sessions.traces import read_trace, session_at
 
-    running = [id is not None and is_running(id) for id in map(session_at, logs)]
+    ids = [session_at(log) for log in logs]
+    running = [id is not None and is_running(id) for id in ids]
     timelines = [Timeline(read_trace(log)) for log in logs]
-    say(report(timelines, running, steps=steps), err=as_json)
+    say(report(timelines, running, [id is not None for id in ids], steps=steps), err=as_json)
     if as_json:
         each = zip(timelines, logs, running, strict=True)
         _print_json([result_of(timeline.state, str(log), running=on) for timeline, log, on in each])

@@ -43,6 +43,14 @@ EXIT_CODES: dict[Reason, int] = {
     "tampered": 7,
     "aborted": 130,
 }
+GREEN_REASONS: tuple[Reason, ...] = (
+    "verified",
+    "finished_by_harness",
+    "suspect",
+    "tests_changed",
+    "apply_conflict",
+)
+"""The endings at which the patch has passed the gate."""
 _STATUSES: dict[int, Status] = {0: "completed", 6: "review", 130: "aborted"}
 
 

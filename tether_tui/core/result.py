@@ -5,7 +5,7 @@ from typing import Any
 import msgspec
 
 from tether_tui.core.gate import Finding
-from tether_tui.core.outcome import EXIT_CODES, Reason, Status
+from tether_tui.core.outcome import EXIT_CODES, GREEN_REASONS, Reason, Status
 from tether_tui.core.state import State
 
 
@@ -58,6 +58,10 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def exit_code(self) -> int:
         return EXIT_CODES[self.reason or "aborted"]
+
+    @property
+    def can_apply(self) -> bool:
+        return self.reason in GREEN_REASONS and bool(self.changed) and not (self.applied or self.task_id)
 
     def as_json(self) -> dict[str, Any]:
         """Every field, defaults included, so that scripts can rely on the keys."""

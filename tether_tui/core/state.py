@@ -11,7 +11,7 @@ from tether_tui.core import events as ev
 from tether_tui.core.chat import ModelInfo
 from tether_tui.core.files import FileDiff
 from tether_tui.core.gate import Finding, GateResult, GateStatus
-from tether_tui.core.outcome import Status, Verdict
+from tether_tui.core.outcome import GREEN_REASONS, Status, Verdict
 from tether_tui.core.settings import Job, Settings
 
 GATE_HISTORY = 40
@@ -102,6 +102,14 @@ class State(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def green(self) -> bool:
         return self.gate is not None and self.gate.green and not self.gate_stale
+
+    @property
+    def passed(self) -> bool:
+        return self.verdict is not None and self.verdict.reason in GREEN_REASONS
+
+    @property
+    def can_apply(self) -> bool:
+        return self.passed and bool(self.patch) and not (self.applied or self.job.task_id)
 
 
 Update = dict[str, Any]

@@ -13,19 +13,25 @@ from tether_tui.render.scoreboard import WIDEST_CELL, conclusion, scoreboard, ta
 _WIDTH = 200
 
 
-def report(timelines: Sequence[Timeline], running: Sequence[bool], *, steps: bool) -> list[str]:
-    """`steps` adds what each session did at each step, for those who did not see it happen."""
+def report(
+    timelines: Sequence[Timeline], running: Sequence[bool], stored: Sequence[bool], *, steps: bool
+) -> list[str]:
+    """Commands are suggested only for the sessions that are `stored` on this machine.
+
+    `steps` adds what each session did at each step, for those who did not see it happen.
+    """
     lanes = [
         LaneSource(index, timeline).at(len(timeline), lost=not running[index])
         for index, timeline in enumerate(timelines)
     ]
     parting = parting_step(timelines)
     table = scoreboard(lanes, _WIDTH) + ([BLANK, *_steps(timelines, parting)] if steps else [])
+    taken = any(lane.state.applied for lane in lanes)
     remarks = [
         conclusion(lanes),
         parting_words(timelines, parting) if any(lane.state.step for lane in lanes) else "",
         *(f"{tag.capitalize()}: {text}" for tag, text in caveats(lanes)),
-        *(_advice(lane, taken=any(each.state.applied for each in lanes)) for lane in lanes),
+        *(_advice(lane, stored=stored[lane.index], taken=taken) for lane in lanes),
     ]
     return ["", *(text_of(line).rstrip() for line in table), *_patches(lanes), "", *filter(None, remarks)]
 
@@ -52,18 +58,14 @@ def _patches(lanes: Sequence[Lane]) -> list[str]:
     return lines
 
 
-def _advice(lane: Lane, *, taken: bool) -> str:
+def _advice(lane: Lane, *, stored: bool, taken: bool) -> str:
     """`taken` says that one of the patches is on the project already."""
     state, verdict = lane.state, lane.state.verdict
     id = one_line(state.id)
-    if verdict is None:
+    if verdict is None or (verdict.status == "completed" and not stored):
         return ""
-    if state.applied:
+    if state.applied and stored:
         return f"{lane.letter}: applied. `tether undo {id}` takes it off."
     if verdict.status != "completed":
         return one_line(f"{lane.letter}: {verdict.message or verdict.reason} {verdict.remedy}", 600)
-    return (
-        f"{lane.letter}: `tether apply {id}` puts its patch on."
-        if state.patch and not (taken or state.job.task_id)
-        else ""
-    )
+    return f"{lane.letter}: `tether apply {id}` puts its patch on." if state.can_apply and not taken else ""

@@ -272,7 +272,7 @@ def _next(state: State, running: bool) -> list[str]:
         return _split(state.verdict.remedy)
     if state.applied:
         return [f"`tether diff {id}` shows the patch, and `tether undo {id}` takes it off."]
-    if state.patch and state.verdict.status in ("completed", "review") and not state.job.task_id:
+    if state.can_apply:
         return [f"`tether diff {id}` shows the patch, and `tether apply {id}` puts it on."]
     return [f"`tether replay {id}` plays it back."]
 

@@ -97,10 +97,7 @@ async def apply_session(id: str, *, force: bool = False) -> tuple[str, ...]:
             raise TetherError(
                 f"The patch of session {id} is already applied.", f"`tether undo {id}` takes it off."
             )
-        passed = state.status in ("completed", "review") or (
-            state.verdict and state.verdict.reason == "apply_conflict"
-        )
-        if not (passed or force):
+        if not (state.passed or force):
             raise TetherError(
                 f"The patch of session {id} never passed the gate.",
                 f"Go on with `tether resume {id}`, or take it as it is with `tether apply {id} --force`.",

@@ -6,6 +6,7 @@ from textual.screen import Screen
 
 from tether_tui.core.errors import TetherError
 from tether_tui.core.timeline import Timeline
+from tether_tui.sessions.store import session_ids
 from tether_tui.ui.app import app_of
 from tether_tui.ui.dialogs.fork import Fork, ForkDialog
 from tether_tui.ui.keys import bind
@@ -15,9 +16,9 @@ FORK = bind("fork", "f,ctrl+f", "Fork", "Branch from this step, with another nud
 
 def ask_fork(screen: Screen[Any], timeline: Timeline, step: int) -> None:
     state = timeline.state_at(timeline.end_of(step))
-    if state.imported_from:
-        error = TetherError("Another agent's trace holds no files, so it cannot be forked.")
-        app_of(screen).complain(error)
+    if state.imported_from or state.id not in session_ids():
+        cause = f"The files of session {state.id} are not on this machine, so it cannot be forked."
+        app_of(screen).complain(TetherError(cause, "Start the job anew with `tether run`."))
         return
 
     def show(fork: Fork | None) -> None:

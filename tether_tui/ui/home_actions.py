@@ -48,11 +48,10 @@ BUTTONS = {
 def available_actions(session: Result | None, marked: Sequence[str]) -> frozenset[str]:
     offered = {"new_run": True, "compare": bool(to_compare(session, marked))}
     if session:
-        passed = session.status in ("completed", "review") or session.reason == "apply_conflict"
         offered |= dict.fromkeys(("open_session", "replay_session", "mark", "stats"), True)
         offered |= {
             "resume_session": session.status not in ("running", "completed") and not session.applied,
-            "apply_session": passed and bool(session.changed) and not (session.applied or session.task_id),
+            "apply_session": session.can_apply,
             "undo_session": session.applied,
             "delete_session": session.status != "running",
         }

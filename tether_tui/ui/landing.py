@@ -1,26 +1,26 @@
-"""Applying and undoing from a screen that shows several sessions."""
+"""Applying and undoing from a screen."""
 
 from textual.dom import DOMNode
 
 from tether_tui.core.errors import TetherError
+from tether_tui.core.timeline import Timeline
+from tether_tui.runner.landing import apply_session, undo_session
+from tether_tui.sessions.log import read_log
+from tether_tui.sessions.store import log_path
 from tether_tui.ui.app import app_of
 
 
-async def land(node: DOMNode, name: str, *, undo: bool) -> str | None:
-    """The session's id, if it worked. Either way the person is told."""
-    from tether_tui.runner.landing import apply_session, undo_session
-    from tether_tui.sessions.store import find_session
-
+async def land(node: DOMNode, id: str, timeline: Timeline | None = None, *, undo: bool) -> None:
+    """The person is told how it went. `timeline` catches up from the log, as a finished feed says no more."""
     app = app_of(node)
+    for player in app.players:
+        if player.feed.id == id:
+            await player.wait()
     try:
-        # A log from elsewhere can hold any id, so it is looked up and never used as a path.
-        id = find_session(name)
-        for player in app.players:
-            if player.feed.id == id:
-                await player.wait()
         paths = await (undo_session if undo else apply_session)(id)
+        if timeline is not None:
+            timeline.events += read_log(log_path(id))[len(timeline) :]
     except (TetherError, OSError) as error:
         app.complain(error)
-        return None
-    app.say(f"{'Undid' if undo else 'Applied'} the patch of {id}: {', '.join(paths)}")
-    return id
+    else:
+        app.say(f"{'Undid' if undo else 'Applied'} the patch of {id}: {', '.join(paths)}")

@@ -54,11 +54,9 @@ def available_actions(state: State, running: bool, *, owned: bool, nested: bool)
             "leave": nested or not owned,
         }
     else:
-        conflict = state.verdict is not None and state.verdict.reason == "apply_conflict"
-        landable = state.status in ("completed", "review") or conflict
         offered = {
             "nudge": state.status not in ("completed", "review"),
-            "apply": landable and bool(state.patch) and not state.applied and not state.job.task_id,
+            "apply": state.can_apply,
             "undo": state.applied,
             "replay": True,
             "leave": True,

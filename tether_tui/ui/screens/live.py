@@ -216,17 +216,9 @@ class LiveScreen(Screen[None]):
         self.run_worker(self._land(undo=True), group="after")
 
     async def _land(self, *, undo: bool) -> None:
-        from tether_tui.runner.landing import apply_session, undo_session
-        from tether_tui.sessions.traces import open_trace
+        from tether_tui.ui.landing import land
 
-        await app_of(self).play(self.feed, owned=self.owned).wait()
-        try:
-            await (undo_session if undo else apply_session)(self.feed.id)
-            # The session is over, so what happened is in its log and not in its feed.
-            timeline = self.follower.timeline
-            timeline.events += open_trace(self.feed.id)[len(timeline) :]
-        except (TetherError, OSError) as error:
-            app_of(self).complain(error)
+        await land(self, self.feed.id, self.follower.timeline, undo=undo)
         self.sync()
 
     async def _resume(self, nudge: str) -> None:

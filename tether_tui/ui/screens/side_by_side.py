@@ -8,6 +8,7 @@ from textual.screen import Screen
 
 from tether_tui.core.timeline import Timeline
 from tether_tui.render.lanes import Lane, LaneSource
+from tether_tui.sessions.store import session_ids
 from tether_tui.ui import live_actions
 from tether_tui.ui.keys import bind
 from tether_tui.ui.widgets.columns import Columns
@@ -58,6 +59,8 @@ class SideBySide(Screen[None]):
         self.columns = Columns(timelines)
         self.lanes: Sequence[Lane] = ()
         self.offered: frozenset[str] = frozenset()
+        self._stored = frozenset(session_ids())
+        """A log from elsewhere has no patch on this machine, and its id must never be used as a path."""
 
     def sync(self) -> None:
         """Bring the screen up to date, through `show_lanes`."""
@@ -74,8 +77,12 @@ class SideBySide(Screen[None]):
         """Only one patch goes on the project: another is offered once that one is undone."""
         states = [timeline.state for timeline in self.timelines]
         state = states[self.columns.chosen]
-        landable = state.status in ("completed", "review") and state.patch and not state.job.task_id
-        offered = {"apply": landable and not any(each.applied for each in states), "undo": state.applied}
+        if state.id not in self._stored:
+            return frozenset()
+        offered = {
+            "apply": state.can_apply and not any(each.applied for each in states),
+            "undo": state.applied,
+        }
         return frozenset(action for action, on in offered.items() if on)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
@@ -133,14 +140,11 @@ class SideBySide(Screen[None]):
         self.app.run_worker(self._land(undo=True), group="landing")
 
     async def _land(self, *, undo: bool) -> None:
-        from tether_tui.sessions.log import read_log
-        from tether_tui.sessions.store import log_path
         from tether_tui.ui.landing import land
 
         timeline = self.timelines[self.columns.chosen]
-        if id := await land(self, timeline.state.id, undo=undo):
-            timeline.events += read_log(log_path(id))[len(timeline) :]
-            self.landed()
+        await land(self, timeline.state.id, timeline, undo=undo)
+        self.landed()
 
     def landed(self) -> None:
         self.sync()
