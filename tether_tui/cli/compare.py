@@ -70,7 +70,7 @@ def _job(
 
 def _compare_models(comparison: "Comparison", display: Display) -> int:
     from tether_tui.core.text import one_line
-    from tether_tui.render.plain import summary
+    from tether_tui.render.summary import summary
     from tether_tui.sessions.store import log_path
 
     if display.live:

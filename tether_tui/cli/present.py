@@ -32,7 +32,7 @@ class Display:
 
     def show(self, run: "Run") -> int:
         """Play `run` to its end. Returns the exit code."""
-        from tether_tui.render.plain import summary
+        from tether_tui.render.summary import summary
 
         if self.live:
             run, state = self._on_screen(run)

@@ -21,7 +21,7 @@ def command(session: str | None, headless: bool, verbose: bool) -> int:
     Closing the watcher leaves the session alone.
     """
     from tether_tui.core.state import fold_all
-    from tether_tui.render.plain import summary
+    from tether_tui.render.summary import summary
     from tether_tui.sessions.follow import Attachment
     from tether_tui.sessions.store import find_session, is_running
 

@@ -9,7 +9,7 @@ from tether_tui.core.chat import Call, Finish, Reply
 from tether_tui.core.text import clip, estimate_tokens, one_line, plural
 from tether_tui.render.diff import diff_blocks
 from tether_tui.render.figures import duration
-from tether_tui.render.gates import contract_lines, failure_reason, finding_lines, score
+from tether_tui.render.gates import GATE_NAMES, contract_lines, failure_reason, finding_lines, score
 from tether_tui.render.lines import BLANK, Line, fit, indent, prose, span, spread
 from tether_tui.render.markdown import markdown
 from tether_tui.render.plain import call_title
@@ -29,7 +29,6 @@ _MOST_TEXT = 16_000
 _MOST_ROWS = 400
 _GLIMPSE = 4
 _INSET: Line = (("  ", ""),)
-GATE_NAMES = {"baseline": "baseline", "step": "gate", "verdict": "final gate", "merged": "gate, merged"}
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from tether_tui.render.figures import duration
 from tether_tui.render.lines import BLANK, Line, Span, fit, hang, join, prose, span, spread
 
 MARKS: dict[GateStatus, Span] = {"green": ("✓", "good"), "red": ("✗", "bad"), "broken": ("!", "warn")}
+GATE_NAMES = {"baseline": "baseline", "step": "gate", "verdict": "final gate", "merged": "merge gate"}
 _CHECKS = {"passed": ("✓ ", "good"), "failed": ("✗ ", "bad"), "not_checked": ("○ ", "muted")}
 _OUTCOMES = {
     "passed": ("✓", "good", "was red"),

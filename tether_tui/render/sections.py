@@ -11,9 +11,16 @@ from tether_tui.core.files import FileDiff
 from tether_tui.core.gate import GateResult
 from tether_tui.render.diff import diff_blocks
 from tether_tui.render.document import Block, chunks
-from tether_tui.render.entries import CUT_SHORT, GATE_NAMES, streamed
+from tether_tui.render.entries import CUT_SHORT, streamed
 from tether_tui.render.figures import duration
-from tether_tui.render.gates import check_lines, contract_lines, finding_lines, result_lines, score
+from tether_tui.render.gates import (
+    GATE_NAMES,
+    check_lines,
+    contract_lines,
+    finding_lines,
+    result_lines,
+    score,
+)
 from tether_tui.render.lines import BLANK, Line, hang, prose, span, spread, text_of
 from tether_tui.render.remarks import remark_on
 from tether_tui.render.status import phase_name
