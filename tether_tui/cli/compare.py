@@ -12,11 +12,9 @@ from tether_tui.cli.present import Display, say
 from tether_tui.core.errors import TetherError
 
 if TYPE_CHECKING:
-    from tether_tui.core.events import Event
     from tether_tui.core.result import Result
     from tether_tui.core.settings import Job, Settings
     from tether_tui.runner.comparison import Comparison
-    from tether_tui.runner.run import Run
 
 _FEWEST, _MOST = 2, 4
 _PATH = click.Path(path_type=Path)
@@ -100,26 +98,13 @@ def _as_lines(comparison: "Comparison", display: Display) -> None:
 
     async def play() -> None:
         if writer := comparison.writer:
-            _print_events(writer, "test", display)
+            display.print_events(writer, "test  ")
             await writer.play()
         for run, letter in zip(await comparison.begin(), "ABCD", strict=False):
-            _print_events(run, letter, display)
+            display.print_events(run, f"{letter}  ")
         await comparison.play_runs()
 
     run_until_signalled(play())
-
-
-def _print_events(run: "Run", prefix: str, display: Display) -> None:
-    from tether_tui.render.plain import PlainPrinter
-
-    def print_lines(event: "Event") -> None:
-        say([f"{prefix}  {line}" for line in printer.lines(event)], err=display.as_json)
-
-    if display.verbose or not display.as_json:
-        printer = PlainPrinter(verbose=display.verbose)
-        for event in run.events:
-            print_lines(event)
-        run.subscribe(print_lines)
 
 
 def show_recorded(names: Sequence[str], *, as_json: bool, live: bool) -> int:

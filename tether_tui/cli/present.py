@@ -11,6 +11,7 @@ import click
 from tether_tui.cli.options import on_terminal
 
 if TYPE_CHECKING:
+    from tether_tui.core.events import Event
     from tether_tui.core.state import State
     from tether_tui.runner.run import Run
 
@@ -33,11 +34,13 @@ class Display:
     def show(self, run: "Run") -> int:
         """Play `run` to its end. Returns the exit code."""
         from tether_tui.render.summary import summary
+        from tether_tui.runner.signals import run_until_signalled
 
         if self.live:
             run, state = self._on_screen(run)
         else:
-            self._as_lines(run)
+            self.print_events(run)
+            run_until_signalled(run.play())
             state = run.state
         # With --json, standard output holds the result alone.
         say(summary(state), err=self.as_json)
@@ -46,27 +49,35 @@ class Display:
         return run.result.exit_code
 
     def _on_screen(self, run: "Run") -> "tuple[Run, State]":
-        """The person may have moved on to a fork, and may have applied or undone its patch since it ended."""
-        from tether_tui.core.state import fold_all
+        """The person may have moved on to a fork."""
         from tether_tui.runner.run import Run
-        from tether_tui.sessions.log import read_log
-        from tether_tui.sessions.store import log_path
         from tether_tui.ui.launch import show_live
 
         last = show_live(run)
         assert isinstance(last, Run)
-        return last, fold_all(read_log(log_path(last.id)))
+        return last, logged_state(last.id)
 
-    def _as_lines(self, run: "Run") -> None:
+    def print_events(self, run: "Run", prefix: str = "") -> None:
+        """Those so far, and from now on each as it comes."""
         from tether_tui.render.plain import PlainPrinter
-        from tether_tui.runner.signals import run_until_signalled
+
+        def print_lines(event: "Event") -> None:
+            say([prefix + line for line in printer.lines(event)], err=self.as_json)
 
         if self.verbose or not self.as_json:
             printer = PlainPrinter(verbose=self.verbose)
             for event in run.events:
-                say(printer.lines(event), err=self.as_json)
-            run.subscribe(lambda event: say(printer.lines(event), err=self.as_json))
-        run_until_signalled(run.play())
+                print_lines(event)
+            run.subscribe(print_lines)
+
+
+def logged_state(id: str) -> "State":
+    """A patch that was applied or undone on the screen is in the session's log, and not in its feed."""
+    from tether_tui.core.state import fold_all
+    from tether_tui.sessions.log import read_log
+    from tether_tui.sessions.store import log_path
+
+    return fold_all(read_log(log_path(id)))
 
 
 def say(lines: list[str], *, err: bool = False) -> None:

@@ -6,6 +6,7 @@ import click
 
 from tether_tui.cli.arguments import session_argument
 from tether_tui.cli.options import headless_option, on_terminal, verbose_option
+from tether_tui.cli.present import logged_state
 
 if TYPE_CHECKING:
     from tether_tui.core.feed import Feed
@@ -30,9 +31,11 @@ def command(session: str | None, headless: bool, verbose: bool) -> int:
         from tether_tui.ui.launch import show_live
 
         feed = show_live(feed, owned=False)
+        state = logged_state(feed.id)
     else:
         _print_as_it_goes(feed, verbose)
-    click.echo("\n".join(summary(fold_all(feed.events), running=is_running(feed.id))))
+        state = fold_all(feed.events)
+    click.echo("\n".join(summary(state, running=is_running(feed.id))))
     return 0
 
 
