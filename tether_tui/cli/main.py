@@ -12,7 +12,7 @@ import click
 from tether_tui import __version__
 
 # Each name is a module of this package with a `command`. The summaries stand here so that
-# `--help` and completion import none of them.
+# `--help` imports none of them.
 SECTIONS = {
     "Fix": {
         "demo": "Fix the bundled prices task, with no set-up.",
