@@ -2,12 +2,14 @@ import pytest
 from msgspec.structs import replace
 
 from tests.support import stories
+from tether_tui.cli.demo import RECORDING
 from tether_tui.core import events as ev
 from tether_tui.core.gate import CommandRun, GateResult
 from tether_tui.core.state import fold_all
 from tether_tui.render.gates import gate_panel
 from tether_tui.render.lines import text_of, width_of
 from tether_tui.render.status import header, notices, status_line
+from tether_tui.sessions.log import read_log
 
 
 def said(lines):
@@ -44,3 +46,10 @@ def test_the_gate_panel_gives_each_check_and_test_its_state_in_words():
     text = said(gate_panel(state, 90))
     assert text.startswith("✗ pytest 1/3") and "✗ t_skip skipped ~ t_odd flaky" in text
     assert "failed: a new literal" in text and "not checked: no call could be recorded" in text
+
+
+def test_the_checks_of_a_real_green_all_fit_in_a_small_pane():
+    state = fold_all(read_log(RECORDING))
+    lines = gate_panel(state, 48)
+    assert len(lines) <= 8 and max(map(width_of, lines)) <= 48
+    assert state.gate.checks and all(f"✓ {check.name}" in said(lines) for check in state.gate.checks)

@@ -3,7 +3,7 @@ import pytest
 
 from tests.support import stories
 from tether_tui.core import events as ev
-from tether_tui.core.chat import Call, Reply
+from tether_tui.core.chat import Call, Reply, Usage
 from tether_tui.core.timeline import Timeline
 from tether_tui.render.lines import text_of, width_of
 from tether_tui.render.transcript import TranscriptDocument
@@ -35,6 +35,14 @@ def test_a_narrow_column_still_draws(story, width):
     document = TranscriptDocument(Timeline(story().events))
     document.seek(len(document.timeline))
     assert max(map(width_of, lines_of(document, width))) <= max(width, 24)
+
+
+@pytest.mark.parametrize("width", [34, 58, 100])
+def test_an_attempts_label_and_a_gates_score_are_never_cut(width):
+    label = "correct total_with_tax in prices.py"
+    story = stories.Story().begin(label).add(ev.ReplyFinished(Reply(usage=Usage(192, 46))))
+    text = " ".join(told(story.gate(stories.green(), "verdict").events, width).split())
+    assert label in text and "final gate ✓ green, 2 of 2" in text
 
 
 def test_a_retry_voids_the_text_before_it_and_says_why():

@@ -64,9 +64,9 @@ OPTIONS = {
     "write_test": _flag("--write-test", help="First have a regression test written and frozen."),
     "test_model": _option("--test-model", metavar="PROVIDER/NAME", help="The model that writes that test."),
     "frozen_check": _option(
-        "--frozen-check", metavar="ID_OR_PATH", help="Reuse a frozen test, or bring your own."
+        "--frozen-check", metavar="ID_OR_PATH", help="Reuse a frozen check, or bring your own."
     ),
-    "rounds": _option("--rounds", type=int, metavar="N", help="Revisions against the frozen test.  [5]"),
+    "rounds": _option("--rounds", type=int, metavar="N", help="Revisions against the frozen check.  [5]"),
     "round_steps": _option("--round-steps", type=int, metavar="N", help="Steps in each revision.  [6]"),
 }
 

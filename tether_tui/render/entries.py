@@ -10,7 +10,7 @@ from tether_tui.core.text import clip, estimate_tokens, one_line, plural
 from tether_tui.render.diff import diff_blocks
 from tether_tui.render.figures import duration
 from tether_tui.render.gates import GATE_NAMES, contract_lines, failure_reason, finding_lines, score
-from tether_tui.render.lines import BLANK, Line, fit, indent, prose, span, spread
+from tether_tui.render.lines import BLANK, Line, annotate, fit, indent, prose, span, spread
 from tether_tui.render.markdown import markdown
 from tether_tui.render.plain import call_title
 from tether_tui.render.remarks import remark_on
@@ -79,6 +79,11 @@ def call_line(call: Call) -> Line:
     return (name, "tool"), (f" {subject}", "")
 
 
+def repeats_itself(done: ev.CallFinished) -> bool:
+    """Whether the summary is only the start of the output, which is shown beneath it."""
+    return one_line(done.output or done.result).startswith(one_line(done.summary).removesuffix("…"))
+
+
 def streamed(events: Sequence[ev.Event]) -> Reply:
     """The reply so far, when it has not finished."""
     deltas: list[ev.TextStreamed] = []
@@ -98,10 +103,7 @@ def _reply(start: ev.StepStarted, events: Sequence[ev.Event], view: View) -> lis
     finished = isinstance(last, ev.ReplyFinished)
     reply = last.reply if isinstance(last, ev.ReplyFinished) else streamed(events)
     writing = view.live and not finished
-    label = (span(f"{one_line(start.label, 200)} ", "accent"),) if start.label else BLANK
-    rows = [
-        spread(label, _cost(reply, last.at - start.at) if finished else BLANK, view.width, ("─", "faint"))
-    ]
+    rows = _rule(start.label, _costs(reply, last.at - start.at) if finished else [], view.width)
     if thinking := reply.thinking.strip():
         rows += _drawer(
             f"thinking (~{plural(estimate_tokens(thinking), 'token')})", thinking, "thinking", view
@@ -125,11 +127,20 @@ def _ends(text: str) -> str:
     return f"{text[:half]}\n[… {gap:,} characters left out …]\n{text[half + gap :]}" if gap > 0 else text
 
 
-def _cost(reply: Reply, seconds: float) -> Line:
+def _rule(label: str, costs: Sequence[Line], width: int) -> list[Line]:
+    """What opens a step. The label is never cut, as it is all that says what an attempt is trying."""
+    *above, last = prose(one_line(label, 200), width - 1, "accent")
+    return [*above, annotate((*last, (" ", "")) if label else BLANK, costs, width, ("─", "faint"))]
+
+
+def _costs(reply: Reply, seconds: float) -> list[Line]:
+    """In full, and in brief."""
     usage, about = reply.usage, "~" * reply.usage.estimated
     tokens = f"{about}{usage.prompt:,} in · {about}{usage.completion:,} out" if usage.prompt else ""
-    figures = " · ".join(filter(None, [tokens, duration(seconds) if seconds else ""]))
-    return ((f" {figures}", "muted"),) if figures else BLANK
+    time = duration(seconds) if seconds else ""
+    return [
+        ((f" {figures}", "muted"),) for figures in (" · ".join(filter(None, [tokens, time])), time) if figures
+    ]
 
 
 def _call(call: Call, events: Sequence[ev.Event], view: View) -> list[Line]:
@@ -144,8 +155,7 @@ def _call(call: Call, events: Sequence[ev.Event], view: View) -> list[Line]:
     quiet = call.name in ("read", "edit", "test", "done", "submit") and not last.friction
     if not output or (quiet and not view.opened):
         return [spread((mark, *title), summary, view.width)]
-    if one_line(output).startswith(one_line(last.summary).removesuffix("…")):
-        summary = BLANK  # It would only repeat the row below.
+    summary = BLANK if repeats_itself(last) else summary
     rows = _folded(prose(output, view.width - 2, "muted"), _GLIMPSE, view)
     return [spread((mark, *title), summary, view.width), *indent(rows, _INSET)]
 
@@ -171,7 +181,7 @@ def _gate(name: str, events: Sequence[ev.Event], view: View) -> list[Line]:
         text = "\n".join([result.feedback, *(run.output for run in result.runs if result.status == "broken")])
         rows = prose(clip(text.strip(), _MOST_TEXT), view.width - 2, "muted") if text.strip() else []
     shown = 12 if result.status == "broken" else 3
-    head = spread(title, ((duration(result.seconds), "muted"),), view.width)
+    head = annotate(title, [((duration(result.seconds), "muted"),)], view.width)
     return [head, *indent(_folded(rows, shown, view), _INSET)]
 
 

@@ -1,13 +1,13 @@
 """What the gate found: its commands, tests, checks and findings."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
 from tether_tui.core.gate import Check, CommandRun, Contract, Failure, Finding, GateResult, GateStatus
 from tether_tui.core.state import State
 from tether_tui.core.text import clip, one_line, plural
 from tether_tui.render.figures import duration
-from tether_tui.render.lines import BLANK, Line, Span, fit, hang, join, prose, span, spread
+from tether_tui.render.lines import BLANK, Line, Span, fit, hang, join, prose, span, spread, width_of
 
 MARKS: dict[GateStatus, Span] = {"green": ("✓", "good"), "red": ("✗", "bad"), "broken": ("!", "warn")}
 GATE_NAMES = {"baseline": "baseline", "step": "gate", "verdict": "final gate", "merged": "merge gate"}
@@ -32,7 +32,7 @@ def score(result: GateResult) -> Line:
 def gate_panel(state: State, width: int) -> list[Line]:
     sections = [
         _gate(state, width),
-        check_lines(state.gate.checks if state.gate else (), width),
+        _brief_checks(state.gate.checks if state.gate else (), width),
         _frozen_check(state, width),
         finding_lines(findings_of(state), width),
     ]
@@ -97,6 +97,19 @@ def failure_reason(failure: Failure) -> str:
     if failure.expected is not None and failure.actual is not None:
         return f"expected {one_line(failure.expected, 60)}, got {one_line(failure.actual, 60)}"
     return one_line(": ".join(filter(None, [failure.kind, failure.message])), 160)
+
+
+def _brief_checks(checks: Sequence[Check], width: int) -> list[Line]:
+    """Those that passed share rows and give no reason, which keeps the others in view. The trace has it."""
+    rows: list[Line] = []
+    for check in checks:
+        if check.state == "passed":
+            tick = (_CHECKS["passed"], span(check.name))
+            if rows and width_of(longer := join([rows[-1], tick])) <= width:
+                rows[-1] = longer
+            else:
+                rows.append(fit(tick, width))
+    return rows + check_lines((check for check in checks if check.state != "passed"), width)
 
 
 def _gate(state: State, width: int) -> list[Line]:

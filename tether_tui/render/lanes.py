@@ -144,11 +144,11 @@ def lane_head(lane: Lane, chosen: bool, width: int) -> list[Line]:
 
 
 def _progress(state: State) -> Line:
-    """Against a frozen test the gate is green from the start, so it is that test which tells."""
+    """Against a frozen check the gate is green from the start, so it is that check which tells."""
     if state.check is None or (state.gate and not state.gate.green):
         return progress(state)
     mark, role = MARKS[state.check_result.status] if state.check_result else ("○", "muted")
-    return ((f"{mark} frozen test", role),)
+    return ((f"{mark} frozen check", role),)
 
 
 def _figures(lane: Lane) -> list[Line]:

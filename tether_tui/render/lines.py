@@ -80,6 +80,12 @@ def spread(left: Line, right: Line, width: int, fill: Span = (" ", "")) -> Line:
     return (*left, (fill[0] * (width - width_of(left) - width_of(right)), fill[1]), *right)
 
 
+def annotate(line: Line, notes: Iterable[Line], width: int, fill: Span = (" ", "")) -> Line:
+    """Like `spread`, but `line` never gives way: at the right stands the first of `notes` that fits."""
+    note = next((note for note in notes if width_of(line) + width_of(note) < width), BLANK)
+    return spread(line, note, width, fill)
+
+
 def join(parts: Iterable[Line], separator: Span = ("  ", "")) -> Line:
     spans: list[Span] = []
     for part in filter(None, parts):

@@ -10,6 +10,7 @@ from tether_tui.core.timeline import Timeline
 from tether_tui.render.gates import MARKS
 from tether_tui.render.lines import BLANK, Line, Span, fit, pad, span
 from tether_tui.render.plain import call_title
+from tether_tui.render.timeline import EDIT, NUDGE, STALL
 
 TRACK_LABEL = 3
 _WIDEST_STEP = 10
@@ -17,10 +18,7 @@ _LONGEST_PAUSE = 1.0
 _SHORTEST_STEP = 0.5
 """Seconds. A trace that holds no times would otherwise be over at once."""
 _PLAIN: Span = ("•", "muted")
-_NUDGE: Span = ("»", "nudge")
-_EDIT: Span = ("±", "accent")
-_STALL: Span = ("⚠", "warn")
-_BY_WEIGHT = [_PLAIN, _EDIT, MARKS["red"], MARKS["broken"], MARKS["green"], _STALL]
+_BY_WEIGHT = [_PLAIN, EDIT, MARKS["red"], MARKS["broken"], MARKS["green"], STALL]
 
 
 def parting_step(timelines: Sequence[Timeline]) -> int | None:
@@ -63,7 +61,7 @@ def step_line(timeline: Timeline, step: int) -> Line:
         return BLANK
     label = next((event.label for event in events if isinstance(event, ev.StepStarted)), "")
     said = "; ".join(map(call_title, reply.calls)) or label or reply.text if reply else "no reply"
-    nudged = (_NUDGE, (" ", "")) if _nudges(timeline, step) else BLANK
+    nudged = (NUDGE, (" ", "")) if _nudges(timeline, step) else BLANK
     return *nudged, _mark(events), span(f" {one_line(said)}")
 
 
@@ -72,11 +70,11 @@ def _mark(events: Sequence[ev.Event]) -> Span:
     for event in events:
         match event:
             case ev.StallWarned() | ev.Stalled():
-                return _STALL
+                return STALL
             case ev.GateFinished():
                 mark = MARKS[event.result.status]
             case ev.FilesChanged() if mark is _PLAIN:
-                mark = _EDIT
+                mark = EDIT
     return mark
 
 
@@ -169,5 +167,5 @@ class Lockstep:
             cells[scale.cell_of(step)] = marks[step]
         for step in range(1, len(marks)):
             if _nudges(self.timelines[index], step):
-                cells[(scale.cell_of(step - 1) + scale.cell_of(step) + 1) // 2] = _NUDGE
+                cells[(scale.cell_of(step - 1) + scale.cell_of(step) + 1) // 2] = NUDGE
         return (ascii_uppercase[index].ljust(TRACK_LABEL), "bold"), *cells

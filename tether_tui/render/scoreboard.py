@@ -13,7 +13,7 @@ from tether_tui.render.lanes import Lane, short_name
 from tether_tui.render.lines import BLANK, Line, pad, span, wrap
 from tether_tui.render.status import progress
 
-_LABEL = 12
+_LABEL = 13
 WIDEST_CELL = 36
 _NOTHING: Line = (("–", "muted"),)
 
@@ -47,7 +47,7 @@ _ROWS: dict[str, Callable[[Lane], Line]] = {
     "session": lambda lane: (span(one_line(lane.state.id, 40), "muted"),),
     "verdict": lambda lane: lane.standing[:1],
     "gate": _gate,
-    "frozen test": lambda lane: score(lane.state.check_result) if lane.state.check_result else BLANK,
+    "frozen check": lambda lane: score(lane.state.check_result) if lane.state.check_result else BLANK,
     "patch": _patch,
     "steps": lambda lane: _figure(str(lane.state.step)),
     "tok in/out": _tokens,

@@ -11,7 +11,7 @@ from tether_tui.core.files import FileDiff
 from tether_tui.core.gate import GateResult
 from tether_tui.render.diff import diff_blocks
 from tether_tui.render.document import Block, chunks
-from tether_tui.render.entries import CUT_SHORT, streamed
+from tether_tui.render.entries import CUT_SHORT, repeats_itself, streamed
 from tether_tui.render.figures import duration
 from tether_tui.render.gates import (
     GATE_NAMES,
@@ -104,8 +104,8 @@ def muted(text: str) -> Line:
 def _sections(event: ev.Event) -> Iterator[Section]:
     match event:
         case ev.ConversationStarted():
-            yield Section("System prompt of a new conversation", event.system)
-            yield Section("Prompt", event.prompt)
+            yield Section("System prompt, for the next step", event.system)
+            yield Section("Prompt, for the next step", event.prompt)
         case ev.ToolsChanged():
             names = ", ".join(tool.name for tool in event.tools)
             yield Section("System prompt from here on", event.system, note=muted(names))
@@ -117,7 +117,7 @@ def _sections(event: ev.Event) -> Iterator[Section]:
             yield Section("Approval asked", _json(event.call.arguments), note=muted(event.call.name))
         case ev.CallFinished():
             facts = [
-                event.summary,
+                "" if repeats_itself(event) else event.summary,
                 event.friction.replace("_", " "),
                 duration(event.seconds) if event.seconds else "",
             ]
@@ -133,7 +133,7 @@ def _sections(event: ev.Event) -> Iterator[Section]:
         case ev.CheckFinished():
             yield from _gate("Frozen check", event.result)
         case ev.CheckQualified() | ev.CheckFrozen():
-            title = "Frozen test" if isinstance(event, ev.CheckFrozen) else "Qualified test"
+            title = "The check is frozen" if isinstance(event, ev.CheckFrozen) else "The test qualifies"
             yield Section(title, drawing=partial(contract_lines, event.contract), diffs=event.diffs)
         case ev.PhaseStarted():
             yield Section(f"Phase: {phase_name(event)}")

@@ -7,27 +7,27 @@ from tether_tui.core.timeline import Timeline
 from tether_tui.render.gates import MARKS
 from tether_tui.render.lines import Line, Span, cut, join
 
-_STALL: Span = ("⚠", "warn")
+STALL: Span = ("⚠", "warn")
 _PHASE: Span = ("◆", "accent")
-_NUDGE: Span = ("»", "nudge")
-_EDIT: Span = ("±", "accent")
-_BY_RANK = [_EDIT, MARKS["red"], MARKS["broken"], _NUDGE, MARKS["green"], _PHASE, _STALL]
+NUDGE: Span = ("»", "nudge")
+EDIT: Span = ("±", "accent")
+_BY_RANK = [EDIT, MARKS["red"], MARKS["broken"], NUDGE, MARKS["green"], _PHASE, STALL]
 _MARKS: dict[type[ev.Event], Span] = {
-    ev.FilesChanged: _EDIT,
-    ev.NudgeDelivered: _NUDGE,
+    ev.FilesChanged: EDIT,
+    ev.NudgeDelivered: NUDGE,
     ev.PhaseStarted: _PHASE,
-    ev.StallWarned: _STALL,
-    ev.Stalled: _STALL,
+    ev.StallWarned: STALL,
+    ev.Stalled: STALL,
 }
 
 LEGEND: Line = join(
     (mark, (f" {name}", "muted"))
     for name, mark in {
-        "edit": _EDIT,
+        "edit": EDIT,
         "red": MARKS["red"],
         "green": MARKS["green"],
-        "nudge": _NUDGE,
-        "stall": _STALL,
+        "nudge": NUDGE,
+        "stall": STALL,
     }.items()
 )
 
