@@ -88,5 +88,6 @@ async def test_looks(home, snapshot, theme, size):
         await pilot.press("right", "down", "down")
         await until(pilot, "tampered")
         await until(pilot, "Help")
+        assert "6 left out" in text_on(pilot.app)
         await pilot.pause()
         assert svg_of(pilot.app) == snapshot(extension_class=Svg)

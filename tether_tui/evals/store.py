@@ -103,6 +103,7 @@ def _locked(folder: Path) -> Iterator[None]:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             raise TetherError(
-                f"Eval {folder.name} is still running.", "Wait for it, or look with `tether eval --show`."
+                f"Eval {folder.name} is still running.",
+                f"Wait for it, or look with `tether eval --show {folder.name}`.",
             ) from None
         yield

@@ -11,7 +11,7 @@ from tether_tui.render.figures import duration
 from tether_tui.render.lanes import short_name
 from tether_tui.render.lines import BLANK, Line, Span, fit, join, pad, prose, span, spread, width_of
 
-_STATUSES: dict[Status, Span] = {
+STATUSES: dict[Status, Span] = {
     "running": ("◐ running", "accent bold"),
     "completed": ("✓ completed", "good"),
     "review": ("⚑ review", "warn"),
@@ -51,7 +51,7 @@ def headings(width: int) -> list[Line]:
 def session_row(session: Result, now: float, width: int, *, chosen: bool, marked: bool) -> Line:
     cells: list[Line] = [
         (span(session.id, "muted"),),
-        (_STATUSES[session.status],),
+        (STATUSES[session.status],),
         (span(one_line(session.model if width >= _WITH_PROJECT else short_name(session.model))),),
         (span(one_line(session.task_id or PurePath(session.project).name), "bold"),),
         (span(one_line(session.goal or session.message, width)),),

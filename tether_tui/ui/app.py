@@ -33,6 +33,7 @@ HELP = bind("help", "f1,question_mark", "Help", "List the keys", action="app.hel
 QUIT = bind(
     "quit", "ctrl+q", "Quit", "Quit, aborting what runs in this process", action="app.quit", priority=True
 )
+LEAVE = bind("leave", "q,ctrl+l", "Leave", "Leave this screen", action="app.back")
 ABORT = bind("abort", "ctrl+x", "Abort", "End the session at once", priority=True)
 ABORT_BENEATH = replace(ABORT, action="app.abort", show=False, priority=False)
 
@@ -63,6 +64,7 @@ class TetherApp(App[None]):
         ),
     ]
     CSS = """
+    #header { background: $surface; padding: 0 1; }
     Toast { background: $panel; }
     App:nocolor Button:focus { text-style: bold reverse; }
     """

@@ -1,4 +1,4 @@
-"""What can be done on the home screen, and when. The list has the focus, so the keys are letters."""
+"""What can be done on the home screen, and when. The list has the focus, so each has a letter."""
 
 from collections.abc import Sequence
 
@@ -10,10 +10,10 @@ MOST_MARKED = 4
 
 _ON_A_SESSION = [
     bind("open_session", "enter", "Open", "Open the session; a running one can be steered"),
-    bind("replay_session", "p", "Replay", "Play the session back"),
+    bind("replay_session", "p,f4", "Replay", "Play the session back"),
     bind("resume_session", "r", "Resume", "Go on with a session that stopped"),
-    bind("apply_session", "a", "Apply", "Put its patch on its project"),
-    bind("undo_session", "u", "Undo", "Take its patch off its project"),
+    bind("apply_session", "a,ctrl+a", "Apply", "Put its patch on its project"),
+    bind("undo_session", "u,ctrl+u", "Undo", "Take its patch off its project"),
     bind("delete_session", "d,delete", "Delete", "Delete the session, after asking"),
     bind(
         "compare",

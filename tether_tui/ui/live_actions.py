@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from tether_tui.core.state import State
 from tether_tui.render.status import is_resting
-from tether_tui.ui.app import ABORT, HELP, QUIT
+from tether_tui.ui.app import ABORT, HELP, LEAVE, QUIT
 from tether_tui.ui.forking import FORK
 from tether_tui.ui.keys import bind
 from tether_tui.ui.widgets.session import NEXT_PANE, SPLIT_DIFF
@@ -30,7 +30,7 @@ _CONDITIONAL = [
     bind("undo", "ctrl+u", "Undo", "Take the patch off the project"),
     bind("replay", "f4", "Replay", "Play the session back, once it is over"),
     ABORT,
-    bind("leave", "q,ctrl+l", "Leave", "Leave this screen; a running session goes on"),
+    replace(LEAVE, action="leave", tooltip="Leave this screen; a running session goes on"),
 ]
 LIVE_IDS = frozenset(str(binding.id) for binding in _CONDITIONAL)
 BINDINGS = [*_CONDITIONAL, TRACE, replace(FORK, show=False), NEXT_PANE, SPLIT_DIFF, HELP, QUIT]

@@ -6,10 +6,11 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 from textual.content import Content
 from textual.screen import ModalScreen
+from textual.widgets import Label
 
 from tether_tui.ui.app import ABORT_BENEATH
 from tether_tui.ui.keys import bind, key_for
-from tether_tui.ui.widgets.controls import ActionButton
+from tether_tui.ui.widgets.controls import ActionButton, TextBox
 
 Answer = TypeVar("Answer")
 
@@ -35,6 +36,9 @@ class Dialog(ModalScreen[Answer | None]):
         }
         &.tall #frame { height: 40; }
         TextBox { margin-top: 1; padding: 0 1; }
+        .field { height: 1; margin-top: 1; }
+        .field Label { width: 9; color: $muted; }
+        .field TextBox { width: 1fr; margin-top: 0; }
         #buttons { height: 1; margin-top: 1; align-horizontal: right; }
     }
     """
@@ -56,3 +60,7 @@ class Dialog(ModalScreen[Answer | None]):
 
     def action_close(self) -> None:
         self.dismiss(None)
+
+
+def field(label: str, box: TextBox) -> Horizontal:
+    return Horizontal(Label(label), box, classes="field")

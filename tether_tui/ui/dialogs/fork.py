@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from textual.app import ComposeResult
 
 from tether_tui.render.lines import prose
-from tether_tui.ui.dialogs.base import Dialog
+from tether_tui.ui.dialogs.base import Dialog, field
 from tether_tui.ui.dialogs.question import CONFIRM
 from tether_tui.ui.widgets.controls import TextBox
 from tether_tui.ui.widgets.paint import Lines
@@ -28,7 +28,7 @@ class ForkDialog(Dialog[Fork]):
     def __init__(self, step: int, model: str) -> None:
         super().__init__()
         self._step, self._parent_model = step, model
-        self._nudge = TextBox(placeholder="A nudge for the fork, if you like")
+        self._nudge = TextBox(placeholder="What it should do otherwise, if you like")
         self._model = TextBox(model, "provider/name")
 
     def body(self) -> ComposeResult:
@@ -36,7 +36,7 @@ class ForkDialog(Dialog[Fork]):
         text = f"A new session, with the files and history as they were {when}. This one stays as it is."
         intro = Lines()
         intro.show(lambda width: prose(text, width))
-        yield from (intro, self._nudge, self._model)
+        yield from (intro, field("Nudge", self._nudge), field("Model", self._model))
 
     def on_input_submitted(self) -> None:
         self.action_confirm()

@@ -8,7 +8,7 @@ from textual.binding import Binding
 from textual.screen import Screen
 
 from tether_tui.render.document import Blocks, fixed
-from tether_tui.render.lines import BLANK, Line, hang, pad, prose, span, spread
+from tether_tui.render.lines import BLANK, Line, hang, pad, prose, span, spread, width_of
 from tether_tui.ui.dialogs.base import Dialog
 from tether_tui.ui.keys import keys_for
 from tether_tui.ui.widgets.pager import Pager
@@ -37,5 +37,7 @@ class HelpDialog(Dialog[None]):
 
 def _row(key: str, binding: Binding, width: int) -> list[Line]:
     id = ((str(binding.id), "muted"),)
-    first, *rest = hang(pad((span(key, "accent bold"),), 9), (span(binding.tooltip),), width - 17)
+    first, *rest = hang(
+        pad((span(key, "accent bold"),), 9), (span(binding.tooltip),), width - width_of(id) - 2
+    )
     return [spread(first, id, width), *rest]

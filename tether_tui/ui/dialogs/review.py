@@ -73,7 +73,14 @@ class ReviewDialog(Dialog[ReviewCheck]):
 class EditDialog(Dialog[dict[str, str]]):
     """Answers with the new text of each file that was changed."""
 
-    DEFAULT_CSS = "EditDialog TextArea { height: 1fr; background: $background; }"
+    DEFAULT_CSS = """
+    EditDialog TextArea {
+        height: 1fr;
+        background: $background;
+        border: round $faint;
+        &:focus { border: round $primary; }
+    }
+    """
     DEFAULT_CLASSES = "tall"
     BINDINGS = [bind("save", "ctrl+s", "Accept", "Accept the test with these edits", priority=True)]
     HEADING = "Edit the test"

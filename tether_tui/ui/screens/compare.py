@@ -6,6 +6,7 @@ from time import monotonic
 
 from textual import events
 from textual.app import ComposeResult
+from textual.binding import Binding
 from textual.message import Message
 
 from tether_tui.core.events import Event
@@ -14,6 +15,7 @@ from tether_tui.render.lines import BLANK, Line, join, span, spread
 from tether_tui.render.lockstep import TRACK_LABEL, Lockstep, parting_words
 from tether_tui.render.playback import SPEEDS
 from tether_tui.render.timeline import LEGEND
+from tether_tui.ui.app import LEAVE
 from tether_tui.ui.keys import bind
 from tether_tui.ui.pacer import FRAME
 from tether_tui.ui.screens.replay import ReplayScreen
@@ -53,7 +55,8 @@ class CompareScreen(SideBySide):
         *borrow(ReplayScreen.BINDINGS, "play", "step_back", "step_on", "to_start", "to_end"),
         bind("parting", "p", "Parting", "Go to the step where the sessions part"),
         *BINDINGS,
-        *borrow(ReplayScreen.BINDINGS, "back"),
+        LEAVE,
+        Binding("escape", "app.back", show=False),
         *borrow(ReplayScreen.BINDINGS, "faster", "slower", show=False),
     ]
 

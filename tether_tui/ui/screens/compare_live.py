@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Sequence
 
 from textual.app import ComposeResult
-from textual.containers import Horizontal
 
 from tether_tui.core import steering
 from tether_tui.core.errors import TetherError
@@ -14,20 +13,9 @@ from tether_tui.ui.feeds import Follower, Player
 from tether_tui.ui.keys import bind
 from tether_tui.ui.screens.side_by_side import BINDINGS, SideBySide, borrow
 from tether_tui.ui.widgets.columns import SCOREBOARD
-from tether_tui.ui.widgets.controls import ActionButton, TextBox
+from tether_tui.ui.widgets.controls import Controls, TextBox
 from tether_tui.ui.widgets.keybar import KeyBar
 from tether_tui.ui.widgets.nudges import NudgeBox
-
-_BUTTONS = {
-    "nudge": "Nudge",
-    "nudge_all": "Nudge all",
-    "apply": "Apply",
-    "undo": "Undo",
-    "trace": "Trace",
-    "replay": "Replay",
-    "abort": "Abort",
-    "abort_all": "Abort all",
-}
 
 
 class _Box(TextBox):
@@ -35,13 +23,6 @@ class _Box(TextBox):
 
 
 class LiveCompareScreen(SideBySide):
-    DEFAULT_CSS = """
-    LiveCompareScreen #controls {
-        height: 1;
-        padding: 0 1;
-        TextBox { width: 1fr; padding: 0 1; }
-    }
-    """
     AUTO_FOCUS = "TextBox"
     BINDINGS = [
         *borrow(live_actions.BINDINGS, "nudge_now", show=False),
@@ -52,7 +33,7 @@ class LiveCompareScreen(SideBySide):
         *borrow(live_actions.BINDINGS, "replay", "leave"),
         QUIT,
     ]
-    CONDITIONAL = frozenset({*_BUTTONS, "nudge_now", "leave"})
+    CONDITIONAL = frozenset({*Controls.LABELS, "nudge_now", "leave"})
 
     def __init__(
         self, feeds: Sequence[Feed], *, on_error: Callable[[TetherError], None] = lambda _: None
@@ -62,13 +43,13 @@ class LiveCompareScreen(SideBySide):
         self._followers = [Follower(feed, self.sync) for feed in feeds]
         super().__init__([follower.timeline for follower in self._followers])
         self._box = _Box()
-        self._buttons = [ActionButton(label, action) for action, label in _BUTTONS.items()]
+        self._controls = Controls(self._box)
         self._players: list[Player] = []
         self._over = False
 
     def compose(self) -> ComposeResult:
         yield self.columns
-        yield Horizontal(self._box, *self._buttons, id="controls")
+        yield self._controls
         yield KeyBar()
 
     def on_mount(self) -> None:
@@ -94,15 +75,13 @@ class LiveCompareScreen(SideBySide):
             for source, follower, player in zip(self.sources, self._followers, self._players, strict=True)
         ]
         self.show_lanes(lanes, [len(timeline) for timeline in self.timelines])
-        for button in self._buttons:
-            button.display = button.id in self.offered
         chosen = lanes[self.columns.chosen]
         hint = (
             f"tell {chosen.letter} something…"
             if chosen.index in self._at_work
             else f"{chosen.letter} has ended"
         )
-        self._box.placeholder = f"> {hint}"
+        self._controls.show(self.offered, hint)
         if not self._at_work and not self._over:
             self._finish()
 

@@ -1,6 +1,7 @@
 """An eval as a grid of tasks and models, live or finished. Each cell opens its session."""
 
 import asyncio
+from dataclasses import replace
 from functools import partial
 
 from textual.app import ComposeResult
@@ -12,8 +13,7 @@ from tether_tui.evals.evaluation import Evaluation
 from tether_tui.evals.report import notes
 from tether_tui.evals.results import Cell, Results
 from tether_tui.render.lines import Line
-from tether_tui.ui.app import HELP, app_of
-from tether_tui.ui.keys import bind
+from tether_tui.ui.app import HELP, LEAVE, app_of
 from tether_tui.ui.opening import open_session
 from tether_tui.ui.widgets import eval_lines
 from tether_tui.ui.widgets.keybar import KeyBar
@@ -33,7 +33,7 @@ class EvalScreen(Screen[None]):
     }
     """
     BINDINGS = [
-        bind("leave_eval", "q", "Leave", "Leave; an eval that is running can be resumed", action="app.back"),
+        replace(LEAVE, tooltip="Leave; an eval that is running stops, and can be resumed"),
         HELP,
     ]
 
@@ -43,7 +43,7 @@ class EvalScreen(Screen[None]):
         self.grid = LineTable("Sessions", cursor="cell")
         self._evaluation = evaluation
         self._rows = eval_lines.grid_rows(results.plan)
-        self._header, self._about = Lines(), Lines(id="about")
+        self._header, self._about = Lines(id="header"), Lines(id="about")
         self._scoreboard, self._remarks = Lines(id="scoreboard"), Lines(id="remarks")
         self._shown_activity: dict[Cell, Line] = {}
         self._idle = asyncio.Event()

@@ -33,7 +33,6 @@ _REFRESH_SECONDS = 0.5
 class HomeScreen(Screen[None]):
     DEFAULT_CSS = """
     HomeScreen {
-        #header { background: $surface; padding: 0 1; }
         #sessions { height: 1fr; border: round $faint; &:focus-within { border: round $primary; } }
         #headings { padding-right: 2; }
         #details { padding: 0 2; }

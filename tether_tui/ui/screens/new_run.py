@@ -8,22 +8,21 @@ from pathlib import Path
 
 from textual.app import ComposeResult
 from textual.binding import Binding
-from textual.containers import Horizontal
-from textual.widgets import Input, Label
+from textual.widgets import Input
 
 from tether_tui.config.resolve import override, resolve_settings
 from tether_tui.config.user import load_config
 from tether_tui.core.errors import TetherError
 from tether_tui.core.feed import Feed
 from tether_tui.core.settings import Job, Settings
+from tether_tui.evals.task import DEFAULT_PROMPT
 from tether_tui.render.lines import prose
-from tether_tui.ui.dialogs.base import Dialog
+from tether_tui.ui.dialogs.base import Dialog, field
 from tether_tui.ui.dialogs.question import CONFIRM
 from tether_tui.ui.widgets.choices import Choices, Tick
 from tether_tui.ui.widgets.controls import TextBox
 from tether_tui.ui.widgets.paint import Lines
 
-_USUAL_GOAL = "The tests fail. Find the bug and fix it."
 _NO_MODELS = "No server offered a model. `tether setup` gets one ready."
 
 
@@ -33,9 +32,6 @@ class NewRunDialog(Dialog[Feed]):
     DEFAULT_CSS = """
     NewRunDialog {
         #frame { width: 90; max-height: 100%; padding-top: 0; overflow-y: auto; }
-        .field { height: 1; margin-top: 1; }
-        .field Label { width: 9; color: $muted; }
-        .field TextBox { width: 1fr; margin-top: 0; }
         Choices { margin: 0 0 1 10; }
         Tick, #problem { margin-left: 10; }
     }
@@ -48,7 +44,7 @@ class NewRunDialog(Dialog[Feed]):
     def __init__(self) -> None:
         super().__init__()
         self._defaults = resolve_settings({})
-        self._goal = TextBox(placeholder=_USUAL_GOAL, id="goal")
+        self._goal = TextBox(placeholder=DEFAULT_PROMPT, id="goal")
         self._project = TextBox(getcwd(), "The project's folder")
         self._gate = TextBox(placeholder="The command that runs the tests")
         self._model = TextBox(self._defaults.model, "provider/name")
@@ -62,7 +58,7 @@ class NewRunDialog(Dialog[Feed]):
     def body(self) -> ComposeResult:
         fields = {"Goal": self._goal, "Project": self._project, "Gate": self._gate, "Model": self._model}
         for label, box in fields.items():
-            yield Horizontal(Label(label), box, classes="field")
+            yield field(label, box)
         yield from (self._offers, self._apply, self._approve, self._write_test, self._problem)
 
     def on_mount(self) -> None:
@@ -131,7 +127,7 @@ class NewRunDialog(Dialog[Feed]):
         settings = resolve_settings(flags, folder)
         if gate != " && ".join(settings.verify):
             settings = override(settings, {"verify": (gate,)})
-        return start(Job(self._goal.text or _USUAL_GOAL, str(folder)), settings, attended=True)
+        return start(Job(self._goal.text or DEFAULT_PROMPT, str(folder)), settings, attended=True)
 
 
 def _usual_gate(folder: Path) -> str:

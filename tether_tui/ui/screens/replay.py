@@ -5,6 +5,7 @@ from functools import partial
 from time import monotonic
 
 from textual.app import ComposeResult
+from textual.binding import Binding
 from textual.screen import Screen
 
 from tether_tui.core.events import Event
@@ -14,7 +15,7 @@ from tether_tui.render.lines import Line, join, spread
 from tether_tui.render.playback import Playback
 from tether_tui.render.status import status_line
 from tether_tui.render.timeline import LEGEND
-from tether_tui.ui.app import HELP
+from tether_tui.ui.app import HELP, LEAVE
 from tether_tui.ui.forking import FORK, ask_fork
 from tether_tui.ui.keys import bind
 from tether_tui.ui.live_actions import TRACE
@@ -56,7 +57,8 @@ class ReplayScreen(Screen[None]):
         NEXT_PANE,
         SPLIT_DIFF,
         HELP,
-        bind("back", "q,escape", "Leave", "Leave this screen", action="app.back"),
+        LEAVE,
+        Binding("escape", "app.back", show=False),
     ]
 
     def __init__(self, events: Sequence[Event], *, at_end: bool = False) -> None:

@@ -11,7 +11,7 @@ from textual.widgets import DataTable
 from tether_tui.evals.stats import Stats
 from tether_tui.evals.stats_report import NO_SESSIONS
 from tether_tui.render.lines import prose
-from tether_tui.ui.app import HELP
+from tether_tui.ui.app import HELP, LEAVE
 from tether_tui.ui.keys import bind
 from tether_tui.ui.opening import open_session
 from tether_tui.ui.widgets import stats_lines
@@ -31,7 +31,7 @@ class StatsScreen(Screen[None]):
     """
     BINDINGS = [
         bind("pane_before", "escape", "Back", "Go back to the pane before"),
-        bind("leave_stats", "q", "Leave", "Leave the stats", action="app.back"),
+        LEAVE,
         HELP,
     ]
 
@@ -41,7 +41,7 @@ class StatsScreen(Screen[None]):
         self.bars = LineTable("Charts", header=False, id="bars")
         self.sessions = LineTable("Sessions", header=False, id="sessions")
         self._stats = stats
-        self._header, self._empty = Lines(), Lines(id="empty")
+        self._header, self._empty = Lines(id="header"), Lines(id="empty")
         self._bars: list[stats_lines.Bar] = []
         self._behind: Mapping[str, int] = {}
 

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from dataclasses import replace
 
 from textual import events
 from textual.app import ComposeResult
@@ -13,7 +14,7 @@ from tether_tui.core.timeline import Timeline
 from tether_tui.render.lines import Line, join, span, spread
 from tether_tui.render.status import activity, phase_name
 from tether_tui.render.trace import json_page, request_page, step_page, steps_with
-from tether_tui.ui.app import ABORT_BENEATH, HELP, app_of
+from tether_tui.ui.app import ABORT_BENEATH, HELP, LEAVE, app_of
 from tether_tui.ui.dialogs.base import CLOSE
 from tether_tui.ui.forking import FORK, ask_fork
 from tether_tui.ui.keys import bind, key_for
@@ -34,7 +35,6 @@ class TraceScreen(Screen[None]):
 
     DEFAULT_CSS = """
     TraceScreen {
-        #header { background: $surface; padding: 0 1; }
         TabRow, TextBox { padding: 0 1; }
         TextBox { display: none; }
         StepPager { width: 36; }
@@ -55,6 +55,7 @@ class TraceScreen(Screen[None]):
         FORK,
         SPLIT_DIFF,
         HELP,
+        replace(LEAVE, show=False),
         ABORT_BENEATH,
     ]
 

@@ -95,7 +95,6 @@ class Columns(Vertical):
     Columns {
         height: 1fr;
         & > Lines { padding: 0 1; }
-        #title { background: $surface; }
     }
     """
 
@@ -108,7 +107,7 @@ class Columns(Vertical):
         self.scoreboard = Scoreboard()
         self.chosen = self.view = self._first = 0
         self._row = Horizontal(*self.columns)
-        self._title, self._caveats = Lines(id="title"), Lines()
+        self._title, self._caveats = Lines(id="header"), Lines()
         self._views, self._strip = TabRow(id="views"), _LaneTabs(id="lanes")
         self._lanes: Sequence[Lane] = ()
         self._positions: Sequence[int] = ()

@@ -78,6 +78,7 @@ class Controls(Horizontal):
     """
     LABELS = {
         "nudge": "Nudge",
+        "nudge_all": "Nudge all",
         "answer": "Answer",
         "pause": "Pause",
         "unpause": "Resume",
@@ -86,6 +87,7 @@ class Controls(Horizontal):
         "trace": "Trace",
         "replay": "Replay",
         "abort": "Abort",
+        "abort_all": "Abort all",
     }
 
     def __init__(self, box: TextBox) -> None:

@@ -58,7 +58,9 @@ def header(results: Results, running: bool, width: int) -> list[Line]:
         if results.unfinished
         else ("done", "good")
     )
-    right = join([(state,), gauge(done / max(total, 1), width // 7), ((f"{done}/{total} ", ""),)])
+    count = f"{done}/{total}"
+    bar = min(width // 7, width - width_of(left) - len(state[0]) - len(count) - 6)
+    right = join([(state,), gauge(done / max(total, 1), bar) if bar >= 4 else BLANK, ((count, ""),)])
     return [spread(left, right, width)]
 
 

@@ -7,7 +7,7 @@ from tether_tui.render.lines import Line, join, span, width_of
 from tether_tui.ui.widgets.paint import Lines
 
 _GAP = 2
-_KEPT = ("help", "quit", "back", "close", "abort", "trace", "pause", "nudge")
+_KEPT = ("help", "quit", "leave", "close", "abort", "trace", "pause", "nudge")
 
 
 class KeyBar(Lines):

@@ -33,7 +33,6 @@ class SessionView(Vertical):
     DEFAULT_CSS = """
     SessionView {
         height: 1fr;
-        #header { background: $surface; padding: 0 1; }
         #notices, TabRow { padding: 0 1; }
         Transcript { width: 6fr; }
         #side { width: 5fr; }

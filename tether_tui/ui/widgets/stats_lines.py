@@ -9,11 +9,10 @@ from tether_tui.core.text import one_line, plural
 from tether_tui.evals.report import figure
 from tether_tui.evals.stats import FRICTIONS, ModelStats, Stats
 from tether_tui.render.figures import gauge
+from tether_tui.render.home import STATUSES
 from tether_tui.render.lines import BLANK, Line, join, span, spread
 from tether_tui.ui.widgets.line_table import Sheet, room_for, widest
 
-_STATUS_ROLES = {"completed": "good", "failed": "bad", "review": "warn"}
-_STATUS_MARKS = {"completed": "✓", "failed": "✗", "review": "?", "running": "◐"}
 _FIGURES = 60
 """About what the figures of a model take, without their bars."""
 _SHORTEST_BAR = 6
@@ -35,10 +34,10 @@ class Bar:
 
 def header(stats: Stats, width: int) -> list[Line]:
     sessions = sum(len(each.sessions) for each in stats.models)
-    left = join([((" tether ", "brand"),), (("stats", "bold"),)])
+    left = join([((" tether ", "brand"),), (("Stats", "bold"),)])
     return [
         spread(
-            left, ((f"{plural(sessions, 'session')}, {plural(len(stats.models), 'model')} ", "muted"),), width
+            left, ((f"{plural(sessions, 'session')}, {plural(len(stats.models), 'model')}", "muted"),), width
         )
     ]
 
@@ -77,7 +76,7 @@ def models_sheet(models: Sequence[ModelStats], width: int) -> Sheet:
 def bars_of(stats: ModelStats) -> list[Bar]:
     status = {result.id: result.status for result in stats.sessions}
     endings = [
-        Bar(way.replace("_", " "), dict.fromkeys(ids, 1), _STATUS_ROLES.get(status[ids[0]], "muted"))
+        Bar(way.replace("_", " "), dict.fromkeys(ids, 1), STATUSES[status[ids[0]]][1])
         for way, ids in stats.endings().items()
     ]
     friction = [
@@ -131,7 +130,7 @@ def _blocks(share: float, length: int) -> str:
 
 def _session_line(result: Result, count: int, width: int) -> Line:
     job = result.task_id or f"{PurePath(result.project).name}: {result.goal}"
-    mark = (_STATUS_MARKS.get(result.status, "■"), _STATUS_ROLES.get(result.status, "muted"))
-    left = (mark, (" ", ""), span(result.id, "accent"), ("  ", ""), span(one_line(job, 200)))
+    status, roles = STATUSES[result.status]
+    left = ((status[0], roles), (" ", ""), span(result.id, "accent"), ("  ", ""), span(one_line(job, 200)))
     steps: Line = ((plural(result.steps, "step"), "muted"),) if width >= 50 else BLANK
     return spread(left, join([((f"×{count}", "warn"),) if count > 1 else BLANK, steps]), width)
