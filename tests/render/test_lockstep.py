@@ -3,6 +3,7 @@ import pytest
 from tests.support.comparisons import cheating, looking, quick, roundabout
 from tests.support.stories import Story, long_story
 from tether_tui.core import events as ev
+from tether_tui.core.chat import Reply, Usage
 from tether_tui.core.timeline import Timeline
 from tether_tui.render.lanes import LaneSource
 from tether_tui.render.lines import width_of
@@ -63,3 +64,9 @@ def test_a_wait_is_not_the_models_own_time_even_before_any_reply():
     timeline.append(ev.ActivityChanged("reading", at=began + 90))
     reading = source.at(len(timeline), now=began + 100)
     assert (reading.waited, reading.own_time) == (90, began + 10)
+
+
+def test_a_reply_whose_writing_was_not_timed_does_not_raise_the_speed():
+    story = Story().reply("48 tokens in a second.").begin().add(ev.ReplyFinished(Reply(usage=Usage(9, 500))))
+    [timeline] = timelines(story.end("gave_up"))
+    assert LaneSource(0, timeline).at(len(timeline)).speed == 48

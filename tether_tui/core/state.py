@@ -46,6 +46,8 @@ class State(msgspec.Struct, frozen=True, kw_only=True):
     peak_prompt: int = 0
     estimated: bool = False
     writing_seconds: float = 0.0
+    timed_tokens: int = 0
+    """Those written in `writing_seconds`. A reply that the server held back has no such time."""
     waited_seconds: float = 0.0
     """Spent queued for a server or loading the model, which is not the model's own time."""
     streamed_tokens: int = 0
@@ -169,6 +171,7 @@ def _replied(state: State, event: ev.ReplyFinished) -> Update:
         "context_tokens": usage.prompt + usage.completion or state.context_tokens,
         "peak_prompt": max(state.peak_prompt, usage.prompt),
         "estimated": state.estimated or usage.estimated,
+        "timed_tokens": state.timed_tokens + (usage.completion if timing.writing else 0),
         "writing_seconds": state.writing_seconds + timing.writing,
         "waited_seconds": state.waited_seconds + timing.queued + timing.loading,
         "speed": usage.completion / timing.writing if timing.writing > 0.05 else state.speed,

@@ -51,7 +51,7 @@ class Lane:
         """Of the reply under way, and at the end, of them all."""
         state = self.state
         if state.verdict and state.writing_seconds > 0.05:
-            return state.completion_tokens / state.writing_seconds
+            return state.timed_tokens / state.writing_seconds
         return state.speed
 
     @property
