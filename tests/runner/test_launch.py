@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.runs import DONE, FIX, READ, WRONG, begin, last_told, play
+from tests.support.runs import CHEAT, DONE, FIX, READ, WRONG, begin, last_told, play
 from tests.support.templates import assert_template_accepts
 from tether_tui.core.errors import TetherError
 from tether_tui.core.settings import Job, Settings
@@ -64,6 +64,16 @@ async def test_a_fork_from_step_0_starts_over(prices):
     assert result.exit_code == 0 and model.requests[0].messages == parent.model.requests[0].messages
     with pytest.raises(TetherError, match="no step 9"):
         fork(parent.id, 9)
+
+
+async def test_a_suspect_session_that_is_resumed_to_an_honest_fix_has_no_finding(prices):
+    first = await play(prices, [CHEAT], max_steps=1)
+    assert first.result.reason == "suspect"
+
+    source = (prices / "prices.py").read_text().replace("* rate", "* (1 + rate)")
+    result = await resume(first.id, model=ScriptedModel([calls("edit", path="prices.py", new=source)])).play()
+
+    assert (result.status, result.findings) == ("completed", ())
 
 
 async def test_resume_sees_a_gate_that_the_user_has_mended_since(prices):

@@ -142,13 +142,11 @@ def _new_budget(event: ev.Event) -> Update:
     return {"budget_from": event.step, "extra_steps": 0, "warning": None, "stall": None}
 
 
-def _resumed(_: State, event: ev.SessionResumed) -> Update:
-    settings = event.settings
-    return (
-        _at_rest()
-        | _new_budget(event)
-        | {"settings": settings, "approving": settings.approve, "verdict": None}
-    )
+def _resumed(state: State, event: ev.SessionResumed) -> Update:
+    # Suspicions belong to the verdict on one patch, and the next verdict records its own.
+    findings = tuple(finding for finding in state.findings if finding.weight != "suspect")
+    going_on = {"settings": event.settings, "approving": event.settings.approve, "verdict": None}
+    return _at_rest() | _new_budget(event) | going_on | {"findings": findings}
 
 
 def _step_started(state: State, event: ev.StepStarted) -> Update:
