@@ -216,3 +216,9 @@ async def test_rerunning_the_red_tests_ends_as_a_stall_that_shows_that_loop(pric
     run = await play(prices, [calls("bash", command=UNITTEST)] * 9, tools=("bash", "edit"))
 
     assert (run.result.exit_code, run.result.steps, run.state.stall.kind) == (4, 5, "repeat")
+
+
+async def test_falling_back_to_direct_says_what_went_wrong_with_the_tools(prices):
+    run = await play(prices, [says("I would add the tax.")] * 4, attempts=1)
+
+    assert events_of(run, ev.StrategyChosen)[-1].why.endswith("3 replies in a row with no call")

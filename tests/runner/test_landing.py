@@ -60,3 +60,14 @@ async def test_a_patch_that_never_passed_is_applied_only_by_force(prices):
         await apply_session(run.id)
     await apply_session(run.id, force=True)
     assert "rate * 2" in (prices / "prices.py").read_text()
+
+
+async def test_a_project_that_cannot_take_the_patch_is_told_how_to_apply_it_later(prices):
+    def move_it(request):
+        prices.rename(prices.with_name("moved"))
+        return DONE
+
+    run = await play(prices, [FIX, move_it])
+
+    assert run.result.reason == "apply_conflict"
+    assert "fix.patch" in run.result.remedy and f"tether apply {run.id}" in run.result.remedy

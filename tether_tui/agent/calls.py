@@ -18,7 +18,7 @@ from tether_tui.tools.bash import BASH
 from tether_tui.tools.edit import EDIT
 from tether_tui.workspace.edit import EditError
 
-INTERRUPTED = ToolResult("Interrupted by the user.", "interrupted", friction="skipped")
+INTERRUPTED = ToolResult("Interrupted before it finished.", "interrupted", friction="skipped")
 SKIPPED = ToolResult("Not run: the work was over.", "skipped", friction="skipped")
 
 

@@ -95,8 +95,9 @@ class Agent:
             return None
         self._judged_step = session.state.step
         level, stall = self._stalls.see(session.trail.steps[-1])
-        if self._has_fallback and _cannot_use_tools(session.trail.steps, stall if level == "stop" else None):
-            raise CannotUseTools
+        loop = stall if level == "stop" else None
+        if self._has_fallback and _cannot_use_tools(session.trail.steps, loop):
+            raise CannotUseTools(loop.description if loop else f"no call worked in {FUMBLED_STEPS} steps")
         if stall is None:
             if session.state.warning:
                 session.emit(ev.StallCleared())

@@ -38,8 +38,8 @@ async def _fix(session: Session, role: Fixer) -> Verdict:
             return await _as_agent(session, role, "the server takes tools", has_fallback=True)
         except ToolsUnsupported:
             why = "the server refuses tools for this model"
-        except CannotUseTools:
-            why = "the model could not use the tools"
+        except CannotUseTools as proof:
+            why = f"the model could not use the tools: {proof}"
     case = Case(session.bench)
     if await case.open(session.trail.nudges):
         _choose(session, "direct", why)

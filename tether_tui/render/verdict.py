@@ -16,7 +16,7 @@ TITLES: dict[Reason, str] = {
     "timeout": "Out of time",
     "gave_up": "The model gave up",
     "no_valid_test": "No test qualified",
-    "apply_conflict": "The patch conflicts with your edits",
+    "apply_conflict": "Green, but the patch could not land",
     "red": "The gate is red",
     "gate_misconfigured": "The gate cannot judge",
     "gate_already_green": "The gate was already green",

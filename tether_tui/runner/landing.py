@@ -39,10 +39,8 @@ def save_patches(id: str, bench: Workbench) -> None:
 
 async def land_patch(journal: Journal, workspace: Workspace, changes: Changes, *, gated: bool = True) -> None:
     """Apply `changes`. If the user has edited meanwhile, the gate must pass on the merged files first."""
-    remedy = (
-        f"Your files were left as they are. The patch is in {session_folder(journal.id) / FIX_PATCH}; "
-        f"once they agree, run `tether apply {journal.id}`."
-    )
+    saved = f"The patch is in {session_folder(journal.id) / FIX_PATCH}"
+    remedy = f"Your files were left as they are. {saved}; once they agree, run `tether apply {journal.id}`."
 
     async def land(landing: apply.Landing) -> None:
         await asyncio.to_thread(apply.land, workspace, landing)
@@ -56,6 +54,11 @@ async def land_patch(journal: Journal, workspace: Workspace, changes: Changes, *
         await uncancelled(land(landing))
     except apply.Conflict as conflict:
         raise Unlanded(conflict.cause, remedy) from conflict
+    except Unlanded:
+        raise
+    except TetherError as error:
+        again = f"{error.remedy} {saved}, and `tether apply {journal.id}` puts it on."
+        raise TetherError(error.cause, again) from error
 
 
 class Unlanded(TetherError):
