@@ -21,7 +21,7 @@ STALLED = ev.Stalled(stories.STALL)
         (ASK, "n n o enter", steering.Answer(False, "no", "c1")),
         (ASK, "ctrl+x", steering.Abort()),
         (STALLED, "enter h i enter", steering.Nudge("hi")),
-        (STALLED, "down down enter ctrl+u m enter", steering.SwitchModel("m")),
+        (STALLED, "down down enter m enter", steering.SwitchModel("m")),
         (STALLED, "down down down enter", steering.AddSteps(5)),
         (STALLED, "end enter", steering.Abort()),
         (stories.REVIEW, "y", steering.ReviewCheck(True, snapshot="t1")),

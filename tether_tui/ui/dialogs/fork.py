@@ -29,7 +29,7 @@ class ForkDialog(Dialog[Fork]):
         super().__init__()
         self._step, self._parent_model = step, model
         self._nudge = TextBox(placeholder="What it should do otherwise, if you like")
-        self._model = TextBox(model, "provider/name")
+        self._model = TextBox(model, "provider/name", suggested=True)
 
     def body(self) -> ComposeResult:
         when = f"at the end of step {self._step}" if self._step else "before the first step"

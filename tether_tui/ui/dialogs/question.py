@@ -17,7 +17,7 @@ class QuestionDialog(Dialog[str]):
     def __init__(self, heading: str, placeholder: str, value: str = "") -> None:
         super().__init__()
         self.HEADING = heading
-        self._box = TextBox(value, placeholder)
+        self._box = TextBox(value, placeholder, suggested=True)
 
     def body(self) -> ComposeResult:
         yield self._box

@@ -47,7 +47,7 @@ class NewRunDialog(Dialog[Feed]):
         self._goal = TextBox(placeholder=DEFAULT_PROMPT, id="goal")
         self._project = TextBox(getcwd(), "The project's folder")
         self._gate = TextBox(placeholder="The command that runs the tests")
-        self._model = TextBox(self._defaults.model, "provider/name")
+        self._model = TextBox(self._defaults.model, "provider/name", suggested=True)
         self._apply = Tick("Apply the patch once it is verified", self._defaults.apply)
         self._approve = Tick("Ask before each command and edit", self._defaults.approve)
         self._write_test = Tick("No test fails yet: have one written first", self._defaults.write_test)

@@ -19,8 +19,11 @@ class TextBox(Input):
 
     DEFAULT_CSS = "TextBox { background: $surface; &:focus { background: $panel; background-tint: 0%; } }"
 
-    def __init__(self, value: str = "", placeholder: str = "", *, id: str | None = None) -> None:
-        super().__init__(_flat(value), placeholder, id=id, compact=True, select_on_focus=False)
+    def __init__(
+        self, value: str = "", placeholder: str = "", *, id: str | None = None, suggested: bool = False
+    ) -> None:
+        """Typing replaces a value that is only `suggested`."""
+        super().__init__(_flat(value), placeholder, id=id, compact=True, select_on_focus=suggested)
         self.cursor_blink = False
 
     @property
