@@ -1,9 +1,10 @@
 import pytest
 
 from tests.support.files import write
-from tests.support.runs import DONE, FIX, WRONG, events_of, play
+from tests.support.runs import DONE, FIX, WRONG, begin, events_of, play, until
 from tether_tui.core import events as ev
 from tether_tui.core.errors import TetherError
+from tether_tui.models.scripted import calls
 from tether_tui.runner.landing import apply_session, undo_session
 
 
@@ -39,6 +40,18 @@ async def test_a_conflict_leaves_the_users_files_alone_and_says_where_the_patch_
     assert new in (prices / path).read_text() and "1 + rate" not in (prices / "prices.py").read_text()
     patch = home / "sessions" / run.id / "fix.patch"
     assert str(patch) in run.result.remedy and "1 + rate" in patch.read_text()
+
+
+async def test_an_edit_from_before_the_first_request_is_noticed(prices):
+    async def give_up_once_noticed(request):
+        await until(run, lambda state: state.edited_meanwhile)
+        return calls("done", give_up=True)
+
+    run = begin(prices, [give_up_once_noticed])
+    run.subscribe(lambda event: isinstance(event, ev.GateStarted) and write(prices, {"notes.txt": "Mine."}))
+    await run.play()
+
+    assert run.state.edited_meanwhile == ("notes.txt",)
 
 
 async def test_apply_and_undo_go_there_and_back(prices):

@@ -128,6 +128,15 @@ class Work:
         return Workspace.open(folder)
 
     async def _watch_project(self, workspace: Workspace) -> None:
+        # Setting the watches lists the whole project, which must not hold up the first request.
+        asked = asyncio.Event()
+        stop = self._journal.subscribe(
+            lambda event: asked.set() if isinstance(event, ev.StepStarted) else None
+        )
+        try:
+            await asked.wait()
+        finally:
+            stop()
         # Watching is a courtesy that some file systems refuse. Landing compares the files in any case.
         with suppress(OSError):
             async for paths in user_edits(workspace):
