@@ -45,6 +45,10 @@ def test_an_attempts_label_and_a_gates_score_are_never_cut(width):
     assert label in text and "final gate ✓ green, 2 of 2" in text
 
 
+def test_a_failure_leaves_room_for_its_reason():
+    assert "\ntest_total_with_tax expected 36.0, got 6.0" in told(stories.Story().events, 56)
+
+
 def test_a_retry_voids_the_text_before_it_and_says_why():
     story = stories.Story().begin().add(ev.TextStreamed("half a thou"), ev.RetryScheduled("503", 1, 4, 2.0))
     text = told(story.add(ev.TextStreamed("afresh")).events)

@@ -170,7 +170,7 @@ def _gate(name: str, events: Sequence[ev.Event], view: View) -> list[Line]:
     rows = [
         fit(
             (
-                span(one_line(failure.test.rpartition("::")[2], 60)),
+                span(one_line(_own_name(failure.test), 60)),
                 span(f"  {failure_reason(failure)}", "muted"),
             ),
             view.width - 2,
@@ -183,6 +183,12 @@ def _gate(name: str, events: Sequence[ev.Event], view: View) -> list[Line]:
     shown = 12 if result.status == "broken" else 3
     head = annotate(title, [((duration(result.seconds), "muted"),)], view.width)
     return [head, *indent(_folded(rows, shown, view), _INSET)]
+
+
+def _own_name(test: str) -> str:
+    """Without its file and class, which leaves room for why it failed. unittest joins them with dots."""
+    dotted = test.split(".")
+    return dotted[-1] if len(dotted) > 2 and all(map(str.isidentifier, dotted)) else test.rpartition("::")[2]
 
 
 def _running(events: Sequence[ev.Event], view: View) -> list[Line]:

@@ -10,7 +10,7 @@ CONFIRM = bind("confirm", "enter", "Confirm", "Go ahead with what is filled in")
 
 
 class QuestionDialog(Dialog[str]):
-    DEFAULT_CSS = "QuestionDialog #frame { width: 76; padding-top: 0; }"
+    DEFAULT_CSS = "QuestionDialog #frame { width: 76; padding: 0 2 1 2; }"
     BINDINGS = [CONFIRM]
     BUTTONS = {"confirm": "OK", "close": "Cancel"}
 

@@ -31,7 +31,7 @@ class NewRunDialog(Dialog[Feed]):
 
     DEFAULT_CSS = """
     NewRunDialog {
-        #frame { width: 90; max-height: 100%; padding-top: 0; overflow-y: auto; }
+        #frame { width: 90; max-height: 100%; padding: 0 2 1 2; overflow-y: auto; }
         Choices { margin: 0 0 1 10; }
         Tick, #problem { margin-left: 10; }
     }
