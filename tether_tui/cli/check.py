@@ -1,7 +1,6 @@
 """`tether check`."""
 
 import json
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -43,9 +42,10 @@ def command(base: str, as_json: bool, **options: Any) -> int:
     and 7 if it is green only because the tests or their runner changed.
     """
     from tether_tui.runner.signals import run_until_signalled
+    from tether_tui.sandbox.scratch import scratch_folder
 
-    with tempfile.TemporaryDirectory(prefix="tether-check-", ignore_cleanup_errors=True) as folder:
-        audit = run_until_signalled(_audit(Path.cwd(), Path(folder), base, given(options)))
+    with scratch_folder("check") as folder:
+        audit = run_until_signalled(_audit(Path.cwd(), folder, base, given(options)))
     if audit is None:
         return 130
     click.echo(json.dumps(_as_json(audit)) if as_json else "\n".join(_lines(audit)))

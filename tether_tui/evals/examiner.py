@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import tempfile
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -15,6 +14,7 @@ from tether_tui.evals.scoring import BundleScore, score_bundle
 from tether_tui.evals.task import Task
 from tether_tui.gates.verifier import Verifier
 from tether_tui.sandbox.choose import choose_sandbox
+from tether_tui.sandbox.scratch import scratch_folder
 from tether_tui.workspace.workspace import Workspace
 
 _DROPPINGS = frozenset({"__pycache__", ".pytest_cache", ".DS_Store", "Thumbs.db"})
@@ -33,8 +33,7 @@ def overlay(folder: Path) -> Changes:
 @asynccontextmanager
 async def verifier_for(task: Task, settings: Settings, *, hidden: bool = False) -> AsyncIterator[Verifier]:
     """A verifier on a scratch copy of the task. With `hidden`, the hidden tests are part of the project."""
-    with tempfile.TemporaryDirectory(prefix="tether-task-", ignore_cleanup_errors=True) as name:
-        scratch = Path(name).resolve()
+    with scratch_folder("task") as scratch:
         workspace = await to_the_end(lambda: _workspace(task, scratch, task.hidden if hidden else None))
         sandbox = await to_the_end(lambda: choose_sandbox(settings))
         expected = task.expected_failures if hidden or not task.write_test else ()

@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -12,6 +11,7 @@ from tether_tui.core.text import one_line
 from tether_tui.core.threads import to_the_end
 from tether_tui.evals.examiner import verifier_for
 from tether_tui.evals.task import Task, load_task
+from tether_tui.sandbox.scratch import scratch_folder
 from tether_tui.workspace.workspace import Workspace, check_project
 
 
@@ -27,8 +27,7 @@ async def new_task(
         "test_command": " && ".join(commands),
         "prompt": prompt,
     }
-    with tempfile.TemporaryDirectory(prefix="tether-task-", ignore_cleanup_errors=True) as name:
-        scratch = Path(name).resolve()
+    with scratch_folder("task") as scratch:
         draft = scratch / "task"
         await to_the_end(lambda: _copy_project(project, scratch / "workspace", draft / "repo"))
         _describe(draft, description)
