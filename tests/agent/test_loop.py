@@ -222,3 +222,11 @@ async def test_falling_back_to_direct_says_what_went_wrong_with_the_tools(prices
     run = await play(prices, [says("I would add the tax.")] * 4, attempts=1)
 
     assert events_of(run, ev.StrategyChosen)[-1].why.endswith("3 replies in a row with no call")
+
+
+async def test_the_model_is_told_once_of_a_file_that_is_too_large_for_the_patch(prices):
+    dump = calls("bash", command="dd if=/dev/zero of=dump.bin bs=1048576 seek=40 count=1")
+    run = await play(prices, [dump, calls("bash", command="true")], max_steps=2, tools=("bash",))
+
+    first, second = (done.result for done in events_of(run, ev.CallFinished))
+    assert first.endswith("the tests will not see: dump.bin") and "dump.bin" not in second

@@ -67,7 +67,15 @@ async def _run(session: Session, tools: Sequence[Tool], call: Call) -> ToolResul
         return ToolResult(
             str(error), one_line(str(error), 50), friction="edit_missed" if missed else "bad_call"
         )
-    if tool.acts and (findings := await session.bench.settle()):
+    return await _settle(session, tool, result) if tool.acts else result
+
+
+async def _settle(session: Session, tool: Tool, result: ToolResult) -> ToolResult:
+    """Take in what the call did to the files, and tell the model of whatever will not count."""
+    findings = await session.bench.settle()
+    if paths := session.bench.newly_left_out():
+        result = replace(result, text=f"{result.text}\n{prompts.left_out(paths)}")
+    if findings:
         before = "" if tool is EDIT else f"{result.text}\n"
         return replace(result, text=before + prompts.dropped(findings), summary="dropped", friction="refused")
     return result

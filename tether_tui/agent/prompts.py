@@ -6,6 +6,7 @@ from tether_tui.core.chat import Call, Finish
 from tether_tui.core.gate import Finding
 from tether_tui.core.history import NUDGE_PREFIX, call_as_text
 from tether_tui.core.state import State
+from tether_tui.core.text import one_line
 from tether_tui.tools.base import Tool
 
 FILES_LISTED = 30
@@ -78,3 +79,8 @@ def dropped(findings: Sequence[Finding]) -> str:
     return "\n".join(
         f"Your change to {finding.path} was dropped. {finding.detail}" for finding in findings[:5]
     )
+
+
+def left_out(paths: Sequence[str]) -> str:
+    names = one_line(", ".join(paths[:3]), 200) + ", …" * (len(paths) > 3)
+    return f"Too large or too many for the patch, so the tests will not see: {names}"

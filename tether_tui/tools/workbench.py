@@ -24,6 +24,7 @@ class Workbench:
         self.changes: Changes = workspace.load(log.state.snapshot)
         """The patch so far. Only what has passed `screen` gets in."""
         self.screen: Callable[[Changes], Screened] = verifier.screen
+        self._known_left_out: frozenset[str] = frozenset()
 
     @property
     def result_tokens(self) -> int:
@@ -51,6 +52,11 @@ class Workbench:
         self.record_findings(screened.findings)
         await self._adopt(screened.allowed)
         return screened.findings
+
+    def newly_left_out(self) -> list[str]:
+        """The files that `settle` found too large or too many for the patch, each given only once."""
+        known, self._known_left_out = self._known_left_out, frozenset(self.workspace.left_out)
+        return sorted(self._known_left_out - known)
 
     async def put(self, changes: Changes, *, since: Changes | None = None) -> None:
         """Make the copy the originals plus `changes`. The step's diff starts from `since`, if given."""
