@@ -1,6 +1,10 @@
 """Selection, flaky tests, coverage, authorised test changes and tests run by name."""
 
 import asyncio
+import os
+import shlex
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -11,6 +15,7 @@ from tests.support.gates import (
     FIXED,
     PRICES,
     PYTEST,
+    PYTHON,
     TAX,
     TESTS,
     UNITTEST,
@@ -202,6 +207,14 @@ async def test_a_named_test_runs_even_where_the_gates_command_does_not_look(tmp_
     result = await verifier.run_tests(changes, ["tests/test_new.py::TotalTest::test_tax"])
     assert (result.status, result.total) == ("green", 1)
     assert "Ran 1 test " in result.runs[0].output
+
+
+async def test_one_unknown_name_does_not_lose_the_others_if_only_the_gate_finds_the_runner(tmp_path):
+    packages = shlex.quote(str(Path(pytest.__file__).parents[1]))
+    outside_the_venv = shlex.quote(os.path.realpath(sys.executable))
+    command = f"PYTHONPATH={packages} {PYTEST.replace(PYTHON, outside_the_venv)}"
+    result = await verifier_for(tmp_path, PRICES, command).run_tests({}, [TAX, "test_prices.py::nothing"])
+    assert result.runs[0].tests == {TAX: "failed", "test_prices.py::nothing": "missing"}
 
 
 def test_bytecode_that_another_session_is_still_writing_is_not_copied(tmp_path):

@@ -26,7 +26,9 @@ async def run_nodes(rig: Rig, gate: Plan, changes: Changes, nodes: Sequence[str]
     subset = Subset(nodes=list(nodes))
     trial = await rig.run(changes, Plan(gate.commands, gate.timeout, subset))
     if not trial.timed_out and not _has_reached(trial, nodes) and (command := _direct_command(trial, nodes)):
-        trial = await rig.run(changes, Plan([command], gate.timeout, subset))
+        direct = await rig.run(changes, Plan([command], gate.timeout, subset))
+        # The runner may be there only with what the gate's command sets up.
+        trial = direct if direct.report.runner else trial
     return _answer(trial, nodes)
 
 
