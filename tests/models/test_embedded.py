@@ -11,6 +11,7 @@ import pytest
 
 from tests.support.asking import opened, request
 from tests.support.files import write
+from tests.support.sandboxes import until
 from tests.support.server import ScriptedServer, Status
 from tether_tui.core.errors import TetherError
 from tether_tui.models import embedded
@@ -60,7 +61,7 @@ async def test_a_server_that_died_is_started_again_for_the_next_request(weights)
         assert int((await model.reply(request(), lambda event: None)).text) != pid
 
 
-def test_the_server_ends_when_tether_is_killed(weights):
+async def test_the_server_ends_when_tether_is_killed(weights):
     script = f"""
 import asyncio
 from tether_tui.models import embedded, spec
@@ -76,10 +77,15 @@ asyncio.run(main())
         tether.stdout.readline()
         (server,) = psutil.Process(tether.pid).children()
         tether.send_signal(signal.SIGKILL)
-    # Where nothing reaps orphans, it stays listed as a zombie.
-    while psutil.wait_procs([server], timeout=0.05)[1] and server.status() != psutil.STATUS_ZOMBIE:
-        pass
-    assert not server.is_running() or server.status() == psutil.STATUS_ZOMBIE
+    await until(lambda: has_ended(server))
+
+
+def has_ended(process):
+    """Where nothing reaps orphans, it stays listed as a zombie."""
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
 
 
 async def test_a_file_that_does_not_load_is_reported_in_llamacpps_words(weights):
