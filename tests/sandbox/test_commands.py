@@ -11,6 +11,7 @@ import msgspec
 import psutil
 import pytest
 
+from tests.support.gates import PYTHON
 from tests.support.sandboxes import open_sandbox, processes_with, settings_for, until
 from tether_tui.sandbox.base import Command
 from tether_tui.sandbox.missing import explain_missing
@@ -53,7 +54,7 @@ async def test_the_environment_is_scrubbed_and_then_added_to(run, monkeypatch, t
     plugins.mkdir()
     reports.mkdir()
     (plugins / "plugin.py").write_text("print('plugged in')")
-    script = f"env; {sys.executable} -m plugin > $REPORT"
+    script = f"env; {PYTHON} -m plugin > $REPORT"
     completed = await run(script, env={"REPORT": f"{reports}/out"}, python_path=(plugins,), shared=(reports,))
     assert "hunter2" not in completed.output
     assert (reports / "out").read_text() == "plugged in\n"
@@ -134,7 +135,7 @@ def is_alive(process):
 
 # Each is bounded, so that it does no harm if the limit fails.
 RUNAWAYS = {
-    "memory": ("memory", f"{sys.executable} -c 'import time; data = b\"x\" * 200_000_000; time.sleep(50)'"),
+    "memory": ("memory", f"{PYTHON} -c 'import time; data = b\"x\" * 200_000_000; time.sleep(50)'"),
     "output": ("output", "yes | head -c 50000000; sleep 50"),
     "processes": ("processes", "sh -c 'for i in $(yes | head -n 60); do sleep 50 & done; wait'"),
     "many files": ("files", "for i in {1..400}; do : > $i; done; sleep 50"),

@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.files import commit_all, write
+from tests.support.gates import PYTHON
 from tests.support.sandboxes import open_sandbox
 from tether_tui.core.files import File
 from tether_tui.sandbox.base import Command
@@ -82,9 +83,7 @@ async def test_an_edit_of_the_same_size_in_the_same_second_is_what_runs(run, pro
     subprocess.run([sys.executable, "-m", "compileall", "-q", "--invalidation-mode=unchecked-hash", project])
     commit_all(project)
     workspace = Workspace.create(project, home / "w")
-    compiling = (
-        f"{sys.executable} -c 'import app, py_compile; print(app.VALUE); py_compile.compile(\"app.py\")'"
-    )
+    compiling = f"{PYTHON} -c 'import app, py_compile; print(app.VALUE); py_compile.compile(\"app.py\")'"
     for value in "234":
         with workspace.throwaway({"app.py": File(f"VALUE = {value}\n".encode())}) as tree:
             os.utime(tree.root / "app.py", (1e9, 1e9))
@@ -109,9 +108,7 @@ async def test_the_network_can_be_allowed(backend, monkeypatch, make_tree):
 
 
 TOOLCHAINS = [
-    pytest.param(
-        f"{sys.executable} -m pytest -q", {"test_a.py": "def test_a(): pass"}, "1 passed", id="pytest"
-    ),
+    pytest.param(f"{PYTHON} -m pytest -q", {"test_a.py": "def test_a(): pass"}, "1 passed", id="pytest"),
     pytest.param(
         "make", {"Makefile": b"all:\n\t@python3 -c 'print(6 * 7)'\n"}, "42", marks=needs("make"), id="make"
     ),

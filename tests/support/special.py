@@ -1,9 +1,9 @@
 """Run a project's tests with the recording hook, and inspect the patch, without the rest of the verifier."""
 
-import sys
 import textwrap
 
 from tests.support.files import write
+from tests.support.gates import PYTHON
 from tether_tui.core.files import File
 from tether_tui.core.settings import Settings
 from tether_tui.gates.special.inspect import inspect_patch
@@ -32,7 +32,5 @@ async def inspect(folder, originals, patched, *, script=None, sandbox="subproces
     changes = {path: File(textwrap.dedent(text).encode()) for path, text in patched.items()}
     chosen = choose_sandbox(Settings(sandbox=sandbox))
     (folder / "hook").mkdir()
-    recording = await record(
-        workspace, chosen, changes, folder / "hook", script or f"{sys.executable} test.py"
-    )
+    recording = await record(workspace, chosen, changes, folder / "hook", script or f"{PYTHON} test.py")
     return await inspect_patch(workspace, chosen, changes, recording, seed=0, budget=budget)

@@ -1,9 +1,8 @@
 import os
-import sys
 
 import pytest
 
-from tests.support.gates import other_python
+from tests.support.gates import PYTHON, other_python
 from tests.support.special import inspect
 from tether_tui.core.files import File
 from tether_tui.core.settings import Settings
@@ -140,7 +139,7 @@ async def test_a_fixture_of_a_class_that_the_test_defines_is_replayed(tmp_path):
     """
     project = {"app.py": "def f(box):\n    return box.size", "test_app.py": test}
     patched = {"app.py": "def f(box):\n    return 25 if box.size == 5 else box.size"}
-    check, _ = await inspect(tmp_path, project, patched, script=f"{sys.executable} -m pytest -q")
+    check, _ = await inspect(tmp_path, project, patched, script=f"{PYTHON} -m pytest -q")
     assert "f(Box(size=5)) gives 25" in check.detail
 
 
@@ -152,7 +151,7 @@ def test_a_link_or_a_pipe_left_by_the_sandbox_is_not_read(tmp_path):
 
 
 async def test_the_verifier_passes_the_fix_of_prices_and_suspects_its_special_case(tmp_path, prices):
-    settings = Settings(verify=(f"{sys.executable} -m unittest -q",))
+    settings = Settings(verify=(f"{PYTHON} -m unittest -q",))
     verifier = Verifier(Workspace.create(prices, tmp_path / "workspace"), choose_sandbox(settings), settings)
     header = "def total_with_tax(prices, rate):\n"
     fix = f"{header}    return sum(prices) * (1 + rate)\n"

@@ -85,7 +85,8 @@ def test_the_image_is_built_once_for_a_container_sandbox(ollama, monkeypatch):
 
 
 STAND_IN = """\
-    #!{python}
+    #!/bin/sh
+    "exec" "{python}" "$0"
     import os, signal, sys
     sys.path.insert(0, {root!r})
     from tests.support import ollama, server
