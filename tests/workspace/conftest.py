@@ -14,3 +14,9 @@ def project(tmp_path):
 def create(project, home):
     """Takes the private copy, once the test has finished laying out the project."""
     return lambda folder=project, **options: Workspace.create(folder, home / "workspace", **options)
+
+
+@pytest.fixture(params=["one by one", "in bulk"])
+def either_way_of_laying(request, monkeypatch):
+    if request.param == "in bulk":
+        monkeypatch.setattr("tether_tui.workspace.mirror.BULK", 0)

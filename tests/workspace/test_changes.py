@@ -11,6 +11,8 @@ from tests.support.trees import contents
 from tether_tui.core.files import File
 from tether_tui.workspace import apply, limits
 
+pytestmark = pytest.mark.usefixtures("either_way_of_laying")
+
 FIX = {"app.py": File(b"VALUE = 2\n")}
 
 

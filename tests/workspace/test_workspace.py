@@ -12,6 +12,8 @@ from tether_tui.workspace import apply, limits
 from tether_tui.workspace.edit import EditError
 from tether_tui.workspace.workspace import Workspace, check_project, reclaim
 
+pytestmark = pytest.mark.usefixtures("either_way_of_laying")
+
 FIX = {"app.py": File(b"VALUE = 2\n")}
 
 
@@ -206,3 +208,10 @@ def test_a_file_over_the_limit_is_borrowed_and_cannot_be_read(create, monkeypatc
     assert apply.user_changes(workspace) == {}
     with pytest.raises(EditError, match="larger than"):
         workspace.read("docs/long.txt")
+
+
+def test_a_damaged_workspace_is_left_whole_by_clean(create):
+    folder = create().folder
+    (folder / "manifest.json").write_text("{")
+
+    assert reclaim(folder) == 0 and (folder / "originals.pack").exists()

@@ -103,6 +103,8 @@ class Work:
         journal.emit(ev.SandboxChosen(sandbox.name, sandbox.isolated))
         journal.emit(ev.ActivityChanged("copying", state.job.project))
         workspace = await abandonable(self._open_workspace)
+        self.helpers.append(asyncio.create_task(self._kit.models.preload()))
+        await abandonable(workspace.lay_ahead)
         verifier = Verifier(
             workspace,
             sandbox,
@@ -114,7 +116,6 @@ class Work:
         if state.step:
             # A crash may have left the copy ahead of the log, and the log is what counts.
             await to_the_end(lambda: workspace.restore(bench.changes))
-        self.helpers.append(asyncio.create_task(self._kit.models.preload()))
         if self._may_apply:
             self.helpers.append(asyncio.create_task(self._watch_project(workspace)))
         return bench

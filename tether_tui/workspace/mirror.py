@@ -14,6 +14,8 @@ from tether_tui.workspace.ignore import is_secret
 from tether_tui.workspace.originals import Originals, by_folder
 from tether_tui.workspace.scanner import Scanner, allow
 
+BULK = 1000
+"""The number of files from which a child process is worth its start."""
 _MAX_FOLDER_LENGTH = 400
 
 
@@ -50,8 +52,11 @@ class Mirror:
         remove(self._folder.parent, self._folder.name)
         self._root.mkdir(parents=True)
         self._link_siblings()
-        self._held = dict.fromkeys(self._originals.manifest.entries)
+        entries = self._originals.manifest.entries
+        written = self._originals.unpack_into(self._root) if len(entries) >= BULK else {}
+        self._held = dict.fromkeys(path for path in entries if path not in written)
         self._scanner = Scanner(self._root, self._folder)
+        self._scanner.know_stamps({path: stamp for path, stamp in written.items() if path not in changes})
         self._fill(changes, self._originals.manifest.folders)
 
     def changes(self, droppings: Collection[str] = ()) -> Changes:

@@ -20,6 +20,7 @@ from tether_tui.core.files import Changes, File
 from tether_tui.workspace.beneath import open_folder, parents, read_at, read_file
 from tether_tui.workspace.ignore import Rules
 from tether_tui.workspace.listing import Listing
+from tether_tui.workspace.unpack import unpack
 
 MANIFEST = "manifest.json"
 _PACK = "originals.pack"
@@ -108,6 +109,15 @@ class Originals:
             return self._read_from_project(path)
         offset, size, kind = entry
         return File(os.pread(self._pack, size, offset), kind)
+
+    def unpack_into(self, root: Path) -> dict[str, tuple[int, int]]:
+        """Write the ordinary source files into an empty folder, in bulk. Gives their stamps."""
+        orders = [
+            (path, offset, size, 0o777 if kind == "executable" else 0o666)
+            for path, (offset, size, kind) in self.manifest.entries.items()
+            if kind != "symlink" and path not in self.carried and path not in self.manifest.digests
+        ]
+        return dict(zip((order[0] for order in orders), unpack(self._pack, str(root), orders), strict=True))
 
     def holds(self, path: str, file: File | None) -> bool:
         """Whether `file` is the original of `path`."""

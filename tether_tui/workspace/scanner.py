@@ -48,6 +48,9 @@ class Scanner:
         """The caller knows this file's content. It counts from the next `commit`."""
         self._offered[path] = _stamp(status)
 
+    def know_stamps(self, stamps: dict[str, Stamp]) -> None:
+        self._offered.update(stamps)
+
     def forget(self, path: str) -> None:
         self._stamps.pop(path, None)
 

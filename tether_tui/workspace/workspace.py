@@ -66,8 +66,6 @@ class Workspace:
             workspace = cls(folder, Originals.capture(project, listing, folder, then))
             if now:
                 workspace.restore(now)
-            # The baseline comes next. Laid now, its tree does not compete with what runs beside the gate.
-            workspace._unused = [workspace._new_throwaway({})]
             return workspace
 
     @classmethod
@@ -152,6 +150,11 @@ class Workspace:
     def load(self, snapshot: str) -> Changes:
         return self._snapshots.load(snapshot)
 
+    def lay_ahead(self) -> None:
+        """Lay the baseline's tree now. Unlike `throwaway`, this is safe to abandon half way."""
+        with _disk(self.folder):
+            self._unused.append(self._new_throwaway({}))
+
     @contextmanager
     def throwaway(self, changes: Changes) -> Iterator[Tree]:
         """The originals plus `changes`, with no trace of earlier runs. Several can be in use at once."""
@@ -222,7 +225,10 @@ def reclaim(folder: Path) -> int:
     if not (folder / MANIFEST).exists():
         remove(folder.parent, folder.name)
         return before
-    workspace = Workspace.open(folder)
+    try:
+        workspace = Workspace.open(folder)
+    except TetherError:
+        return 0  # Its snapshots may be the only copy of a patch, so a damaged workspace is left whole.
     workspace.release()
     with _disk(folder):
         workspace.originals.trim(Snapshots(folder / _SNAPSHOTS).paths())
