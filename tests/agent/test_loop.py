@@ -1,4 +1,5 @@
 import json
+import shlex
 import sys
 
 import pytest
@@ -184,7 +185,7 @@ async def test_a_server_that_refuses_tools_gets_them_in_the_prompt(prices):
 
 async def test_the_session_timeout_ends_a_run_in_any_phase(prices):
     run = await play(
-        prices, [], verify=(f"{sys.executable} -c 'import signal; signal.pause()'",), timeout=0.2
+        prices, [], verify=(f"{shlex.quote(sys.executable)} -c 'import signal; signal.pause()'",), timeout=0.2
     )
 
     assert (run.result.reason, run.result.exit_code) == ("timeout", 1)

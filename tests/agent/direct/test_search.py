@@ -1,4 +1,5 @@
 import asyncio
+import shlex
 import shutil
 import sys
 
@@ -178,10 +179,8 @@ async def test_a_short_file_in_another_language_is_rewritten_whole(tmp_path):
 
 
 async def test_with_an_unknown_runner_the_suspect_is_still_a_function(prices):
-    write(
-        prices,
-        {"check.sh": f"{sys.executable} -c 'import prices as p; exit(p.total_with_tax([5], 1) != 10)'\n"},
-    )
+    check = "import prices as p; exit(p.total_with_tax([5], 1) != 10)"
+    write(prices, {"check.sh": shlex.join([sys.executable, "-c", check])})
     run = await play(prices, [RIGHT], strategy="direct", verify=("sh check.sh",))
 
     assert events_of(run, ev.StepStarted)[0].label.startswith("correct total_with_tax")
@@ -199,3 +198,12 @@ async def test_in_approval_mode_no_attempt_runs_unasked(prices):
     assert not events_of(run, ev.FilesChanged) and "use the rate" in last_told(run.model.requests[1])
     run.steer(Answer(True))
     assert (await playing).reason == "verified"
+
+
+async def test_a_nudge_that_arrives_during_the_winning_attempt_is_still_heard(prices):
+    script = [lambda _: run.steer(Nudge("use a loop")) or RIGHT, total("1")]
+    run = begin(prices, script, strategy="direct")
+    await run.play()
+
+    assert "use a loop" in last_told(run.model.requests[1])
+    assert run.result.reason == "verified" and "(1 + rate)" in (prices / "prices.py").read_text()

@@ -32,8 +32,8 @@ class Direct:
         self._skipped: list[tuple[int, Unusable]] = []
         self._objection = ""
         """Why the last candidate was turned down, for the next prompt."""
-        self._suspected: Changes | None = None
-        """A green candidate that looked special-cased. It stands if the next attempt does no better."""
+        self._standing: Changes | None = None
+        """A green candidate that a suspicion or a nudge holds up. The next attempt may replace it."""
         self._thinks = False
 
     async def work(self) -> Verdict:
@@ -41,7 +41,7 @@ class Direct:
         verdict = await self._conclude() if session.state.green and session.state.patch else None
         while verdict is None:
             if session.out_of_steps:
-                await self._go_back_to(self._suspected or self._case.kept)
+                await self._go_back_to(self._standing or self._case.kept)
                 verdict = self._heed(await self._role.out_of_steps())
                 continue
             heard = len(session.trail.nudges)
@@ -52,13 +52,13 @@ class Direct:
         return verdict
 
     async def _step(self) -> Verdict | None:
-        suspected = self._suspected
+        session = self._session
         if await self._attempt(self._plan.next()):
-            return await self._conclude()
-        if suspected is not None:
-            await self._go_back_to(suspected)
-            return await self._conclude()
-        return None
+            self._standing = session.bench.changes
+        if self._standing is None or session.state.nudges:
+            return None
+        await self._go_back_to(self._standing)
+        return await self._conclude()
 
     async def _attempt(self, attempt: Attempt) -> bool:
         """Whether it turned the gate green."""
@@ -120,7 +120,7 @@ class Direct:
         verdict = self._heed(await self._role.conclude("verified"))
         findings = session.state.gate.findings if session.state.gate else ()
         suspect = session.state.green and any(finding.weight == "suspect" for finding in findings)
-        self._suspected = session.bench.changes if suspect else None
+        self._standing = session.bench.changes if suspect else None
         return verdict
 
     def _heed(self, outcome: Verdict | str) -> Verdict | None:
