@@ -48,7 +48,9 @@ async def draw():
         async with showing(screen, SIZE) as pilot:
             await until(pilot, sign)
             await pilot.pause()
-            (IMAGES / f"{name}.svg").write_text(svg_of(pilot.app).replace("<svg ", '<svg xml:space="preserve" ', 1))
+            # Without this, some viewers drop the blanks at the start of each run of text.
+            svg = svg_of(pilot.app).replace("<svg ", '<svg xml:space="preserve" ', 1)
+            (IMAGES / f"{name}.svg").write_text(svg)
 
 
 if __name__ == "__main__":
