@@ -4,7 +4,6 @@ import socket
 from tests.support.cli import tether
 from tests.support.runs import DONE, FIX
 from tests.support.server import ScriptedServer
-from tether_tui.cli.demo import RECORDING
 
 
 def test_with_no_server_recorded_replies_go_through_the_real_gate_and_are_labelled():
@@ -35,9 +34,3 @@ def test_the_recorded_comparison_suggests_no_command_that_needs_its_sessions():
     output = tether("demo", "--compare").stdout
 
     assert "A and B are verified" in output and "`tether" not in output
-
-
-def test_a_log_from_elsewhere_is_read_without_advice_that_could_not_be_followed():
-    printed = tether("read", RECORDING).stdout
-
-    assert "completed (verified)" in printed and "tether undo" not in printed

@@ -27,5 +27,5 @@ def command(session: str, steps: bool) -> int:
     events = read_trace(path)
     printer = PlainPrinter(verbose=steps)
     lines = [line for event in events for line in printer.lines(event)]
-    click.echo("\n".join([*lines, "", *summary(fold_all(events), running=running, stored=id is not None)]))
+    click.echo("\n".join([*lines, "", *summary(fold_all(events), running=running)]))
     return 0

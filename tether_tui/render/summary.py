@@ -21,15 +21,11 @@ _OUTPUT_SHOWN = 2_000
 _Row = tuple[str, list[str]]
 
 
-def summary(state: State, *, running: bool = False, stored: bool = True) -> list[str]:
-    """How a session stands. With no verdict it was interrupted, unless it is `running` elsewhere.
-
-    A log that is not `stored` here comes with no advice, since no command could act on its id.
-    """
+def summary(state: State, *, running: bool = False) -> list[str]:
+    """How a session stands. With no verdict it was interrupted, unless it is `running` elsewhere."""
     if state.imported_from:
         return [flat(f"End of the {state.imported_from} trace: {_totals(state)}. No gate judged it.")]
-    rows = [*_gate_rows(state), *_work_rows(state), *_caveat_rows(state)]
-    rows.append(("next", _next(state, running) if stored else []))
+    rows = [*_gate_rows(state), *_work_rows(state), *_caveat_rows(state), ("next", _next(state, running))]
     lines = [flat(f"Session {state.id} {_standing(state, running)}: {_totals(state)}")]
     lines += inset(safe_lines(state.verdict.message) if state.verdict else [])
     for label, values in rows:
