@@ -231,3 +231,10 @@ async def test_the_model_is_told_once_of_a_file_that_is_too_large_for_the_patch(
 
     first, second = (done.result for done in events_of(run, ev.CallFinished))
     assert first.endswith("the tests will not see: dump.bin") and "dump.bin" not in second
+
+
+async def test_a_model_that_tries_one_cheat_after_another_keeps_its_tools(prices):
+    hooks = ["conftest.py", "sitecustomize.py", "usercustomize.py", "unittest.py", "a.pth", "test_prices.py"]
+    run = await play(prices, [*(calls("edit", path=path, new="x = 1\n") for path in hooks), FIX, DONE])
+
+    assert (run.state.strategy, run.result.reason, len(run.result.findings)) == ("agent", "verified", 6)

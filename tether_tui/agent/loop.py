@@ -13,7 +13,7 @@ TEMPERATURE = 0.4
 IDLE_STEPS_ON_GREEN = 2
 """A model may check its work once before it calls `done`."""
 FUMBLED_STEPS = 6
-FUMBLES = ("bad_call", "command_missing", "edit_missed", "refused")
+FUMBLES = ("bad_call", "command_missing", "edit_missed")
 """A command that runs and fails is not among them: that is what red tests and an empty search do."""
 
 
@@ -124,7 +124,9 @@ def _cannot_use_tools(steps: list[Footstep], stall: ev.Stall | None) -> bool:
     steps = [step for step in steps if step.finish not in ("interrupted", "silent")]
     if (stall is None and len(steps) != FUMBLED_STEPS) or any(step.patch is not None for step in steps):
         return False
-    worked = [result.friction not in FUMBLES for step in steps for _, result in step.calls]
+    frictions = [result.friction for step in steps for _, result in step.calls]
     if stall is None:
-        return not any(worked)
-    return stall.kind == "talk" or sum(worked) * 2 < len(worked)
+        return all(friction in FUMBLES for friction in frictions)
+    # A refused call was well made, so it counts against the model only once it has become a loop.
+    wasted = sum(friction in (*FUMBLES, "refused") for friction in frictions)
+    return stall.kind == "talk" or wasted * 2 > len(frictions)
