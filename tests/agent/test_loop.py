@@ -98,7 +98,7 @@ async def test_a_change_to_the_tests_is_dropped_explained_and_recorded(prices, t
     script = [tamper, calls("read", path="test_prices.py"), FIX, DONE]
     run = await play(prices, script, tools=("read", "edit", "bash"))
 
-    assert "dropped" in last_told(run.model.requests[1])
+    assert last_told(run.model.requests[1]).count("dropped") == 1
     assert "36.0" in last_told(run.model.requests[2])
     assert [finding.path for finding in run.result.findings] == ["test_prices.py"]
     assert (run.result.reason, run.result.changed) == ("verified", ("prices.py",))

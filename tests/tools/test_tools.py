@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.files import write
-from tests.support.runs import events_of, play
+from tests.support.runs import DONE, FIX, events_of, play
 from tether_tui.core import events as ev
 from tether_tui.core.chat import Reply
 from tether_tui.models.scripted import calls
@@ -85,3 +85,18 @@ async def test_an_invented_absolute_path_is_refused_with_the_one_that_was_meant(
     (refused,) = await results(prices, calls("edit", path="/home/user/project/prices.py", new="x = 1"))
 
     assert "outside" in refused.result and 'Use "prices.py"' in refused.result
+
+
+@pytest.mark.parametrize(
+    ("path", "friction"),
+    [
+        ("/home/user/prices.py", "bad_call"),
+        ("price.py", "bad_call"),
+        (".", "bad_call"),
+        ("prices.py", "edit_missed"),
+    ],
+)
+async def test_a_wrong_path_is_not_taken_for_text_that_missed(prices, path, friction):
+    run = await play(prices, [calls("edit", path=path, old="nowhere", new="x"), FIX, DONE])
+
+    assert events_of(run, ev.CallFinished)[0].friction == friction

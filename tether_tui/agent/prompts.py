@@ -76,9 +76,7 @@ def challenge(suspicions: Sequence[Finding]) -> str:
 
 
 def dropped(findings: Sequence[Finding]) -> str:
-    return "\n".join(
-        f"Your change to {finding.path} was dropped. {finding.detail}" for finding in findings[:5]
-    )
+    return "\n".join(finding.detail for finding in findings[:5])
 
 
 def left_out(paths: Sequence[str]) -> str:

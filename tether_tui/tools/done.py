@@ -23,10 +23,9 @@ def done_tool(conclude: Callable[[], Awaitable[Verdict | str]]) -> Tool:
         if bench.log.state.nudges:
             return ToolResult("Not yet: the user has more to say.", "a nudge is waiting", friction="skipped")
         if arguments.get("give_up"):
-            why = one_line(arguments.get("summary", ""), 300) or "It gave no reason."
-            verdict = Verdict(
-                "gave_up", f"The model gave up: {why}", "Resume with a nudge, or another model."
-            )
+            why = one_line(arguments.get("summary", ""), 300)
+            detail = f"The model gave up: {why}" if why else "The model gave up without saying why."
+            verdict = Verdict("gave_up", detail, "Resume with a nudge, or another model.")
             return ToolResult("Understood.", "gave up", verdict=verdict)
         outcome = await conclude()
         if isinstance(outcome, str):

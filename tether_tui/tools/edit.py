@@ -4,11 +4,11 @@ from tether_tui.core.chat import Json
 from tether_tui.core.files import File, FileDiff
 from tether_tui.core.text import one_line
 from tether_tui.core.threads import to_the_end
-from tether_tui.tools.base import PATH_ALIASES, Tool, ToolResult, schema
+from tether_tui.tools.base import PATH_ALIASES, BadCall, Tool, ToolResult, schema
 from tether_tui.tools.paths import no_such_file, resolve
 from tether_tui.tools.workbench import Workbench
 from tether_tui.workspace.diff import diff_file
-from tether_tui.workspace.edit import EditError, edited
+from tether_tui.workspace.edit import edited
 
 _REMARKS = ("description", "explanation", "reason", "summary")
 
@@ -16,10 +16,10 @@ _REMARKS = ("description", "explanation", "reason", "summary")
 def _propose(bench: Workbench, arguments: Json) -> tuple[str, File, FileDiff]:
     path = resolve(bench, arguments["path"])
     if (bench.workspace.tree.root / path).is_dir():
-        raise EditError(f"{path} is a folder. Name a file.")
+        raise BadCall(f"{path} is a folder. Name a file.")
     before, old = bench.workspace.read(path), arguments.get("old") or None
     if before is None and old is not None:
-        raise EditError(no_such_file(bench, path))
+        raise BadCall(no_such_file(bench, path))
     after = edited(path, before, arguments["new"], old)
     return path, after, diff_file(path, before, after)
 

@@ -3,6 +3,7 @@
 import difflib
 import posixpath
 
+from tether_tui.tools.base import BadCall
 from tether_tui.tools.workbench import Workbench
 from tether_tui.workspace.edit import EditError
 
@@ -13,9 +14,8 @@ def resolve(bench: Workbench, path: str) -> str:
         return bench.workspace.resolve(path)
     except EditError as error:
         meant = [file for file in bench.workspace.files() if path.endswith(f"/{file}")]
-        if not meant:
-            raise
-        raise EditError(f'{error} Use "{max(meant, key=len)}".') from None
+        hint = f' Use "{max(meant, key=len)}".' if meant else ""
+        raise BadCall(f"{error}{hint}") from None
 
 
 def no_such_file(bench: Workbench, path: str) -> str:
