@@ -158,7 +158,9 @@ def _streamed(state: State, event: ev.TextStreamed) -> Update:
     if not state.streamed_tokens:
         return {"streamed_tokens": event.tokens, "streaming_since": event.at}
     tokens, elapsed = state.streamed_tokens + event.tokens, event.at - state.streaming_since
-    return {"streamed_tokens": tokens, "speed": tokens / elapsed if elapsed > 0.5 else state.speed}
+    # Ollama sends each whole call as one delta, so a handful of deltas says nothing of the pace.
+    is_steady = tokens >= 10 and elapsed > 0.5
+    return {"streamed_tokens": tokens, "speed": tokens / elapsed if is_steady else state.speed}
 
 
 def _replied(state: State, event: ev.ReplyFinished) -> Update:
