@@ -15,7 +15,7 @@ from tether_tui.ui.screens.replay import ReplayScreen
 from tether_tui.ui.screens.trace import TraceScreen
 
 IMAGES = Path(__file__).parent.parent / "docs/images"
-SIZE = (124, 34)
+SIZE = (124, 38)
 
 
 class Still:
