@@ -23,7 +23,7 @@ from tether_tui.core.files import File
 from tether_tui.models.scripted import calls
 from tether_tui.workspace.workspace import Workspace
 
-ROUNDS = 3
+ROUNDS = 7
 GATE = f"{sys.executable} -m unittest -q test_prices"
 
 

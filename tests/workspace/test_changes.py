@@ -66,6 +66,19 @@ def test_what_the_tests_write_on_the_originals_stays_out_of_the_patch(create):
     assert list(workspace.changes()) == ["mine.txt", "result.txt"]
 
 
+@pytest.mark.parametrize("then", ["another gate", "a branch"])
+def test_what_the_tests_wrote_is_known_whatever_comes_next(create, tmp_path, then):
+    workspace = create()
+    with workspace.throwaway({}) as tree:
+        write(tree.root, {"report.txt": ""})
+    if then == "a branch":
+        workspace = workspace.branch(tmp_path / "branch")
+    with workspace.throwaway(FIX) as tree:
+        assert not (tree.root / "report.txt").exists()
+    write(workspace.tree.root, {"report.txt": "", "mine.txt": ""})
+    assert list(workspace.changes()) == ["mine.txt"]
+
+
 def test_a_runaway_of_files_stays_out_of_the_patch(create, monkeypatch):
     monkeypatch.setattr(limits, "MAX_NEW_FILES", 5)
     workspace = create()

@@ -1,7 +1,7 @@
-"""Writing thousands of files in a child process.
+"""Writing thousands of files in child processes.
 
 Threads cannot do this beside other Python work: each system call would wait its turn for the interpreter.
-The child is this file, run as a script, so it may import only the standard library.
+A child is this file, run as a script, so it may import only the standard library.
 """
 
 import marshal
@@ -10,23 +10,39 @@ import sys
 
 Order = tuple[str, int, int, int]
 """A path, its offset and size in the pack, and its mode."""
+_MAX_CHILDREN = 4
 
 
 def unpack(pack: int, root: str, orders: list[Order]) -> list[tuple[int, int]]:
     """Write files from the open `pack` into the empty folder `root`. Gives their change times and inodes."""
-    import subprocess
+    from contextlib import ExitStack
+    from subprocess import DEVNULL, PIPE, Popen
 
-    child = subprocess.run(
-        [sys.executable, "-I", "-S", __file__, str(pack)],
-        input=marshal.dumps(orders),
-        capture_output=True,
-        cwd=root,
-        pass_fds=[pack],
-        start_new_session=True,  # Ctrl-C is the parent's to answer.
-    )
-    if child.returncode:
-        raise OSError(child.returncode, os.strerror(child.returncode))
-    stamps: list[tuple[int, int]] = marshal.loads(child.stdout)
+    # Neighbours go to the same child, because writers in one folder wait for its lock.
+    share = len(orders) // min(os.cpu_count() or 1, _MAX_CHILDREN) + 1
+    stamps: list[tuple[int, int]] = []
+    with ExitStack() as running:
+        children = []
+        for start in range(0, len(orders), share):
+            child = Popen(
+                [sys.executable, "-I", "-S", __file__, str(pack)],
+                stdin=PIPE,
+                stdout=PIPE,
+                stderr=DEVNULL,
+                cwd=root,
+                pass_fds=[pack],
+                start_new_session=True,  # Ctrl-C is the parent's to answer.
+            )
+            children.append(running.enter_context(child))
+            assert child.stdin
+            child.stdin.write(marshal.dumps(orders[start : start + share]))
+            child.stdin.close()
+        for child in children:
+            assert child.stdout
+            answer = child.stdout.read()
+            if code := child.wait():
+                raise OSError(code, os.strerror(code))
+            stamps += marshal.loads(answer)
     return stamps
 
 

@@ -49,6 +49,8 @@ class Workspace:
         self._lock = threading.RLock()
         self._idle: list[Mirror] = []
         self._unused: list[Mirror] = []
+        self._unsurveyed: list[Mirror] = []
+        """Trees of the bare originals, as the tests left them."""
         self._droppings: frozenset[str] = frozenset()
         with suppress(OSError, ValueError):
             self._droppings = frozenset(json.loads((folder / _DROPPINGS).read_bytes()))
@@ -83,7 +85,8 @@ class Workspace:
         with _disk(folder):
             folder = _emptied(folder)
             self._snapshots.share(folder / _SNAPSHOTS)
-            write_atomically(folder / _DROPPINGS, json.dumps(sorted(self._droppings)).encode())
+            self._learn_droppings()
+            self._save_droppings(folder)
             return Workspace(folder, self.originals.share(folder))
 
     @property
@@ -126,6 +129,7 @@ class Workspace:
         with self._lock:
             if not self._has_copy():
                 return {}
+            self._learn_droppings()
             with _disk(self.folder):
                 return self._mirror.changes(self._droppings)
 
@@ -162,20 +166,21 @@ class Workspace:
             mirror = self._take_throwaway(changes)
         try:
             yield mirror.tree
-            if not changes:
-                self._learn_droppings(mirror)
-        finally:
+        except BaseException:
             self._idle.append(mirror)
+            raise
+        (self._idle if changes else self._unsurveyed).append(mirror)
 
     def release(self) -> None:
         """Drop the copies. The originals and the snapshots stay, and a later use lays a new copy."""
         with self._lock, suppress(OSError):
-            self._idle, self._unused = [], []
+            self._idle, self._unused, self._unsurveyed = [], [], []
             for name in (_COPY_IS_WHOLE, _COPY, _THROWAWAYS):
                 remove(self.folder, name)
 
     def _take_throwaway(self, changes: Changes) -> Mirror:
         with self._lock:
+            self._learn_droppings()
             if self._unused and not changes:
                 return self._unused.pop()
             spares = self._idle or self._unused
@@ -200,12 +205,22 @@ class Workspace:
                 self.restore({})
             yield self._mirror
 
-    def _learn_droppings(self, mirror: Mirror) -> None:
-        """What the tests write on the originals, they will also write when the model runs them."""
-        with suppress(OSError):
-            if new := set(mirror.new_files()) - self._droppings:
-                self._droppings |= new
-                write_atomically(self.folder / _DROPPINGS, json.dumps(sorted(self._droppings)).encode())
+    def _learn_droppings(self) -> None:
+        """What the tests write on the originals, they will also write when the model runs them.
+
+        Finding it means a look at every file, so it is put off: the first request should not wait for it.
+        """
+        with self._lock:
+            while self._unsurveyed:
+                mirror = self._unsurveyed.pop()
+                with suppress(OSError):
+                    if new := set(mirror.new_files()) - self._droppings:
+                        self._droppings |= new
+                        self._save_droppings(self.folder)
+                self._idle.append(mirror)
+
+    def _save_droppings(self, folder: Path) -> None:
+        write_atomically(folder / _DROPPINGS, json.dumps(sorted(self._droppings)).encode())
 
     def _is_borrowed(self, path: str) -> bool:
         return not self.originals.borrowed.isdisjoint((path, *parents(path)))
