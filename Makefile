@@ -11,7 +11,7 @@ demo: $(READY)
 	@$(BIN)/tether demo $(ARGS)
 
 test: $(READY)
-	$(BIN)/pytest -q -n auto $(ARGS)
+	$(BIN)/pytest -q -n auto --dist worksteal $(ARGS)
 
 lint: $(READY)
 	$(BIN)/ruff check .

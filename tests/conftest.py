@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 
@@ -37,3 +38,9 @@ def home(tmp_path_factory, monkeypatch):
 def prices(tmp_path):
     """A project whose one bug multiplies by the tax rate."""
     return shutil.copytree(bundled("tasks") / "workshop/01-prices/repo", tmp_path / "prices")
+
+
+def pytest_collection_finish():
+    """The collected suite lives to the end, and the garbage collector would walk it again and again."""
+    gc.collect()
+    gc.freeze()
