@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.runs import DONE, FIX, UNITTEST
+from tests.support.gates import UNITTEST
+from tests.support.runs import DONE, FIX
 from tests.support.server import ScriptedServer, calls, hang
 from tether_tui import api
 

@@ -1,12 +1,11 @@
 import json
-import shlex
-import sys
 
 import pytest
 from msgspec.structs import replace
 
 from tests.support.files import write
-from tests.support.runs import CHEAT, DONE, FIX, READ, UNITTEST, WRONG, Never, events_of, last_told, play
+from tests.support.gates import PYTHON, UNITTEST
+from tests.support.runs import CHEAT, DONE, FIX, READ, WRONG, Never, events_of, last_told, play
 from tether_tui.core import events as ev
 from tether_tui.core.chat import Call, Reply
 from tether_tui.models.base import ToolsUnsupported
@@ -184,9 +183,7 @@ async def test_a_server_that_refuses_tools_gets_them_in_the_prompt(prices):
 
 
 async def test_the_session_timeout_ends_a_run_in_any_phase(prices):
-    run = await play(
-        prices, [], verify=(f"{shlex.quote(sys.executable)} -c 'import signal; signal.pause()'",), timeout=0.2
-    )
+    run = await play(prices, [], verify=(f"{PYTHON} -c 'import signal; signal.pause()'",), timeout=0.2)
 
     assert (run.result.reason, run.result.exit_code) == ("timeout", 1)
 

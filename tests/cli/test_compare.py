@@ -8,7 +8,8 @@ from click.testing import CliRunner
 
 from tests.support.cli import tether
 from tests.support.comparisons import quick, roundabout
-from tests.support.runs import DONE, FIX, GOAL, UNITTEST
+from tests.support.gates import UNITTEST
+from tests.support.runs import DONE, FIX, GOAL
 from tests.support.server import ScriptedServer, Status
 from tests.support.sessions import save
 from tether_tui.cli.main import cli

@@ -5,7 +5,8 @@ import subprocess
 import pytest
 
 from tests.support.cli import TETHER, tether
-from tests.support.runs import DONE, FIX, READ, UNITTEST
+from tests.support.gates import UNITTEST
+from tests.support.runs import DONE, FIX, READ
 from tests.support.server import ScriptedServer, Status, hang
 from tether_tui.config.folders import bundled
 from tether_tui.models.scripted import calls

@@ -1,15 +1,12 @@
 import codecs
 import json
-import shlex
-import sys
 
 import pytest
 
 from tests.support.files import write
+from tests.support.gates import PYTHON
 from tether_tui.core.errors import TetherError
 from tether_tui.evals.task import DEFAULT_PROMPT, load_task
-
-PYTHON = shlex.quote(sys.executable)
 
 
 def task_with(folder, description):

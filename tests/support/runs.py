@@ -1,14 +1,12 @@
 """Whole sessions in this process, with a scripted model and the real sandbox and gate."""
 
 import asyncio
-import shlex
-import sys
 
+from tests.support.gates import UNITTEST
 from tether_tui.core.settings import Job, Settings
 from tether_tui.models.scripted import ScriptedModel, calls, says
 from tether_tui.runner.launch import start
 
-UNITTEST = f"{shlex.quote(sys.executable)} -m unittest -q"
 GOAL = "The tests fail. Fix the code."
 FIX = calls("edit", path="prices.py", old="* rate", new="* (1 + rate)")
 WRONG = calls("edit", path="prices.py", old="* rate", new="* rate * 2")

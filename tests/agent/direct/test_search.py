@@ -6,7 +6,8 @@ import sys
 import pytest
 
 from tests.support.files import write
-from tests.support.runs import UNITTEST, begin, code, events_of, last_told, play, until
+from tests.support.gates import UNITTEST
+from tests.support.runs import begin, code, events_of, last_told, play, until
 from tests.support.server import NO_TOOLS, ScriptedServer, hang
 from tether_tui.core import events as ev
 from tether_tui.core.settings import Job, Settings
