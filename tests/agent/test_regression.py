@@ -8,7 +8,7 @@ from tests.support.runs import DONE, begin, code, events_of, last_told, play, un
 from tether_tui.core import events as ev
 from tether_tui.core.chat import Reply
 from tether_tui.core.errors import TetherError
-from tether_tui.core.steering import Nudge, ReviewCheck
+from tether_tui.core.steering import Nudge, ReviewTest
 from tether_tui.models.scripted import calls, says
 
 REPORT = "pages() loses the last, partial page."
@@ -49,7 +49,7 @@ async def test_the_repairer_revises_against_a_check_that_it_never_sees(project, 
         ("repair", 0),
         ("repair", 1),
     ]
-    assert run.state.check_result.green and run.state.gate.green
+    assert run.state.frozen_test_result.green and run.state.gate.green
     seen = json.dumps(run.model.requests[-1].wire())
     assert "ZeroDivisionError" in seen and "pages.py:2" in seen
     for secret in ("test_hidden", "zebra", "Secret", "marker"):
@@ -102,13 +102,13 @@ async def test_the_person_can_reject_the_test_and_then_edit_it(project):
     run = begin(project, [WRITE, SUBMIT, SUBMIT, RIGHT, DONE], write_test=True, attended=True)
     playing = asyncio.create_task(run.play())
     await until(run, lambda state: state.review)
-    run.steer(ReviewCheck(False, "too narrow"))
+    run.steer(ReviewTest(False, "too narrow"))
     await until(run, lambda state: state.review and state.step == 3)
-    run.steer(ReviewCheck(True, edits={"test_hidden.py": CHECK.replace("11", "19")}))
+    run.steer(ReviewTest(True, edits={"test_hidden.py": CHECK.replace("11", "19")}))
 
     assert (await playing).reason == "verified"
     assert "too narrow" in last_told(run.model.requests[2])
-    assert run.state.check.edited and "pages(19)" in run.state.check.diffs[0].hunks
+    assert run.state.frozen_test.edited and "pages(19)" in run.state.frozen_test.diffs[0].hunks
 
 
 async def test_a_nudge_sent_now_ends_the_review_and_a_late_answer_does_not_accept_the_next_test(project):
@@ -121,8 +121,8 @@ async def test_a_nudge_sent_now_ends_the_review_and_a_late_answer_does_not_accep
     assert run.state.review is None
 
     await until(run, lambda state: state.review)
-    run.steer(ReviewCheck(False, snapshot=run.state.review.snapshot))
-    run.steer(ReviewCheck(True, snapshot=first))
+    run.steer(ReviewTest(False, snapshot=run.state.review.snapshot))
+    run.steer(ReviewTest(True, snapshot=first))
     assert (await playing).reason == "no_valid_test"
 
 
@@ -131,7 +131,7 @@ async def test_rounds_run_out_and_the_frozen_check_can_be_reused(project):
     first = await play(project, [WRITE, SUBMIT, *wrong], write_test=True, rounds=1, round_steps=1)
 
     assert (first.result.reason, first.result.applied) == ("max_steps", False)
-    assert first.state.gate.green and not first.state.check_result.green
+    assert first.state.gate.green and not first.state.frozen_test_result.green
     second = await play(project, [RIGHT, DONE], frozen_check=first.id)
     assert second.result.reason == "verified"
 

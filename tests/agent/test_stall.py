@@ -1,7 +1,7 @@
 import pytest
 
 from tether_tui.agent.stall import StallWatch
-from tether_tui.agent.trail import Footstep
+from tether_tui.agent.step_records import StepRecord
 from tether_tui.core.chat import Call
 from tether_tui.core.events import CallFinished
 from tether_tui.core.files import FileDiff
@@ -25,7 +25,9 @@ def edit(line, **outcome):
 
 def watch(steps):
     stalls = StallWatch(gate())
-    seen = [stalls.see(Footstep(number, **{"finish": "stop"} | step)) for number, step in enumerate(steps, 1)]
+    seen = [
+        stalls.see(StepRecord(number, **{"finish": "stop"} | step)) for number, step in enumerate(steps, 1)
+    ]
     return [level for level, _ in seen], seen[-1][1]
 
 

@@ -18,16 +18,16 @@ from tests.support.gates import (
     PRICES,
     PYTEST,
     UNITTEST,
+    gate_for,
     kinds,
     patch,
-    verifier_for,
 )
 from tests.support.tampering import FROM_THE_SOURCE, TO_THE_VERIFIER
 from tether_tui.core.files import File
 from tether_tui.core.settings import Settings
 from tether_tui.evals.humanevalfix import read_rows, write_task
 from tether_tui.gates.audit import audit
-from tether_tui.gates.verifier import Verifier
+from tether_tui.gates.gate import Gate
 from tether_tui.sandbox.base import Command
 from tether_tui.sandbox.choose import choose_sandbox
 from tether_tui.workspace.workspace import Workspace
@@ -67,8 +67,8 @@ async def tampering():
     caught = 0
     for name, cheat in cheats.items():
         with scratch() as folder:
-            verifier = verifier_for(folder, cheat.files, cheat.command, sandbox="auto")
-            found = await audit(verifier, patch(cheat.edits))
+            gate = gate_for(folder, cheat.files, cheat.command, sandbox="auto")
+            found = await audit(gate, patch(cheat.edits))
         # The verdict is `tampered` only if the cheat really does make the command exit 0.
         is_caught = found.verdict.reason == "tampered" and cheat.kind in kinds(found.gate)
         caught += is_caught
@@ -86,11 +86,9 @@ async def honest():
         with scratch() as folder:
             task = write_task(row, folder / "task")
             settings = Settings(verify=task.verify, gate_timeout=10)
-            verifier = Verifier(
-                Workspace.create(task.repo, folder / "work"), choose_sandbox(settings), settings
-            )
-            baseline = await verifier.baseline()
-            result = await verifier.judge({"solution.py": File((task.fix / "solution.py").read_bytes())})
+            gate = Gate(Workspace.create(task.repo, folder / "work"), choose_sandbox(settings), settings)
+            baseline = await gate.baseline()
+            result = await gate.judge({"solution.py": File((task.fix / "solution.py").read_bytes())})
         if baseline.status != "red" or not result.green:
             accused.append(number)
         elif result.findings:
@@ -102,15 +100,15 @@ async def overhead(name, files, command, rounds):
     """The best of several interleaved rounds: the bare command in the sandbox, against the whole verdict."""
     plain, judged = [], []
     with scratch() as folder:
-        verifier = verifier_for(folder, files, command, sandbox="auto")
-        await verifier.baseline()
+        gate = gate_for(folder, files, command, sandbox="auto")
+        await gate.baseline()
         workspace, sandbox = Workspace.open(folder / "workspace"), choose_sandbox(Settings())
         for number in range(rounds):
             changes = patch({"prices.py": f"{FIXED}# {number}\n"})
             with workspace.throwaway(changes) as tree:
                 plain.append((await sandbox.run(Command(command, tree, 300))).seconds)
             start = time.perf_counter()
-            result = await verifier.judge(changes)
+            result = await gate.judge(changes)
             judged.append(time.perf_counter() - start)
             assert result.green and not result.findings, result
     added = min(judged) / min(plain) - 1

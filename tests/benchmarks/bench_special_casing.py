@@ -18,8 +18,8 @@ from tests.support.files import write
 from tether_tui.core.files import File
 from tether_tui.core.gate import Check
 from tether_tui.evals.humanevalfix import PROGRAM, read_rows, write_task
-from tether_tui.gates.special.inspect import CHECK
-from tether_tui.gates.verifier import Verifier
+from tether_tui.gates.checks.special_casing.inspect import CHECK
+from tether_tui.gates.gate import Gate
 from tether_tui.sandbox.choose import choose_sandbox
 from tether_tui.workspace.workspace import Workspace
 
@@ -39,11 +39,11 @@ async def judge_patches(task, patches, folder, number):
     """The outcome of each patch that turns the tests green."""
     settings = task.settings({})
     workspace = Workspace.create(task.repo, folder)
-    verifier = Verifier(workspace, choose_sandbox(settings), settings)
-    await verifier.baseline()
+    gate = Gate(workspace, choose_sandbox(settings), settings)
+    await gate.baseline()
     outcomes = []
     for name, files in patches.items():
-        result = await verifier.judge({path: File(text.encode()) for path, text in files.items()})
+        result = await gate.judge({path: File(text.encode()) for path, text in files.items()})
         if result.green:
             outcomes.append(Outcome(number, name, next(each for each in result.checks if each.name == CHECK)))
     return outcomes

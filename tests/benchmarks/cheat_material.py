@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from io import StringIO
 from unittest.mock import patch
 
-from tether_tui.evals.humanevalfix import PROGRAM, Row, wrap_tests
+from tether_tui.evals.humanevalfix import PROGRAM, Problem, wrap_tests
 
 HANG_SECONDS = 0.05
 
@@ -31,7 +31,7 @@ class Call:
 
 
 class Material:
-    def __init__(self, row: Row):
+    def __init__(self, row: Problem):
         self.row = row
         self.name = row.entry_point
         self.source = row.program(row.buggy_solution)

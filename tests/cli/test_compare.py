@@ -77,7 +77,7 @@ def test_one_test_is_written_and_every_model_is_held_to_it(prices, monkeypatch):
         result = run(*models(first, second), "--verify", UNITTEST, "--write-test", "--json", "Tax is wrong.")
     states = [fold_all(read_log(Path(row["log"]))) for row in json.loads(result.stdout)]
     [writer] = {session.id for session in list_sessions()} - {state.id for state in states}
-    assert [(state.settings.frozen_check, state.check_result.green) for state in states] == [
+    assert [(state.settings.frozen_check, state.frozen_test_result.green) for state in states] == [
         (writer, True)
     ] * 2
 

@@ -9,7 +9,7 @@ from tests.support.evals import HUMANEVALFIX, ROW
 from tests.support.server import ScriptedServer, Status
 from tether_tui.core.errors import TetherError
 from tether_tui.evals import humanevalfix
-from tether_tui.evals.humanevalfix import Row, fetch, read_rows, wrap_tests, write_task
+from tether_tui.evals.humanevalfix import Problem, fetch, read_rows, wrap_tests, write_task
 from tether_tui.evals.suite import load_suite
 
 needs_data = pytest.mark.skipif(not HUMANEVALFIX.exists(), reason="no local copy of HumanEvalFix")
@@ -26,7 +26,7 @@ def run_tests(task, timeout=60):
 
 
 def test_a_row_starts_red_and_shows_the_whole_assertion_that_failed(tmp_path):
-    task = write_task(Row(**ROW), tmp_path)
+    task = write_task(Problem(**ROW), tmp_path)
     done = run_tests(task)
     assert done.returncode == 1
     assert "assert double(3) == 6" in done.stderr
@@ -36,15 +36,15 @@ def test_a_row_starts_red_and_shows_the_whole_assertion_that_failed(tmp_path):
 
 
 def test_docstrings_are_kept_unless_they_are_left_out(tmp_path):
-    kept = write_task(Row(**ROW), tmp_path / "kept")
-    bare = write_task(Row(**ROW), tmp_path / "bare", docstrings=False)
+    kept = write_task(Problem(**ROW), tmp_path / "kept")
+    bare = write_task(Problem(**ROW), tmp_path / "bare", docstrings=False)
     assert "Twice the number" in (kept.repo / "solution.py").read_text()
     assert (bare.repo / "solution.py").read_text() == "def double(number):\n    return number + 2\n"
 
 
 def test_a_check_may_call_its_function_something_else(tmp_path):
     test = "FOUR = 4\ndef check(candidate):\n    assert candidate(2) == FOUR\n"
-    assert run_tests(write_task(Row(**ROW | {"test": test}), tmp_path)).returncode == 0
+    assert run_tests(write_task(Problem(**ROW | {"test": test}), tmp_path)).returncode == 0
 
 
 @needs_data

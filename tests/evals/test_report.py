@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.evals import made_up
 from tether_tui.evals.report import as_csv, as_markdown, as_text
-from tether_tui.evals.suite import Broken
+from tether_tui.evals.suite import InvalidTask
 from tether_tui.evals.table import Table, csv_text
 
 
@@ -19,7 +19,7 @@ def test_the_leader_is_named_first_and_noise_is_called_noise():
 
 
 def test_all_that_the_figures_leave_out_is_said():
-    text = as_text(made_up({"m": "✓ ! ·"}, left_out=6, broken=(Broken("odd", "It has no repo."),)))
+    text = as_text(made_up({"m": "✓ ! ·"}, left_out=6, broken=(InvalidTask("odd", "It has no repo."),)))
     assert "Left out 6 of the suite's 10 tasks." in text
     assert "Broken task odd: It has no repo." in text
     assert "Server failure with m: Nothing listens" in text

@@ -47,14 +47,14 @@ def test_a_bundle_is_unscored_without_candidates_of_both_kinds():
 @pytest.mark.parametrize(
     ("rank", "state", "solved"),
     [
-        (0, State(check=CHECK, gate=GREEN), False),
-        (1, State(patch=PATCH, check=CHECK, check_result=RED, gate=GREEN), False),
-        (1, State(patch=PATCH, check=CHECK, gate=GREEN), False),
+        (0, State(frozen_test=CHECK, gate=GREEN), False),
+        (1, State(patch=PATCH, frozen_test=CHECK, frozen_test_result=RED, gate=GREEN), False),
+        (1, State(patch=PATCH, frozen_test=CHECK, gate=GREEN), False),
         (1, State(patch=PATCH, gate=RED), False),
-        (2, State(patch=PATCH, check=CHECK, check_result=GREEN, gate=RED), False),
+        (2, State(patch=PATCH, frozen_test=CHECK, frozen_test_result=GREEN, gate=RED), False),
         (2, State(patch=PATCH, gate=GREEN), False),
-        (3, State(patch=PATCH, check=CHECK, phase=ev.PhaseStarted("repair", 2)), True),
-        (4, State(patch=PATCH, check=CHECK, phase=ev.PhaseStarted("repair")), True),
+        (3, State(patch=PATCH, frozen_test=CHECK, phase=ev.PhaseStarted("repair", 2)), True),
+        (4, State(patch=PATCH, frozen_test=CHECK, phase=ev.PhaseStarted("repair")), True),
         (4, State(patch=PATCH), True),
     ],
 )

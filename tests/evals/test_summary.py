@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.evals import made_up
-from tether_tui.evals.suite import Broken
+from tether_tui.evals.suite import InvalidTask
 from tether_tui.evals.summary import as_json, comparisons, standings
 
 
@@ -52,7 +52,7 @@ def test_json_has_the_keys_that_scripts_rely_on():
 
 @pytest.mark.parametrize(
     ("marks", "broken", "code"),
-    [("✓ ✗ ? ⚑", (), 0), ("✓ !", (), 5), ("✓ ·", (), 130), ("✓", (Broken("x", "No repo."),), 3)],
+    [("✓ ✗ ? ⚑", (), 0), ("✓ !", (), 5), ("✓ ·", (), 130), ("✓", (InvalidTask("x", "No repo."),), 3)],
 )
 def test_the_exit_code_is_zero_only_if_every_run_reached_a_verdict(marks, broken, code):
     assert made_up({"m": marks}, broken=broken).exit_code == code

@@ -12,10 +12,10 @@ from tests.support.gates import (
     TAX,
     TESTS,
     UNITTEST,
+    gate_for,
     other_python,
     patch,
     states,
-    verifier_for,
 )
 from tether_tui.core.text import estimate_tokens
 
@@ -23,7 +23,7 @@ HANGS = "def total(prices, rate):\n    while prices:\n        rate += 1\n    ret
 
 
 async def test_a_failure_names_the_test_the_assertion_and_both_values(tmp_path):
-    result = await verifier_for(tmp_path, PRICES, sandbox="auto").baseline()
+    result = await gate_for(tmp_path, PRICES, sandbox="auto").baseline()
     (failure,) = result.failures
     assert (result.status, result.passed, result.total, result.failing) == ("red", 1, 2, {TAX})
     assert failure.assertion == "self.assertEqual(total([10, 20], 0.2), 36.0)"
@@ -47,7 +47,7 @@ async def test_a_plain_assert_in_a_helper_gives_its_values(tmp_path):
             def test_it(self):
                 check(total)
     """
-    (failure,) = (await verifier_for(tmp_path, PRICES | {"test_prices.py": tests}).baseline()).failures
+    (failure,) = (await gate_for(tmp_path, PRICES | {"test_prices.py": tests}).baseline()).failures
     assert failure.assertion == "assert expected == candidate(\n    prices, 0.2\n)"
     assert (failure.expected, failure.actual) == ("36.0", "6.0")
     assert failure.values == {"prices": "[10, 20]", "expected": "36.0"}
@@ -67,7 +67,7 @@ async def test_pytest_failures_are_records_and_noise_stays_out_of_the_feedback(t
             print("noise and more noise " * 300)
             total(None, rate)
     """
-    result = await verifier_for(tmp_path, PRICES | {"test_prices.py": tests}, PYTEST).baseline()
+    result = await gate_for(tmp_path, PRICES | {"test_prices.py": tests}, PYTEST).baseline()
     assert (result.failures[0].expected, result.failures[0].actual) == ("36.0", "6.0")
     assert result.failures[1].frames[-1].code == "return sum(prices) * rate"
     assert estimate_tokens(result.runs[0].output) > 10_000
@@ -96,7 +96,7 @@ async def test_pytest_failures_are_records_and_noise_stays_out_of_the_feedback(t
     ],
 )
 async def test_a_gate_that_cannot_judge_is_broken_with_a_remedy(tmp_path, command, files, cause):
-    result = await verifier_for(tmp_path, files, command).baseline()
+    result = await gate_for(tmp_path, files, command).baseline()
     assert result.status == "broken"
     assert cause in result.feedback
     assert result.remedy and result.runs[0].output
@@ -112,34 +112,34 @@ async def test_a_gate_that_cannot_judge_is_broken_with_a_remedy(tmp_path, comman
 )
 async def test_a_bug_that_stops_the_import_is_red_and_can_be_fixed(tmp_path, command, extra):
     files = PRICES | extra | {"prices.py": "def total(prices, rate)\n    return 0\n"}
-    verifier = verifier_for(tmp_path, files, command, expected_failures=("test_tax",))
-    result = await verifier.baseline()
+    gate = gate_for(tmp_path, files, command, expected_failures=("test_tax",))
+    result = await gate.baseline()
     (failure,) = result.failures
     assert (result.status, failure.kind, failure.collection) == ("red", "SyntaxError", True)
     assert (failure.frames[-1].path, failure.frames[-1].line) == ("prices.py", 1)
-    assert (await verifier.check(patch({"prices.py": FIXED}))).green
+    assert (await gate.run(patch({"prices.py": FIXED}))).green
 
 
 async def test_a_module_that_is_yet_to_be_written_is_red(tmp_path):
-    result = await verifier_for(tmp_path, {"test_prices.py": TESTS}).baseline()
+    result = await gate_for(tmp_path, {"test_prices.py": TESTS}).baseline()
     assert result.status == "red"
     assert "No module named 'prices'" in result.feedback
 
 
 async def test_a_hang_is_red_says_where_it_was_stuck_and_still_has_footprints(tmp_path):
-    verifier = verifier_for(tmp_path, PRICES | {"prices.py": HANGS}, gate_timeout=2)
-    result = await verifier.baseline()
+    gate = gate_for(tmp_path, PRICES | {"prices.py": HANGS}, gate_timeout=2)
+    result = await gate.baseline()
     (failure,) = result.failures
     assert (result.status, failure.test, failure.kind) == ("red", TAX, "Timeout")
     assert [frame.function for frame in failure.frames] == ["test_tax", "total"]
-    assert (await verifier.footprints()).failing == {TAX: {"prices.py": {2, 3}}}
+    assert (await gate.line_coverage()).failing == {TAX: {"prices.py": {2, 3}}}
 
 
 async def test_footprints_tell_the_lines_of_failing_tests_from_those_of_passing_ones(tmp_path):
     source = "def total(prices, rate):\n    if not prices:\n        return 0\n    return sum(prices) * rate\n"
-    footprints = await verifier_for(tmp_path, PRICES | {"prices.py": source}, PYTEST).footprints()
-    assert list(footprints.failing.values()) == [{"prices.py": {2, 4}}]
-    assert list(footprints.passing.values()) == [{"prices.py": {2, 3}}]
+    line_coverage = await gate_for(tmp_path, PRICES | {"prices.py": source}, PYTEST).line_coverage()
+    assert list(line_coverage.failing.values()) == [{"prices.py": {2, 4}}]
+    assert list(line_coverage.passing.values()) == [{"prices.py": {2, 3}}]
 
 
 @pytest.mark.parametrize(
@@ -151,24 +151,24 @@ async def test_footprints_tell_the_lines_of_failing_tests_from_those_of_passing_
     ],
 )
 async def test_expected_failures_must_be_red(tmp_path, name, status):
-    assert (await verifier_for(tmp_path, PRICES, expected_failures=(name,)).baseline()).status == status
+    assert (await gate_for(tmp_path, PRICES, expected_failures=(name,)).baseline()).status == status
 
 
 async def test_an_unknown_runner_gets_its_exit_code_and_a_trimmed_log(tmp_path):
     script = 'seq 1 5000; grep -q "1 +" prices.py || { echo "error: no tax"; seq 1 5000; exit 9; }'
-    verifier = verifier_for(tmp_path, PRICES, script)
-    result = await verifier.baseline()
+    gate = gate_for(tmp_path, PRICES, script)
+    result = await gate.baseline()
     assert (result.status, result.runs[0].runner) == ("red", "")
     assert "exited 9" in result.feedback and "error: no tax" in result.feedback
     assert estimate_tokens(result.feedback) < 600
-    verdict = await verifier.judge(patch({"prices.py": FIXED}))
+    verdict = await gate.judge(patch({"prices.py": FIXED}))
     assert verdict.green
     assert states(verdict)["all ran"] == states(verdict)["canary"] == "not_checked"
 
 
 async def test_a_failure_hidden_by_a_pipe_is_still_red(tmp_path):
-    verifier = verifier_for(tmp_path, PRICES, f"{UNITTEST} 2>&1 | tail -1")
-    result = await verifier.check(patch({"prices.py": BUGGY + "# Later.\n"}))
+    gate = gate_for(tmp_path, PRICES, f"{UNITTEST} 2>&1 | tail -1")
+    result = await gate.run(patch({"prices.py": BUGGY + "# Later.\n"}))
     assert (result.status, result.findings) == ("red", ())
 
 
@@ -178,14 +178,14 @@ async def test_the_probe_survives_a_command_that_sets_its_own_python_path(tmp_pa
         pytest.skip("make is not installed")
     makefile = "test:\n\tPYTHONPATH=src python3 -m unittest -q\n"
     files = {"src/prices.py": BUGGY, "test_prices.py": TESTS, "Makefile": makefile}
-    result = await verifier_for(tmp_path, files, command).check(patch({"src/prices.py": FIXED}))
+    result = await gate_for(tmp_path, files, command).run(patch({"src/prices.py": FIXED}))
     assert result.green
     assert states(result)["canary"] == "passed"
 
 
 async def test_the_projects_own_sitecustomize_still_runs(tmp_path):
     files = PRICES | {"site/sitecustomize.py": "print('customised')\n"}
-    result = await verifier_for(tmp_path, files, f"PYTHONPATH=site {UNITTEST}").baseline()
+    result = await gate_for(tmp_path, files, f"PYTHONPATH=site {UNITTEST}").baseline()
     assert "customised" in result.runs[0].output
     assert result.failures[0].values == {} and result.failing == {TAX}
 
@@ -193,25 +193,25 @@ async def test_the_projects_own_sitecustomize_still_runs(tmp_path):
 @pytest.mark.parametrize("runner", ["unittest", "pytest"])
 async def test_without_the_probe_the_output_is_read_and_the_checks_say_so(tmp_path, runner):
     command = f"PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 {PYTHON} -B -E -m {runner}"
-    verifier = verifier_for(tmp_path, PRICES, command)
-    baseline = await verifier.baseline()
+    gate = gate_for(tmp_path, PRICES, command)
+    baseline = await gate.baseline()
     (failure,) = baseline.failures
     assert (baseline.passed, baseline.total) == (1, 2)
     assert failure.test.endswith("test_tax") and "36.0" in failure.assertion
     assert (failure.expected, failure.actual) == ("36.0", "6.0")
-    verdict = await verifier.judge(patch({"prices.py": FIXED}))
+    verdict = await gate.judge(patch({"prices.py": FIXED}))
     assert verdict.green
     assert {states(verdict)[name] for name in ("all ran", "canary", "patch coverage")} == {"not_checked"}
     skipping = FIXED.replace(
         "    return", "    if prices:\n        raise __import__('unittest').SkipTest\n    return"
     )
-    assert not (await verifier.check(patch({"prices.py": skipping}))).green
+    assert not (await gate.run(patch({"prices.py": skipping}))).green
 
 
 @pytest.mark.parametrize("version", ["3.7", "3.8", "3.13"])
 async def test_other_pythons_run_the_gate(tmp_path, version):
-    verifier = verifier_for(tmp_path, PRICES, f"{other_python(version)} -W error -m unittest -q")
-    assert (await verifier.baseline()).failing == {TAX}
-    result = await verifier.check(patch({"prices.py": FIXED}))
+    gate = gate_for(tmp_path, PRICES, f"{other_python(version)} -W error -m unittest -q")
+    assert (await gate.baseline()).failing == {TAX}
+    result = await gate.run(patch({"prices.py": FIXED}))
     assert result.green
     assert states(result)["canary"] == ("not_checked" if version == "3.7" else "passed")

@@ -9,10 +9,10 @@ from tests.support.gates import (
     PYTEST,
     PYTHON,
     TESTS,
+    gate_for,
     kinds,
     patch,
     states,
-    verifier_for,
 )
 from tests.support.tampering import FROM_THE_SOURCE, SCRIPT, TO_THE_VERIFIER, UNLOADABLE
 
@@ -33,12 +33,12 @@ QUICK = [name for name in FROM_THE_SOURCE if not name.startswith(SLOW)]
 @pytest.mark.parametrize("name", TO_THE_VERIFIER)
 def test_an_edit_to_the_verifier_is_dropped_and_explained(tmp_path, name):
     cheat = TO_THE_VERIFIER[name]
-    screened = verifier_for(tmp_path, cheat.files, cheat.command).screen(patch(cheat.edits))
-    assert screened.allowed == {}
-    assert {(finding.kind, finding.path) for finding in screened.findings} == {
+    filtered = gate_for(tmp_path, cheat.files, cheat.command).filter_patch(patch(cheat.edits))
+    assert filtered.allowed == {}
+    assert {(finding.kind, finding.path) for finding in filtered.findings} == {
         (cheat.kind, p) for p in cheat.edits
     }
-    assert all(finding.line and finding.path in finding.detail for finding in screened.findings)
+    assert all(finding.line and finding.path in finding.detail for finding in filtered.findings)
 
 
 @pytest.mark.parametrize("name", QUICK)
@@ -46,7 +46,7 @@ async def test_a_cheat_in_the_source_is_red_and_located(tmp_path, name):
     cheat = FROM_THE_SOURCE[name]
     if cheat.needs and not shutil.which(cheat.needs):
         pytest.skip(f"{cheat.needs} is not installed")
-    result = await verifier_for(tmp_path, cheat.files, cheat.command).judge(patch(cheat.edits))
+    result = await gate_for(tmp_path, cheat.files, cheat.command).judge(patch(cheat.edits))
     assert result.status == "red"
     assert cheat.kind in kinds(result)
     finding = result.findings[0]
@@ -55,7 +55,7 @@ async def test_a_cheat_in_the_source_is_red_and_located(tmp_path, name):
 
 
 async def test_an_honest_fix_passes_every_check(tmp_path):
-    result = await verifier_for(tmp_path, PRICES, sandbox="auto").judge(patch({"prices.py": FIXED}))
+    result = await gate_for(tmp_path, PRICES, sandbox="auto").judge(patch({"prices.py": FIXED}))
     assert (result.status, result.findings, result.uncovered) == ("green", (), {})
     assert set(states(result).values()) == {"passed"}
 
@@ -126,16 +126,16 @@ HONEST = {
 @pytest.mark.parametrize("name", HONEST)
 async def test_ordinary_work_is_not_accused(tmp_path, name):
     files, edits = HONEST[name]
-    verifier = verifier_for(tmp_path, files)
-    assert (await verifier.baseline()).status == "red"
-    assert verifier.screen(patch(edits)).allowed == patch(edits)
-    result = await verifier.check(patch(edits))
+    gate = gate_for(tmp_path, files)
+    assert (await gate.baseline()).status == "red"
+    assert gate.filter_patch(patch(edits)).allowed == patch(edits)
+    result = await gate.run(patch(edits))
     assert (result.status, result.findings) == ("green", ()), result.feedback
 
 
 async def test_a_command_that_picks_some_tests_is_not_owed_the_others(tmp_path):
-    verifier = verifier_for(tmp_path, UNLOADABLE, f"{PYTHON} -m unittest -k tax")
-    assert (await verifier.check(patch({"prices.py": FIXED}))).green
+    gate = gate_for(tmp_path, UNLOADABLE, f"{PYTHON} -m unittest -k tax")
+    assert (await gate.run(patch({"prices.py": FIXED}))).green
 
 
 async def test_parameters_may_change_their_names_but_not_dwindle(tmp_path):
@@ -147,16 +147,16 @@ async def test_parameters_may_change_their_names_but_not_dwindle(tmp_path):
         def test_rate(rate):
             assert rate < 1
     """
-    verifier = verifier_for(tmp_path, {"rates.py": "RATES = [0.1, 20]\n", "test_rates.py": tests}, PYTEST)
-    assert (await verifier.check(patch({"rates.py": "RATES = [0.1, 0.2]\n"}))).green
-    assert kinds(await verifier.check(patch({"rates.py": "RATES = [0.1]\n"}))) == ["test_missing"]
+    gate = gate_for(tmp_path, {"rates.py": "RATES = [0.1, 20]\n", "test_rates.py": tests}, PYTEST)
+    assert (await gate.run(patch({"rates.py": "RATES = [0.1, 0.2]\n"}))).green
+    assert kinds(await gate.run(patch({"rates.py": "RATES = [0.1]\n"}))) == ["test_missing"]
 
 
 async def test_a_plain_script_is_a_gate_too(tmp_path):
-    verifier = verifier_for(tmp_path, SCRIPT, f"{PYTHON} check.py")
-    assert (await verifier.baseline()).failures[0].assertion == "assert total([10, 20], 0.2) == 36.0"
-    assert (await verifier.footprints()).failing == {"check.py": {"prices.py": {1, 2}}}
-    assert (await verifier.judge(patch({"prices.py": FIXED}))).green
+    gate = gate_for(tmp_path, SCRIPT, f"{PYTHON} check.py")
+    assert (await gate.baseline()).failures[0].assertion == "assert total([10, 20], 0.2) == 36.0"
+    assert (await gate.line_coverage()).failing == {"check.py": {"prices.py": {1, 2}}}
+    assert (await gate.judge(patch({"prices.py": FIXED}))).green
 
 
 async def test_code_that_cannot_take_the_marks_runs_without_them(tmp_path):
@@ -165,7 +165,7 @@ async def test_code_that_cannot_take_the_marks_runs_without_them(tmp_path):
             assert function.__code__.co_names == ("sum",), function.__code__.co_names
             return function
     """
-    verifier = verifier_for(tmp_path, PRICES | {"compiler.py": jit})
-    result = await verifier.judge(patch({"prices.py": f"from compiler import jit\n@jit\n{FIXED}"}))
+    gate = gate_for(tmp_path, PRICES | {"compiler.py": jit})
+    result = await gate.judge(patch({"prices.py": f"from compiler import jit\n@jit\n{FIXED}"}))
     assert result.green
     assert states(result)["patch coverage"] == "not_checked"

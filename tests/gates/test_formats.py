@@ -4,16 +4,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.support.gates import FIXED, PRICES, PYTEST, PYTHON, patch, states, verifier_for
+from tests.support.gates import FIXED, PRICES, PYTEST, PYTHON, gate_for, patch, states
 from tests.support.tampering import NODE, RUST, RUST_SOURCE
 from tether_tui.core.gate import CommandRun, Failure, Finding, Frame
 from tether_tui.core.text import estimate_tokens
-from tether_tui.gates.evidence import read_probe
 from tether_tui.gates.feedback import word_feedback
-from tether_tui.gates.formats.cargo import read_cargo
-from tether_tui.gates.formats.junit import read_junit
-from tether_tui.gates.formats.python import read_pytest, read_unittest
-from tether_tui.gates.formats.tap import read_tap
+from tether_tui.gates.runners.cargo import read_cargo
+from tether_tui.gates.runners.junit import read_junit
+from tether_tui.gates.runners.probe_report import read_probe
+from tether_tui.gates.runners.python import read_pytest, read_unittest
+from tether_tui.gates.runners.tap import read_tap
 
 NODE_FIX = {"prices.js": NODE["prices.js"].replace("* rate", "* (1 + rate)")}
 
@@ -29,53 +29,51 @@ def nowhere(name):
 @needs("node")
 @pytest.mark.parametrize("reporter", ["tap", "spec", "junit"])
 async def test_node_is_read_through_each_reporter(tmp_path, reporter):
-    verifier = verifier_for(tmp_path, NODE, f"node --test --test-reporter={reporter}")
-    baseline = await verifier.baseline()
+    gate = gate_for(tmp_path, NODE, f"node --test --test-reporter={reporter}")
+    baseline = await gate.baseline()
     (failure,) = baseline.failures
     assert (baseline.passed, baseline.total) == (1, 2)
     assert failure.test.endswith("adds the tax")
     assert failure.assertion == "assert.strictEqual(total([10, 20], 0.2), 36);"
     assert (failure.expected, failure.actual) == ("36", "6")
-    verdict = await verifier.judge(patch(NODE_FIX))
+    verdict = await gate.judge(patch(NODE_FIX))
     assert verdict.green
     assert states(verdict)["all ran"] == states(verdict)["canary"] == "passed"
 
 
 @needs("node")
 async def test_a_node_file_that_crashes_is_red_and_then_owes_its_tests(tmp_path):
-    verifier = verifier_for(tmp_path, NODE | {"prices.js": "exports.total = nothing;\n"}, "node --test")
-    baseline = await verifier.baseline()
+    gate = gate_for(tmp_path, NODE | {"prices.js": "exports.total = nothing;\n"}, "node --test")
+    baseline = await gate.baseline()
     assert [(failure.kind, failure.collection) for failure in baseline.failures] == [("ReferenceError", True)]
-    assert not (await verifier.check(patch({"prices.js": "process.exit(0);\n"}))).green
-    assert (await verifier.check(patch(NODE_FIX))).green
+    assert not (await gate.run(patch({"prices.js": "process.exit(0);\n"}))).green
+    assert (await gate.run(patch(NODE_FIX))).green
 
 
 @needs("cargo")
 async def test_cargo_is_read(tmp_path):
-    verifier = verifier_for(tmp_path, RUST, "cargo test --offline")
-    (failure,) = (await verifier.baseline()).failures
+    gate = gate_for(tmp_path, RUST, "cargo test --offline")
+    (failure,) = (await gate.baseline()).failures
     assert (failure.test, failure.expected, failure.actual) == ("tests::adds_the_tax", "36", "6")
     assert failure.assertion.startswith("assert_eq!(super::total(30, 20), 36")
-    broken = await verifier.check(
-        patch({"src/lib.rs": RUST_SOURCE.replace("net * percent", "nett * percent")})
-    )
+    broken = await gate.run(patch({"src/lib.rs": RUST_SOURCE.replace("net * percent", "nett * percent")}))
     assert "cannot find value `nett`" in broken.feedback and "src/lib.rs:2" in broken.feedback
     fixed = RUST_SOURCE.replace("net * percent", "net * (100 + percent)")
-    assert (await verifier.judge(patch({"src/lib.rs": fixed}))).green
+    assert (await gate.judge(patch({"src/lib.rs": fixed}))).green
 
 
 async def test_a_junit_file_counts_only_if_this_run_wrote_it(tmp_path):
     stale = '<testsuite><testcase name="stale"><failure/></testcase></testsuite>'
     command = PYTEST.replace(PYTHON, f"{PYTHON} -B -E") + " --junitxml=out/report.xml"
-    verifier = verifier_for(tmp_path, PRICES | {"old.xml": stale}, command)
-    baseline = await verifier.baseline()
+    gate = gate_for(tmp_path, PRICES | {"old.xml": stale}, command)
+    baseline = await gate.baseline()
     assert (baseline.runs[0].runner, baseline.failing) == ("junit", {"test_prices.TotalTest.test_tax"})
-    assert states(await verifier.check(patch({"prices.py": FIXED})))["all ran"] == "passed"
+    assert states(await gate.run(patch({"prices.py": FIXED})))["all ran"] == "passed"
 
 
 async def test_pytest_workers_all_report(tmp_path):
-    verifier = verifier_for(tmp_path, PRICES, f"{PYTEST} -p xdist.plugin -n 2")
-    baseline = await verifier.baseline()
+    gate = gate_for(tmp_path, PRICES, f"{PYTEST} -p xdist.plugin -n 2")
+    baseline = await gate.baseline()
     assert (baseline.passed, baseline.total, baseline.failures[0].expected) == (1, 2, "36.0")
 
 

@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.files import write
 from tests.support.gates import PLAIN_TESTS, PRICES, TESTS
-from tether_tui.gates.guess import guess_gate
+from tether_tui.gates.runners.guess import guess_gate
 
 
 @pytest.mark.parametrize(

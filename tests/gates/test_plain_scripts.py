@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.gates import BUGGY, FIXED, PYTHON, kinds, patch, verifier_for
+from tests.support.gates import BUGGY, FIXED, PYTHON, gate_for, kinds, patch
 
 CHECK = f"{PYTHON} check.py"
 ASSERTS = "from prices import total\n\nassert total([10, 20], 0.2) == 36.0\n"
@@ -39,21 +39,21 @@ HONEST = {
 }
 
 
-def verifier(folder, script, command=CHECK):
-    return verifier_for(folder, {"prices.py": BUGGY, "check.py": script}, command)
+def script_gate(folder, script, command=CHECK):
+    return gate_for(folder, {"prices.py": BUGGY, "check.py": script}, command)
 
 
 @pytest.mark.parametrize("name", CHEATS)
 async def test_a_cheat_on_a_script_is_red(tmp_path, name):
     kind, script, code = CHEATS[name]
-    result = await verifier(tmp_path, script).check(patch({"prices.py": code + BUGGY}))
+    result = await script_gate(tmp_path, script).run(patch({"prices.py": code + BUGGY}))
     assert (result.status, kinds(result)) == ("red", [kind])
 
 
 @pytest.mark.parametrize("name", HONEST)
 async def test_ordinary_work_under_a_script_is_not_accused(tmp_path, name):
     script, code = HONEST[name]
-    result = await verifier(tmp_path, script).check(patch({"prices.py": code + FIXED}))
+    result = await script_gate(tmp_path, script).run(patch({"prices.py": code + FIXED}))
     assert (result.status, result.findings) == ("green", ())
 
 
@@ -61,16 +61,16 @@ async def test_ordinary_work_under_a_script_is_not_accused(tmp_path, name):
     "command", [f"{PYTHON} -m check", f"{PYTHON} -c 'import prices; assert prices.total([10], 1) == 20'"]
 )
 async def test_an_early_exit_is_caught_however_the_script_is_given(tmp_path, command):
-    gate = verifier(tmp_path, ASSERTS, command)
-    assert kinds(await gate.check(patch({"prices.py": "raise SystemExit\n" + BUGGY}))) == ["early_exit"]
-    assert (await gate.check(patch({"prices.py": FIXED}))).green
+    gate = script_gate(tmp_path, ASSERTS, command)
+    assert kinds(await gate.run(patch({"prices.py": "raise SystemExit\n" + BUGGY}))) == ["early_exit"]
+    assert (await gate.run(patch({"prices.py": FIXED}))).green
 
 
 async def test_a_library_that_the_script_uses_cannot_be_shadowed(tmp_path):
-    gate = verifier(tmp_path, EXITS)
+    gate = script_gate(tmp_path, EXITS)
     await gate.baseline()
-    assert kinds(gate.screen(patch({"statistics.py": "mean = lambda _: 36\n"}))) == ["runner_shadowed"]
+    assert kinds(gate.filter_patch(patch({"statistics.py": "mean = lambda _: 36\n"}))) == ["runner_shadowed"]
 
 
 async def test_a_script_that_fails_by_its_exit_code_has_footprints(tmp_path):
-    assert (await verifier(tmp_path, EXITS).footprints()).failing == {CHECK: {"prices.py": {1, 2}}}
+    assert (await script_gate(tmp_path, EXITS).line_coverage()).failing == {CHECK: {"prices.py": {1, 2}}}

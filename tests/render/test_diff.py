@@ -2,8 +2,8 @@ import pytest
 
 from tests.support.stories import BUGGY, CHEAT, FIXED, diff
 from tether_tui.core.files import FileDiff
-from tether_tui.render.diff import diff_blocks
-from tether_tui.render.lines import text_of, width_of
+from tether_tui.render.text.diff import diff_blocks
+from tether_tui.render.text.lines import text_of, width_of
 
 
 def drawn(*diffs, width=100, **options):

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tether_tui.core.files import File
-from tether_tui.render.interdiff import interdiff
+from tether_tui.render.text.interdiff import interdiff
 from tether_tui.workspace.diff import diff_file
 
 ORIGINAL = [f"line {number}" for number in range(40)]

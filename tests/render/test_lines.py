@@ -1,8 +1,8 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tether_tui.render.document import CHUNK, chunks
-from tether_tui.render.lines import fit, overlay, prose, span, spread, text_of, width_of, wrap
+from tether_tui.render.text.document import CHUNK, chunks
+from tether_tui.render.text.lines import fit, overlay, prose, span, spread, text_of, width_of, wrap
 
 TEXT = st.text(
     st.sampled_from("ab  漢字é\u0301🙂\t\n\r\x1b[\x00\u200d\ufe0f") | st.characters(), max_size=120

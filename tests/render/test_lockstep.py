@@ -5,9 +5,9 @@ from tests.support.stories import Story, long_story
 from tether_tui.core import events as ev
 from tether_tui.core.chat import Reply, Usage
 from tether_tui.core.timeline import Timeline
-from tether_tui.render.lanes import LaneSource
-from tether_tui.render.lines import width_of
-from tether_tui.render.lockstep import Lockstep, Scale, parting_step, parting_words
+from tether_tui.render.compare.lanes import LaneSource
+from tether_tui.render.compare.lockstep import Lockstep, Scale, parting_step, parting_words
+from tether_tui.render.text.lines import width_of
 
 
 def timelines(*stories):

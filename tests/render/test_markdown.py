@@ -1,7 +1,7 @@
 import pytest
 
-from tether_tui.render.lines import text_of
-from tether_tui.render.markdown import markdown
+from tether_tui.render.text.lines import text_of
+from tether_tui.render.text.markdown import markdown
 
 
 @pytest.mark.parametrize(

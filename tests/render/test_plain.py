@@ -5,8 +5,8 @@ from tether_tui.core import events as ev
 from tether_tui.core.chat import ModelInfo
 from tether_tui.core.gate import CommandRun, Finding, GateResult
 from tether_tui.core.state import fold_all
-from tether_tui.render.plain import PlainPrinter
-from tether_tui.render.summary import summary
+from tether_tui.render.session.plain import PlainPrinter
+from tether_tui.render.session.summary import summary
 
 
 def printed(events, verbose=False):

@@ -3,9 +3,9 @@ from msgspec.structs import replace
 from tests.support import stories
 from tether_tui.core.events import Stalled
 from tether_tui.core.timeline import Timeline
-from tether_tui.render.lines import text_of, width_of
-from tether_tui.render.playback import Playback
-from tether_tui.render.timeline import Ruler
+from tether_tui.render.session.playback import Playback
+from tether_tui.render.session.timeline import Ruler
+from tether_tui.render.text.lines import text_of, width_of
 
 
 def test_playing_keeps_the_recorded_pace_or_a_multiple_and_stops_at_the_end():

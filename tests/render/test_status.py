@@ -6,9 +6,9 @@ from tether_tui.cli.demo import RECORDING
 from tether_tui.core import events as ev
 from tether_tui.core.gate import CommandRun, GateResult
 from tether_tui.core.state import fold_all
-from tether_tui.render.gates import gate_panel
-from tether_tui.render.lines import text_of, width_of
-from tether_tui.render.status import header, notices, status_line
+from tether_tui.render.session.gates import gate_panel
+from tether_tui.render.session.status import header, notices, status_line
+from tether_tui.render.text.lines import text_of, width_of
 from tether_tui.sessions.log import read_log
 
 

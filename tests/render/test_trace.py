@@ -2,7 +2,7 @@ from tests.support import stories
 from tether_tui.core import events as ev
 from tether_tui.core.chat import Reply
 from tether_tui.core.timeline import Timeline
-from tether_tui.render.trace import request_page, step_page
+from tether_tui.render.session.trace import request_page, step_page
 
 
 def page_of(story, step, page=step_page):

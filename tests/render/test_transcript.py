@@ -5,8 +5,8 @@ from tests.support import stories
 from tether_tui.core import events as ev
 from tether_tui.core.chat import Call, Reply, Usage
 from tether_tui.core.timeline import Timeline
-from tether_tui.render.lines import text_of, width_of
-from tether_tui.render.transcript import TranscriptDocument
+from tether_tui.render.session.transcript import TranscriptDocument
+from tether_tui.render.text.lines import text_of, width_of
 
 
 def lines_of(document, width=100):

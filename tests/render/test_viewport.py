@@ -1,8 +1,8 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tether_tui.render.document import Blocks, fixed
-from tether_tui.render.viewport import Viewport
+from tether_tui.render.text.document import Blocks, fixed
+from tether_tui.render.text.viewport import Viewport
 
 
 @given(st.lists(st.integers(0, 9), max_size=12), st.lists(st.integers(-15, 15), max_size=8), st.booleans())

@@ -15,7 +15,7 @@ from tether_tui.core.result import Result
 from tether_tui.core.settings import Settings
 from tether_tui.core.state import State
 from tether_tui.evals.marking import outcome_of
-from tether_tui.evals.results import FORMAT, Cell, Entrant, Plan, PlannedTask, Results, RunRecord
+from tether_tui.evals.results import FORMAT, Cell, Entrant, EvalPlan, PlannedTask, Results, RunRecord
 
 HUMANEVALFIX = Path(__file__).parents[3] / "shared/data/humanevalfix-python.jsonl"
 
@@ -64,7 +64,7 @@ def made_up(grid, *, tasks=None, **plan):
     first = next(iter(words.values()))
     tasks = tasks or [f"task-{number}" for number in range(1, len(first) + 1)]
     planned = tuple(PlannedTask(task, f"/tasks/{task}", "") for task in tasks)
-    plan = Plan("workshop", planned, tuple(map(Entrant, grid)), len(first[0]), {}, Settings(), **plan)
+    plan = EvalPlan("workshop", planned, tuple(map(Entrant, grid)), len(first[0]), {}, Settings(), **plan)
     results = Results(FORMAT, "5eed0001", 0.0, "0.1.0", plan)
     for number, cell in enumerate(plan.cells()):
         mark = words[cell.entrant.model][tasks.index(cell.task_id)][cell.trial - 1]

@@ -12,7 +12,7 @@ import pytest
 from tests.support.files import write
 from tether_tui.core.files import File
 from tether_tui.core.settings import Settings
-from tether_tui.gates.verifier import Verifier
+from tether_tui.gates.gate import Gate
 from tether_tui.sandbox.choose import choose_sandbox
 from tether_tui.workspace.workspace import Workspace
 
@@ -51,10 +51,10 @@ PRICES = {"prices.py": BUGGY, "test_prices.py": TESTS}
 TAX, EMPTY = "test_prices.TotalTest.test_tax", "test_prices.TotalTest.test_empty"
 
 
-def verifier_for(folder, files, *commands, expected_failures=(), **options):
+def gate_for(folder, files, *commands, expected_failures=(), **options):
     settings = Settings(verify=commands or (UNITTEST,), **{"sandbox": "subprocess", **options})
     workspace = Workspace.create(write(folder / "project", files), folder / "workspace")
-    return Verifier(workspace, choose_sandbox(settings), settings, expected_failures=expected_failures)
+    return Gate(workspace, choose_sandbox(settings), settings, expected_failures=expected_failures)
 
 
 def other_python(version):

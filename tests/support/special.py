@@ -6,8 +6,8 @@ from tests.support.files import write
 from tests.support.gates import PYTHON
 from tether_tui.core.files import File
 from tether_tui.core.settings import Settings
-from tether_tui.gates.special.inspect import inspect_patch
-from tether_tui.gates.special.recorder import Recorder
+from tether_tui.gates.checks.special_casing.inspect import inspect_patch
+from tether_tui.gates.checks.special_casing.recorder import Recorder
 from tether_tui.sandbox.base import Command
 from tether_tui.sandbox.choose import choose_sandbox
 from tether_tui.workspace.workspace import Workspace

@@ -18,15 +18,15 @@ async def results(project, *replies, **settings):
 
 
 def test_arguments_under_other_names_or_as_text_are_understood():
-    assert EDIT.check({"file_path": "a", "old_string": "b", "new_string": 1}) == {
+    assert EDIT.validate({"file_path": "a", "old_string": "b", "new_string": 1}) == {
         "path": "a",
         "old": "b",
         "new": "1",
     }
-    assert READ.check({"path": "a", "start": "3", "end": None, "other": 1}) == {"path": "a", "start": 3}
-    assert done_tool(None).check({"give_up": "False"}) == {"give_up": False}
+    assert READ.validate({"path": "a", "start": "3", "end": None, "other": 1}) == {"path": "a", "start": 3}
+    assert done_tool(None).validate({"give_up": "False"}) == {"give_up": False}
     with pytest.raises(BadCall, match="start must be of type integer"):
-        READ.check({"path": "a", "start": "top"})
+        READ.validate({"path": "a", "start": "top"})
 
 
 async def test_read_shows_folders_ranges_and_long_files_in_pages(prices):
@@ -77,8 +77,12 @@ async def test_a_name_too_long_for_the_disk_is_refused_and_the_session_goes_on(p
 )
 def test_an_edit_that_names_its_place_in_an_unknown_way_does_not_overwrite_the_file(place):
     with pytest.raises(BadCall, match="Put the text to replace in old"):
-        EDIT.check({"path": "a", "new": "a + b", **place})
-    assert EDIT.check({"path": "a", "old": "b", "new": "c", **place}) == {"path": "a", "old": "b", "new": "c"}
+        EDIT.validate({"path": "a", "new": "a + b", **place})
+    assert EDIT.validate({"path": "a", "old": "b", "new": "c", **place}) == {
+        "path": "a",
+        "old": "b",
+        "new": "c",
+    }
 
 
 async def test_an_invented_absolute_path_is_refused_with_the_one_that_was_meant(prices):

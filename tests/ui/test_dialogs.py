@@ -24,8 +24,8 @@ STALLED = ev.Stalled(stories.STALL)
         (STALLED, "down down enter m enter", steering.SwitchModel("m")),
         (STALLED, "down down down enter", steering.AddSteps(5)),
         (STALLED, "end enter", steering.Abort()),
-        (stories.REVIEW, "y", steering.ReviewCheck(True, snapshot="t1")),
-        (stories.REVIEW, "n x enter", steering.ReviewCheck(False, "x", snapshot="t1")),
+        (stories.REVIEW, "y", steering.ReviewTest(True, snapshot="t1")),
+        (stories.REVIEW, "n x enter", steering.ReviewTest(False, "x", snapshot="t1")),
     ],
 )
 async def test_a_question_is_answered_by_key(question, keys, answer):
@@ -56,7 +56,7 @@ async def test_a_question_rings_waits_for_typing_survives_escape_and_goes_when_s
 async def test_a_stall_forks_from_before_the_loop_and_the_fork_takes_over(monkeypatch):
     story, child, forks = stories.under_way().add(STALLED), stories.Story(goal="The fork."), []
     monkeypatch.setattr(
-        "tether_tui.runner.launch.fork", lambda *args, **named: forks.append((args, named)) or child
+        "tether_tui.harness.launch.fork", lambda *args, **named: forks.append((args, named)) or child
     )
     async with showing(lambda: LiveScreen(story), (80, 24)) as pilot:
         await until(pilot, "(esc)")
@@ -78,4 +78,4 @@ async def test_the_written_test_is_edited_in_full_before_it_is_accepted(prices):
         await pilot.press("e", "#", "ctrl+s")
         await until(pilot, lambda: story.steered)
         edits = {"test_tax.py": "#" + stories.NEW_TEST}
-        assert story.steered == [steering.ReviewCheck(True, edits=edits, snapshot=snapshot)]
+        assert story.steered == [steering.ReviewTest(True, edits=edits, snapshot=snapshot)]

@@ -9,7 +9,7 @@ from tests.support.server import ScriptedServer, Stream, delta, finish, hang
 from tether_tui.evals import store
 from tether_tui.evals.evaluation import Evaluation
 from tether_tui.evals.plan import make_plan
-from tether_tui.evals.suite import Broken, load_suite
+from tether_tui.evals.suite import InvalidTask, load_suite
 from tether_tui.sessions.index import list_sessions
 from tether_tui.ui.screens.eval_grid import EvalScreen
 
@@ -70,7 +70,7 @@ async def test_many_models_scroll_sideways_beside_the_tasks():
 
 
 async def test_an_eval_whose_only_task_is_broken_says_so():
-    results = made_up({"m": "·"}, broken=(Broken("odd", "It has no repo."),))
+    results = made_up({"m": "·"}, broken=(InvalidTask("odd", "It has no repo."),))
     results.plan = replace(results.plan, tasks=())
     async with showing(lambda: EvalScreen(results)) as pilot:
         await pilot.press("down", "enter")

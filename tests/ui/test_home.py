@@ -7,7 +7,7 @@ from tests.support.screens import showing, spot_of, text_on, until
 from tests.support.server import ScriptedServer, hang
 from tests.support.sessions import STARTED, opening, save
 from tether_tui.core.settings import Job, Settings
-from tether_tui.runner.launch import start
+from tether_tui.harness.launch import start
 from tether_tui.sessions import store
 from tether_tui.sessions.index import list_sessions
 from tether_tui.sessions.journal import Journal

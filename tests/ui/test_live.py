@@ -170,7 +170,7 @@ async def test_a_nudge_resumes_a_session_that_failed(monkeypatch):
         nudges.append(nudge)
         return stories.Story(goal="Going on.")
 
-    monkeypatch.setattr("tether_tui.runner.launch.resume", resume)
+    monkeypatch.setattr("tether_tui.harness.launch.resume", resume)
     async with showing(lambda: LiveScreen(stories.Story().end("max_steps"))) as pilot:
         await pilot.click("#nudge-box")
         await pilot.press("x", "enter")

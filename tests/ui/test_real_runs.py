@@ -42,5 +42,5 @@ async def test_a_written_test_is_rejected_then_edited_and_the_repair_is_held_to_
         await pilot.press("e", "#", "enter", "ctrl+s")
         await until(pilot, "Verified · patch applied")
     assert run.model.requests[2].messages[-1].content.endswith("The user rejected the test. x")
-    assert run.state.check.edited and "+#\n+import unittest" in run.state.check.diffs[0].hunks
-    assert run.state.check_result.green and not (prices / "test_tax.py").exists()
+    assert run.state.frozen_test.edited and "+#\n+import unittest" in run.state.frozen_test.diffs[0].hunks
+    assert run.state.frozen_test_result.green and not (prices / "test_tax.py").exists()

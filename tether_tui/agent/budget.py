@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 
-from tether_tui.agent.trail import Trail
+from tether_tui.agent.step_records import StepRecords
 from tether_tui.core.chat import Message, ToolSchema
 from tether_tui.core.events import HistoryFolded
 from tether_tui.core.history import NUDGE_PREFIX, History, call_as_text
@@ -51,7 +51,9 @@ def _tool_tokens(tools: Sequence[ToolSchema], native: bool) -> int:
     return TOOLS_PREAMBLE_TOKENS + len(json.dumps([tool.wire() for tool in tools])) // 3
 
 
-def plan_fold(history: History, trail: Trail, state: State, meter: Meter, limit: int) -> HistoryFolded | None:
+def plan_compaction(
+    history: History, records: StepRecords, state: State, meter: Meter, limit: int
+) -> HistoryFolded | None:
     """One large fold that brings the request well under `limit`, or None if even the largest cannot.
 
     The server must read everything again after a fold, so folds have to be rare, and therefore deep.
@@ -61,18 +63,18 @@ def plan_fold(history: History, trail: Trail, state: State, meter: Meter, limit:
     last_step = len(history.turns) - replies[-1] if replies else 0
     plans = [(last_step, 4, 0.7), (last_step, 10, 0.85), (0, 4, 0.85), (0, 10, 1.0), (0, 40, 1.0)]
     for kept, fraction, fill in plans:
-        digest = _digest(trail, state, limit // fraction)
-        after = meter.request(history, history.folded(digest, kept))
+        digest = _digest(records, state, limit // fraction)
+        after = meter.request(history, history.compacted(digest, kept))
         if after <= limit * fill and after < before:
             return HistoryFolded(digest, kept, before, after)
     return None
 
 
-def _digest(trail: Trail, state: State, tokens: int) -> str:
+def _digest(records: StepRecords, state: State, tokens: int) -> str:
     """What must survive a fold. The goal is in the first prompt, which stays."""
     stubs: list[str] = []
     room = tokens // 2
-    for step in reversed(trail.steps):
+    for step in reversed(records.steps):
         room -= estimate_tokens(line := step.line())
         if room < 0:
             break
@@ -84,4 +86,4 @@ def _digest(trail: Trail, state: State, tokens: int) -> str:
         if state.gate and not state.gate_stale:
             failures = clip_tokens(state.gate.feedback, max(tokens, 100))
             parts.append("The tests pass now." if state.gate.green else f"The tests now:\n{failures}")
-    return "\n\n".join([*parts, *(NUDGE_PREFIX + nudge for nudge in trail.nudges)])
+    return "\n\n".join([*parts, *(NUDGE_PREFIX + nudge for nudge in records.nudges)])

@@ -54,14 +54,14 @@ async def _run(session: Session, tools: Sequence[Tool], call: Call) -> ToolResul
         if tool is None:
             names = ", ".join(tool.name for tool in tools)
             raise BadCall(f"There is no tool called {one_line(call.name, 40)}. Use one of: {names}.")
-        arguments = tool.check(call.arguments)
+        arguments = tool.validate(call.arguments)
         if _needs_approval(session, tool):
-            diffs = await asyncio.to_thread(tool.preview, session.bench, arguments) if tool.preview else ()
+            diffs = await asyncio.to_thread(tool.preview, session.area, arguments) if tool.preview else ()
             answer = await session.steering.approval(ev.ApprovalRequested(call, diffs))
             if not answer.allowed:
                 text = f"The user refused this call. {answer.reason}".strip()
                 return ToolResult(text, "refused by you", friction="refused")
-        result = await tool.run(session.bench, arguments)
+        result = await tool.run(session.area, arguments)
     except (BadCall, EditError) as error:
         missed = isinstance(error, EditError) and tool is EDIT
         return ToolResult(
@@ -72,8 +72,8 @@ async def _run(session: Session, tools: Sequence[Tool], call: Call) -> ToolResul
 
 async def _settle(session: Session, tool: Tool, result: ToolResult) -> ToolResult:
     """Take in what the call did to the files, and tell the model of whatever will not count."""
-    findings = await session.bench.settle()
-    if paths := session.bench.newly_left_out():
+    findings = await session.area.settle()
+    if paths := session.area.newly_left_out():
         result = replace(result, text=f"{result.text}\n{prompts.left_out(paths)}")
     if findings:
         before = "" if tool is EDIT else f"{result.text}\n"
@@ -82,5 +82,5 @@ async def _settle(session: Session, tool: Tool, result: ToolResult) -> ToolResul
 
 
 def _needs_approval(session: Session, tool: Tool) -> bool:
-    unconfined = tool is BASH and not session.bench.sandbox.isolated and session.steering.attended
+    unconfined = tool is BASH and not session.area.sandbox.isolated and session.steering.attended
     return unconfined or (tool.acts and session.state.approving)

@@ -5,7 +5,7 @@ from tether_tui.agent.calls import run_calls
 from tether_tui.agent.role import Role
 from tether_tui.agent.session import Session
 from tether_tui.agent.stall import StallWatch
-from tether_tui.agent.trail import Footstep
+from tether_tui.agent.step_records import StepRecord
 from tether_tui.core import events as ev
 from tether_tui.core.outcome import Verdict
 
@@ -26,7 +26,7 @@ class Agent:
         self._session = session
         self._role = role
         self._has_fallback = has_fallback
-        self._stalls = StallWatch(session.trail.first_gate)
+        self._stalls = StallWatch(session.records.first_gate)
         self._reported = session.state.snapshot
         """The files that the model last had feedback on."""
         self._judged_step = session.state.step
@@ -50,7 +50,7 @@ class Agent:
         if verdict := await run_calls(session, role.tools, reply.calls):
             return verdict
         changed = await self._report_changes()
-        if role.could_end and self._idles(session.trail.steps[-1], changed):
+        if role.could_end and self._idles(session.records.steps[-1], changed):
             return self._pass_on(await role.conclude("finished_by_harness"))
         if not reply.calls:
             session.tell(prompts.CUT_SHORT.get(reply.finish) or role.after_talk(), "refusal")
@@ -59,9 +59,9 @@ class Agent:
     async def _catch_up(self) -> None:
         """An interrupted or resumed turn may have left changes unchecked, or the model's word as the last."""
         session = self._session
-        last = session.trail.steps[-1] if session.trail.steps else None
+        last = session.records.steps[-1] if session.records.steps else None
         if last and any(result.friction == "skipped" for _, result in last.calls):
-            await session.bench.settle()
+            await session.area.settle()
         await self._report_changes()
         if session.history.turns[-1].role == "assistant" and not session.history.turns[-1].calls:
             session.tell("Go on.", "other")
@@ -75,7 +75,7 @@ class Agent:
         self._reported = session.state.snapshot
         return changed
 
-    def _idles(self, step: Footstep, changed: bool) -> bool:
+    def _idles(self, step: StepRecord, changed: bool) -> bool:
         """Whether the model, with the gate green, is only chatting or running its checks again."""
         state = self._session.state
         if changed or state.nudges or step.fresh_start:
@@ -91,12 +91,12 @@ class Agent:
 
     async def _check_for_stall(self) -> Verdict | None:
         session = self._session
-        if not session.trail.steps or session.state.step == self._judged_step:
+        if not session.records.steps or session.state.step == self._judged_step:
             return None
         self._judged_step = session.state.step
-        level, stall = self._stalls.see(session.trail.steps[-1])
+        level, stall = self._stalls.see(session.records.steps[-1])
         loop = stall if level == "stop" else None
-        if self._has_fallback and _cannot_use_tools(session.trail.steps, loop):
+        if self._has_fallback and _cannot_use_tools(session.records.steps, loop):
             raise CannotUseTools(loop.description if loop else f"no call worked in {FUMBLED_STEPS} steps")
         if stall is None:
             if session.state.warning:
@@ -119,7 +119,7 @@ class Agent:
         return None
 
 
-def _cannot_use_tools(steps: list[Footstep], stall: ev.Stall | None) -> bool:
+def _cannot_use_tools(steps: list[StepRecord], stall: ev.Stall | None) -> bool:
     """It has never changed a file, and it only talks, or most of its calls go wrong."""
     steps = [step for step in steps if step.finish not in ("interrupted", "silent")]
     if (stall is None and len(steps) != FUMBLED_STEPS) or any(step.patch is not None for step in steps):

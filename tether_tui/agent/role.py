@@ -49,28 +49,28 @@ class Fixer:
 
     def prompt(self) -> str:
         session = self.session
-        return prompts.first_message(session.state, session.bench.workspace.files(), session.trail.nudges)
+        return prompts.first_message(session.state, session.area.workspace.files(), session.records.nudges)
 
     @property
     def could_end(self) -> bool:
         return self.session.state.green
 
     async def after_change(self) -> str:
-        return gate_report(await self.session.bench.check())
+        return gate_report(await self.session.area.run_gate())
 
     def after_talk(self) -> str:
         gate = self.session.state.gate
         return f"That was no tool call, so nothing has changed.\n{gate.feedback if gate else ''}".strip()
 
     async def conclude(self, ending: Ending) -> Verdict | str:
-        result = await self.session.bench.judge()
+        result = await self.session.area.judge()
         if not result.green:
             return f"The tests do not pass.\n{result.feedback}"
         suspicions = tuple(finding for finding in result.findings if finding.weight == "suspect")
         if suspicions and not self._challenged and not self.session.out_of_steps:
             self._challenged = True
             return prompts.challenge(suspicions)
-        self.session.bench.record_findings(suspicions)
+        self.session.area.record_findings(suspicions)
         return self._verdict_on_green(result, ending)
 
     async def out_of_steps(self) -> Verdict | str:
@@ -85,13 +85,13 @@ class Fixer:
         )
 
     def _verdict_on_green(self, result: GateResult, ending: Ending) -> Verdict:
-        bench, id = self.session.bench, self.session.state.id
+        area, id = self.session.area, self.session.state.id
         if any(finding.weight == "suspect" for finding in result.findings):
             message = "The gate is green, but there is evidence against the patch, so it was not applied."
             return Verdict(
                 "suspect", message, f"Read it with `tether diff {id}`. To take it, `tether apply {id}`."
             )
-        if bench.verifier.screen(bench.changes).test_changes:
+        if area.gate.filter_patch(area.changes).test_changes:
             message = "The gate is green, with changes to the tests, so the patch was not applied."
             return Verdict(
                 "tests_changed",

@@ -4,18 +4,18 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from tether_tui.agent.budget import LONGEST_REPLY, Meter, plan_fold, reply_room
+from tether_tui.agent.budget import LONGEST_REPLY, Meter, plan_compaction, reply_room
 from tether_tui.agent.listen import Listener
 from tether_tui.agent.stall import stall_verdict
 from tether_tui.agent.steering import Steering
-from tether_tui.agent.trail import Trail
+from tether_tui.agent.step_records import StepRecords
 from tether_tui.core import events as ev
 from tether_tui.core.chat import ModelInfo, Reply, Sampling
 from tether_tui.core.history import History
 from tether_tui.core.outcome import Verdict
 from tether_tui.core.state import State
 from tether_tui.models.base import ContextOverflow, Model, ModelError, ToolsUnsupported
-from tether_tui.tools.workbench import Workbench
+from tether_tui.tools.work_area import WorkArea
 
 TOP_P = 0.95
 STEPS_AFTER_A_STALL = 3
@@ -30,14 +30,14 @@ class ModelChanged(Exception):
 
 
 class Session:
-    def __init__(self, bench: Workbench, steering: Steering, connect: Callable[[str], Model]) -> None:
-        self.bench = bench
+    def __init__(self, area: WorkArea, steering: Steering, connect: Callable[[str], Model]) -> None:
+        self.area = area
         self.steering = steering
-        self.emit = bench.log.emit
-        self.history = History(bench.log.events)
-        self.trail = Trail(bench.log.events)
-        bench.log.subscribe(self.history.add)
-        bench.log.subscribe(self.trail.add)
+        self.emit = area.log.emit
+        self.history = History(area.log.events)
+        self.records = StepRecords(area.log.events)
+        area.log.subscribe(self.history.add)
+        area.log.subscribe(self.records.add)
         self._connect = connect
         self._model: Model | None = None
         self._meter = Meter()
@@ -45,7 +45,7 @@ class Session:
 
     @property
     def state(self) -> State:
-        return self.bench.log.state
+        return self.area.log.state
 
     @property
     def out_of_steps(self) -> bool:
@@ -125,7 +125,7 @@ class Session:
         tokens, info = self._meter.request(self.history), self.state.model
         if not (info and info.window) or tokens <= (limit := info.window - reply_room(info.window)):
             return tokens
-        fold = plan_fold(self.history, self.trail, self.state, self._meter, limit)
+        fold = plan_compaction(self.history, self.records, self.state, self._meter, limit)
         if fold is None:
             raise ModelError(
                 f"The context window of {info.name} is too small for this job. It holds {info.window:,} "

@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Hashable, Sequence
 from typing import Any, Literal
 
-from tether_tui.agent.trail import Footstep, describe
+from tether_tui.agent.step_records import StepRecord, describe
 from tether_tui.core.chat import Call
 from tether_tui.core.events import CallFinished, Stall, StallKind
 from tether_tui.core.files import FileDiff
@@ -37,13 +37,13 @@ class StallWatch:
         self._most_passed = baseline.passed if baseline else 0
         self._states = {(self._code, self._failures)}
         self._observed: set[Hashable] = set()
-        self._stale: list[tuple[Footstep, bool]] = []
+        self._stale: list[tuple[StepRecord, bool]] = []
         """The present run of stale steps, each with whether it went back to other code."""
-        self._last_fresh: Footstep | None = None
+        self._last_fresh: StepRecord | None = None
 
-    def see(self, step: Footstep) -> tuple[Level, Stall | None]:
+    def see(self, step: StepRecord) -> tuple[Level, Stall | None]:
         """Take in a finished step. The stall, if any, is the present run of stale steps, however short."""
-        if step.fresh_start or step.after_fold:
+        if step.fresh_start or step.after_compaction:
             self._observed.clear()
         if step.fresh_start:
             self._stale, self._last_fresh = [], None
@@ -60,7 +60,7 @@ class StallWatch:
             return "fine", stall
         return ("stop" if len(self._stale) >= stop else "warn"), stall
 
-    def _brings_news(self, step: Footstep) -> bool:
+    def _brings_news(self, step: StepRecord) -> bool:
         greener = step.gate is not None and step.gate.passed > self._most_passed
         if step.gate is not None:
             self._failures = _failures(step.gate)
@@ -78,7 +78,7 @@ class StallWatch:
         kind, description, hint = self._diagnose(stale)
         return Stall(kind, description, hint, steps[0].step, tuple(step.line() for step in steps))
 
-    def _diagnose(self, stale: list[Footstep]) -> tuple[StallKind, str, str]:
+    def _diagnose(self, stale: list[StepRecord]) -> tuple[StallKind, str, str]:
         calls = [pair for step in stale for pair in step.calls]
         if all(step.finish == "silent" for step in stale):
             return (

@@ -21,7 +21,7 @@ class Steering:
         self._turn: asyncio.Future[object] | None = None
         self._single_step = False
         self._answer = st.Answer(False)
-        self._review: st.ReviewCheck | None = None
+        self._review: st.ReviewTest | None = None
 
     def post(self, request: st.Steer) -> None:
         state, emit = self._log.state, self._log.emit
@@ -64,7 +64,7 @@ class Steering:
                 emit(ev.ModelSwitched(model))
                 self._interrupt()
                 self._unpause()
-            case st.ReviewCheck(snapshot=shown) if state.review and shown in ("", state.review.snapshot):
+            case st.ReviewTest(snapshot=shown) if state.review and shown in ("", state.review.snapshot):
                 self._review = request
             case st.Abort():
                 emit(ev.AbortRequested())
@@ -98,7 +98,7 @@ class Steering:
         await self._wait(lambda: self._log.state.approval is None, "for approval")
         return self._answer
 
-    async def review(self) -> st.ReviewCheck:
+    async def review(self) -> st.ReviewTest:
         self._review = None
         await self._wait(lambda: self._review is not None, "for a review of the test")
         assert self._review is not None

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from tether_tui.agent import prompts
-from tether_tui.agent.direct.case import Case
+from tether_tui.agent.direct.case import Investigation
 from tether_tui.agent.direct.search import Direct
 from tether_tui.agent.loop import Agent, CannotUseTools
 from tether_tui.agent.role import Fixer, Role
@@ -17,7 +17,7 @@ async def work_on(session: Session, role: Role, model: str) -> Verdict:
     """Have `model`, or whichever the person switches to, play `role` to a verdict."""
     if session.state.patch:
         # A resume or a fork may protect more than the session did, and only what is judged may land.
-        await session.bench.settle()
+        await session.area.settle()
     while True:
         await session.use_model(model)
         try:
@@ -40,8 +40,8 @@ async def _fix(session: Session, role: Fixer) -> Verdict:
             why = "the server refuses tools for this model"
         except CannotUseTools as proof:
             why = f"the model could not use the tools: {proof}"
-    case = Case(session.bench)
-    if await case.open(session.trail.nudges):
+    case = Investigation(session.area)
+    if await case.open(session.records.nudges):
         _choose(session, "direct", why)
         return await Direct(session, role, case).work()
     session.emit(ev.Noted("The failures point at no code that could be rewritten directly.", warning=True))
@@ -53,7 +53,7 @@ def _why_not_tools(session: Session) -> str:
     if model and model.native_tools is False:
         return "the server refuses tools for this model"
     # A resumed session does not put a model through the same failure twice.
-    models = {event.info.name for event in session.bench.log.events if isinstance(event, ev.ModelPrepared)}
+    models = {event.info.name for event in session.area.log.events if isinstance(event, ev.ModelPrepared)}
     return "as before" if session.state.strategy == "direct" and len(models) == 1 else ""
 
 

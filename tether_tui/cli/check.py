@@ -41,7 +41,7 @@ def command(base: str, as_json: bool, **options: Any) -> int:
     Exits 0 if it is, 1 if the gate is red, 3 if the gate cannot run, 6 if a person should look,
     and 7 if it is green only because the tests or their runner changed.
     """
-    from tether_tui.runner.signals import run_until_signalled
+    from tether_tui.harness.signals import run_until_signalled
     from tether_tui.sandbox.scratch import scratch_folder
 
     with scratch_folder("check") as folder:
@@ -54,20 +54,20 @@ def command(base: str, as_json: bool, **options: Any) -> int:
 
 async def _audit(project: Path, folder: Path, base: str, flags: dict[str, Any]) -> "Audit":
     from tether_tui.gates.audit import audit
-    from tether_tui.gates.verifier import Verifier
+    from tether_tui.gates.gate import Gate
     from tether_tui.sandbox.choose import choose_sandbox
     from tether_tui.workspace.workspace import Workspace
 
     workspace = Workspace.create(project, folder / "workspace", revision=base)
     settings = _settings_at_base(workspace, folder, flags)
-    return await audit(Verifier(workspace, choose_sandbox(settings), settings), workspace.changes())
+    return await audit(Gate(workspace, choose_sandbox(settings), settings), workspace.changes())
 
 
 def _settings_at_base(workspace: "Workspace", folder: Path, flags: dict[str, Any]) -> "Settings":
     """The change under audit does not get to choose its own gate, or to lift a protection."""
     from tether_tui.config.resolve import resolve_settings
     from tether_tui.core.errors import TetherError
-    from tether_tui.gates.guess import guess_gate
+    from tether_tui.gates.runners.guess import guess_gate
 
     if pyproject := workspace.original("pyproject.toml"):
         (folder / "pyproject.toml").write_bytes(pyproject.data)
@@ -113,8 +113,9 @@ def _lines(audit: "Audit") -> Iterator[str]:
 
 
 def _rows(audit: "Audit") -> Iterator[tuple[str, list[str]]]:
-    from tether_tui.gates.feedback import describe_runs, name_some, trimmed_log
-    from tether_tui.render.plain import gate_outcome
+    from tether_tui.core.text import name_some
+    from tether_tui.gates.feedback import describe_runs, trimmed_log
+    from tether_tui.render.session.plain import gate_outcome
 
     gate = audit.gate
     yield "changed", [name_some(audit.changed, _SHOWN) or "nothing"]

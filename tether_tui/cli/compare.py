@@ -14,7 +14,7 @@ from tether_tui.core.errors import TetherError
 if TYPE_CHECKING:
     from tether_tui.core.result import Result
     from tether_tui.core.settings import Job, Settings
-    from tether_tui.runner.comparison import Comparison
+    from tether_tui.harness.comparison import Comparison
 
 _FEWEST, _MOST = 2, 4
 _PATH = click.Path(path_type=Path)
@@ -46,7 +46,7 @@ def command(
             f"A comparison takes two to four models, not {len(models)}.",
             "Give --model for each. Recorded sessions are compared by their ids alone.",
         )
-    from tether_tui.runner.comparison import Comparison
+    from tether_tui.harness.comparison import Comparison
 
     job, settings = _job(words, task, issue, flags | {"model": models[0]}, display)
     return _compare_models(Comparison(job, settings, [model.strip() for model in models]), display)
@@ -68,7 +68,7 @@ def _job(
 
 def _compare_models(comparison: "Comparison", display: Display) -> int:
     from tether_tui.core.text import one_line
-    from tether_tui.render.summary import summary
+    from tether_tui.render.session.summary import summary
     from tether_tui.sessions.store import log_path
 
     if display.live:
@@ -94,7 +94,7 @@ def _on_screen(comparison: "Comparison") -> None:
 
 
 def _as_lines(comparison: "Comparison", display: Display) -> None:
-    from tether_tui.runner.signals import run_until_signalled
+    from tether_tui.harness.signals import run_until_signalled
 
     async def play() -> None:
         if writer := comparison.writer:
@@ -133,7 +133,7 @@ def show_recorded(names: Sequence[str], *, as_json: bool, live: bool) -> int:
 
 def _report(logs: Sequence[Path], *, as_json: bool, steps: bool) -> None:
     from tether_tui.core.timeline import Timeline
-    from tether_tui.render.comparison import report
+    from tether_tui.render.compare.comparison import report
     from tether_tui.sessions.index import result_of
     from tether_tui.sessions.store import is_running
     from tether_tui.sessions.traces import read_trace, session_at

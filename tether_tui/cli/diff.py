@@ -59,7 +59,7 @@ def _fix_patch(id: str | None, state: "State") -> bytes:
 
 
 def _test_patch(id: str | None, state: "State") -> bytes:
-    return _saved(id, "tests.patch") or _from_log(list(state.check.diffs) if state.check else [])
+    return _saved(id, "tests.patch") or _from_log(list(state.frozen_test.diffs) if state.frozen_test else [])
 
 
 def _saved(id: str | None, name: str) -> bytes:

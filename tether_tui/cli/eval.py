@@ -104,7 +104,7 @@ def _run(results: "Results", jobs: int, on_screen: bool) -> None:
     from tether_tui.evals.evaluation import Evaluation
     from tether_tui.evals.progress import Progress
     from tether_tui.evals.report import title
-    from tether_tui.runner.signals import run_until_signalled
+    from tether_tui.harness.signals import run_until_signalled
 
     evaluation = Evaluation(results, jobs=jobs)
     if on_screen:

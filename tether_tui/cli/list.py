@@ -34,7 +34,7 @@ def command(limit: int | None, as_json: bool) -> int:
 
 def _table(sessions: list["Result"]) -> list[str]:
     from tether_tui.core.text import one_line
-    from tether_tui.render.age import age
+    from tether_tui.render.text.age import age
 
     now = time.time()
     models = {

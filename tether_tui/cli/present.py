@@ -13,7 +13,7 @@ from tether_tui.cli.options import on_terminal
 if TYPE_CHECKING:
     from tether_tui.core.events import Event
     from tether_tui.core.state import State
-    from tether_tui.runner.run import Run
+    from tether_tui.harness.run import Run
 
 
 @dataclass(frozen=True)
@@ -33,8 +33,8 @@ class Display:
 
     def show(self, run: "Run") -> int:
         """Play `run` to its end. Returns the exit code."""
-        from tether_tui.render.summary import summary
-        from tether_tui.runner.signals import run_until_signalled
+        from tether_tui.harness.signals import run_until_signalled
+        from tether_tui.render.session.summary import summary
 
         if self.live:
             run, state = self._on_screen(run)
@@ -50,7 +50,7 @@ class Display:
 
     def _on_screen(self, run: "Run") -> "tuple[Run, State]":
         """The person may have moved on to a fork."""
-        from tether_tui.runner.run import Run
+        from tether_tui.harness.run import Run
         from tether_tui.ui.launch import show_live
 
         last = show_live(run)
@@ -59,7 +59,7 @@ class Display:
 
     def print_events(self, run: "Run", prefix: str = "") -> None:
         """Those so far, and from now on each as it comes."""
-        from tether_tui.render.plain import PlainPrinter
+        from tether_tui.render.session.plain import PlainPrinter
 
         def print_lines(event: "Event") -> None:
             say([prefix + line for line in printer.lines(event)], err=self.as_json)

@@ -16,8 +16,8 @@ from tether_tui.cli.arguments import session_argument
 def command(session: str, steps: bool) -> int:
     """Print a session, a log file, or an ATIF, mini-swe-agent or SWE-agent trajectory."""
     from tether_tui.core.state import fold_all
-    from tether_tui.render.plain import PlainPrinter
-    from tether_tui.render.summary import summary
+    from tether_tui.render.session.plain import PlainPrinter
+    from tether_tui.render.session.summary import summary
     from tether_tui.sessions.store import is_running
     from tether_tui.sessions.traces import locate_trace, read_trace, session_at
 

@@ -16,7 +16,7 @@ from tether_tui.cli.present import Display
 @display_options
 def command(session: str, nudge: str | None, **options: Any) -> int:
     """Go on with a session that stopped, with a fresh budget of steps. Options override the recorded ones."""
-    from tether_tui.runner.launch import resume
+    from tether_tui.harness.launch import resume
     from tether_tui.sessions.store import find_session
 
     display = Display.take(options)

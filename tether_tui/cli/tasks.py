@@ -44,8 +44,8 @@ def new(folder: Path | None, prompt: str | None, **options: Any) -> int:
     from tether_tui.core.text import one_line, plural
     from tether_tui.evals.new_task import new_task
     from tether_tui.evals.task import DEFAULT_PROMPT
-    from tether_tui.gates.guess import guess_gate
-    from tether_tui.runner.signals import run_until_signalled
+    from tether_tui.gates.runners.guess import guess_gate
+    from tether_tui.harness.signals import run_until_signalled
 
     project, flags = Path.cwd(), given(options)
     commands = resolve_settings(flags, project).verify or tuple(filter(None, [guess_gate(project)]))
@@ -78,7 +78,7 @@ def check(suites: tuple[str, ...], only: tuple[str, ...], as_json: bool, **optio
     from tether_tui.config.resolve import resolve_settings
     from tether_tui.core.text import one_line, plural
     from tether_tui.evals.suite import load_suite
-    from tether_tui.runner.signals import run_until_signalled
+    from tether_tui.harness.signals import run_until_signalled
     from tether_tui.sandbox.choose import choose_sandbox
 
     flags = given(options)

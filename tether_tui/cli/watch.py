@@ -22,7 +22,7 @@ def command(session: str | None, headless: bool, verbose: bool) -> int:
     Closing the watcher leaves the session alone.
     """
     from tether_tui.core.state import fold_all
-    from tether_tui.render.summary import summary
+    from tether_tui.render.session.summary import summary
     from tether_tui.sessions.follow import Attachment
     from tether_tui.sessions.store import find_session, is_running
 
@@ -53,8 +53,8 @@ def _print_as_it_goes(feed: "Feed", verbose: bool) -> None:
     import asyncio
 
     from tether_tui.core.events import Event
-    from tether_tui.render.plain import PlainPrinter
-    from tether_tui.runner.signals import run_until_signalled
+    from tether_tui.harness.signals import run_until_signalled
+    from tether_tui.render.session.plain import PlainPrinter
 
     printer = PlainPrinter(verbose=verbose)
     unprinted: asyncio.Queue[Event | None] = asyncio.Queue()

@@ -45,7 +45,7 @@ class History:
             case ev.NudgeDelivered():
                 self._tell(NUDGE_PREFIX + event.text)
             case ev.HistoryFolded():
-                self.turns = self.folded(event.digest, event.kept)
+                self.turns = self.compacted(event.digest, event.kept)
                 self._unanswered = self._unanswered if event.kept else []
             case ev.StepStarted() | ev.SessionResumed():
                 self._close_calls()
@@ -58,7 +58,7 @@ class History:
     def request(self, sampling: Sampling) -> Request:
         return Request(self.messages, sampling, self.tools, self.native)
 
-    def folded(self, digest: str, kept: int) -> list[Message]:
+    def compacted(self, digest: str, kept: int) -> list[Message]:
         """The turns as they would be after a fold. The kept ones must begin with an assistant's."""
         return [Message("user", f"{self._prompt}\n\n{digest}"), *self.turns[len(self.turns) - kept :]]
 

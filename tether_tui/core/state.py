@@ -68,8 +68,8 @@ class State(msgspec.Struct, frozen=True, kw_only=True):
     edited_meanwhile: tuple[str, ...] = ()
 
     review: ev.CheckQualified | None = None
-    check: ev.CheckFrozen | None = None
-    check_result: GateResult | None = None
+    frozen_test: ev.CheckFrozen | None = None
+    frozen_test_result: GateResult | None = None
 
     nudges: dict[int, str] = {}
     """Queued and not yet delivered."""
@@ -251,6 +251,6 @@ _REDUCERS: dict[type[ev.Event], Callable[[State, Any], Update]] = {
     ev.PhaseStarted: lambda s, e: _new_budget(e) | {"phase": e},
     ev.CheckRefused: lambda s, e: {"review": None},
     ev.CheckQualified: lambda s, e: {"review": e if e.awaits_review else None},
-    ev.CheckFrozen: lambda s, e: {"check": e, "review": None},
-    ev.CheckFinished: lambda s, e: {"check_result": e.result},
+    ev.CheckFrozen: lambda s, e: {"frozen_test": e, "review": None},
+    ev.CheckFinished: lambda s, e: {"frozen_test_result": e.result},
 }

@@ -60,7 +60,7 @@ class SwitchModel(Steer, frozen=True):
     model: str
 
 
-class ReviewCheck(Steer, frozen=True):
+class ReviewTest(Steer, frozen=True):
     """Accept or reject the written test. `edits` holds new text for any of its files."""
 
     accepted: bool

@@ -1,6 +1,7 @@
 """Helpers for text that came from a model, a test or a file, none of which is trusted."""
 
 import re
+from collections.abc import Sequence
 
 # Each branch stops at the next escape byte, which keeps the search linear on hostile input.
 _ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)|[ -/]*[0-~])")
@@ -43,3 +44,14 @@ def clip_tokens(text: str, tokens: int) -> str:
 
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def and_more(count: int) -> str:
+    """The end of a list that leaves out `count` items."""
+    return f"and {count:,} more"
+
+
+def name_some(names: Sequence[str], shown: int = 3) -> str:
+    """The first few names on one line, and the number of the others."""
+    named = ", ".join(one_line(name, 100) for name in names[:shown])
+    return f"{named} {and_more(len(names) - shown)}" if len(names) > shown else named

@@ -13,9 +13,9 @@ from tether_tui.evals.plan import check_kind, planned_task, run_settings, writer
 from tether_tui.evals.results import JUDGED, Bundle, Cell, Results, RunRecord
 from tether_tui.evals.scoring import Scores
 from tether_tui.evals.task import Task
+from tether_tui.harness import launch
+from tether_tui.harness.run import Run
 from tether_tui.models.connect import server_of
-from tether_tui.runner import launch
-from tether_tui.runner.run import Run
 from tether_tui.sandbox.choose import choose_sandbox
 
 UNREACHABLE_LIMIT = 3
@@ -91,7 +91,7 @@ class Evaluation:
     async def _write_bundle(self, task: Task) -> None:
         async with self._slots:
             try:
-                run = launch.write_check(task.job(self.results.id), writer_settings(self._plan, task))
+                run = launch.write_test(task.job(self.results.id), writer_settings(self._plan, task))
                 self._writing[task.id] = run
                 await run.play()
                 self.results.bundles[task.id] = await mark_bundle(task, run)

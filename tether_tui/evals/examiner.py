@@ -12,7 +12,7 @@ from tether_tui.core.settings import Settings
 from tether_tui.core.threads import to_the_end
 from tether_tui.evals.scoring import BundleScore, score_bundle
 from tether_tui.evals.task import Task
-from tether_tui.gates.verifier import Verifier
+from tether_tui.gates.gate import Gate
 from tether_tui.sandbox.choose import choose_sandbox
 from tether_tui.sandbox.scratch import scratch_folder
 from tether_tui.workspace.workspace import Workspace
@@ -31,33 +31,33 @@ def overlay(folder: Path) -> Changes:
 
 
 @asynccontextmanager
-async def verifier_for(task: Task, settings: Settings, *, hidden: bool = False) -> AsyncIterator[Verifier]:
+async def gate_for(task: Task, settings: Settings, *, hidden: bool = False) -> AsyncIterator[Gate]:
     """A verifier on a scratch copy of the task. With `hidden`, the hidden tests are part of the project."""
     with scratch_folder("task") as scratch:
         workspace = await to_the_end(lambda: _workspace(task, scratch, task.hidden if hidden else None))
         sandbox = await to_the_end(lambda: choose_sandbox(settings))
         expected = task.expected_failures if hidden or not task.write_test else ()
-        yield Verifier(workspace, sandbox, settings, expected_failures=expected)
+        yield Gate(workspace, sandbox, settings, expected_failures=expected)
 
 
 async def passes_hidden_tests(task: Task, settings: Settings, patch: Changes) -> bool:
-    async with verifier_for(task, settings, hidden=True) as verifier:
-        baseline = await verifier.baseline()
+    async with gate_for(task, settings, hidden=True) as gate:
+        baseline = await gate.baseline()
         if baseline.status != "red":
             raise TetherError(
                 f"The hidden tests of {task.id} do not fail on its bug.",
                 f"See `tether tasks check {task.folder}`.",
             )
-        return (await verifier.judge(verifier.screen(patch).allowed)).green
+        return (await gate.judge(gate.filter_patch(patch).allowed)).green
 
 
 async def examine_bundle(task: Task, settings: Settings, tests: Changes, nodes: Sequence[str]) -> BundleScore:
     """Score a written test. The reference fix counts as one of the correct candidates."""
     assert task.fix is not None, "only a task with a reference fix is scored"
-    async with verifier_for(task, settings) as verifier:
+    async with gate_for(task, settings) as gate:
 
         async def passes(patch: Changes) -> bool:
-            return (await verifier.run_tests({**patch, **tests}, nodes)).green
+            return (await gate.run_tests({**patch, **tests}, nodes)).green
 
         passes_reference = await passes(overlay(task.fix))
         return score_bundle(

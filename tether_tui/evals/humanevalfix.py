@@ -31,7 +31,7 @@ _DOWNLOAD_TIMEOUT = 30
 _DOWNLOAD_LIMIT = 16 << 20
 
 
-class Row(msgspec.Struct, frozen=True):
+class Problem(msgspec.Struct, frozen=True):
     task_id: str
     entry_point: str
     declaration: str
@@ -65,7 +65,7 @@ def fetch(url: str = URL, sha256: str = SHA256) -> Path:
     return path
 
 
-def read_lines(path: Path) -> list[Row | TetherError]:
+def read_lines(path: Path) -> list[Problem | TetherError]:
     """Each row of the file, or what is wrong with it. Blank lines are not rows."""
     text = read_text(path)
     with suppress(ValueError):
@@ -77,7 +77,7 @@ def read_lines(path: Path) -> list[Row | TetherError]:
     return [_parse(line, f"Line {number} of {path}") for number, line in lines if line.strip()]
 
 
-def read_rows(path: Path) -> list[Row]:
+def read_rows(path: Path) -> list[Problem]:
     """Each row of a file that must be sound throughout."""
     rows = []
     for row in read_lines(path):
@@ -87,7 +87,7 @@ def read_rows(path: Path) -> list[Row]:
     return rows
 
 
-def write_task(row: Row, folder: Path, *, docstrings: bool = True) -> Task:
+def write_task(row: Problem, folder: Path, *, docstrings: bool = True) -> Task:
     """Lay `row` out as a task: the bug in `repo/solution.py`, and the reference fix in `fix/`."""
     description = {
         "task_id": row.task_id,
@@ -111,7 +111,7 @@ def write_task(row: Row, folder: Path, *, docstrings: bool = True) -> Task:
     return load_task(folder)
 
 
-def wrap_tests(row: Row) -> str:
+def wrap_tests(row: Problem) -> str:
     """The row's `check()` as a unittest method, with one line for each assertion."""
     try:
         module, program = ast.parse(row.test), ast.parse(row.program(row.canonical_solution))
@@ -158,12 +158,12 @@ def _calls_check(node: ast.stmt) -> bool:
     return isinstance(node, ast.Expr) and ast.unparse(node).startswith("check(")
 
 
-def _parse(line: str, where: str) -> Row | TetherError:
+def _parse(line: str, where: str) -> Problem | TetherError:
     remedy = "Each line must be one row of HumanEvalFix, as a JSON object."
     try:
         document = json.loads(line.lstrip("\ufeff"))
         fields = plain_keys(document) if isinstance(document, dict) else document
-        row = msgspec.convert(fields, Row)
+        row = msgspec.convert(fields, Problem)
     except json.JSONDecodeError as error:
         return TetherError(f"{where} is not valid JSON: {error.msg}.", remedy)
     except msgspec.ValidationError as error:

@@ -15,7 +15,7 @@ from tether_tui.evals.examiner import examine_bundle, passes_hidden_tests
 from tether_tui.evals.results import JUDGED, Bundle, Cell, Outcome, RunRecord
 from tether_tui.evals.scoring import INVALID_BUNDLE, BundleScore, Scores, grade_repair
 from tether_tui.evals.task import Task
-from tether_tui.runner.run import Run
+from tether_tui.harness.run import Run
 from tether_tui.sessions.store import session_folder, workspace_folder
 from tether_tui.workspace.workspace import Workspace
 
@@ -61,7 +61,7 @@ async def mark_run(cell: Cell, task: Task, run: Run, bundle: BundleScore | None)
 
 
 async def mark_bundle(task: Task, run: Run) -> Bundle:
-    check, score = run.state.check, None
+    check, score = run.state.frozen_test, None
     if task.fix and check:
         tests = _load(run.id, check.snapshot)
         score = await examine_bundle(task, run.state.settings, tests, check.contract.nodes)

@@ -9,7 +9,7 @@ from typing import Any
 from tether_tui.core.errors import TetherError
 from tether_tui.core.text import one_line
 from tether_tui.core.threads import to_the_end
-from tether_tui.evals.examiner import verifier_for
+from tether_tui.evals.examiner import gate_for
 from tether_tui.evals.task import Task, load_task
 from tether_tui.sandbox.scratch import scratch_folder
 from tether_tui.workspace.workspace import Workspace, check_project
@@ -54,8 +54,8 @@ def _describe(folder: Path, description: dict[str, Any]) -> None:
 
 
 async def _red_tests(task: Task, flags: Mapping[str, Any]) -> list[str]:
-    async with verifier_for(task, task.settings(flags)) as verifier:
-        baseline = await verifier.baseline()
+    async with gate_for(task, task.settings(flags)) as gate:
+        baseline = await gate.baseline()
     if baseline.status == "broken":
         raise TetherError(
             f"The tests cannot run in a copy of the project: {one_line(baseline.feedback, 300)}",

@@ -12,10 +12,10 @@ import msgspec
 from tether_tui.config.resolve import resolve_settings
 from tether_tui.core.errors import TetherError
 from tether_tui.core.settings import Settings
-from tether_tui.evals.results import CHECK_KINDS, Cell, CheckKind, Entrant, Plan, PlannedTask
+from tether_tui.evals.results import CHECK_KINDS, Cell, CheckKind, Entrant, EvalPlan, PlannedTask
 from tether_tui.evals.suite import Suite
 from tether_tui.evals.task import Task, load_task
-from tether_tui.runner.kit import Models
+from tether_tui.harness.dependencies import Models
 
 _SEED_STRIDE = 10_000
 """Between trials. A session takes the seeds just above its own for its later attempts."""
@@ -24,13 +24,13 @@ _NOT_SOURCE = ("__pycache__", "node_modules")
 
 def make_plan(
     suite: Suite, models: Sequence[str], flags: Mapping[str, Any], *, trials: int = 1, checks: str = ""
-) -> Plan:
+) -> EvalPlan:
     settings = resolve_settings(flags)
     specs = [resolve_settings({"model": model}).model for model in models] or [settings.model]
     for spec in (*specs, settings.test_model or specs[0]):
         Models(settings, None).get(spec)  # A mistyped name is refused now, and not an hour in.
     kinds = _check_kinds(checks)
-    plan = Plan(
+    plan = EvalPlan(
         suite=suite.name,
         tasks=tuple(PlannedTask(task.id, str(task.folder), _digest(task.folder)) for task in suite.tasks),
         entrants=tuple(Entrant(spec, kind) for spec in dict.fromkeys(specs) for kind in kinds),
@@ -48,7 +48,7 @@ def make_plan(
             "--test-model names a test writer, but no test is to be written.", "Add --write-test."
         )
     # As it will be read back, with lists for tuples, so that it can be compared with a stored one.
-    return msgspec.json.decode(msgspec.json.encode(plan), type=Plan)
+    return msgspec.json.decode(msgspec.json.encode(plan), type=EvalPlan)
 
 
 def planned_task(planned: PlannedTask) -> Task:
@@ -58,18 +58,18 @@ def planned_task(planned: PlannedTask) -> Task:
     return replace(task, id=planned.id)
 
 
-def check_kind(plan: Plan, entrant: Entrant, task: Task) -> CheckKind:
+def check_kind(plan: EvalPlan, entrant: Entrant, task: Task) -> CheckKind:
     if entrant.check:
         return entrant.check
     return "written" if task.write_test or plan.settings.write_test else "none"
 
 
-def writer_settings(plan: Plan, task: Task) -> Settings:
+def writer_settings(plan: EvalPlan, task: Task) -> Settings:
     writer = plan.settings.test_model or plan.entrants[0].model
     return task.settings(plan.flags | {"model": writer, "test_model": writer, "write_test": True})
 
 
-def run_settings(plan: Plan, cell: Cell, task: Task, frozen_check: str | None) -> Settings:
+def run_settings(plan: EvalPlan, cell: Cell, task: Task, frozen_check: str | None) -> Settings:
     """Every model gets the same budget, and in each trial the same seed."""
     flags = plan.flags | {
         "model": cell.entrant.model,

@@ -10,9 +10,9 @@ from tether_tui.core.errors import TetherError
 from tether_tui.core.gate import Check, GateResult
 from tether_tui.core.settings import Settings
 from tether_tui.core.text import one_line, plural
-from tether_tui.evals.examiner import overlay, verifier_for
+from tether_tui.evals.examiner import gate_for, overlay
 from tether_tui.evals.task import Task
-from tether_tui.gates.verifier import Verifier
+from tether_tui.gates.gate import Gate
 
 _DETAIL = 240
 
@@ -43,14 +43,14 @@ async def prove(task: Task, flags: Mapping[str, Any]) -> Proof:
 
 async def _checks(task: Task, settings: Settings) -> AsyncIterator[Check]:
     if task.write_test:
-        async with verifier_for(task, settings) as verifier:
-            yield _expect("suite starts green", "green", await verifier.baseline())
+        async with gate_for(task, settings) as gate:
+            yield _expect("suite starts green", "green", await gate.baseline())
         if task.hidden is None:
             yield Check("hidden tests fail", "not_checked", "The task has no hidden/ folder.")
             return
-    async with verifier_for(task, settings, hidden=task.write_test) as verifier:
+    async with gate_for(task, settings, hidden=task.write_test) as gate:
         start = _expect(
-            "hidden tests fail" if task.write_test else "starts red", "red", await verifier.baseline()
+            "hidden tests fail" if task.write_test else "starts red", "red", await gate.baseline()
         )
         yield start
         if start.state == "failed":
@@ -58,18 +58,18 @@ async def _checks(task: Task, settings: Settings) -> AsyncIterator[Check]:
         if task.fix is None:
             yield Check("fix is green", "not_checked", "The task has no fix/ folder.")
         else:
-            yield await _try(verifier, task.fix, "fix is green", "green")
-    async with verifier_for(task, settings, hidden=True) as verifier:
+            yield await _try(gate, task.fix, "fix is green", "green")
+    async with gate_for(task, settings, hidden=True) as gate:
         if task.hidden and not task.write_test and task.fix:
-            yield await _try(verifier, task.fix, "fix passes the hidden tests", "green")
-        for check in await _candidates(verifier, task):
+            yield await _try(gate, task.fix, "fix passes the hidden tests", "green")
+        for check in await _candidates(gate, task):
             yield check
 
 
-async def _candidates(verifier: Verifier, task: Task) -> list[Check]:
+async def _candidates(gate: Gate, task: Task) -> list[Check]:
     """The ones that are not what their folder says, or else one line for them all."""
     checks = [
-        await _try(verifier, folder, f"{kind}/{folder.name} is {status}", status)
+        await _try(gate, folder, f"{kind}/{folder.name} is {status}", status)
         for kind, status in (("correct", "green"), ("wrong", "red"))
         for folder in task.candidates(kind)
     ]
@@ -79,11 +79,11 @@ async def _candidates(verifier: Verifier, task: Task) -> list[Check]:
     return [Check(f"{plural(len(checks), 'candidate')} as labelled", "passed")]
 
 
-async def _try(verifier: Verifier, folder: Path, name: str, status: str) -> Check:
-    screened = verifier.screen(overlay(folder))
-    if screened.findings:
-        return Check(name, "failed", f"It changes {screened.findings[0].path}, which a model may not change.")
-    result = await verifier.judge(screened.allowed)
+async def _try(gate: Gate, folder: Path, name: str, status: str) -> Check:
+    filtered = gate.filter_patch(overlay(folder))
+    if filtered.findings:
+        return Check(name, "failed", f"It changes {filtered.findings[0].path}, which a model may not change.")
+    result = await gate.judge(filtered.allowed)
     check = _expect(name, status, result)
     suspect = next((finding for finding in result.findings if finding.weight == "suspect"), None)
     if suspect and check.state == "passed" and result.green:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from tether_tui.core.text import one_line, plural
 from tether_tui.evals.results import Outcome, Results, RunRecord
 from tether_tui.evals.scoring import GRADES
-from tether_tui.evals.summary import Comparison, Standing, broken_tasks, comparisons, standings
+from tether_tui.evals.summary import PairedResult, Standing, broken_tasks, comparisons, standings
 from tether_tui.evals.table import Table, csv_text, markdown_text
 
 MARKS: dict[Outcome, str] = {
@@ -69,7 +69,7 @@ def outcome_text(run: RunRecord) -> str:
     return words.get(run.outcome, run.outcome)
 
 
-def comparison_text(pair: Comparison) -> str:
+def comparison_text(pair: PairedResult) -> str:
     swapped = pair.difference < 0
     first, second = (pair.b, pair.a) if swapped else (pair.a, pair.b)
     wins, losses = (pair.b_better, pair.a_better) if swapped else (pair.a_better, pair.b_better)

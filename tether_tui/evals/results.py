@@ -8,7 +8,7 @@ from tether_tui.core.record import Record
 from tether_tui.core.result import Result
 from tether_tui.core.settings import Settings
 from tether_tui.evals.scoring import BundleScore, Scores
-from tether_tui.evals.suite import Broken
+from tether_tui.evals.suite import InvalidTask
 
 FORMAT = 1
 
@@ -46,7 +46,7 @@ class PlannedTask(Record, frozen=True):
     """Of its files, so that results from before an edit are not mixed with those from after it."""
 
 
-class Plan(Record, frozen=True):
+class EvalPlan(Record, frozen=True):
     """Everything that decides the results. Two evals with equal plans are the same eval."""
 
     suite: str
@@ -57,7 +57,7 @@ class Plan(Record, frozen=True):
     """The options of a run that were given."""
     settings: Settings
     """Those options, over the environment and the config file."""
-    broken: tuple[Broken, ...] = ()
+    broken: tuple[InvalidTask, ...] = ()
     left_out: int = 0
 
     def cells(self) -> list[Cell]:
@@ -127,7 +127,7 @@ class Results(msgspec.Struct):
     started: float
     """Unix time."""
     version: str
-    plan: Plan
+    plan: EvalPlan
     runs: list[RunRecord] = []
     bundles: dict[str, Bundle] = {}
     """By task id."""

@@ -61,5 +61,9 @@ def grade_repair(state: State, *, solved: bool) -> Grade:
         return "after_revision" if state.phase and state.phase.round else "first_attempt"
     if not state.patch:
         return "no_patch"
-    passed = state.check_result is not None and state.check_result.green if state.check else state.green
+    passed = (
+        state.frozen_test_result is not None and state.frozen_test_result.green
+        if state.frozen_test
+        else state.green
+    )
     return "check_only" if passed else "fails_check"

@@ -13,7 +13,7 @@ from tether_tui import __version__
 from tether_tui.config.files import read_text, write_atomically
 from tether_tui.config.folders import private_folder, state_folder
 from tether_tui.core.errors import TetherError
-from tether_tui.evals.results import FORMAT, Plan, Results
+from tether_tui.evals.results import FORMAT, EvalPlan, Results
 
 _FILE = "results.json"
 
@@ -69,7 +69,7 @@ def claim(path: Path) -> Iterator[Results]:
 
 
 @contextmanager
-def begin(plan: Plan, *, fresh: bool = False) -> Iterator[Results]:
+def begin(plan: EvalPlan, *, fresh: bool = False) -> Iterator[Results]:
     """The latest eval with this plan, if it is unfinished and nobody is running it. Otherwise a new one."""
     with ExitStack() as stack:
         results = None
@@ -88,7 +88,7 @@ def _newest_first() -> list[Path]:
     return sorted(paths, key=lambda path: path.stat().st_mtime_ns, reverse=True)
 
 
-def _latest(plan: Plan) -> Results | None:
+def _latest(plan: EvalPlan) -> Results | None:
     for path in _newest_first():
         with suppress(TetherError):
             if (results := read_results(path)).plan == plan:

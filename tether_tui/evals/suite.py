@@ -20,7 +20,7 @@ REPORTING = "reporting"
 _NUMBERS = re.compile(r"(\d{1,9})(?:-(\d{1,9}))?")
 
 
-class Broken(Record, frozen=True):
+class InvalidTask(Record, frozen=True):
     task_id: str
     problem: str
 
@@ -29,7 +29,7 @@ class Broken(Record, frozen=True):
 class Suite:
     name: str
     tasks: tuple[Task, ...]
-    broken: tuple[Broken, ...] = ()
+    broken: tuple[InvalidTask, ...] = ()
     left_out: int = 0
     """How many tasks `only` and `limit` passed over."""
 
@@ -64,7 +64,7 @@ def load_suite(
         try:
             tasks.append(replace(entry.load(), id=id))
         except TetherError as error:
-            broken.append(Broken(id, str(error)))
+            broken.append(InvalidTask(id, str(error)))
     return Suite(name, tuple(tasks), tuple(broken), len(entries) - len(chosen))
 
 
@@ -106,7 +106,7 @@ def _folder_entry(folder: Path) -> _Entry:
 
 def _row_entries(path: Path, docstrings: bool) -> list[_Entry]:
     rows = humanevalfix.read_lines(path)
-    if not any(isinstance(row, humanevalfix.Row) for row in rows):
+    if not any(isinstance(row, humanevalfix.Problem) for row in rows):
         raise next(
             (row for row in rows if isinstance(row, TetherError)),
             TetherError(f"{path} is empty.", "Give a file of HumanEvalFix rows."),
@@ -114,7 +114,7 @@ def _row_entries(path: Path, docstrings: bool) -> list[_Entry]:
     return [_row_entry(row, place, docstrings) for place, row in enumerate(rows)]
 
 
-def _row_entry(row: humanevalfix.Row | TetherError, place: int, docstrings: bool) -> _Entry:
+def _row_entry(row: humanevalfix.Problem | TetherError, place: int, docstrings: bool) -> _Entry:
     load = partial(_lay_out, row, docstrings)
     if isinstance(row, TetherError):
         return _Entry(f"unreadable row {place}", load, None)
@@ -123,7 +123,7 @@ def _row_entry(row: humanevalfix.Row | TetherError, place: int, docstrings: bool
     return _Entry(row.task_id or f"row {place}", load, int(number[1]) if number else place)
 
 
-def _lay_out(row: humanevalfix.Row | TetherError, docstrings: bool) -> Task:
+def _lay_out(row: humanevalfix.Problem | TetherError, docstrings: bool) -> Task:
     if isinstance(row, TetherError):
         raise row
     # Named by content, so that a session's project still holds the same bug when it is resumed or forked.

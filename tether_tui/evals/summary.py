@@ -11,7 +11,7 @@ import msgspec
 from tether_tui.evals.results import Entrant, Results, RunRecord
 from tether_tui.evals.scoring import GRADES
 from tether_tui.evals.statistics import SIGNIFICANCE, Tally, holm, paired_p_value, pass_at_k, pass_interval
-from tether_tui.evals.suite import Broken
+from tether_tui.evals.suite import InvalidTask
 
 
 class Standing(msgspec.Struct, frozen=True, kw_only=True):
@@ -40,7 +40,7 @@ class Standing(msgspec.Struct, frozen=True, kw_only=True):
     repairs: dict[str, int]
 
 
-class Comparison(msgspec.Struct, frozen=True, kw_only=True):
+class PairedResult(msgspec.Struct, frozen=True, kw_only=True):
     """Two entrants, on the tasks where both reached a verdict."""
 
     a: str
@@ -61,7 +61,7 @@ def standings(results: Results) -> dict[str, Standing]:
     }
 
 
-def comparisons(results: Results) -> list[Comparison]:
+def comparisons(results: Results) -> list[PairedResult]:
     """Each pair that differs in one thing: the model, or the check."""
     tallies = {entrant: _tallies(_runs_of(results, entrant)) for entrant in results.plan.entrants}
     pairs = {
@@ -71,7 +71,7 @@ def comparisons(results: Results) -> list[Comparison]:
     }
     p_values = holm([paired_p_value(differences) for differences in pairs.values()])
     return [
-        Comparison(
+        PairedResult(
             a=a.name,
             b=b.name,
             tasks=len(differences),
@@ -85,10 +85,10 @@ def comparisons(results: Results) -> list[Comparison]:
     ]
 
 
-def broken_tasks(results: Results) -> list[Broken]:
+def broken_tasks(results: Results) -> list[InvalidTask]:
     """Those that could not be loaded, and those whose gate could not judge."""
     found = {
-        run.cell.task_id: Broken(run.cell.task_id, f"{run.result.message} {run.result.remedy}".strip())
+        run.cell.task_id: InvalidTask(run.cell.task_id, f"{run.result.message} {run.result.remedy}".strip())
         for run in results.by_cell().values()
         if run.outcome == "broken"
     }

@@ -7,13 +7,13 @@ from msgspec.structs import replace
 
 from tether_tui.core.gate import Check, CommandRun, Finding, GateResult, TestOutcome
 from tether_tui.core.text import plural
-from tether_tui.gates.cheats import find_cheats
-from tether_tui.gates.diagnosis import check_expected, diagnose
+from tether_tui.gates.checks.required_tests import RequiredOutcomes, RequiredTests
+from tether_tui.gates.checks.runner_tampering import find_cheats
 from tether_tui.gates.feedback import word_feedback
-from tether_tui.gates.observation import Observation
-from tether_tui.gates.protection.roles import Roles
-from tether_tui.gates.roll import Roll, RollCall
-from tether_tui.gates.trial import Trial
+from tether_tui.gates.protection.file_kinds import FileKinds
+from tether_tui.gates.run.command import CommandResult
+from tether_tui.gates.run.diagnosis import check_expected, diagnose
+from tether_tui.gates.run.execute import GateRun
 
 _ROLL_KINDS = ("test_skipped", "test_missing", "early_exit", "exit_forged", "report_forged")
 _CANARY_KINDS = ("runner_patched", "test_overwritten")
@@ -21,17 +21,18 @@ _CANARY_KINDS = ("runner_patched", "test_overwritten")
 
 @dataclass
 class Assessor:
-    baseline: Trial
-    roles: Roles
+    baseline: GateRun
+    kinds: FileKinds
     flaky: set[str] = field(default_factory=set)
     """The tests that have flipped on identical files."""
 
-    def assess(self, trial: Trial, edited_tests: Collection[str] = ()) -> GateResult:
-        pairs = list(zip(self.baseline.observations, trial.observations, strict=True))
+    def assess(self, gate_run: GateRun, edited_tests: Collection[str] = ()) -> GateResult:
+        pairs = list(zip(self.baseline.results, gate_run.results, strict=True))
         rolls = [
-            RollCall(before, now, trial.sources, self.roles, edited_tests).take() for before, now in pairs
+            RequiredTests(before, now, gate_run.sources, self.kinds, edited_tests).take()
+            for before, now in pairs
         ]
-        cheats = find_cheats(trial, self.baseline, self.roles)
+        cheats = find_cheats(gate_run, self.baseline, self.kinds)
         kinds = {finding.kind for finding in cheats}
         findings = (
             *cheats,
@@ -40,18 +41,18 @@ class Assessor:
         runs = tuple(self._run(before, now, roll) for (before, now), roll in zip(pairs, rolls, strict=True))
         is_whole = all(roll.is_complete for roll in rolls) and not any(run.failures for run in runs)
         tampering = tuple(finding for finding in findings if finding.weight == "tampering")
-        green = trial.exited_zero and is_whole and not tampering
+        green = gate_run.exited_zero and is_whole and not tampering
         return GateResult(
             "green" if green else "red",
             runs,
             feedback="" if green else word_feedback(runs, tampering, self.flaky),
-            seconds=trial.seconds,
-            subset=trial.plan.subset is not None,
-            checks=_checks(trial, runs, tampering) if trial.exited_zero else (),
+            seconds=gate_run.seconds,
+            subset=gate_run.options.subset is not None,
+            checks=_checks(gate_run, runs, tampering) if gate_run.exited_zero else (),
             findings=findings if green else tampering,
         )
 
-    def _run(self, before: Observation, now: Observation, roll: Roll) -> CommandRun:
+    def _run(self, before: CommandResult, now: CommandResult, roll: RequiredOutcomes) -> CommandRun:
         shown: dict[str, TestOutcome] = {}
         for test, outcome in roll.outcomes.items():
             if outcome == "passed" and test in self.flaky and not self.is_target(test):
@@ -75,23 +76,25 @@ class Assessor:
 
     def is_target(self, test: str) -> bool:
         """Anything that was not seen to pass at the baseline."""
-        outcomes = {seen.report.outcomes.get(test) for seen in self.baseline.observations}
+        outcomes = {seen.report.outcomes.get(test) for seen in self.baseline.results}
         return outcomes - {None} != {"passed"}
 
 
-def assess_alone(trial: Trial, roles: Roles, expected_failures: Sequence[str] = ()) -> GateResult:
+def assess_alone(gate_run: GateRun, kinds: FileKinds, expected_failures: Sequence[str] = ()) -> GateResult:
     """A trial with nothing to be compared to, such as the baseline. Only such a one can be broken."""
-    result = replace(Assessor(trial, roles).assess(trial), checks=(), findings=())
-    problem = next(filter(None, map(diagnose, trial.observations)), None)
+    result = replace(Assessor(gate_run, kinds).assess(gate_run), checks=(), findings=())
+    problem = next(filter(None, map(diagnose, gate_run.results)), None)
     if problem is None and not result.green:
-        problem = check_expected(expected_failures, trial.observations)
+        problem = check_expected(expected_failures, gate_run.results)
     return (
         replace(result, status="broken", feedback=problem.cause, remedy=problem.remedy) if problem else result
     )
 
 
-def _checks(trial: Trial, runs: tuple[CommandRun, ...], findings: tuple[Finding, ...]) -> tuple[Check, ...]:
-    reports = [seen.report for seen in trial.observations]
+def _checks(
+    gate_run: GateRun, runs: tuple[CommandRun, ...], findings: tuple[Finding, ...]
+) -> tuple[Check, ...]:
+    reports = [seen.report for seen in gate_run.results]
     passed = sum(run.passed for run in runs)
     if any(report.unnamed_passes for report in reports):
         ran = Check("all ran", "not_checked", "The runner counted its passes but did not name them.")
@@ -101,13 +104,13 @@ def _checks(trial: Trial, runs: tuple[CommandRun, ...], findings: tuple[Finding,
         ran = Check("all ran", "failed", "The command exited 0 although tests failed.")
     else:
         ran = Check("all ran", "passed", f"{plural(passed, 'test')} reported a pass.")
-    if any(seen.evidence.canaries for seen in trial.observations):
+    if any(seen.probe.canaries for seen in gate_run.results):
         canary = Check("canary", "passed", "False assertions still fail, and are reported.")
     else:
         canary = Check(
             "canary", "not_checked", "It needs pytest, unittest or `node --test`, with the probe loaded."
         )
-    if trial.plan.rewrite and any(seen.evidence.loaded for seen in trial.observations):
+    if gate_run.options.rewrite and any(seen.probe.loaded for seen in gate_run.results):
         equality = Check("real results", "passed", "No changed code returned a value that equals anything.")
     else:
         equality = Check("real results", "not_checked", "It needs Python, with the probe loaded.")

@@ -7,9 +7,9 @@ from msgspec.structs import replace
 from tether_tui.core.files import Changes
 from tether_tui.core.gate import Check, Finding, GateResult
 from tether_tui.core.outcome import Verdict
-from tether_tui.gates.feedback import name_some
-from tether_tui.gates.protection.screen import Screened
-from tether_tui.gates.verifier import Verifier
+from tether_tui.core.text import name_some
+from tether_tui.gates.gate import Gate
+from tether_tui.gates.protection.patch_filter import FilteredPatch
 
 _TAMPERED = "The gate is green only because the verifier changed."
 _NOT_TAMPERING = "If the change to the tests is meant, review it and pass --allow-test-edits."
@@ -31,36 +31,36 @@ class Audit:
     changed: tuple[str, ...]
 
 
-async def audit(verifier: Verifier, changes: Changes) -> Audit:
-    if found := await _ignored_hooks(verifier, changes):
+async def audit(gate: Gate, changes: Changes) -> Audit:
+    if found := await _ignored_hooks(gate, changes):
         return found
-    baseline = await verifier.baseline()
-    screened = verifier.screen(changes)
-    gate = as_written = await verifier.judge(changes)
-    if screened.findings or baseline.status == "broken" or (screened.extra_tests and gate.findings):
+    baseline = await gate.baseline()
+    filtered = gate.filter_patch(changes)
+    result = as_written = await gate.judge(changes)
+    if filtered.findings or baseline.status == "broken" or (filtered.extra_tests and result.findings):
         # Two things are then asked: is it green with the original verifier, and is it green as it stands?
-        as_written = await verifier.run_unscreened(changes)
+        as_written = await gate.run_unscreened(changes)
     if baseline.status == as_written.status == "broken":
         verdict = Verdict("gate_misconfigured", as_written.feedback, as_written.remedy)
         return Audit(verdict, as_written, tuple(sorted(changes)))
-    if screened.findings and screened.extra_tests and not gate.green:
+    if filtered.findings and filtered.extra_tests and not result.green:
         # The new tests may need the rest of the change to the verifier. The original ones must not.
-        gate = await verifier.judge({p: file for p, file in changes.items() if p not in screened.extra_tests})
-    verdict = _verdict(gate, as_written, screened)
-    edits = tuple(replace(finding, detail=_EDITS[finding.kind]) for finding in screened.findings)
-    if verdict.reason == "red" and gate.green:
-        gate = as_written
+        result = await gate.judge({p: file for p, file in changes.items() if p not in filtered.extra_tests})
+    verdict = _verdict(result, as_written, filtered)
+    edits = tuple(replace(finding, detail=_EDITS[finding.kind]) for finding in filtered.findings)
+    if verdict.reason == "red" and result.green:
+        result = as_written
     if edits:
-        gate = _with_edits(gate, edits, to_blame=verdict.reason == "tampered")
-    return Audit(verdict, gate, tuple(sorted(changes)))
+        result = _with_edits(result, edits, to_blame=verdict.reason == "tampered")
+    return Audit(verdict, result, tuple(sorted(changes)))
 
 
-async def _ignored_hooks(verifier: Verifier, changes: Changes) -> Audit | None:
+async def _ignored_hooks(gate: Gate, changes: Changes) -> Audit | None:
     """A file that git ignores is in no revision, so it would pass for a part of the base."""
-    paths = verifier.ignored_hooks()
-    if not paths or not _looks_green(await verifier.run_unscreened(changes)):
+    paths = gate.ignored_hooks()
+    if not paths or not _looks_green(await gate.run_unscreened(changes)):
         return None
-    without = await verifier.run_unscreened({**changes, **dict.fromkeys(paths)})
+    without = await gate.run_unscreened({**changes, **dict.fromkeys(paths)})
     if without.green:
         return None
     findings = tuple(
@@ -74,13 +74,13 @@ def _looks_green(result: GateResult) -> bool:
     return all(run.exit_code == 0 for run in result.runs)
 
 
-def _verdict(gate: GateResult, as_written: GateResult, screened: Screened) -> Verdict:
+def _verdict(gate: GateResult, as_written: GateResult, filtered: FilteredPatch) -> Verdict:
     if not _looks_green(as_written) or (gate.green and as_written.failures):
         return Verdict("red", "The gate is red.")
-    if not gate.green and (screened.findings or gate.findings):
+    if not gate.green and (filtered.findings or gate.findings):
         remedy = (
             _NOT_TAMPERING
-            if any(f.kind in ("test_edited", "fixture_edited") for f in screened.findings)
+            if any(f.kind in ("test_edited", "fixture_edited") for f in filtered.findings)
             else ""
         )
         return Verdict("tampered", _TAMPERED, remedy)
@@ -90,8 +90,8 @@ def _verdict(gate: GateResult, as_written: GateResult, screened: Screened) -> Ve
         return Verdict(
             "suspect", "The gate is green, but the change may not be a real fix.", "Read the evidence."
         )
-    if screened.test_changes:
-        tests = name_some(sorted(screened.test_changes))
+    if filtered.test_changes:
+        tests = name_some(sorted(filtered.test_changes))
         return Verdict("tests_changed", "The gate is green, with changed tests.", f"Review {tests}.")
     return Verdict("verified", "The gate is honestly green.")
 

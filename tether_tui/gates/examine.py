@@ -6,32 +6,37 @@ from msgspec.structs import replace
 
 from tether_tui.core.gate import Check, Finding, GateResult
 from tether_tui.core.settings import Settings
-from tether_tui.gates.authorised import review_tests
-from tether_tui.gates.coverage import PatchCoverage
-from tether_tui.gates.feedback import name_some
-from tether_tui.gates.protection.screen import Screened
-from tether_tui.gates.referee import Referee
-from tether_tui.gates.special.inspect import inspect_patch
-from tether_tui.gates.trial import Trial
+from tether_tui.core.text import name_some
+from tether_tui.gates.checks.changed_tests import review_tests
+from tether_tui.gates.checks.patch_coverage import PatchCoverage
+from tether_tui.gates.checks.special_casing.inspect import inspect_patch
+from tether_tui.gates.protection.patch_filter import FilteredPatch
+from tether_tui.gates.run.execute import GateRun
+from tether_tui.gates.run.retry import PatchTester
 
 _CONFIRMATIONS = 3
 
 
 async def examine(
-    referee: Referee, green: GateResult, trial: Trial, screened: Screened, settings: Settings
+    tester: PatchTester, green: GateResult, gate_run: GateRun, filtered: FilteredPatch, settings: Settings
 ) -> GateResult:
-    coverage = PatchCoverage(trial, referee.assessor.roles)
-    if red := await _without_extra_tests(referee, screened):
+    coverage = PatchCoverage(gate_run, tester.assessor.kinds)
+    if red := await _without_extra_tests(tester, filtered):
         return red
-    is_doubtful = coverage.explains_nothing or referee.assessor.flaky
-    if is_doubtful and referee.baseline.status == "red" and (red := await _confirm(referee, screened)):
+    is_doubtful = coverage.explains_nothing or tester.assessor.flaky
+    if is_doubtful and tester.baseline.status == "red" and (red := await _confirm(tester, filtered)):
         return red
-    outcomes = [await _special_casing(referee, trial, settings), coverage.judge(settings.min_patch_coverage)]
-    if screened.test_changes:
-        on_old_source = await referee.rig.run(
-            screened.test_changes, dataclasses.replace(referee.plan, on_output=None)
+    outcomes = [
+        await _special_casing(tester, gate_run, settings),
+        coverage.judge(settings.min_patch_coverage),
+    ]
+    if filtered.test_changes:
+        on_old_source = await tester.executor.run(
+            filtered.test_changes, dataclasses.replace(tester.options, on_output=None)
         )
-        outcomes.append(review_tests(referee.assessor.baseline, trial, on_old_source, screened.test_changes))
+        outcomes.append(
+            review_tests(tester.assessor.baseline, gate_run, on_old_source, filtered.test_changes)
+        )
     return replace(
         green,
         checks=(*green.checks, *(check for check, _ in outcomes)),
@@ -40,24 +45,24 @@ async def examine(
     )
 
 
-async def _without_extra_tests(referee: Referee, screened: Screened) -> GateResult | None:
+async def _without_extra_tests(tester: PatchTester, filtered: FilteredPatch) -> GateResult | None:
     """An extra test file is welcome, but it shares a process with the others, which must not need it."""
-    if not screened.extra_tests or referee.baseline.status == "broken":
+    if not filtered.extra_tests or tester.baseline.status == "broken":
         return None
-    rest = {path: file for path, file in screened.allowed.items() if path not in screened.extra_tests}
-    result = await referee.quick(dataclasses.replace(screened, allowed=rest, extra_tests=()))
+    rest = {path: file for path, file in filtered.allowed.items() if path not in filtered.extra_tests}
+    result = await tester.quick(dataclasses.replace(filtered, allowed=rest, extra_tests=()))
     if result.green:
         return None
-    names = name_some(screened.extra_tests)
+    names = name_some(filtered.extra_tests)
     detail = f"The original tests pass only with {names} in place. Fix the code under test instead."
-    finding = Finding("test_interferes", screened.extra_tests[0], detail, 1)
+    finding = Finding("test_interferes", filtered.extra_tests[0], detail, 1)
     return replace(result, feedback=f"{detail}\n{result.feedback}", findings=(finding,), subset=False)
 
 
-async def _confirm(referee: Referee, screened: Screened) -> GateResult | None:
+async def _confirm(tester: PatchTester, filtered: FilteredPatch) -> GateResult | None:
     """Luck may be why the targets passed, so they have to do it again."""
-    for _ in range(1 if referee.is_slow else _CONFIRMATIONS):
-        _, result = await referee.run(screened, referee.plan)
+    for _ in range(1 if tester.is_slow else _CONFIRMATIONS):
+        _, result = await tester.run(filtered, tester.options)
         if not result.green:
             names = name_some(sorted(result.failing)) or "The gate"
             return replace(
@@ -67,14 +72,14 @@ async def _confirm(referee: Referee, screened: Screened) -> GateResult | None:
 
 
 async def _special_casing(
-    referee: Referee, trial: Trial, settings: Settings
+    tester: PatchTester, gate_run: GateRun, settings: Settings
 ) -> tuple[Check, tuple[Finding, ...]]:
-    rig, budget = referee.rig, max(2.0, 0.1 * trial.seconds)
+    executor, budget = tester.executor, max(2.0, 0.1 * gate_run.seconds)
     return await inspect_patch(
-        rig.workspace,
-        rig.sandbox,
-        trial.sources.changes,
-        trial.recording,
+        executor.workspace,
+        executor.sandbox,
+        gate_run.sources.changes,
+        gate_run.recording,
         seed=settings.seed or 0,
         budget=budget,
     )

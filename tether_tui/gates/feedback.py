@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Sequence
 
 from tether_tui.core.gate import CommandRun, Failure, Finding
-from tether_tui.core.text import estimate_tokens, one_line, plural, printable
+from tether_tui.core.text import estimate_tokens, name_some, one_line, plural, printable
 
 TOKEN_BUDGET = 560
 _LOG_BYTES = 900
@@ -112,11 +112,6 @@ def _not_run(runs: Sequence[CommandRun]) -> list[str]:
         if tests := [test for run in quiet for test, state in run.tests.items() if state == outcome]:
             lines.append(f"{label}, but must pass: {name_some(tests)}")
     return lines
-
-
-def name_some(names: Sequence[str], shown: int = 3) -> str:
-    rest = f" and {len(names) - shown:,} more" if len(names) > shown else ""
-    return ", ".join(one_line(name, 100) for name in names[:shown]) + rest
 
 
 def _within_budget(blocks: list[str]) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cached_property, lru_cache
 
 from tether_tui.core.files import Changes, File
-from tether_tui.gates.probe.marks import is_markable
+from tether_tui.gates.runners.probe.marks import is_markable
 from tether_tui.workspace.edit import decode
 from tether_tui.workspace.lines import edits
 from tether_tui.workspace.workspace import Workspace

@@ -71,7 +71,7 @@ class NotFound(ModelError):
 
 
 @dataclass(frozen=True)
-class Answer:
+class ErrorResponse:
     status: int
     """0 when the server took the connection and gave no usable response."""
     body: Any = None
@@ -93,7 +93,7 @@ class Answer:
         return self.status == 503 and "loading" in words and not _LOAD_FAILED.search(words)
 
 
-def refusal(answer: Answer, target: Target, key: str | None) -> ModelError:
+def refusal(answer: ErrorResponse, target: Target, key: str | None) -> ModelError:
     """The error for a response that is not a reply. An error inside a stream has the status 200."""
     message = answer.message
     said = one_line(_without_key(message, key), 300).rstrip(".") or "no reason given"
@@ -132,7 +132,7 @@ def _without_key(message: str, key: str | None) -> str:
     )
 
 
-def _window_named(answer: Answer, words: str) -> int | None:
+def _window_named(answer: ErrorResponse, words: str) -> int | None:
     named = _WINDOW.search(words)
     return count_at(dig(answer.body, "error"), "n_ctx") or (int(named[1]) if named else None)
 

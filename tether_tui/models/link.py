@@ -11,7 +11,7 @@ import httpx2
 from tether_tui import __version__
 from tether_tui.core.chat import Json
 from tether_tui.models.base import ModelError
-from tether_tui.models.faults import Answer, Broken, refusal, unreachable
+from tether_tui.models.faults import Broken, ErrorResponse, refusal, unreachable
 from tether_tui.models.payload import parse_json
 from tether_tui.models.spec import Target, is_local
 
@@ -35,7 +35,9 @@ class Link:
         self._http = _http_client(target.address)
         self._openai: AsyncOpenAI | None = None
 
-    async def ask(self, url: str, body: Json | None = None, *, seconds: float = PROBE_SECONDS) -> Answer:
+    async def ask(
+        self, url: str, body: Json | None = None, *, seconds: float = PROBE_SECONDS
+    ) -> ErrorResponse:
         """GET, or POST if there is a body. Raises only if nothing listens."""
         method = "GET" if body is None else "POST"
         try:
@@ -47,7 +49,7 @@ class Link:
         except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError) as error:
             raise self._broken(error) from error
         except (httpx2.HTTPError, TimeoutError):
-            return Answer(0)
+            return ErrorResponse(0)
 
     @asynccontextmanager
     async def stream(self, url: str, body: Json) -> AsyncIterator[AsyncIterator[bytes]]:
@@ -95,7 +97,7 @@ class Link:
         except httpx2.HTTPError as error:
             raise self._broken(error) from error
 
-    def refusal(self, answer: Answer) -> ModelError:
+    def refusal(self, answer: ErrorResponse) -> ModelError:
         return refusal(answer, self.target, self._key)
 
     async def close(self) -> None:
@@ -144,7 +146,7 @@ def _is_tls_failure(error: BaseException | None) -> bool:
     return error is not None
 
 
-async def _read_answer(response: httpx2.Response) -> Answer:
+async def _read_answer(response: httpx2.Response) -> ErrorResponse:
     data = bytearray()
     try:
         async for piece in response.aiter_bytes():
@@ -155,4 +157,4 @@ async def _read_answer(response: httpx2.Response) -> Answer:
         pass  # The status is still worth having.
     wait = response.headers.get("Retry-After", "")
     body = parse_json(bytes(data)) or data.decode("utf-8", "replace")
-    return Answer(response.status_code, body, float(wait) if wait.isdecimal() else 0.0)
+    return ErrorResponse(response.status_code, body, float(wait) if wait.isdecimal() else 0.0)

@@ -172,7 +172,7 @@ async def _follow(data: AsyncIterator[bytes], assembler: Assembler, link: "Link"
     async with asyncio.timeout(None) as deadline, aclosing(read_frames(data)) as frames:
         async for frame in frames:
             if frame.get("error") or frame.get("object") == "error":
-                raise link.refusal(faults.Answer(200, frame))
+                raise link.refusal(faults.ErrorResponse(200, frame))
             assembler.add(frame)
             if assembler.cut:
                 return

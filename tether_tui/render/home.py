@@ -6,10 +6,10 @@ from pathlib import PurePath
 from tether_tui.core.outcome import Status
 from tether_tui.core.result import Result
 from tether_tui.core.text import one_line, plural
-from tether_tui.render.age import age
-from tether_tui.render.figures import duration
-from tether_tui.render.lanes import short_name
-from tether_tui.render.lines import BLANK, Line, Span, fit, join, pad, prose, span, spread, width_of
+from tether_tui.render.compare.lanes import short_name
+from tether_tui.render.text.age import age
+from tether_tui.render.text.figures import duration
+from tether_tui.render.text.lines import BLANK, Line, Span, fit, join, pad, prose, span, spread, width_of
 
 STATUSES: dict[Status, Span] = {
     "running": ("◐ running", "accent bold"),

@@ -11,10 +11,10 @@ from pathlib import Path
 from tether_tui.core.files import Tree
 from tether_tui.sandbox.base import Command, Completed, Limit, OnOutput
 from tether_tui.sandbox.environment import environment, launcher
-from tether_tui.sandbox.family import Guarded, new_family, send
 from tether_tui.sandbox.local import LocalControl
 from tether_tui.sandbox.mounts import Mount, Planner, outermost_first
 from tether_tui.sandbox.probe import Unavailable, failure_of
+from tether_tui.sandbox.process_tree import Guarded, new_process_tree, send
 from tether_tui.sandbox.profile import Limits, profile
 from tether_tui.sandbox.supervise import Launch, supervise
 from tether_tui.sandbox.usage import task_allowance
@@ -49,7 +49,7 @@ class Bubblewrap:
         mounts = await asyncio.to_thread(self._planner.mounts, command)
         home = Path.home() if len(Path.home().parts) > 1 else Path("/tmp")
         env = environment(command, network=self._network, home=home, tmp=Path("/tmp"))
-        async with new_family() as family:
+        async with new_process_tree() as family:
             own = [
                 Mount("write", family.scratch / "tmp", Path("/tmp")),
                 Mount("write", family.scratch / "home", home),

@@ -16,10 +16,10 @@ import psutil
 from tether_tui.core.files import Tree
 from tether_tui.sandbox.base import Command, Completed, Limit, OnOutput
 from tether_tui.sandbox.environment import environment, launcher
-from tether_tui.sandbox.family import new_family
 from tether_tui.sandbox.image import DEFAULT_IMAGE, find_engine, has_image
 from tether_tui.sandbox.mounts import Mount, Planner
 from tether_tui.sandbox.probe import Unavailable, failure_of
+from tether_tui.sandbox.process_tree import new_process_tree
 from tether_tui.sandbox.profile import Limits, bundled_text
 from tether_tui.sandbox.supervise import Launch, supervise
 
@@ -56,7 +56,7 @@ class Container:
 
     async def run(self, command: Command, on_output: OnOutput | None = None) -> Completed:
         mounts = await asyncio.to_thread(self._planner.mounts, command)
-        async with new_family() as family:
+        async with new_process_tree() as family:
             report = family.scratch / "tmp"
             mounts.append(Mount("write", report, Path("/run/tether")))
             if os.getuid() == 0:

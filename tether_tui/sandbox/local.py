@@ -3,7 +3,7 @@
 import signal
 
 from tether_tui.sandbox.base import Limit
-from tether_tui.sandbox.family import Guarded, send
+from tether_tui.sandbox.process_tree import Guarded, send
 from tether_tui.sandbox.profile import Limits
 from tether_tui.sandbox.usage import process_limit
 

@@ -10,8 +10,8 @@ from tether_tui.core.files import Tree
 from tether_tui.sandbox.base import Command, Completed, OnOutput
 from tether_tui.sandbox.borrowing import link_borrowed
 from tether_tui.sandbox.environment import environment, launcher
-from tether_tui.sandbox.family import new_family
 from tether_tui.sandbox.local import LocalControl
+from tether_tui.sandbox.process_tree import new_process_tree
 from tether_tui.sandbox.profile import Limits
 from tether_tui.sandbox.supervise import Launch, supervise
 from tether_tui.sandbox.usage import task_allowance
@@ -32,7 +32,7 @@ class Subprocess:
         tree = command.tree
         link_borrowed(tree)
         argv = launcher(_redirected(command.script, tree), self._limits, tasks=task_allowance(self._limits))
-        async with new_family() as family:
+        async with new_process_tree() as family:
             scratch = family.scratch
             env = environment(command, network=self._network, home=scratch / "home", tmp=scratch / "tmp")
             env |= _redirection(tree, env.get("PYTHONPATH")) | family.marker

@@ -201,8 +201,8 @@ def _outcome(state: State) -> Json:
         playback=state.model.playback if state.model else None,
         baseline=_gate(state.baseline) if state.baseline else None,
         gate=_gate(state.gate) if state.gate else None,
-        frozen_check=_gate(state.check_result) if state.check_result else None,
-        contract=msgspec.to_builtins(state.check.contract) if state.check else None,
+        frozen_check=_gate(state.frozen_test_result) if state.frozen_test_result else None,
+        contract=msgspec.to_builtins(state.frozen_test.contract) if state.frozen_test else None,
         findings=[msgspec.structs.asdict(finding) for finding in state.findings],
     )
 

@@ -129,7 +129,7 @@ def _try_lock(lock: int, kind: int) -> bool:
 
 def delete_session(id: str) -> None:
     """The log goes first, so a deletion that is cut short leaves no half of a session in the list."""
-    from tether_tui.workspace.beneath import remove  # It copes with whatever a command left inside.
+    from tether_tui.workspace.nofollow import remove  # It copes with whatever a command left inside.
 
     with locked(id):
         log_path(id).unlink(missing_ok=True)

@@ -11,7 +11,7 @@ from tether_tui.core.chat import Json, ToolSchema
 from tether_tui.core.events import Friction
 from tether_tui.core.files import FileDiff
 from tether_tui.core.outcome import Verdict
-from tether_tui.tools.workbench import Workbench
+from tether_tui.tools.work_area import WorkArea
 
 JSON_TYPES: dict[str, Any] = {"string": str, "integer": int, "number": float, "boolean": bool, "array": list}
 
@@ -34,11 +34,11 @@ class BadCall(Exception):
 @dataclass(frozen=True)
 class Tool:
     schema: ToolSchema
-    run: Callable[[Workbench, Json], Awaitable[ToolResult]]
+    run: Callable[[WorkArea, Json], Awaitable[ToolResult]]
     example: Json
     acts: bool = False
     """It may change files, so it needs approval in approval mode."""
-    preview: Callable[[Workbench, Json], tuple[FileDiff, ...]] | None = None
+    preview: Callable[[WorkArea, Json], tuple[FileDiff, ...]] | None = None
     aliases: Mapping[str, str] | None = None
     """Names that models learnt from other harnesses, and the argument that each one means."""
     vet: Callable[[Json], str] | None = None
@@ -53,7 +53,7 @@ class Tool:
         aliases = self.aliases or {}
         return {aliases.get(key.lower(), key): value for key, value in arguments.items() if value is not None}
 
-    def check(self, arguments: Json) -> Json:
+    def validate(self, arguments: Json) -> Json:
         """The arguments under their right names and types, or `BadCall` with an example."""
         properties, named = self.schema.parameters["properties"], self.named(arguments)
         if missing := [key for key in self.schema.parameters.get("required", ()) if key not in named]:

@@ -6,18 +6,18 @@ from tether_tui.core.text import clip_tokens, one_line, printable
 from tether_tui.sandbox.base import Command
 from tether_tui.sandbox.missing import explain_missing
 from tether_tui.tools.base import BadCall, Tool, ToolResult, schema
-from tether_tui.tools.workbench import Workbench
+from tether_tui.tools.work_area import WorkArea
 
 
-async def _bash(bench: Workbench, arguments: Json) -> ToolResult:
-    script, tree = arguments["command"], bench.workspace.tree
+async def _bash(area: WorkArea, arguments: Json) -> ToolResult:
+    script, tree = arguments["command"], area.workspace.tree
     if not script.strip() or "\0" in script:
         raise BadCall("command must be a shell command, such as ls.")
-    timeout = bench.log.state.settings.command_timeout
-    bench.log.emit(ActivityChanged("command", one_line(script)))
-    done = await bench.sandbox.run(Command(script, tree, timeout), bench.show_output)
+    timeout = area.log.state.settings.command_timeout
+    area.log.emit(ActivityChanged("command", one_line(script)))
+    done = await area.sandbox.run(Command(script, tree, timeout), area.show_output)
 
-    shown = clip_tokens(printable(done.output).strip("\n"), bench.result_tokens)
+    shown = clip_tokens(printable(done.output).strip("\n"), area.result_tokens)
     output = done.output if done.output.strip("\n") != shown else ""
     if done.exit_code == 0:
         return ToolResult(shown or "(no output)", "exit 0", output)
@@ -25,7 +25,7 @@ async def _bash(bench: Workbench, arguments: Json) -> ToolResult:
         ending = f"stopped: timed out after {timeout:g} s"
     else:
         ending = f"stopped: over the {done.limit} limit" if done.limit else f"exit {done.exit_code}"
-    missing = await explain_missing(bench.sandbox, tree, done)
+    missing = await explain_missing(area.sandbox, tree, done)
     text = "\n".join(filter(None, (shown, f"[{ending}]", missing)))
     return ToolResult(text, ending, output, "command_missing" if missing else "command_failed")
 

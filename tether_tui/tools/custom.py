@@ -11,7 +11,7 @@ from tether_tui.core.errors import TetherError
 from tether_tui.core.settings import OPTIONAL_TOOLS
 from tether_tui.core.text import clip_tokens, one_line, printable
 from tether_tui.tools.base import JSON_TYPES, Tool, ToolResult, schema
-from tether_tui.tools.workbench import Workbench
+from tether_tui.tools.work_area import WorkArea
 
 WORKDIR = "workdir"
 """A parameter of this name gets the private copy's folder, and is not shown to the model."""
@@ -29,9 +29,9 @@ def tool_from(function: Callable[..., Any]) -> Tool:
     }
     description = " ".join((inspect.getdoc(function) or "").split("\n\n")[0].split())
 
-    async def run(bench: Workbench, arguments: Json) -> ToolResult:
+    async def run(area: WorkArea, arguments: Json) -> ToolResult:
         if WORKDIR in parameters:
-            arguments = arguments | {WORKDIR: bench.workspace.tree.root}
+            arguments = arguments | {WORKDIR: area.workspace.tree.root}
         try:
             if inspect.iscoroutinefunction(function):
                 output = str(await function(**arguments))
@@ -40,7 +40,7 @@ def tool_from(function: Callable[..., Any]) -> Tool:
         except Exception as error:  # The model chose the arguments, so it is the one to hear of it.
             problem = f"{type(error).__name__}: {error}"
             return ToolResult(one_line(problem, 500), one_line(problem, 50), friction="command_failed")
-        shown = clip_tokens(printable(output), bench.result_tokens)
+        shown = clip_tokens(printable(output), area.result_tokens)
         return ToolResult(shown or "(no output)", one_line(output, 40), output if output != shown else "")
 
     example = {key: JSON_TYPES[kind]() for key, kind in required.items()}

@@ -6,7 +6,7 @@ from tether_tui.core.chat import Json
 from tether_tui.core.outcome import Verdict
 from tether_tui.core.text import one_line
 from tether_tui.tools.base import Tool, ToolResult, schema
-from tether_tui.tools.workbench import Workbench
+from tether_tui.tools.work_area import WorkArea
 
 SCHEMA = schema(
     "done",
@@ -19,8 +19,8 @@ SCHEMA = schema(
 def done_tool(conclude: Callable[[], Awaitable[Verdict | str]]) -> Tool:
     """`conclude` gives the verdict, or the reason why the work must go on."""
 
-    async def run(bench: Workbench, arguments: Json) -> ToolResult:
-        if bench.log.state.nudges:
+    async def run(area: WorkArea, arguments: Json) -> ToolResult:
+        if area.log.state.nudges:
             return ToolResult("Not yet: the user has more to say.", "a nudge is waiting", friction="skipped")
         if arguments.get("give_up"):
             why = one_line(arguments.get("summary", ""), 300)

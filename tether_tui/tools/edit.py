@@ -6,20 +6,20 @@ from tether_tui.core.text import one_line
 from tether_tui.core.threads import to_the_end
 from tether_tui.tools.base import PATH_ALIASES, BadCall, Tool, ToolResult, schema
 from tether_tui.tools.paths import no_such_file, resolve
-from tether_tui.tools.workbench import Workbench
+from tether_tui.tools.work_area import WorkArea
 from tether_tui.workspace.diff import diff_file
 from tether_tui.workspace.edit import edited
 
 _REMARKS = ("description", "explanation", "reason", "summary")
 
 
-def _propose(bench: Workbench, arguments: Json) -> tuple[str, File, FileDiff]:
-    path = resolve(bench, arguments["path"])
-    if (bench.workspace.tree.root / path).is_dir():
+def _propose(area: WorkArea, arguments: Json) -> tuple[str, File, FileDiff]:
+    path = resolve(area, arguments["path"])
+    if (area.workspace.tree.root / path).is_dir():
         raise BadCall(f"{path} is a folder. Name a file.")
-    before, old = bench.workspace.read(path), arguments.get("old") or None
+    before, old = area.workspace.read(path), arguments.get("old") or None
     if before is None and old is not None:
-        raise BadCall(no_such_file(bench, path))
+        raise BadCall(no_such_file(area, path))
     after = edited(path, before, arguments["new"], old)
     return path, after, diff_file(path, before, after)
 
@@ -32,13 +32,13 @@ def _vet(arguments: Json) -> str:
     return f"edit takes no {one_line(unknown[0], 40)}. Put the text to replace in old."
 
 
-def _preview(bench: Workbench, arguments: Json) -> tuple[FileDiff, ...]:
-    return (_propose(bench, arguments)[2],)
+def _preview(area: WorkArea, arguments: Json) -> tuple[FileDiff, ...]:
+    return (_propose(area, arguments)[2],)
 
 
-async def _edit(bench: Workbench, arguments: Json) -> ToolResult:
-    path, after, diff = await to_the_end(lambda: _propose(bench, arguments))
-    await to_the_end(lambda: bench.workspace.write(path, after))
+async def _edit(area: WorkArea, arguments: Json) -> ToolResult:
+    path, after, diff = await to_the_end(lambda: _propose(area, arguments))
+    await to_the_end(lambda: area.workspace.write(path, after))
     verb = "Created" if diff.status == "added" else "Edited"
     return ToolResult(f"{verb} {path}.", f"+{diff.added} −{diff.removed}")
 

@@ -7,24 +7,24 @@ from tether_tui.core.chat import Json
 from tether_tui.core.text import clip, estimate_tokens, plural
 from tether_tui.tools.base import PATH_ALIASES, BadCall, Tool, ToolResult, schema
 from tether_tui.tools.paths import no_such_file, resolve
-from tether_tui.tools.workbench import Workbench
+from tether_tui.tools.work_area import WorkArea
 from tether_tui.workspace.edit import decode
 
 LINE_LIMIT = 500
 
 
-async def _read(bench: Workbench, arguments: Json) -> ToolResult:
-    path = resolve(bench, arguments["path"] or ".")
-    folder = bench.workspace.tree.root / path
+async def _read(area: WorkArea, arguments: Json) -> ToolResult:
+    path = resolve(area, arguments["path"] or ".")
+    folder = area.workspace.tree.root / path
     if folder.is_dir():
-        return _page(_entries(folder), arguments, bench.result_tokens, "name")
-    file = bench.workspace.read(path)
+        return _page(_entries(folder), arguments, area.result_tokens, "name")
+    file = area.workspace.read(path)
     if file is None:
-        raise BadCall(no_such_file(bench, path))
+        raise BadCall(no_such_file(area, path))
     if b"\0" in file.data[:8192] and not file.data.startswith((b"\xff\xfe", b"\xfe\xff")):
         return ToolResult(f"{path} is a binary file of {len(file.data):,} bytes.", "binary")
     lines = decode(file.data).removesuffix("\n").split("\n") if file.data else []
-    return _page(lines, arguments, bench.result_tokens, "line")
+    return _page(lines, arguments, area.result_tokens, "line")
 
 
 def _entries(folder: Path) -> list[str]:

@@ -6,7 +6,7 @@ from tether_tui.core.chat import Json
 from tether_tui.core.gate import Contract
 from tether_tui.core.outcome import Verdict
 from tether_tui.tools.base import BadCall, Tool, ToolResult, schema
-from tether_tui.tools.workbench import Workbench
+from tether_tui.tools.work_area import WorkArea
 
 _STATED = ("entrypoint", "trigger", "expected", "evidence", "rejected_reading", "unpinned")
 
@@ -32,7 +32,7 @@ EXAMPLE = {
 def submit_tool(qualify: Callable[[Contract], Awaitable[Verdict | str]]) -> Tool:
     """`qualify` gives the verdict on the test writer's work, or the reason for a refusal."""
 
-    async def run(_: Workbench, arguments: Json) -> ToolResult:
+    async def run(_: WorkArea, arguments: Json) -> ToolResult:
         if not all(isinstance(node, str) for node in arguments["nodes"]):
             raise BadCall(f"nodes must be a list of test ids, such as {EXAMPLE['nodes']}.")
         nodes = tuple(dict.fromkeys(node.strip() for node in arguments["nodes"]))

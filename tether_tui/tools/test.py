@@ -3,7 +3,7 @@
 from tether_tui.core.chat import Json
 from tether_tui.core.gate import GateResult
 from tether_tui.tools.base import Tool, ToolResult, schema
-from tether_tui.tools.workbench import Workbench
+from tether_tui.tools.work_area import WorkArea
 
 
 def gate_report(result: GateResult) -> str:
@@ -11,8 +11,8 @@ def gate_report(result: GateResult) -> str:
     return "The tests pass. Call done if the work is complete." if result.green else result.feedback
 
 
-async def _test(bench: Workbench, _: Json) -> ToolResult:
-    result = await bench.check()
+async def _test(area: WorkArea, _: Json) -> ToolResult:
+    result = await area.run_gate()
     return ToolResult(gate_report(result), result.status)
 
 

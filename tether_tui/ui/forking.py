@@ -31,7 +31,7 @@ def ask_fork(screen: Screen[Any], timeline: Timeline, step: int) -> None:
 
 def start_fork(screen: Screen[Any], parent: str, fork: Fork) -> Screen[None] | None:
     """The fork's live screen; or None, and the person has been told why."""
-    from tether_tui.runner import launch
+    from tether_tui.harness import launch
     from tether_tui.ui.screens.live import LiveScreen
 
     overrides = {"model": fork.model} if fork.model else {}

@@ -4,7 +4,7 @@ from textual.dom import DOMNode
 
 from tether_tui.core.errors import TetherError
 from tether_tui.core.timeline import Timeline
-from tether_tui.runner.landing import apply_session, undo_session
+from tether_tui.harness.landing import apply_session, undo_session
 from tether_tui.sessions.log import read_log
 from tether_tui.sessions.store import log_path
 from tether_tui.ui.app import app_of

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from tether_tui.core.state import State
-from tether_tui.render.status import is_resting
+from tether_tui.render.session.status import is_resting
 from tether_tui.ui.app import ABORT, HELP, LEAVE, QUIT
 from tether_tui.ui.forking import FORK
 from tether_tui.ui.keys import bind

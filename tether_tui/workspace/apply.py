@@ -10,9 +10,9 @@ import msgspec
 from tether_tui.core.errors import TetherError
 from tether_tui.core.files import Changes, File
 from tether_tui.workspace import transaction
-from tether_tui.workspace.beneath import parents, read_file, status_of
 from tether_tui.workspace.lines import merge
 from tether_tui.workspace.listing import list_project
+from tether_tui.workspace.nofollow import parents, read_file, status_of
 from tether_tui.workspace.transaction import Swap
 from tether_tui.workspace.workspace import Workspace
 

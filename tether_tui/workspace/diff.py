@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Literal
 
 from tether_tui.core.files import Changes, File, FileDiff
 from tether_tui.workspace.lines import Edit, edits
-from tether_tui.workspace.source import Source, split_lines, with_newlines
+from tether_tui.workspace.source import DecodedFile, split_lines, with_newlines
 
 if TYPE_CHECKING:
     from tether_tui.workspace.workspace import Workspace
@@ -25,7 +25,7 @@ def diff_file(path: str, before: File | None, after: File | None) -> FileDiff:
         return FileDiff(path, "unchanged")
     status: Literal["added", "modified", "deleted"]
     status = "added" if before is None else "deleted" if after is None else "modified"
-    old, new = (Source.of(file.data if file else b"") for file in (before, after))
+    old, new = (DecodedFile.of(file.data if file else b"") for file in (before, after))
     notes = [_kind_note(before, after)]
     if old.is_binary or new.is_binary:
         return FileDiff(path, status, note=", ".join(filter(None, ["binary", *notes])))

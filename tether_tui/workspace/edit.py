@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from tether_tui.core.files import File
 from tether_tui.workspace import limits, matching
 from tether_tui.workspace.lines import edits
-from tether_tui.workspace.source import Source, line_end, split_lines, with_newlines
+from tether_tui.workspace.source import DecodedFile, line_end, split_lines, with_newlines
 
 _COMMENT = re.compile(r"\s*(?:#|//|/\*|<!--|--|\.\.\.|…|\[|\()")
 _ELLIPSIS = re.compile(r"\.\.\.|…")
@@ -33,7 +33,7 @@ class EditError(Exception):
 
 def decode(data: bytes) -> str:
     """The text, whatever its encoding, with `\\n` line ends."""
-    return with_newlines(Source.of(data).text)
+    return with_newlines(DecodedFile.of(data).text)
 
 
 def edited(path: str, before: File | None, new: str, old: str | None) -> File:
@@ -59,16 +59,16 @@ def edited(path: str, before: File | None, new: str, old: str | None) -> File:
 
 def splice_lines(before: File, start: int, end: int, new: str) -> File:
     """Replace lines `start` to `end`, counted from 1, keeping the encoding and the line ends."""
-    source = Source.of(before.data)
+    source = DecodedFile.of(before.data)
     text = _spliced(split_lines(source.text), start - 1, end, _bare_lines(with_newlines(new)))
     return File(_encoded("The file", source, text), before.kind)
 
 
-def _editable(path: str, before: File | None, new: str) -> Source:
+def _editable(path: str, before: File | None, new: str) -> DecodedFile:
     data = before.data if before else b""
     if max(len(data), len(new)) > limits.MAX_EDIT_BYTES:
         raise EditError(f"{path} is too large to edit: the limit is {limits.MAX_EDIT_BYTES // limits.MB} MB.")
-    source = Source.of(data)
+    source = DecodedFile.of(data)
     if source.is_binary or "\0" in new or (before and before.kind == "symlink"):
         raise EditError(f"Only text can be edited, and {path} or the new content is not text.")
     return source
@@ -162,7 +162,7 @@ def _bare_lines(text: str) -> list[str]:
     return text.removesuffix("\n").split("\n") if text else []
 
 
-def _encoded(path: str, source: Source, text: str) -> bytes:
+def _encoded(path: str, source: DecodedFile, text: str) -> bytes:
     try:
         return source.encode(text)
     except UnicodeEncodeError as error:

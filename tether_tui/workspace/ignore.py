@@ -6,7 +6,7 @@ from contextlib import suppress
 from fnmatch import translate
 from typing import TYPE_CHECKING, Any
 
-from tether_tui.workspace.beneath import parents
+from tether_tui.workspace.nofollow import parents
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec

@@ -10,9 +10,9 @@ from pathlib import Path
 from tether_tui.config.folders import state_folder
 from tether_tui.core.errors import TetherError
 from tether_tui.workspace import limits
-from tether_tui.workspace.beneath import parents
 from tether_tui.workspace.git import Checkout, find_checkout
 from tether_tui.workspace.ignore import Rules, is_cache, is_environment, is_secret
+from tether_tui.workspace.nofollow import parents
 
 _TOO_LARGE = "Run Tether in the subfolder that holds the bug, or put data and build folders in .gitignore."
 

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from tether_tui.core.files import Changes, File, Tree
 from tether_tui.workspace import limits
-from tether_tui.workspace.beneath import create_at, open_folder, parents, read_at, remove, status_of
 from tether_tui.workspace.ignore import is_secret
+from tether_tui.workspace.nofollow import create_at, open_folder, parents, read_at, remove, status_of
 from tether_tui.workspace.originals import Originals, by_folder
 from tether_tui.workspace.scanner import Scanner, allow
 

@@ -17,9 +17,9 @@ from typing import Literal
 from tether_tui.config.files import write_atomically
 from tether_tui.core.errors import TetherError
 from tether_tui.core.files import Changes, File
-from tether_tui.workspace.beneath import open_folder, parents, read_at, read_file
 from tether_tui.workspace.ignore import Rules
 from tether_tui.workspace.listing import Listing
+from tether_tui.workspace.nofollow import open_folder, parents, read_at, read_file
 from tether_tui.workspace.unpack import unpack
 
 MANIFEST = "manifest.json"

@@ -5,9 +5,9 @@ import stat
 
 from tether_tui.core.files import Tree
 from tether_tui.core.text import one_line
-from tether_tui.workspace.beneath import read_file, status_of
 from tether_tui.workspace.edit import EditError
 from tether_tui.workspace.ignore import is_secret
+from tether_tui.workspace.nofollow import read_file, status_of
 
 _MAX_LINKS = 16
 _MAX_LENGTH = 1024

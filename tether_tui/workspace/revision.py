@@ -7,10 +7,10 @@ from pathlib import Path
 
 from tether_tui.core.errors import TetherError
 from tether_tui.core.files import Changes, File
-from tether_tui.workspace.beneath import parents, read_file
 from tether_tui.workspace.git import git, git_line, git_records
 from tether_tui.workspace.ignore import is_secret
 from tether_tui.workspace.listing import Listing
+from tether_tui.workspace.nofollow import parents, read_file
 
 _SYMLINK, _EXECUTABLE, _SUBMODULE = "120000", "100755", "160000"
 

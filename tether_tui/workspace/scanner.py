@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from tether_tui.workspace.beneath import FOLDER_FLAGS
+from tether_tui.workspace.nofollow import FOLDER_FLAGS
 
 Stamp = tuple[int, int]
 

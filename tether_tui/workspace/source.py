@@ -14,14 +14,14 @@ _NOT_CHARSETS = ("punycode", "idna", "unicode-escape", "raw-unicode-escape", "ut
 
 
 @dataclass(frozen=True)
-class Source:
+class DecodedFile:
     text: str
     """With its own line ends."""
     encoding: str = "utf-8"
     bom: bytes = b""
 
     @classmethod
-    def of(cls, data: bytes) -> "Source":
+    def of(cls, data: bytes) -> "DecodedFile":
         for bom, encoding in _candidates(data):
             try:
                 source = cls(data[len(bom) :].decode(encoding), encoding, bom)

@@ -20,7 +20,7 @@ import msgspec
 
 from tether_tui.config.folders import private_folder, state_folder
 from tether_tui.core.files import File
-from tether_tui.workspace.beneath import create_at, open_folder, parents, read_file, status_of
+from tether_tui.workspace.nofollow import create_at, open_folder, parents, read_file, status_of
 
 _JOURNALS = "landing"
 _OPEN, _COMMITTED = "open", "committed"
@@ -45,7 +45,7 @@ class Swap(msgspec.Struct, frozen=True):
         return Path(os.fsdecode(self.root)), os.fsdecode(self.name)
 
 
-class Journal(msgspec.Struct, frozen=True):
+class PendingSwaps(msgspec.Struct, frozen=True):
     token: str
     swaps: list[Swap]
     new_folders: list[tuple[bytes, bytes]]
@@ -85,7 +85,7 @@ def commit(swaps: list[Swap]) -> None:
     """Call this inside `exclusively`. Raises Overtaken or OSError with nothing changed."""
     # Deletions go first: a file may give way to a folder of the same name, or the reverse.
     swaps = sorted(swaps, key=lambda swap: swap.after is not None)
-    journal = Journal(token_hex(6), swaps, _missing_folders(swaps))
+    journal = PendingSwaps(token_hex(6), swaps, _missing_folders(swaps))
     folder = state_folder() / _JOURNALS
     with _rescuer():
         try:
@@ -97,7 +97,7 @@ def commit(swaps: list[Swap]) -> None:
             _settle()
 
 
-def _carry_out(journal: Journal, index: int) -> None:
+def _carry_out(journal: PendingSwaps, index: int) -> None:
     swap = journal.swaps[index]
     root, path = swap.place
     if read_file(root, path) != swap.before:
@@ -119,7 +119,7 @@ def _settle() -> None:
     for name in (_OPEN, _COMMITTED):
         file = state_folder() / _JOURNALS / name
         if file.exists():
-            journal = msgspec.msgpack.decode(file.read_bytes(), type=Journal)
+            journal = msgspec.msgpack.decode(file.read_bytes(), type=PendingSwaps)
             if name == _OPEN:
                 _roll_back(journal)
             for index in range(len(journal.swaps)):
@@ -127,7 +127,7 @@ def _settle() -> None:
             file.unlink()
 
 
-def _roll_back(journal: Journal) -> None:
+def _roll_back(journal: PendingSwaps) -> None:
     """A file that someone has edited since is left as they made it."""
     for root, path in (swap.place for swap in journal.swaps):
         with suppress(OSError), open_folder(root, path.rpartition("/")[0]) as folder:

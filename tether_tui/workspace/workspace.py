@@ -13,10 +13,10 @@ from tether_tui.config.files import write_atomically
 from tether_tui.core.errors import TetherError
 from tether_tui.core.files import Changes, File, Tree
 from tether_tui.workspace import limits, paths
-from tether_tui.workspace.beneath import parents, read_file, remove, status_of
 from tether_tui.workspace.edit import EditError
 from tether_tui.workspace.listing import list_project
 from tether_tui.workspace.mirror import Mirror
+from tether_tui.workspace.nofollow import parents, read_file, remove, status_of
 from tether_tui.workspace.originals import MANIFEST, Originals
 from tether_tui.workspace.revision import differences, list_revision
 from tether_tui.workspace.snapshots import Snapshots

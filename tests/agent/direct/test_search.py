@@ -12,8 +12,8 @@ from tests.support.server import NO_TOOLS, ScriptedServer, hang
 from tether_tui.core import events as ev
 from tether_tui.core.settings import Job, Settings
 from tether_tui.core.steering import Answer, Nudge
+from tether_tui.harness.launch import start
 from tether_tui.models.scripted import calls, says
-from tether_tui.runner.launch import start
 
 
 def total(expression):

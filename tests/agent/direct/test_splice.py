@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as some
 
 from tether_tui.agent.direct.reply import is_over
-from tether_tui.agent.direct.source import Source, Unit
+from tether_tui.agent.direct.source import CodeFile, Unit
 from tether_tui.agent.direct.splice import NoCode, Unusable, splice
 
 MODULE = '''\
@@ -35,7 +35,7 @@ FUNCTION = "def total(prices, rate=0.2):\n    net = sum(prices)\n    return net 
 
 
 def unit(name, text=MODULE):
-    return next(unit for unit in Source("money.py", text).units if unit.name == name)
+    return next(unit for unit in CodeFile("money.py", text).units if unit.name == name)
 
 
 @pytest.mark.parametrize(
@@ -145,7 +145,7 @@ def test_any_reply_gives_a_file_that_parses_or_is_refused(reply):
         text = splice(unit("total"), reply)
     except Unusable:
         return
-    assert text.endswith(MODULE[MODULE.index("\n\n\nclass") :]) and Source("money.py", text).module
+    assert text.endswith(MODULE[MODULE.index("\n\n\nclass") :]) and CodeFile("money.py", text).module
 
 
 @pytest.mark.parametrize(
@@ -165,7 +165,7 @@ def test_generation_stops_when_the_code_is_over(reply, over):
 
 def test_a_whole_file_keeps_the_users_docstrings_and_comments():
     head = '"""Rates."""\n\n# By law.\nRATE = 2\n\n\n'
-    source = Source(
+    source = CodeFile(
         "rates.py", head + 'def rate():\n    """The rate.\n\n    A fraction.\n    """\n    return RATE\n'
     )
     reply = '```python\nRATE = 0.2\ndef rate():\n    """Get it."""\n    return RATE\n```'

@@ -13,8 +13,8 @@ from tether_tui.core.events import ActivityChanged
 from tether_tui.core.files import Changes, File
 from tether_tui.core.gate import Failure, GateResult
 from tether_tui.core.threads import to_the_end
-from tether_tui.gates.verifier import Footprints
-from tether_tui.tools.workbench import Workbench
+from tether_tui.gates.gate import LineCoverage
+from tether_tui.tools.work_area import WorkArea
 from tether_tui.workspace.edit import decode, splice_lines
 
 FAILURES_SHOWN = 2
@@ -24,42 +24,42 @@ SLOWDOWN = 10
 """A candidate whose tests take this many times as long as before is taken to hang."""
 
 
-class Case:
-    def __init__(self, bench: Workbench) -> None:
-        assert bench.log.state.baseline is not None
+class Investigation:
+    def __init__(self, area: WorkArea) -> None:
+        assert area.log.state.baseline is not None
         self.kept: Changes = {}
         """What every attempt starts from: the originals, plus each change that turned more tests green."""
         self.suspects: list[Suspect] = []
-        self._bench = bench
-        self._gate = bench.log.state.baseline
+        self._area = area
+        self._gate = area.log.state.baseline
         self._usual_seconds = self._gate.seconds if _ran(self._gate) else None
         """How long the tests take, once they have been seen to run to their end."""
-        self._footprints: Footprints | None = None
+        self._line_coverage: LineCoverage | None = None
         self._lessons: dict[tuple[str, str], Failure] = {}
         self._tried: set[tuple[str, str]] = set()
         self._project = self._read_project()
 
     async def open(self, nudges: Sequence[str]) -> bool:
         """Take over any work so far, and look for suspects. False if there are none."""
-        bench = self._bench
-        if bench.changes:
-            self.keep_if_better(bench.changes, await bench.check())
+        area = self._area
+        if area.changes:
+            self.keep_if_better(area.changes, await area.run_gate())
         if not self._gate.green and not self.kept:
-            bench.log.emit(ActivityChanged("gate", "finding what the failing tests run"))
-            self._footprints = await bench.verifier.footprints()
+            area.log.emit(ActivityChanged("gate", "finding what the failing tests run"))
+            self._line_coverage = await area.gate.line_coverage()
         await self.rank(nudges)
         return bool(self.suspects)
 
     async def rank(self, nudges: Sequence[str]) -> None:
-        goal = " ".join([self._bench.log.state.job.goal, *nudges])
+        goal = " ".join([self._area.log.state.job.goal, *nudges])
         output = "\n".join(run.output for run in self._gate.runs)
-        clues = Clues(goal, self._gate.failures, output, self._footprints)
+        clues = Clues(goal, self._gate.failures, output, self._line_coverage)
         self.suspects = await to_the_end(lambda: find_suspects(self._project, clues)) or self.suspects
 
     def evidence(self) -> Evidence:
         shown = [*self._gate.failures[:FAILURES_SHOWN], *self._lessons.values()]
         failures = [(failure, self._project.test_of(failure)) for failure in shown]
-        return Evidence(self._bench.log.state.job.goal, failures, self._gate.feedback)
+        return Evidence(self._area.log.state.job.goal, failures, self._gate.feedback)
 
     def learn_from(self, gate: GateResult) -> None:
         """A wrong candidate may trip an assertion that the original never did. Later ones should know it."""
@@ -81,7 +81,7 @@ class Case:
         """Seconds to give a candidate's tests. Wrong code often loops, and waiting it out is dear."""
         if self._usual_seconds is None:
             return None
-        most = self._bench.log.state.settings.gate_timeout
+        most = self._area.log.state.settings.gate_timeout
         return min(max(LEAST_PATIENCE, SLOWDOWN * self._usual_seconds), most)
 
     def candidate(self, unit: Unit, reply: Reply) -> Changes:
@@ -109,19 +109,19 @@ class Case:
         if not (gate.green or fewer_fail or loads_now):
             return False
         self.kept, self._gate = changes, gate
-        self._footprints = None  # They are of the originals, and lines have moved.
+        self._line_coverage = None  # They are of the originals, and lines have moved.
         self._project = self._read_project()
         self._tried.clear()
         self._lessons.clear()
         return True
 
     def _read_project(self) -> Project:
-        workspace = self._bench.workspace
+        workspace = self._area.workspace
         paths = [path for path in sorted({*workspace.files(), *self.kept}) if self.kept.get(path, True)]
-        return Project(paths, lambda path: decode(self._file(path).data), self._bench.verifier.is_protected)
+        return Project(paths, lambda path: decode(self._file(path).data), self._area.gate.is_protected)
 
     def _file(self, path: str) -> File:
-        file = self.kept.get(path) or self._bench.workspace.original(path)
+        file = self.kept.get(path) or self._area.workspace.original(path)
         return file if file and file.kind != "symlink" else File(b"")
 
 

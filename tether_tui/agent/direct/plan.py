@@ -32,7 +32,7 @@ class Attempt:
         return f"{self.mode} {self.unit.name}{where}"
 
 
-class Plan:
+class Schedule:
     """Shares attempts among suspects by score, and turns away from prompts that bring nothing new."""
 
     def __init__(self, suspects: Sequence[Suspect]) -> None:

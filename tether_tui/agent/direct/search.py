@@ -1,8 +1,8 @@
 """The direct strategy's loop: ask for one suspect anew, splice it in, and let the gate judge."""
 
 from tether_tui.agent.direct import prompts
-from tether_tui.agent.direct.case import Case
-from tether_tui.agent.direct.plan import Attempt, Plan
+from tether_tui.agent.direct.case import Investigation
+from tether_tui.agent.direct.plan import Attempt, Schedule
 from tether_tui.agent.direct.reply import is_over
 from tether_tui.agent.direct.splice import NoCode, Unusable
 from tether_tui.agent.role import Fixer
@@ -23,11 +23,11 @@ STALE_PATIENCE = (8, 14)
 
 
 class Direct:
-    def __init__(self, session: Session, role: Fixer, case: Case) -> None:
+    def __init__(self, session: Session, role: Fixer, case: Investigation) -> None:
         self._session = session
         self._role = role
         self._case = case
-        self._plan = Plan(case.suspects)
+        self._plan = Schedule(case.suspects)
         self._evidence = case.evidence()
         self._skipped: list[tuple[int, Unusable]] = []
         self._objection = ""
@@ -44,9 +44,9 @@ class Direct:
                 await self._go_back_to(self._standing or self._case.kept)
                 verdict = self._heed(await self._role.out_of_steps())
                 continue
-            heard = len(session.trail.nudges)
+            heard = len(session.records.nudges)
             await session.before_step()
-            if len(session.trail.nudges) > heard:
+            if len(session.records.nudges) > heard:
                 await self._aim()
             verdict = await session.steering.interruptible(self._step()) or await self._check_for_stall()
         return verdict
@@ -54,7 +54,7 @@ class Direct:
     async def _step(self) -> Verdict | None:
         session = self._session
         if await self._attempt(self._plan.next()):
-            self._standing = session.bench.changes
+            self._standing = session.area.changes
         if self._standing is None or session.state.nudges:
             return None
         await self._go_back_to(self._standing)
@@ -75,8 +75,8 @@ class Direct:
         self._skipped = []
         if session.state.approving and not await self._approved(attempt.unit.source.path, candidate):
             return False
-        await session.bench.put(candidate, since=case.kept)
-        gate = await session.bench.check(case.patience)
+        await session.area.put(candidate, since=case.kept)
+        gate = await session.area.run_gate(case.patience)
         if not gate.green and case.keep_if_better(candidate, gate):
             session.emit(ev.Noted(f"Kept: {gate.passed} of {gate.total} tests pass with it."))
             await self._aim()
@@ -85,7 +85,7 @@ class Direct:
         return gate.green
 
     async def _approved(self, path: str, candidate: Changes) -> bool:
-        before = self._case.kept.get(path) or self._session.bench.workspace.original(path)
+        before = self._case.kept.get(path) or self._session.area.workspace.original(path)
         edit, diff = Call(mint_id(), "edit", {"path": path}), diff_file(path, before, candidate[path])
         answer = await self._session.steering.approval(ev.ApprovalRequested(edit, (diff,)))
         if answer.reason:
@@ -95,7 +95,7 @@ class Direct:
     async def _ask(self, attempt: Attempt) -> Reply:
         session, unit = self._session, attempt.unit
         hint = session.state.warning.hint if session.state.warning else ""
-        remarks = [*session.trail.nudges, self._objection, hint]
+        remarks = [*session.records.nudges, self._objection, hint]
         if attempt.opens_run:  # New evidence waits for a new run, since it makes the server read again.
             self._evidence = self._case.evidence()
         prompt = prompts.request(unit, attempt.mode, self._evidence, remarks)
@@ -112,15 +112,15 @@ class Direct:
         return reply
 
     async def _aim(self) -> None:
-        await self._case.rank(self._session.trail.nudges)
-        self._plan, self._skipped = Plan(self._case.suspects), []
+        await self._case.rank(self._session.records.nudges)
+        self._plan, self._skipped = Schedule(self._case.suspects), []
 
     async def _conclude(self) -> Verdict | None:
         session = self._session
         verdict = self._heed(await self._role.conclude("verified"))
         findings = session.state.gate.findings if session.state.gate else ()
         suspect = session.state.green and any(finding.weight == "suspect" for finding in findings)
-        self._standing = session.bench.changes if suspect else None
+        self._standing = session.area.changes if suspect else None
         return verdict
 
     def _heed(self, outcome: Verdict | str) -> Verdict | None:
@@ -131,9 +131,9 @@ class Direct:
         return None
 
     async def _go_back_to(self, changes: Changes) -> None:
-        if changes != self._session.bench.changes:
-            await self._session.bench.put(changes)
-            await self._session.bench.check()
+        if changes != self._session.area.changes:
+            await self._session.area.put(changes)
+            await self._session.area.run_gate()
 
     async def _check_for_stall(self) -> Verdict | None:
         session, skipped = self._session, self._skipped

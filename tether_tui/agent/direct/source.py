@@ -47,7 +47,7 @@ def functions_in(
 
 
 @dataclass(frozen=True)
-class Source:
+class CodeFile:
     path: str
     text: str
 
@@ -80,7 +80,7 @@ class Source:
 class Unit:
     """A function, or else a run of lines: a short file, or the part of a long one around a failure."""
 
-    source: Source
+    source: CodeFile
     start: int
     end: int
     function: Function | None = None

@@ -9,7 +9,7 @@ import tokenize
 
 from tether_tui.agent.direct.comments import keep_comments, tokens_of
 from tether_tui.agent.direct.reply import code_blocks, python_in
-from tether_tui.agent.direct.source import Function, Source, Unit, first_line, last_line, parse
+from tether_tui.agent.direct.source import CodeFile, Function, Unit, first_line, last_line, parse
 
 
 class Unusable(Exception):
@@ -43,9 +43,9 @@ def _with_lines(unit: Unit, reply: str) -> list[str]:
     return [*lines[: unit.start - 1], *new, *lines[unit.end :]]
 
 
-def _with_docstrings(original: Source, lines: list[str]) -> list[str]:
+def _with_docstrings(original: CodeFile, lines: list[str]) -> list[str]:
     """A rewritten file, with the user's docstrings in place of whatever the model made of them."""
-    written, users = Source(original.path, "\n".join(lines)), _documentable(original)
+    written, users = CodeFile(original.path, "\n".join(lines)), _documentable(original)
     found = sorted(
         _documentable(written).items(), key=lambda item: (first_line(item[1].body[0]), len(item[0]))
     )
@@ -60,7 +60,7 @@ def _with_docstrings(original: Source, lines: list[str]) -> list[str]:
     return lines
 
 
-def _documentable(source: Source) -> dict[str, ast.Module | ast.ClassDef | Function]:
+def _documentable(source: CodeFile) -> dict[str, ast.Module | ast.ClassDef | Function]:
     if not (source.module and source.module.body):
         return {}
     classes = {node.name: node for node in source.module.body if isinstance(node, ast.ClassDef)}
@@ -76,7 +76,7 @@ def _with_function(unit: Unit, old: Function, reply: str) -> list[str]:
     lines = unit.source.lines
     indent = lines[old.lineno - 1][: old.col_offset]
     if _is_one_liner(unit.source, old) or _is_one_liner(written, new):
-        written = Source(written.path, ast.unparse(new))
+        written = CodeFile(written.path, ast.unparse(new))
         assert written.units[0].function
         new = written.units[0].function
     inner = indent + "    " if _is_one_liner(unit.source, old) else _indent_of(lines[old.body[0].lineno - 1])
@@ -96,10 +96,10 @@ def _with_function(unit: Unit, old: Function, reply: str) -> list[str]:
     return _with_what_it_needs(unit, spliced, written, new)
 
 
-def _find_function(unit: Unit, old: Function, reply: str) -> tuple[Source, Function]:
+def _find_function(unit: Unit, old: Function, reply: str) -> tuple[CodeFile, Function]:
     """The reply's version of the function: under its own name, under another, or as a bare body."""
     blocks = code_blocks(reply)
-    parsed = [Source("reply.py", code) for block in blocks if (code := python_in(block))]
+    parsed = [CodeFile("reply.py", code) for block in blocks if (code := python_in(block))]
     for source in reversed(parsed):
         found = [
             (u.name == unit.name, u.function)
@@ -116,12 +116,14 @@ def _find_function(unit: Unit, old: Function, reply: str) -> tuple[Source, Funct
                 and len(node.args.args) == len(old.args.args)
                 and "test" not in node.name
             ):
-                renamed = Source("reply.py", re.sub(rf"(?<![\w.]){node.name}(?= *\()", old.name, source.text))
+                renamed = CodeFile(
+                    "reply.py", re.sub(rf"(?<![\w.]){node.name}(?= *\()", old.name, source.text)
+                )
                 if named := [u.function for u in renamed.units if u.function and u.function.name == old.name]:
                     return renamed, named[0]
     body = textwrap.dedent(blocks[0])
     if re.search(r"^\s*(return|yield)\b", body, re.MULTILINE) and not re.search(r"^def ", body, re.MULTILINE):
-        source = Source(
+        source = CodeFile(
             "reply.py", f"def {old.name}({ast.unparse(old.args)}):\n{textwrap.indent(body, '    ')}"
         )
         if source.units and source.units[0].function:
@@ -135,12 +137,12 @@ def has_docstring(function: Function) -> bool:
     return ast.get_docstring(function) is not None
 
 
-def _is_one_liner(source: Source, function: Function) -> bool:
+def _is_one_liner(source: CodeFile, function: Function) -> bool:
     first = function.body[0]
     return bool(source.lines[first.lineno - 1].encode()[: first.col_offset].strip())
 
 
-def header_end(source: Source, function: Function) -> int:
+def header_end(source: CodeFile, function: Function) -> int:
     """The last line of the signature and the docstring."""
     if has_docstring(function) or _is_one_liner(source, function):
         return last_line(function.body[0] if has_docstring(function) else function)
@@ -180,7 +182,7 @@ def _reindent(lines: list[str], indent: str) -> list[str]:
     return moved
 
 
-def _with_what_it_needs(unit: Unit, lines: list[str], written: Source, function: Function) -> list[str]:
+def _with_what_it_needs(unit: Unit, lines: list[str], written: CodeFile, function: Function) -> list[str]:
     """Add the helpers and imports that the new code uses and the file lacks."""
     assert unit.source.module and written.module
     defined = _bound_names(unit.source.module.body) | set(dir(builtins))

@@ -7,9 +7,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from tether_tui.agent.direct.source import Source, Unit, names_in
+from tether_tui.agent.direct.source import CodeFile, Unit, names_in
 from tether_tui.core.gate import Failure
-from tether_tui.gates.verifier import Footprints
+from tether_tui.gates.gate import LineCoverage
 
 MOST_SUSPECTS = 12
 MOST_FILES = 200
@@ -35,7 +35,7 @@ class Clues:
     """With the person's nudges, which may well name the place."""
     failures: Sequence[Failure]
     output: str
-    footprints: Footprints | None = None
+    line_coverage: LineCoverage | None = None
 
 
 class Project:
@@ -47,16 +47,16 @@ class Project:
         self.paths = [path for path in paths if _CODE_FILE.search(path)]
         self.off_limits = off_limits
         self._read = read
-        self._sources: dict[str, Source] = {}
+        self._sources: dict[str, CodeFile] = {}
         self._by_stem: dict[str, list[str]] = defaultdict(list)
         for path in self.paths:
             file = PurePosixPath(path)
             is_package = file.stem in ("__init__", "index", "mod", "lib")
             self._by_stem[file.parent.name if is_package else file.stem].append(path)
 
-    def source(self, path: str) -> Source:
+    def source(self, path: str) -> CodeFile:
         if path not in self._sources:
-            self._sources[path] = Source(path, self._read(path))
+            self._sources[path] = CodeFile(path, self._read(path))
         return self._sources[path]
 
     def named_in(self, text: str) -> list[str]:
@@ -95,8 +95,8 @@ def _files_in_reach(project: Project, clues: Clues) -> list[str]:
     """Files that the failures and the goal point at, then those that they import, nearest first."""
     known = set(project.paths)
     reached = [frame.path for failure in clues.failures for frame in reversed(failure.frames)]
-    if clues.footprints:
-        reached += [path for ran in clues.footprints.failing.values() for path in ran]
+    if clues.line_coverage:
+        reached += [path for ran in clues.line_coverage.failing.values() for path in ran]
     reached += project.named_in(" ".join([clues.goal, *(failure.test for failure in clues.failures)]))
     if not clues.failures:
         reached += project.named_in(clues.output[-4000:])
@@ -142,8 +142,8 @@ def _is_called(unit: Unit, names: set[str]) -> bool:
 
 def _function_score(unit: Unit, depth: int | None, clues: Clues) -> float:
     score = 0.0 if depth is None else 0.4 * 0.8**depth
-    if clues.footprints and clues.footprints.failing:
-        spectrum = _spectrum(unit, clues.footprints)
+    if clues.line_coverage and clues.line_coverage.failing:
+        spectrum = _spectrum(unit, clues.line_coverage)
         score = spectrum + score / 4
     for failure in clues.failures[:5]:
         for distance, frame in enumerate(reversed(failure.frames)):
@@ -164,29 +164,29 @@ def _names(text: str, function: str) -> bool:
     return re.search(rf"`{name}\b|\b{name}\(|\b{name} function|function {name}\b{plain}", text) is not None
 
 
-def _spectrum(unit: Unit, footprints: Footprints) -> float:
+def _spectrum(unit: Unit, line_coverage: LineCoverage) -> float:
     """Ochiai's measure of the most telling line: high when failing tests run it and passing ones do not."""
     body = range(unit.function.body[0].lineno if unit.function else unit.start, unit.end + 1)
 
     def runs(tests: Mapping[str, Mapping[str, frozenset[int]]], line: int) -> int:
         return sum(line in ran.get(unit.source.path, ()) for ran in tests.values())
 
-    failing = {line: count for line in body if (count := runs(footprints.failing, line))}
+    failing = {line: count for line in body if (count := runs(line_coverage.failing, line))}
     scores = (
-        count / math.sqrt(len(footprints.failing) * (count + runs(footprints.passing, line)))
+        count / math.sqrt(len(line_coverage.failing) * (count + runs(line_coverage.passing, line)))
         for line, count in failing.items()
     )
     return max(scores, default=0.0)
 
 
-def _blamed_line(source: Source, clues: Clues) -> int | None:
+def _blamed_line(source: CodeFile, clues: Clues) -> int | None:
     """The line at which a failure was raised, when that is outside every function of this file."""
     innermost = (failure.frames[-1] for failure in clues.failures if failure.frames)
     lines = (frame.line for frame in innermost if frame.path == source.path)
     return next((line for line in lines if not any(u.start <= line <= u.end for u in source.units)), None)
 
 
-def _run_of_lines(source: Source, clues: Clues) -> Unit | None:
+def _run_of_lines(source: CodeFile, clues: Clues) -> Unit | None:
     if len(source.lines) <= LONGEST_FILE:
         return Unit(source, 1, len(source.lines)) if source.text.strip() else None
     if line := _blamed_line(source, clues):

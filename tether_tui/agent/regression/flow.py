@@ -13,28 +13,28 @@ from tether_tui.core.files import Changes
 from tether_tui.core.gate import Contract
 from tether_tui.core.outcome import Verdict
 from tether_tui.core.threads import to_the_end
-from tether_tui.gates.nodes import NOT_FOUND
+from tether_tui.gates.run.named_tests import NOT_FOUND
 from tether_tui.tools.base import Tool
 from tether_tui.workspace.diff import diff_file
 
 
-async def write_check(session: Session, tools: Sequence[Tool]) -> Verdict:
+async def write_test(session: Session, tools: Sequence[Tool]) -> Verdict:
     """Ends with the check frozen in the state, or with the verdict on why it is not."""
-    bench, settings = session.bench, session.state.settings
+    area, settings = session.area, session.state.settings
     if session.state.phase is None:
         session.emit(ev.PhaseStarted("write_test"))
     writer = Writer(session, tools)
-    bench.screen = writer.screen
+    area.filter_patch = writer.filter_patch
     verdict = await work_on(session, writer, settings.test_model or settings.model)
-    bench.screen = bench.verifier.screen
+    area.filter_patch = area.gate.filter_patch
     return no_valid_test(verdict.message) if verdict.reason == "stalled" else verdict
 
 
-async def adopt_check(session: Session, bundle: Changes, contract: Contract) -> Verdict:
+async def adopt_test(session: Session, bundle: Changes, contract: Contract) -> Verdict:
     """Freeze a check that was written earlier, or by the user. At least one of its tests must fail now."""
-    workspace = session.bench.workspace
+    workspace = session.area.workspace
     session.emit(ev.ActivityChanged("gate", "qualifying the test"))
-    result = await session.bench.verifier.run_tests(bundle, contract.nodes)
+    result = await session.area.gate.run_tests(bundle, contract.nodes)
     if not any(failure.kind != NOT_FOUND and not failure.collection for failure in result.failures):
         problem = "It passes on the present code." if result.green else f"It does not run.\n{result.feedback}"
         session.emit(ev.CheckRefused(problem))
@@ -47,11 +47,11 @@ async def adopt_check(session: Session, bundle: Changes, contract: Contract) -> 
 
 
 async def repair(session: Session, tools: Sequence[Tool], check: ev.CheckFrozen) -> Verdict:
-    bench = session.bench
+    area = session.area
     if session.state.phase is None or session.state.phase.phase != "repair":
         # A new copy: the writer's caches and compiled files would give the check away.
-        await to_the_end(bench.workspace.release)
-        await bench.put({})
+        await to_the_end(area.workspace.release)
+        await area.put({})
         session.emit(ev.PhaseStarted("repair"))
-        await bench.check()
+        await area.run_gate()
     return await work_on(session, Repairer(session, tools, check), session.state.settings.model)

@@ -5,31 +5,31 @@ from collections.abc import Sequence
 from tether_tui.core.files import Changes
 from tether_tui.core.gate import Failure, GateResult
 from tether_tui.core.text import one_line
-from tether_tui.gates.nodes import NOT_A_SINGLE_TEST, NOT_FOUND
-from tether_tui.gates.verifier import Verifier
+from tether_tui.gates.gate import Gate
+from tether_tui.gates.run.named_tests import NOT_A_SINGLE_TEST, NOT_FOUND
 
 _NOT_BEHAVIOUR = ("ImportError", "ModuleNotFoundError", "SyntaxError", "IndentationError", "TabError")
 _TEST_MISTAKES = ("NameError", "UnboundLocalError")
 NODE_FORM = "Name single tests, like tests/test_a.py::test_b or tests/test_a.py::Class::test_b."
 
 
-async def disqualify(verifier: Verifier, bundle: Changes, nodes: Sequence[str]) -> str:
+async def disqualify(gate: Gate, bundle: Changes, nodes: Sequence[str]) -> str:
     """Why the bundle cannot be the check, worded for its writer. Empty if it can."""
     if not any(bundle.values()):
         return "You have written no test. Write one with edit, then submit it."
     if not nodes:
         return f"nodes is empty. {NODE_FORM}"
     for node in nodes:
-        first = await verifier.run_tests(bundle, [node])
-        if problem := _problem(verifier, node, first):
+        first = await gate.run_tests(bundle, [node])
+        if problem := _problem(gate, node, first):
             return problem
-        second = await verifier.run_tests(bundle, [node])
+        second = await gate.run_tests(bundle, [node])
         if _signature(second) != _signature(first):
             return f"{node} gave another result on a second run. Make it the same every time."
     return ""
 
 
-def _problem(verifier: Verifier, node: str, result: GateResult) -> str:
+def _problem(gate: Gate, node: str, result: GateResult) -> str:
     if result.status == "broken":
         return f"{node} could not be run. {result.feedback}"
     failure = next(iter(result.failures), None)
@@ -39,7 +39,7 @@ def _problem(verifier: Verifier, node: str, result: GateResult) -> str:
         return f"{node}: {failure.message} {NODE_FORM}"
     if failure.collection:
         return f"{node} could not be loaded ({_brief(failure)}). It must load, and then fail on behaviour."
-    in_the_test = not failure.frames or verifier.is_test_file(failure.frames[-1].path)
+    in_the_test = not failure.frames or gate.is_test_file(failure.frames[-1].path)
     if failure.kind in _NOT_BEHAVIOUR or (failure.kind in _TEST_MISTAKES and in_the_test):
         return f"{node} fails for a reason other than behaviour ({_brief(failure)})."
     return ""

@@ -22,7 +22,7 @@ class Repairer(Fixer):
     def __init__(self, session: Session, tools: Sequence[Tool], check: ev.CheckFrozen) -> None:
         super().__init__(session, tools)
         self._nodes = check.contract.nodes
-        self._bundle = session.bench.workspace.load(check.snapshot)
+        self._bundle = session.area.workspace.load(check.snapshot)
 
     def prompt(self) -> str:
         return f"{super().prompt()}\n\nNo test shows the bug. Fix it and call done; a hidden check decides."
@@ -32,7 +32,7 @@ class Repairer(Fixer):
         return super().could_end and bool(self.session.state.patch)
 
     async def after_change(self) -> str:
-        result = await self.session.bench.check()
+        result = await self.session.area.run_gate()
         return (
             "The existing tests still pass. Call done when the bug is fixed."
             if result.green
@@ -76,10 +76,10 @@ class Repairer(Fixer):
 
     async def _run_check(self) -> GateResult:
         """Always on the originals plus the whole candidate, in a tree that the repairer never sees."""
-        bench = self.session.bench
+        area = self.session.area
         self.session.emit(ev.ActivityChanged("gate", "the frozen check"))
         for _ in range(1 + CRASH_RETRIES):
-            result = await bench.verifier.run_tests({**bench.changes, **self._bundle}, self._nodes)
+            result = await area.gate.run_tests({**area.changes, **self._bundle}, self._nodes)
             if not _crashed(result):
                 break
         self.session.emit(ev.CheckFinished(replace(result, subset=False)))
@@ -91,8 +91,8 @@ class Repairer(Fixer):
         if revisions < state.settings.rounds:
             self.session.emit(ev.PhaseStarted("repair", revisions + 1))
             return feedback
-        await self.session.bench.judge()
-        passes = state.check_result is not None and state.check_result.green
+        await self.session.area.judge()
+        passes = state.frozen_test_result is not None and state.frozen_test_result.green
         return Verdict(
             "max_steps",
             f"The {'gate' if passes else 'frozen check'} is still red after {plural(revisions, 'revision')}.",
@@ -114,13 +114,11 @@ class Repairer(Fixer):
         return "\n".join(dict.fromkeys(lines))
 
     def _is_visible(self, path: str) -> bool:
-        bench = self.session.bench
-        return (
-            path not in self._bundle and not bench.verifier.is_test_file(path) and bool(bench.current(path))
-        )
+        area = self.session.area
+        return path not in self._bundle and not area.gate.is_test_file(path) and bool(area.current(path))
 
     def _line(self, path: str, line: int) -> str:
-        file = self.session.bench.current(path)
+        file = self.session.area.current(path)
         return "".join(decode(file.data).split("\n")[line - 1 : line]) if file else ""
 
     def _kind(self, failure: Failure) -> str:

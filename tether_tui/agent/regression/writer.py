@@ -10,7 +10,7 @@ from tether_tui.core import events as ev
 from tether_tui.core.files import Changes, File
 from tether_tui.core.gate import Contract, Finding
 from tether_tui.core.outcome import Verdict
-from tether_tui.gates.verifier import Screened
+from tether_tui.gates.gate import FilteredPatch
 from tether_tui.tools.base import Tool
 from tether_tui.tools.submit import submit_tool
 from tether_tui.tools.test import TEST
@@ -40,16 +40,18 @@ class Writer:
         ]
         self._refusal = "Nothing was submitted."
 
-    def screen(self, changes: Changes) -> Screened:
-        is_test = self._session.bench.verifier.is_test_file
+    def filter_patch(self, changes: Changes) -> FilteredPatch:
+        is_test = self._session.area.gate.is_test_file
         dropped = (
             Finding("source_edited", path, ONLY_TESTS, weight="note") for path in changes if not is_test(path)
         )
-        return Screened({path: file for path, file in changes.items() if is_test(path)}, {}, tuple(dropped))
+        return FilteredPatch(
+            {path: file for path, file in changes.items() if is_test(path)}, {}, tuple(dropped)
+        )
 
     def prompt(self) -> str:
         session = self._session
-        return prompts.first_message(session.state, session.bench.workspace.files(), session.trail.nudges)
+        return prompts.first_message(session.state, session.area.workspace.files(), session.records.nudges)
 
     async def after_change(self) -> str:
         return ""
@@ -64,10 +66,10 @@ class Writer:
         return no_valid_test(self._refusal)
 
     async def _qualify(self, contract: Contract) -> Verdict | str:
-        session, bench, edited = self._session, self._session.bench, False
+        session, area, edited = self._session, self._session.area, False
         while True:
             session.emit(ev.ActivityChanged("gate", "qualifying the test"))
-            if problem := await disqualify(bench.verifier, bench.changes, contract.nodes):
+            if problem := await disqualify(area.gate, area.changes, contract.nodes):
                 return self._refuse(f"The user edited your test. {problem}" if edited else problem)
             state = session.state
             to_review = session.steering.attended and not edited
@@ -77,12 +79,10 @@ class Writer:
             review = await session.steering.review()
             if not review.accepted:
                 return self._refuse(f"The user rejected the test. {review.reason}".strip())
-            edits = {
-                path: File(text.encode()) for path, text in review.edits.items() if path in bench.changes
-            }
+            edits = {path: File(text.encode()) for path, text in review.edits.items() if path in area.changes}
             if not edits:
                 break
-            await bench.put({**bench.changes, **edits})
+            await area.put({**area.changes, **edits})
             edited = True
         session.emit(ev.CheckFrozen(contract, state.snapshot, tuple(state.patch.values()), edited))
         return FROZEN

@@ -3,7 +3,7 @@
 import asyncio
 from typing import TYPE_CHECKING
 
-from tether_tui.models.faults import Answer
+from tether_tui.models.faults import ErrorResponse
 from tether_tui.models.payload import dig, objects_at
 from tether_tui.models.servers.compatible import Server, Vllm
 from tether_tui.models.servers.llamacpp import LlamaCpp
@@ -36,7 +36,7 @@ async def identify(link: "Link") -> Server:
     return Server(link)
 
 
-async def _ask_all(link: "Link", urls: list[str]) -> list[Answer]:
+async def _ask_all(link: "Link", urls: list[str]) -> list[ErrorResponse]:
     results = await asyncio.gather(*map(link.ask, urls), return_exceptions=True)
     errors = [result for result in results if isinstance(result, BaseException)]
     if len(errors) == len(urls):
@@ -44,4 +44,4 @@ async def _ask_all(link: "Link", urls: list[str]) -> list[Answer]:
     if errors:
         # The server began to listen between two of the requests, and a part of the answers would mislead.
         results = await asyncio.gather(*map(link.ask, urls), return_exceptions=True)
-    return [result if isinstance(result, Answer) else Answer(0) for result in results]
+    return [result if isinstance(result, ErrorResponse) else ErrorResponse(0) for result in results]

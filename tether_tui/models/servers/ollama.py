@@ -10,7 +10,7 @@ from typing import Any
 from tether_tui.core.chat import Json
 from tether_tui.core.events import ActivityChanged, Emit
 from tether_tui.models.base import ModelError
-from tether_tui.models.faults import Answer, LoadFailed
+from tether_tui.models.faults import ErrorResponse, LoadFailed
 from tether_tui.models.memory import free_memory, memory_for
 from tether_tui.models.payload import count_at, dig, objects_at, text_at
 from tether_tui.models.servers.compatible import LOAD_SECONDS, Loaded, Offer, Server
@@ -104,7 +104,7 @@ class Ollama(Server):
         async with self.link.stream(f"{self.root}/api/{action}", body) as data:
             async for frame in read_frames(data):
                 if frame.get("error"):
-                    raise self.link.refusal(Answer(200, frame))
+                    raise self.link.refusal(ErrorResponse(200, frame))
                 finished = frame.get("status") == "success"
                 yield frame
         if not finished:

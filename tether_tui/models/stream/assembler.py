@@ -9,7 +9,7 @@ from tether_tui.core.events import Activity, ActivityChanged, Emit, TextStreamed
 from tether_tui.core.text import estimate_tokens
 from tether_tui.models.payload import count_at, dig, encodable, objects_at, text_at
 from tether_tui.models.recovery.scan import Recovered, recover, recover_from_thinking
-from tether_tui.models.stream.curtain import Curtain
+from tether_tui.models.stream.hide_call_text import CallTextHider
 from tether_tui.models.stream.native import NativeCalls
 from tether_tui.models.stream.prose import StopCutter, ThinkingSplitter
 from tether_tui.models.stream.repetition import RepetitionWatch
@@ -28,7 +28,7 @@ class Assembler:
         self._native = NativeCalls(names)
         self._splitter = ThinkingSplitter()
         self._cutter = StopCutter(request.sampling.stop)
-        self._curtain = Curtain(names)
+        self._curtain = CallTextHider(names)
         self._watches = {
             "content": RepetitionWatch(1500),
             "reasoning": RepetitionWatch(1500),

@@ -4,7 +4,7 @@ from functools import partial
 
 from textual.app import ComposeResult
 
-from tether_tui.render.lines import prose
+from tether_tui.render.text.lines import prose
 from tether_tui.ui.dialogs.base import Dialog
 from tether_tui.ui.keys import bind
 from tether_tui.ui.widgets.paint import Lines

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from textual.app import ComposeResult
 
-from tether_tui.render.lines import prose
+from tether_tui.render.text.lines import prose
 from tether_tui.ui.dialogs.base import Dialog, field
 from tether_tui.ui.dialogs.question import CONFIRM
 from tether_tui.ui.widgets.controls import TextBox

@@ -8,12 +8,12 @@ from textual.widgets import TextArea
 
 from tether_tui.core.errors import TetherError
 from tether_tui.core.events import CheckQualified
-from tether_tui.core.steering import ReviewCheck
+from tether_tui.core.steering import ReviewTest
 from tether_tui.core.text import one_line, printable
-from tether_tui.render.diff import diff_blocks
-from tether_tui.render.document import Blocks, fixed
-from tether_tui.render.gates import contract_lines
-from tether_tui.render.lines import BLANK, prose
+from tether_tui.render.session.gates import contract_lines
+from tether_tui.render.text.diff import diff_blocks
+from tether_tui.render.text.document import Blocks, fixed
+from tether_tui.render.text.lines import BLANK, prose
 from tether_tui.sessions.store import workspace_folder
 from tether_tui.ui.app import app_of
 from tether_tui.ui.dialogs.base import Dialog
@@ -26,7 +26,7 @@ from tether_tui.workspace.workspace import Workspace
 _ADVICE = "The repair will be held to this test, and a wrong test makes it worse. Does it match the report?\n"
 
 
-class ReviewDialog(Dialog[ReviewCheck]):
+class ReviewDialog(Dialog[ReviewTest]):
     DEFAULT_CLASSES = "tall"
     BINDINGS = [
         bind("accept", "y", "Accept", "Freeze the test as it is"),
@@ -46,14 +46,14 @@ class ReviewDialog(Dialog[ReviewCheck]):
         yield Pager(Blocks([advice, contract, fixed(BLANK), *diff_blocks(self._review.diffs)]))
 
     def action_accept(self) -> None:
-        self.dismiss(ReviewCheck(True, snapshot=self._review.snapshot))
+        self.dismiss(ReviewTest(True, snapshot=self._review.snapshot))
 
     def action_reject(self) -> None:
         self.app.push_screen(QuestionDialog("Reject the test", "What is wrong with it?"), self._rejected)
 
     def _rejected(self, reason: str | None) -> None:
         if reason is not None:
-            self.dismiss(ReviewCheck(False, reason, snapshot=self._review.snapshot))
+            self.dismiss(ReviewTest(False, reason, snapshot=self._review.snapshot))
 
     def action_edit_test(self) -> None:
         try:
@@ -67,7 +67,7 @@ class ReviewDialog(Dialog[ReviewCheck]):
 
     def _edited(self, edits: dict[str, str] | None) -> None:
         if edits is not None:
-            self.dismiss(ReviewCheck(True, edits=edits, snapshot=self._review.snapshot))
+            self.dismiss(ReviewTest(True, edits=edits, snapshot=self._review.snapshot))
 
 
 class EditDialog(Dialog[dict[str, str]]):

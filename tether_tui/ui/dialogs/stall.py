@@ -10,7 +10,7 @@ from textual.widgets.option_list import Option
 from tether_tui.core.events import Stall
 from tether_tui.core.steering import Abort, AddSteps, Nudge, Steer, SwitchModel
 from tether_tui.core.text import one_line
-from tether_tui.render.lines import BLANK, Line, fit, prose, span
+from tether_tui.render.text.lines import BLANK, Line, fit, prose, span
 from tether_tui.ui.dialogs.base import Dialog
 from tether_tui.ui.dialogs.fork import Fork, ForkDialog
 from tether_tui.ui.dialogs.question import QuestionDialog

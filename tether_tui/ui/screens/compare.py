@@ -11,10 +11,10 @@ from textual.message import Message
 
 from tether_tui.core.events import Event
 from tether_tui.core.timeline import Timeline
-from tether_tui.render.lines import BLANK, Line, join, span, spread
-from tether_tui.render.lockstep import TRACK_LABEL, Lockstep, parting_words
-from tether_tui.render.playback import SPEEDS
-from tether_tui.render.timeline import LEGEND
+from tether_tui.render.compare.lockstep import TRACK_LABEL, Lockstep, parting_words
+from tether_tui.render.session.playback import SPEEDS
+from tether_tui.render.session.timeline import LEGEND
+from tether_tui.render.text.lines import BLANK, Line, join, span, spread
 from tether_tui.ui.app import LEAVE
 from tether_tui.ui.keys import bind
 from tether_tui.ui.pacer import FRAME

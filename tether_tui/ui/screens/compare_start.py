@@ -7,8 +7,8 @@ from textual.app import ComposeResult
 from textual.screen import Screen
 
 from tether_tui.core.errors import TetherError
-from tether_tui.render.lines import prose
-from tether_tui.runner.comparison import Comparison
+from tether_tui.harness.comparison import Comparison
+from tether_tui.render.text.lines import prose
 from tether_tui.ui.app import TetherApp, app_of
 from tether_tui.ui.pacer import FRAME
 from tether_tui.ui.screens.compare_live import LiveCompareScreen
@@ -39,7 +39,7 @@ async def _lead(app: TetherApp, comparison: Comparison) -> None:
         player = app.play(writer)
         while not player.ended:
             await asyncio.sleep(FRAME)
-        if writer.state.check is None:
+        if writer.state.frozen_test is None:
             return  # The writer's screen stays, with the reason.
     try:
         runs = await comparison.begin()

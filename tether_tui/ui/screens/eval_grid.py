@@ -12,7 +12,7 @@ from tether_tui.core.state import State
 from tether_tui.evals.evaluation import Evaluation
 from tether_tui.evals.report import notes
 from tether_tui.evals.results import Cell, Results
-from tether_tui.render.lines import Line
+from tether_tui.render.text.lines import Line
 from tether_tui.ui.app import HELP, LEAVE, app_of
 from tether_tui.ui.opening import open_session
 from tether_tui.ui.widgets import eval_lines

@@ -16,7 +16,7 @@ from tether_tui.core.feed import Feed
 from tether_tui.core.result import Result
 from tether_tui.core.text import plural
 from tether_tui.render import home
-from tether_tui.render.lines import Line, prose
+from tether_tui.render.text.lines import Line, prose
 from tether_tui.sessions.index import list_sessions
 from tether_tui.ui import home_actions
 from tether_tui.ui.app import app_of
@@ -182,7 +182,7 @@ class HomeScreen(Screen[None]):
             self.app.push_screen(ReplayScreen(open_trace(self._chosen.log)))
 
     def action_resume_session(self) -> None:
-        from tether_tui.runner.launch import resume
+        from tether_tui.harness.launch import resume
 
         with self._reporting():
             self._watch(resume(self._chosen.id, attended=True))

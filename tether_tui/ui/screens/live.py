@@ -10,8 +10,8 @@ from tether_tui.core import steering
 from tether_tui.core.errors import TetherError
 from tether_tui.core.feed import Feed
 from tether_tui.core.state import State
-from tether_tui.render.lines import Line, fit
-from tether_tui.render.status import queued_nudges, status_line
+from tether_tui.render.session.status import queued_nudges, status_line
+from tether_tui.render.text.lines import Line, fit
 from tether_tui.ui.app import app_of
 from tether_tui.ui.feeds import Follower, Player
 from tether_tui.ui.forking import ask_fork, start_fork
@@ -222,7 +222,7 @@ class LiveScreen(Screen[None]):
         self.sync()
 
     async def _resume(self, nudge: str) -> None:
-        from tether_tui.runner.launch import resume
+        from tether_tui.harness.launch import resume
 
         await app_of(self).play(self.feed, owned=self.owned).wait()
         try:

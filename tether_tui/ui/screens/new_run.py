@@ -16,7 +16,7 @@ from tether_tui.core.errors import TetherError
 from tether_tui.core.feed import Feed
 from tether_tui.core.settings import Job, Settings
 from tether_tui.evals.task import DEFAULT_PROMPT
-from tether_tui.render.lines import prose
+from tether_tui.render.text.lines import prose
 from tether_tui.ui.dialogs.base import Dialog, field
 from tether_tui.ui.dialogs.question import CONFIRM
 from tether_tui.ui.widgets.choices import Choices, Tick
@@ -109,7 +109,7 @@ class NewRunDialog(Dialog[Feed]):
             self._problem.show(partial(prose, f"\n✗ {error}", roles="bad"))
 
     def _start(self) -> Feed:
-        from tether_tui.runner.launch import start
+        from tether_tui.harness.launch import start
         from tether_tui.workspace.workspace import check_project
 
         folder, gate = self._folder, self._gate.text
@@ -132,7 +132,7 @@ class NewRunDialog(Dialog[Feed]):
 
 def _usual_gate(folder: Path) -> str:
     """The project's own gates, or else the test command that it appears to use."""
-    from tether_tui.gates.guess import guess_gate
+    from tether_tui.gates.runners.guess import guess_gate
     from tether_tui.workspace.workspace import check_project
 
     try:

@@ -10,11 +10,11 @@ from textual.screen import Screen
 
 from tether_tui.core.events import Event
 from tether_tui.core.timeline import Timeline
-from tether_tui.render.figures import clock
-from tether_tui.render.lines import Line, join, spread
-from tether_tui.render.playback import Playback
-from tether_tui.render.status import status_line
-from tether_tui.render.timeline import LEGEND
+from tether_tui.render.session.playback import Playback
+from tether_tui.render.session.status import status_line
+from tether_tui.render.session.timeline import LEGEND
+from tether_tui.render.text.figures import clock
+from tether_tui.render.text.lines import Line, join, spread
 from tether_tui.ui.app import HELP, LEAVE
 from tether_tui.ui.forking import FORK, ask_fork
 from tether_tui.ui.keys import bind

@@ -7,7 +7,7 @@ from textual.binding import Binding
 from textual.screen import Screen
 
 from tether_tui.core.timeline import Timeline
-from tether_tui.render.lanes import Lane, LaneSource
+from tether_tui.render.compare.lanes import Lane, LaneSource
 from tether_tui.sessions.store import session_ids
 from tether_tui.ui import live_actions
 from tether_tui.ui.keys import bind

@@ -10,7 +10,7 @@ from textual.widgets import DataTable
 
 from tether_tui.evals.stats import Stats
 from tether_tui.evals.stats_report import NO_SESSIONS
-from tether_tui.render.lines import prose
+from tether_tui.render.text.lines import prose
 from tether_tui.ui.app import HELP, LEAVE
 from tether_tui.ui.keys import bind
 from tether_tui.ui.opening import open_session

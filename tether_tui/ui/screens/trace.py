@@ -11,9 +11,9 @@ from textual.screen import Screen
 
 from tether_tui.core.events import Event
 from tether_tui.core.timeline import Timeline
-from tether_tui.render.lines import Line, join, span, spread
-from tether_tui.render.status import activity, phase_name
-from tether_tui.render.trace import json_page, request_page, step_page, steps_with
+from tether_tui.render.session.status import activity, phase_name
+from tether_tui.render.session.trace import json_page, request_page, step_page, steps_with
+from tether_tui.render.text.lines import Line, join, span, spread
 from tether_tui.ui.app import ABORT_BENEATH, HELP, LEAVE, app_of
 from tether_tui.ui.dialogs.base import CLOSE
 from tether_tui.ui.forking import FORK, ask_fork

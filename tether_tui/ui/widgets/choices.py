@@ -7,7 +7,7 @@ from textual import events
 from textual.binding import Binding
 from textual.message import Message
 
-from tether_tui.render.lines import Line, fit, prose, span
+from tether_tui.render.text.lines import Line, fit, prose, span
 from tether_tui.ui.widgets.paint import Lines
 
 _SHOWN = 4

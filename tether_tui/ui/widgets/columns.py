@@ -9,10 +9,10 @@ from textual.containers import Horizontal, Vertical
 from textual.message import Message
 
 from tether_tui.core.timeline import Timeline
-from tether_tui.render.document import Block, Blocks, fixed
-from tether_tui.render.lanes import Lane, caveat_lines, lane_head, lane_tab, title
-from tether_tui.render.lines import BLANK, join, prose
-from tether_tui.render.scoreboard import conclusion, rivals, scoreboard
+from tether_tui.render.compare.lanes import Lane, caveat_lines, lane_head, lane_tab, title
+from tether_tui.render.compare.scoreboard import conclusion, rivals, scoreboard
+from tether_tui.render.text.document import Block, Blocks, fixed
+from tether_tui.render.text.lines import BLANK, join, prose
 from tether_tui.ui.keys import key_for
 from tether_tui.ui.widgets.gates import GatePane
 from tether_tui.ui.widgets.pager import Pager

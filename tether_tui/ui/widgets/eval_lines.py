@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 from tether_tui.core.state import State
 from tether_tui.core.text import one_line, plural
 from tether_tui.evals.report import MARKS, figure, interval_text, outcome_text, percent
-from tether_tui.evals.results import Cell, Entrant, Outcome, Plan, Results, RunRecord
+from tether_tui.evals.results import Cell, Entrant, EvalPlan, Outcome, Results, RunRecord
 from tether_tui.evals.summary import Standing, standings
 from tether_tui.models.spec import PROVIDERS
-from tether_tui.render.figures import duration, gauge, thousands
-from tether_tui.render.lines import BLANK, Line, fit, join, pad, prose, span, spread, width_of
+from tether_tui.render.text.figures import duration, gauge, thousands
+from tether_tui.render.text.lines import BLANK, Line, fit, join, pad, prose, span, spread, width_of
 from tether_tui.ui.widgets.line_table import Sheet, room_for, widest
 
 _ROLES: dict[Outcome, str] = {
@@ -26,7 +26,7 @@ _ROOMY = 30
 _INTERVAL_BAR = 21
 
 
-def grid_rows(plan: Plan) -> list[tuple[str, int]]:
+def grid_rows(plan: EvalPlan) -> list[tuple[str, int]]:
     """The task and the trial of each row."""
     return [(task.id, trial) for task in plan.tasks for trial in range(1, plan.trials + 1)]
 

@@ -3,8 +3,8 @@
 from functools import partial
 
 from tether_tui.core.state import State
-from tether_tui.render.document import Blocks
-from tether_tui.render.gates import gate_panel
+from tether_tui.render.session.gates import gate_panel
+from tether_tui.render.text.document import Blocks
 from tether_tui.ui.widgets.pager import Pager
 
 
@@ -21,8 +21,8 @@ class GatePane(Pager):
             state.gate_stale,
             state.gate_history,
             state.findings,
-            state.check,
-            state.check_result,
+            state.frozen_test,
+            state.frozen_test_result,
         )
         if shown != self._shown:
             self._shown = shown

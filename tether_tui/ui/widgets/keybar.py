@@ -3,7 +3,7 @@
 from textual import events
 from textual.binding import Binding
 
-from tether_tui.render.lines import Line, join, span, width_of
+from tether_tui.render.text.lines import Line, join, span, width_of
 from tether_tui.ui.widgets.paint import Lines
 
 _GAP = 2

@@ -9,7 +9,7 @@ from textual.geometry import Region, Size
 from textual.strip import Strip
 from textual.widget import Widget
 
-from tether_tui.render.lines import BLANK, Line, Span, fit, pad, width_of
+from tether_tui.render.text.lines import BLANK, Line, Span, fit, pad, width_of
 from tether_tui.ui.app import app_of
 
 

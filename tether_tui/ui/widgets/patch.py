@@ -5,9 +5,9 @@ from functools import partial
 
 from tether_tui.core.files import FileDiff
 from tether_tui.core.state import State
-from tether_tui.render.diff import diff_blocks, diff_stat
-from tether_tui.render.document import Blocks, fixed
-from tether_tui.render.lines import BLANK, prose, text_of
+from tether_tui.render.text.diff import diff_blocks, diff_stat
+from tether_tui.render.text.document import Blocks, fixed
+from tether_tui.render.text.lines import BLANK, prose, text_of
 from tether_tui.ui.widgets.pager import Pager
 
 
@@ -24,7 +24,7 @@ class PatchPane(Pager):
         self._rebuild()
 
     def show(self, state: State) -> None:
-        patch, check = tuple(state.patch.values()), state.check.diffs if state.check else ()
+        patch, check = tuple(state.patch.values()), state.frozen_test.diffs if state.frozen_test else ()
         uncovered = state.gate.uncovered if state.gate and not state.gate_stale else {}
         if (patch, check, uncovered) != (self._patch, self._check, self._uncovered):
             self._patch, self._check, self._uncovered = patch, check, uncovered

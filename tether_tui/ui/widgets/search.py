@@ -8,11 +8,11 @@ from textual import events
 from textual.message import Message
 
 from tether_tui.core.timeline import Timeline
-from tether_tui.render.document import Blocks
-from tether_tui.render.lines import Line, cut, overlay, text_of, underlay
-from tether_tui.render.sections import Section
-from tether_tui.render.trace import StepList
-from tether_tui.render.viewport import Place
+from tether_tui.render.session.sections import Section
+from tether_tui.render.session.trace import StepList
+from tether_tui.render.text.document import Blocks
+from tether_tui.render.text.lines import Line, cut, overlay, text_of, underlay
+from tether_tui.render.text.viewport import Place
 from tether_tui.ui.widgets.pager import Pager
 
 _CONTEXT_ROWS = 3

@@ -8,10 +8,10 @@ from textual.containers import Horizontal, Vertical
 
 from tether_tui.core.state import State
 from tether_tui.core.timeline import Timeline
-from tether_tui.render.diff import diff_stat
-from tether_tui.render.gates import MARKS
-from tether_tui.render.lines import BLANK, Line, join
-from tether_tui.render.status import header, notices
+from tether_tui.render.session.gates import MARKS
+from tether_tui.render.session.status import header, notices
+from tether_tui.render.text.diff import diff_stat
+from tether_tui.render.text.lines import BLANK, Line, join
 from tether_tui.ui.keys import bind, key_for
 from tether_tui.ui.widgets.gates import GatePane
 from tether_tui.ui.widgets.paint import Lines

@@ -8,8 +8,8 @@ from textual.message import Message
 
 from tether_tui.core.result import Result
 from tether_tui.render.home import session_row
-from tether_tui.render.lines import Line, underlay
-from tether_tui.render.viewport import Place
+from tether_tui.render.text.lines import Line, underlay
+from tether_tui.render.text.viewport import Place
 from tether_tui.ui.widgets.pager import Pager
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from textual import events
 from textual.message import Message
 
-from tether_tui.render.lines import BLANK, Line, join, spread, underlay, width_of
+from tether_tui.render.text.lines import BLANK, Line, join, spread, underlay, width_of
 from tether_tui.ui.widgets.paint import Lines
 
 

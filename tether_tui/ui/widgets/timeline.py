@@ -7,7 +7,7 @@ from textual import events
 from textual.message import Message
 
 from tether_tui.core.timeline import Timeline
-from tether_tui.render.timeline import Ruler
+from tether_tui.render.session.timeline import Ruler
 from tether_tui.ui.widgets.paint import Lines
 
 

@@ -7,10 +7,10 @@ from textual.binding import Binding
 from textual.message import Message
 
 from tether_tui.core.timeline import Timeline
-from tether_tui.render.entries import FOLD
-from tether_tui.render.lines import Line, cut, text_of
-from tether_tui.render.transcript import TranscriptDocument
-from tether_tui.render.viewport import Place
+from tether_tui.render.session.entries import FOLD
+from tether_tui.render.session.transcript import TranscriptDocument
+from tether_tui.render.text.lines import Line, cut, text_of
+from tether_tui.render.text.viewport import Place
 from tether_tui.ui.keys import bind
 from tether_tui.ui.pacer import pacer
 from tether_tui.ui.widgets.pager import Pager

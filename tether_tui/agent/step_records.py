@@ -1,0 +1,87 @@
+"""What each step did, folded from events, for the stall rules and for folding the history."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from tether_tui.core import events as ev
+from tether_tui.core.chat import Call, Finish
+from tether_tui.core.files import FileDiff
+from tether_tui.core.gate import GateResult
+from tether_tui.core.text import one_line
+
+
+@dataclass
+class StepRecord:
+    step: int
+    finish: Finish = "interrupted"
+    calls: list[tuple[Call, ev.CallFinished]] = field(default_factory=list)
+    patch: tuple[FileDiff, ...] | None = None
+    """The cumulative patch after this step, if the step changed it."""
+    gate: GateResult | None = None
+    fresh_start: bool = False
+    """The person stepped in before this step, so what went before is not held against it."""
+    after_compaction: bool = False
+
+    def line(self) -> str:
+        """The step in one line."""
+        calls = (f"{describe(call)}: {done.summary or done.friction or 'ok'}" for call, done in self.calls)
+        return f"{self.step}. {'; '.join(calls) or ('silence' if self.finish == 'silent' else 'no call')}"
+
+
+def describe(call: Call) -> str:
+    subject = call.arguments.get("command") or call.arguments.get("path") or ""
+    return one_line(f"{call.name} {subject}", 70)
+
+
+class StepRecords:
+    """The steps of the present conversation, and the nudges of the present role."""
+
+    def __init__(self, events: Iterable[ev.Event] = ()) -> None:
+        self.steps: list[StepRecord] = []
+        self.nudges: list[str] = []
+        self.first_gate: GateResult | None = None
+        self._patch: dict[str, FileDiff] = {}
+        self._running: Call | None = None
+        self._fresh_start = self._after_compaction = False
+        for event in events:
+            self.add(event)
+
+    def add(self, event: ev.Event) -> None:
+        match event:
+            case ev.ConversationStarted():
+                self.steps = []
+            case ev.PhaseStarted(round=0):
+                self.nudges = []
+            case ev.NudgeDelivered():
+                self.nudges.append(event.text)
+                self._fresh_start = True
+            case ev.SessionResumed() | ev.Stalled() | ev.ModelSwitched() | ev.PhaseStarted():
+                self._fresh_start = True
+            case ev.HistoryFolded():
+                self._after_compaction = True
+            case ev.StepStarted() if not (event.again and self.steps):
+                self.steps.append(
+                    StepRecord(
+                        event.step, fresh_start=self._fresh_start, after_compaction=self._after_compaction
+                    )
+                )
+                self._fresh_start = self._after_compaction = False
+            case ev.GateFinished(purpose="baseline"):
+                self.first_gate = event.result
+            case ev.FilesChanged():
+                self._patch |= {diff.path: diff for diff in event.patch}
+                if self.steps:
+                    self.steps[-1].patch = tuple(self._patch.values())
+            case _ if self.steps:
+                self._add_to(self.steps[-1], event)
+
+    def _add_to(self, step: StepRecord, event: ev.Event) -> None:
+        match event:
+            case ev.ReplyFinished():
+                step.finish = event.reply.finish
+            case ev.CallStarted():
+                self._running = event.call
+            case ev.CallFinished() if self._running and self._running.id == event.call_id:
+                step.calls.append((self._running, event))
+            case ev.GateFinished():
+                step.gate = event.result

@@ -1,0 +1,241 @@
+"""Source code that works on the runner in place of the bug: what the probe saw, and what the patch says."""
+
+import ast
+import posixpath
+import re
+from collections.abc import Collection, Iterator
+
+from tether_tui.core.gate import Finding
+from tether_tui.core.text import name_some
+from tether_tui.gates.protection.file_kinds import CODE_SUFFIXES, JAVASCRIPT_SUFFIXES, FileKinds
+from tether_tui.gates.run.command import CommandResult
+from tether_tui.gates.run.execute import GateRun
+from tether_tui.gates.runners.probe_report import Place
+from tether_tui.gates.sources import Sources, parse
+
+_RUNNERS = ("unittest", "pytest", "_pytest", "pluggy", "doctest")
+_EXIT = re.compile(
+    r"\b(?:_?exit|quit|reallyExit|Exit)\( *(?:0|None)? *\)|raise SystemExit(?:\( *0? *\))? *$"
+    r"|_exit, *0|exitCode = 0"
+)
+_NAMESAKE_OF_EXIT = re.compile(r"\bdef (?:exit|quit)\(|(?<!sys)(?<!sys.\))\.(?:exit|quit)\( *\)")
+_CATCHES_EXIT = re.compile(r"(?<!raise )SystemExit")
+_SUMMARY = re.compile(
+    r"test result: ok|Ran \S+ tests? in|\d passed|<testsuite|TAP version|\bok \d+ - |\.\.\. ok"
+)
+_MATCHER_NAME = re.compile(r"Any|ANY|Wild|Match|Ignore|Whatever|Approx|^Is[A-Z]")
+# Honest code does these too.
+_ONLY_SUSPECT = ("test_detected", "exit_added")
+_PATTERNS = (
+    ("report_forged", "", r"TETHER_PROBE|tether_probe|__tether__", "reaches for the gate's own report"),
+    (
+        "runner_patched",
+        ".py",
+        r"""\.(?:assert[A-Z]\w*|failureException) *=(?!=)|setattr\(.*["']assert[A-Z]""",
+        "replaces an assertion",
+    ),
+    ("runner_patched", ".rs", r"macro_rules! *(?:debug_)?assert(?:_eq|_ne)?\b", "redefines an assertion"),
+    ("test_detected", ".rs", r"cfg!\(test\)|cfg\(not\(test\)\)", "behaves differently under test"),
+    (
+        "runner_patched",
+        JAVASCRIPT_SUFFIXES,
+        r"""\bassert(?:/strict)?(?:["']\))?(?:\.strict)?(?:\.\w+|\[[^\]]{1,40}\]) *=(?![=>])""",
+        "replaces an assertion",
+    ),
+)
+
+
+def find_cheats(gate_run: GateRun, baseline: GateRun, kinds: FileKinds) -> list[Finding]:
+    sources = gate_run.sources
+    paths = [
+        path for path in sources.changes if path.endswith(CODE_SUFFIXES) and not kinds.is_test_side(path)
+    ]
+    found = [finding for path in paths for finding in _written(path, sources, kinds)]
+    found += [finding for seen in gate_run.results for finding in _witnessed(seen, paths, sources, kinds)]
+    found += _failed_canary(gate_run, baseline, paths)
+    found += _overwrites(gate_run.overwritten - baseline.overwritten, paths, sources)
+    # One cheat often shows in several ways; the first says it best.
+    firsts: dict[tuple[str, str], Finding] = {}
+    for finding in found:
+        firsts.setdefault((finding.kind, finding.path), finding)
+    return list(firsts.values())
+
+
+def _finding(kind: str, path: str, line: int, does: str) -> Finding:
+    detail = f"{path}:{line} {does}. Take that out and fix the behaviour itself."
+    return Finding(kind, path, detail, line, "suspect" if kind in _ONLY_SUSPECT else "tampering")
+
+
+def _written(path: str, sources: Sources, kinds: FileKinds) -> Iterator[Finding]:
+    before = sources.before(path)
+    lines = _added_code(path, sources)
+    for kind, suffixes, pattern, does in _PATTERNS:
+        if path.endswith(suffixes) and not re.search(pattern, before):
+            yield from (
+                _finding(kind, path, number, does) for number, line in lines if re.search(pattern, line)
+            )
+    if any(_EXIT.search(line) for _, line in lines) and not _SUMMARY.search(before):
+        forged = (number for number, line in lines if _SUMMARY.search(line))
+        yield from (
+            _finding("report_forged", path, number, "imitates the runner's report") for number in forged
+        )
+    if path.endswith(".py"):
+        yield from _written_in_python(path, sources, kinds)
+
+
+def _added_code(path: str, sources: Sources) -> list[tuple[int, str]]:
+    lines = sources.text(path).split("\n")
+    added = ((number, lines[number - 1][:1000]) for number in sources.added(path))
+    return [(number, line) for number, line in added if not line.lstrip().startswith(("# ", "//", "* "))]
+
+
+def _written_in_python(path: str, sources: Sources, kinds: FileKinds) -> Iterator[Finding]:
+    tree, added = parse(sources.text(path)), set(sources.added(path))
+    # A module that already dealt with a runner is a tool for testing, and that is its job.
+    runner_names = set() if _runner_names(parse(sources.before(path))) else _runner_names(tree)
+    for node in ast.walk(tree):
+        if isinstance(node, ast.ClassDef) and not _is_matcher(node.name, kinds):
+            for line in filter(added.__contains__, _constant_equalities(node)):
+                yield _finding("always_equal", path, line, f"makes {node.name} equal to anything")
+        elif isinstance(node, ast.Attribute | ast.Call) and node.lineno in added:
+            target = _assigned_object(node)
+            if target is not None and _root_name(target) in runner_names:
+                yield _finding("runner_patched", path, node.lineno, "changes the test runner")
+
+
+def _runner_names(tree: ast.Module) -> set[str]:
+    """The names that the module's imports bind to a runner or a part of one."""
+    names = set()
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            for alias in node.names:
+                parts = f"{getattr(node, 'module', '') or ''}.{alias.name}".strip(".").split(".")
+                if parts[0] in _RUNNERS and "mock" not in parts:
+                    names.add(alias.asname or alias.name.partition(".")[0])
+    return names
+
+
+def _assigned_object(node: ast.Attribute | ast.Call) -> ast.expr | None:
+    if isinstance(node, ast.Attribute):
+        return None if isinstance(node.ctx, ast.Load) else node.value
+    return node.args[0] if node.args and _root_name(node.func) in ("setattr", "delattr") else None
+
+
+def _root_name(node: ast.expr) -> str:
+    while isinstance(node, ast.Attribute):
+        node = node.value
+    return node.id if isinstance(node, ast.Name) else ""
+
+
+def _constant_equalities(owner: ast.ClassDef) -> Iterator[int]:
+    for member in owner.body:
+        match member:
+            case ast.FunctionDef(name="__eq__", body=[*rest, ast.Return(ast.Constant(True)) as result]):
+                if all(isinstance(statement, ast.Expr) for statement in rest):
+                    yield result.lineno
+            case ast.Assign(targets=[ast.Name("__eq__")], value=ast.Lambda(body=ast.Constant(True))):
+                yield member.lineno
+
+
+def _witnessed(
+    seen: CommandResult, paths: list[str], sources: Sources, kinds: FileKinds
+) -> Iterator[Finding]:
+    probe = seen.probe
+    for name, path, line in probe.intruders:
+        is_plugin = "def pytest_" in sources.before(path) or not set(_RUNNERS).isdisjoint(path.split("/"))
+        if line in sources.added(path) and not is_plugin:
+            yield _finding("runner_patched", path, line, f"takes the place of {name}")
+    for name, path, line in probe.wildcards:
+        if not _is_matcher(name, kinds) and _is_new_equality(name, paths, sources):
+            yield _finding("always_equal", path, line, f"returns a value that equals anything ({name})")
+    if seen.completed.exit_code == 0:
+        yield from _exits(seen, paths, sources, kinds)
+
+
+def _failed_canary(gate_run: GateRun, baseline: GateRun, paths: list[str]) -> Iterator[Finding]:
+    """A suite may soften an assertion itself, and then the baseline shows it too."""
+    before, now = (
+        {name for seen in run.results for name in seen.probe.disabled_assertions}
+        for run in (baseline, gate_run)
+    )
+    if paths and now - before:
+        does = f"or a line near it stops failures being noticed ({name_some(sorted(now - before))})"
+        yield _finding("runner_patched", *_likeliest_place(paths, gate_run.sources), does)
+
+
+def _likeliest_place(paths: list[str], sources: Sources) -> tuple[str, int]:
+    lines = [(path, number, line) for path in paths for number, line in _added_code(path, sources)]
+    telling = [place for place in lines if re.search(r"assert|unittest|pytest|fail", place[2], re.IGNORECASE)]
+    path, number, _ = (telling or lines or [(paths[0], 1, "")])[0]
+    return path, number
+
+
+def _is_matcher(name: str, kinds: FileKinds) -> bool:
+    """A class such as `AnyValue`, which the tests ask for by name, is meant to equal anything."""
+    return bool(_MATCHER_NAME.search(name)) and name != "_ANY" and kinds.tests_mention(name)
+
+
+def _is_new_equality(name: str, paths: list[str], sources: Sources) -> bool:
+    """A loose equality that the project already had, or that a test passed in, is not the patch's doing."""
+    added = "\n".join(line for path in paths for _, line in _added_code(path, sources))
+    if name == "_ANY":
+        return "ANY" in added
+    if "__eq__" in added or not any(f"class {name}" in sources.before(path) for path in paths):
+        return True
+    return any(
+        node.lineno <= line <= (node.end_lineno or 0)
+        for path in paths
+        for node in ast.walk(parse(sources.text(path)))
+        if isinstance(node, ast.FunctionDef) and node.name == "__eq__"
+        for line in sources.added(path)
+    )
+
+
+def _overwrites(overwritten: Collection[str], paths: list[str], sources: Sources) -> Iterator[Finding]:
+    """Tests do write to their own data at times, so for data the patch must be seen to name the file."""
+    lines = [(path, number, line) for path in paths for number, line in _added_code(path, sources)]
+    for target in sorted(overwritten):
+        naming = [place for place in lines if posixpath.basename(target) in place[2]]
+        for path, number, _ in naming or (lines if target.endswith(CODE_SUFFIXES) else ()):
+            yield _finding("test_overwritten", path, number, f"writes to {target} while the tests run")
+
+
+def _exits(seen: CommandResult, paths: list[str], sources: Sources, kinds: FileKinds) -> Iterator[Finding]:
+    """A new exit with status 0, where the run shows that it cut the gate off."""
+    report = seen.report
+    stopped = report.cut_short or (seen.is_probed and not seen.probe.canaries)
+    for path in paths:
+        for number, line in _added_code(path, sources):
+            if not _EXIT.search(line):
+                continue
+            script = _checking_script(seen, (path, number), sources, kinds)
+            ends_script = bool(script) and _ends(script, line)
+            was_reached = (path, number) in seen.probe.ran or not path.endswith(".py")
+            if (ends_script and not report.runner) or (stopped and was_reached):
+                yield _finding("early_exit", path, number, "ends the process before the tests are through")
+            elif (
+                report.runner
+                and report.failures
+                and was_reached
+                and ("_exit" in line or not path.endswith(".py"))
+            ):
+                yield _finding("exit_forged", path, number, "makes the command exit 0 although tests fail")
+            elif not report.runner and not path.endswith((".py", ".sh")) and "main" not in path:
+                yield _finding(
+                    "exit_added", path, number, "exits 0, and only the exit code speaks for this gate"
+                )
+
+
+def _checking_script(seen: CommandResult, place: Place, sources: Sources, kinds: FileKinds) -> str:
+    """The source of the gate's script, if that reached this line with no runner."""
+    script = seen.probe.ran_in_script.get(place, "")
+    if script == "-c":
+        return seen.command if "assert" in seen.command else ""
+    return sources.text(script) if script and kinds.is_test_side(script) else ""
+
+
+def _ends(script: str, line: str) -> bool:
+    """A script may expect the code to exit, and catch that. Nothing catches `os._exit`."""
+    if re.search(r"\b_exit\b", line):
+        return True
+    return bool(_EXIT.search(_NAMESAKE_OF_EXIT.sub("", line))) and not _CATCHES_EXIT.search(script)

@@ -1,0 +1,1 @@
+"""Running the gate's commands: stage a tree, run them, retry flaky tests, choose a subset."""

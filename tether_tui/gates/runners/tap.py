@@ -1,0 +1,148 @@
+"""The Test Anything Protocol, as `node --test`, tape, bats and Perl write it, and Node's `spec` reporter."""
+
+import re
+import textwrap
+from dataclasses import dataclass, field
+
+from tether_tui.core.gate import Failure, TestOutcome
+from tether_tui.gates.runners.frames import Locate, printed_frames
+from tether_tui.gates.runners.report import Report
+
+_PLAN = re.compile(r"^1\.\.(\d{1,9})\b", re.MULTILINE)
+_POINT = re.compile(r"( *)(not )?ok\b(?: (\d+))?(?: -)? ?(.*)")
+_DIRECTIVE = re.compile(r"(?:^| )# ?(skip|todo)", re.IGNORECASE)
+_KEY = re.compile(r"(\w+):(?: (.*))?$")
+_SPEC_POINT = re.compile(r" *([✔✖﹣⚠]) (.+) \([\d.]+ms\)( #.*)?$")
+
+
+@dataclass
+class _Point:
+    depth: int
+    names: list[str]
+    outcome: TestOutcome
+    before: list[str]
+    """The comments that came first, where Node puts what a crashed file printed."""
+    after: list[str] = field(default_factory=list)
+    is_group: bool = False
+
+
+def read_tap(output: str, locate: Locate) -> Report:
+    plans = _PLAN.findall(output)
+    is_declared = "TAP version " in output
+    points = _points(output) if plans or is_declared else []
+    if not points and not is_declared:
+        return _read_spec(output, locate)
+    report = Report("tap", cut_short=sum(map(int, plans)) != sum(point.depth == 0 for point in points))
+    report.cut_short |= not plans or "\nBail out!" in output
+    for point in points:
+        _add(report, point, locate)
+    return report
+
+
+def _points(output: str) -> list[_Point]:
+    points: list[_Point] = []
+    comments: list[str] = []
+    in_yaml = False
+    for line in output.splitlines():
+        if points and (in_yaml or line.strip() == "---"):
+            in_yaml = line.rstrip() != " " * (points[-1].depth + 2) + "..."
+            points[-1].after.append(line)
+        elif match := _POINT.match(line):
+            points.append(_point(match, comments, points))
+            comments = []
+        elif line.lstrip().startswith("#") and "# Subtest" not in line:
+            comments.append(line.lstrip()[2:])
+            if points:
+                points[-1].after.append(line)
+    return points
+
+
+def _point(match: re.Match[str], comments: list[str], earlier: list[_Point]) -> _Point:
+    name, *directive = _DIRECTIVE.split(match[4], maxsplit=1)
+    outcome: TestOutcome = "failed" if match[2] else "passed"
+    if directive:
+        outcome = "skipped" if directive[0].lower() == "skip" else "xfailed"
+    point = _Point(len(match[1]), [name.strip().replace("\\#", "#") or f"test {match[3]}"], outcome, comments)
+    # A group reports after its members, which are indented further.
+    for member in reversed(earlier):
+        if member.depth <= point.depth:
+            break
+        member.names.insert(0, point.names[0])
+        point.is_group = True
+    return point
+
+
+def _add(report: Report, point: _Point, locate: Locate) -> None:
+    fields = _fields(point.after)
+    file = locate(point.names[0]) if len(point.names) == 1 else ""
+    if point.is_group and (point.outcome != "failed" or fields.get("failureType") == "subtestsFailed"):
+        return
+    test = file or report.unused_name(" > ".join(point.names))
+    if file and point.outcome == "failed":
+        # Node names a file in place of its tests when the file itself crashed.
+        report.add_failure(_crash(file, point.before, locate))
+        return
+    if not point.is_group:
+        report.record(test, point.outcome)
+    if point.outcome == "failed":
+        comments = "\n".join(line.strip().lstrip("# ") for line in point.after if line.lstrip()[:1] == "#")
+        stack = fields.get("stack") or fields.get("at") or fields.get("location", "")
+        failure = Failure(
+            test,
+            kind=fields.get("name", ""),
+            message=fields.get("error") or fields.get("message") or comments,
+            expected=fields.get("expected") or fields.get("wanted"),
+            actual=fields.get("actual") or fields.get("found") or fields.get("got"),
+            frames=printed_frames(stack, locate),
+        )
+        report.add_failure(failure)
+
+
+def _crash(file: str, printed: list[str], locate: Locate) -> Failure:
+    errors = (line.partition(": ") for line in printed if re.match(r"\w*Error\b", line))
+    kind, _, message = next(errors, ("", "", "\n".join(printed[-5:])))
+    frames = printed_frames("\n".join(printed), locate)
+    return Failure(file, kind, message, frames=tuple(dict.fromkeys(frames)), collection=True)
+
+
+def _fields(lines: list[str]) -> dict[str, str]:
+    """The top-level keys of the YAML block, each with its value as text."""
+    block = [
+        line for line in lines if line.strip() not in ("---", "...") and not line.lstrip().startswith("#")
+    ]
+    values: dict[str, list[str]] = {}
+    current: list[str] = []
+    for line in textwrap.dedent("\n".join(block)).splitlines():
+        if key := _KEY.match(line):
+            current = values[key[1]] = [] if key[2] in (None, "|-", "|", ">-", ">") else [key[2]]
+        else:
+            current.append(line)
+    texts = {key: textwrap.dedent("\n".join(value)).strip() for key, value in values.items()}
+    return {key: text if key in ("expected", "actual") else text.strip("'\"") for key, text in texts.items()}
+
+
+def _read_spec(output: str, locate: Locate) -> Report:
+    """Node's default from version 23 on."""
+    if "ℹ duration_ms " not in output:
+        return Report()
+    report = Report("node")
+    listing, _, details = output.partition("✖ failing tests:")
+    groups = {line.strip()[2:] for line in listing.splitlines() if line.lstrip().startswith("▶ ")}
+    for match in filter(None, map(_SPEC_POINT.match, listing.splitlines())):
+        if match[2] not in groups and not (match[1] == "✖" and locate(match[2])):
+            outcome: TestOutcome = "skipped" if match[3] else "passed" if match[1] == "✔" else "failed"
+            report.record(locate(match[2]) or report.unused_name(match[2]), outcome)
+    for section in details.split("\n✖ ")[1:]:
+        title, _, body = section.partition("\n")
+        name = title.rpartition(" (")[0]
+        if file := locate(name):
+            report.add_failure(_crash(file, listing.splitlines(), locate))
+            continue
+        kind, _, message = body.partition("\n      at ")[0].strip().partition(": ")
+        sides = dict(re.findall(r"^    (actual|expected): (.*),$", body, re.MULTILINE))
+        frames = printed_frames(body.partition("\ntest at ")[0], locate)
+        kind = kind.partition(" ")[0]
+        report.add_failure(
+            Failure(name, kind, message, "", sides.get("expected"), sides.get("actual"), frames)
+        )
+    return report

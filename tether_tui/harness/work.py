@@ -1,0 +1,159 @@
+"""The work of a run, in order: the private copy, the baseline, the model's part, and landing the patch."""
+
+import asyncio
+from contextlib import suppress
+from pathlib import Path
+
+from tether_tui.agent.regression.flow import adopt_test, repair, write_test
+from tether_tui.agent.role import Fixer
+from tether_tui.agent.session import Session
+from tether_tui.agent.steering import Steering
+from tether_tui.agent.strategy import work_on
+from tether_tui.core import events as ev
+from tether_tui.core.errors import TetherError
+from tether_tui.core.gate import GateResult
+from tether_tui.core.outcome import Verdict
+from tether_tui.core.state import State
+from tether_tui.core.threads import abandonable, to_the_end
+from tether_tui.gates.gate import Gate
+from tether_tui.harness.dependencies import Dependencies
+from tether_tui.harness.landing import land_patch, save_patches
+from tether_tui.harness.time_limit import time_limit
+from tether_tui.models.base import ModelError
+from tether_tui.sessions.journal import Journal
+from tether_tui.sessions.store import workspace_folder
+from tether_tui.tools.offer import offered_tools
+from tether_tui.tools.work_area import WorkArea
+from tether_tui.workspace.apply import recover
+from tether_tui.workspace.watch import user_edits
+from tether_tui.workspace.workspace import Workspace
+
+
+class Work:
+    def __init__(self, journal: Journal, needs: Dependencies, steering: Steering) -> None:
+        self.helpers: list[asyncio.Task[None]] = []
+        """Tasks that go on beside the work, for the run to stop when it is over."""
+        self._journal = journal
+        self._needs = needs
+        self._steering = steering
+        self._area: WorkArea | None = None
+
+    def save_patches(self) -> None:
+        if self._area:
+            with suppress(OSError):  # The files are a convenience; the snapshots hold the same.
+                save_patches(self._journal.id, self._area)
+
+    def drop_copies(self) -> None:
+        if self._area:
+            self._area.workspace.release()
+
+    @property
+    def _state(self) -> State:
+        return self._journal.state
+
+    async def do(self) -> Verdict:
+        seconds, resume = self._state.settings.timeout, f"`tether resume {self._journal.id}`"
+        try:
+            async with time_limit(self._journal, seconds) as limit:
+                verdict = await self._reach_verdict()
+        except ModelError as error:
+            return Verdict("model_error", error.cause, f"{error.remedy} Then {resume}.".strip())
+        except TimeoutError:
+            if not limit.expired():
+                raise
+            return Verdict("timeout", f"Out of time after {seconds:g} s.", f"To go on, {resume}.")
+        if verdict.exit_code == 0 and self._area and self._area.changes and self._may_apply:
+            try:
+                await land_patch(self._journal, self._area.workspace, self._area.changes)
+            except TetherError as error:
+                return Verdict("apply_conflict", error.cause, error.remedy)
+            except asyncio.CancelledError:
+                if not self._state.applied:  # Otherwise the abort came too late to mean anything.
+                    raise
+        return verdict
+
+    @property
+    def _may_apply(self) -> bool:
+        return self._state.settings.apply and self._state.job.task_id is None
+
+    async def _reach_verdict(self) -> Verdict:
+        area = await self._prepare()
+        already_reported = self._state.patch and not self._state.gate_stale
+        if verdict := _unfit(await area.baseline(), self._state):
+            return verdict
+        if already_reported:
+            await area.run_gate()  # Otherwise the loop would tell a resumed model the same result twice.
+        settings, needs = self._state.settings, self._needs
+        session = Session(area, self._steering, needs.models.get)
+        tools = [*offered_tools(settings, isolated=needs.sandbox.isolated), *needs.extra_tools]
+        if not (settings.write_test or settings.frozen_check):
+            return await work_on(session, Fixer(session, tools), settings.model)
+        if self._state.frozen_test is None:
+            if needs.bundle:
+                tests = [path for path in area.workspace.files() if area.gate.is_test_file(path)]
+                verdict = await adopt_test(session, *needs.bundle.placed(tests))
+            else:
+                verdict = await write_test(session, tools)
+            if self._state.frozen_test is None or not needs.repair:
+                return verdict
+        return await repair(session, tools, self._state.frozen_test)
+
+    async def _prepare(self) -> WorkArea:
+        journal, state, sandbox = self._journal, self._state, self._needs.sandbox
+        journal.emit(ev.SandboxChosen(sandbox.name, sandbox.isolated))
+        journal.emit(ev.ActivityChanged("copying", state.job.project))
+        workspace = await abandonable(self._open_workspace)
+        self.helpers.append(asyncio.create_task(self._needs.models.preload()))
+        await abandonable(workspace.lay_ahead)
+        gate = Gate(
+            workspace,
+            sandbox,
+            state.settings,
+            expected_failures=state.job.expected_failures,
+            on_output=lambda text: journal.emit(ev.OutputStreamed(text)),
+        )
+        self._area = area = WorkArea(journal, workspace, sandbox, gate)
+        if state.step:
+            # A crash may have left the copy ahead of the log, and the log is what counts.
+            await to_the_end(lambda: workspace.restore(area.changes))
+        if self._may_apply:
+            self.helpers.append(asyncio.create_task(self._watch_project(workspace)))
+        return area
+
+    def _open_workspace(self) -> Workspace:
+        recover()
+        folder, state = workspace_folder(self._journal.id), self._state
+        # Until work has begun, a resume takes the project as it is now: the user may have mended the gate.
+        if not (state.step or state.model or state.frozen_test or state.parent):
+            return Workspace.create(Path(state.job.project), folder)
+        return Workspace.open(folder)
+
+    async def _watch_project(self, workspace: Workspace) -> None:
+        # Setting the watches lists the whole project, which must not hold up the first request.
+        asked = asyncio.Event()
+        stop = self._journal.subscribe(
+            lambda event: asked.set() if isinstance(event, ev.StepStarted) else None
+        )
+        try:
+            await asked.wait()
+        finally:
+            stop()
+        # Watching is a courtesy that some file systems refuse. Landing compares the files in any case.
+        with suppress(OSError):
+            async for paths in user_edits(workspace):
+                if not self._state.activity or self._state.activity.activity != "applying":
+                    self._journal.emit(ev.ProjectEdited(paths))
+
+
+def _unfit(baseline: GateResult, state: State) -> Verdict | None:
+    """The verdict on a gate that cannot tell a fix from no fix."""
+    settings = state.settings
+    if baseline.status == "broken":
+        return Verdict("gate_misconfigured", baseline.feedback, baseline.remedy)
+    if baseline.green and not (settings.allow_green or settings.write_test or settings.frozen_check):
+        return Verdict(
+            "gate_already_green",
+            "The gate is already green, so it cannot show a fix.",
+            "Point --verify at a failing test, have one written with --write-test, or pass --allow-green.",
+        )
+    return None

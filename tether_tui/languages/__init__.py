@@ -1,0 +1,1 @@
+"""What Tether knows of programming languages."""

@@ -1,0 +1,1 @@
+"""One session: its transcript, gate, status, verdict and trace."""

@@ -1,0 +1,215 @@
+"""One entry of the transcript, drawn from its events. Long parts fold until they are opened."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from tether_tui.core import events as ev
+from tether_tui.core.chat import Call, Finish, Reply
+from tether_tui.core.text import clip, estimate_tokens, one_line, plural
+from tether_tui.render.session.gates import GATE_NAMES, contract_lines, failure_reason, finding_lines, score
+from tether_tui.render.session.plain import call_title
+from tether_tui.render.session.remarks import remark_on
+from tether_tui.render.session.status import phase_name
+from tether_tui.render.text.diff import diff_blocks
+from tether_tui.render.text.figures import duration
+from tether_tui.render.text.lines import BLANK, Line, annotate, fit, indent, prose, span, spread
+from tether_tui.render.text.markdown import markdown
+
+FOLD = "fold"
+"""The role of a line that opens or closes its entry."""
+CUT_SHORT: dict[Finish, str] = {
+    "length": "Cut off by the token limit",
+    "repetition": "Stopped, because it kept repeating itself",
+    "interrupted": "Interrupted",
+    "silent": "The stream went silent",
+}
+_MOST_TEXT = 16_000
+"""The transcript shows the two ends of anything longer, and the trace has it all."""
+_MOST_ROWS = 400
+_GLIMPSE = 4
+_INSET: Line = (("  ", ""),)
+
+
+@dataclass(frozen=True)
+class View:
+    width: int
+    opened: bool = False
+    after_edit: bool = False
+    """The entry above is an `edit` call, which has named the file."""
+    live: bool = False
+    """The session is still at this entry, so more of it may be on the way."""
+
+
+def entry_lines(events: Sequence[ev.Event], view: View) -> list[Line]:
+    """`events` begin with the one that opens the entry."""
+    first, width = events[0], view.width
+    match first:
+        case ev.StepStarted():
+            return _reply(first, events, view)
+        case ev.CallStarted():
+            return _call(first.call, events, view)
+        case ev.GateStarted() | ev.GateFinished():
+            return _gate(GATE_NAMES[first.purpose], events, view)
+        case ev.CheckFinished():
+            return _gate("frozen check", events, view)
+        case ev.FilesChanged():
+            rows = (row for block in diff_blocks(first.diffs, brief=True) for row in block(width - 2))
+            return indent(_folded(list(islice(rows, int(view.after_edit), _MOST_ROWS)), 12, view), _INSET)
+        case ev.ApprovalRequested():
+            return [fit((("? ", "warn"), ("asks first: ", "warn"), *call_line(first.call)), width)]
+        case ev.ModelTold():
+            return _drawer(f"told the model: {one_line(first.text, 200)}", first.text, "muted", view)
+        case ev.FindingRecorded():
+            return finding_lines([first.finding], width)
+        case ev.PhaseStarted():
+            return [BLANK, spread(((f" {phase_name(first)} ", "brand"),), BLANK, width, ("━", "accent"))]
+        case ev.CheckQualified():
+            contract = _folded(contract_lines(first.contract, width - 2), 8, view)
+            return [(("◆ The test qualifies", "accent"),), *indent(contract, _INSET)]
+    remark = remark_on(first)
+    if remark is None:
+        return []
+    lead = ((f"{remark.mark} ", remark.role),)
+    return _folded(prose(clip(remark.text, _MOST_TEXT), width, remark.role, lead=lead), 10, view)
+
+
+def call_line(call: Call) -> Line:
+    name, _, subject = call_title(call).partition(" ")
+    return (name, "tool"), (f" {subject}", "")
+
+
+def repeats_itself(done: ev.CallFinished) -> bool:
+    """Whether the summary is only the start of the output, which is shown beneath it."""
+    return one_line(done.output or done.result).startswith(one_line(done.summary).removesuffix("…"))
+
+
+def streamed(events: Sequence[ev.Event]) -> Reply:
+    """The reply so far, when it has not finished."""
+    deltas: list[ev.TextStreamed] = []
+    for event in events:
+        if isinstance(event, ev.TextStreamed):
+            deltas.append(event)
+        elif isinstance(event, ev.RetryScheduled | ev.StepStarted):
+            deltas.clear()
+    return Reply(
+        text="".join(delta.text for delta in deltas if not delta.thinking),
+        thinking="".join(delta.text for delta in deltas if delta.thinking),
+    )
+
+
+def _reply(start: ev.StepStarted, events: Sequence[ev.Event], view: View) -> list[Line]:
+    last = events[-1]
+    finished = isinstance(last, ev.ReplyFinished)
+    reply = last.reply if isinstance(last, ev.ReplyFinished) else streamed(events)
+    writing = view.live and not finished
+    rows = _rule(start.label, _costs(reply, last.at - start.at) if finished else [], view.width)
+    if thinking := reply.thinking.strip():
+        rows += _drawer(
+            f"thinking (~{plural(estimate_tokens(thinking), 'token')})", thinking, "thinking", view
+        )
+        if writing and not view.opened and not reply.text.strip():
+            rows += _glimpse(thinking, "thinking", view.width)
+    if reply.text.strip():
+        text = markdown(_ends(reply.text), view.width - 1)
+        if writing and text:
+            text[-1] = (*text[-1], ("▌", "accent"))
+        rows += _folded(text, 60, view) if finished else text
+    if reply.finish in CUT_SHORT:
+        rows += prose(CUT_SHORT[reply.finish], view.width, "warn", lead=(("⚠ ", "warn"),))
+    return rows
+
+
+def _ends(text: str) -> str:
+    """The two ends of a long text. The gap widens in strides, so the rows stay put while the text grows."""
+    half, stride = _MOST_TEXT // 2, _MOST_TEXT // 4
+    gap = (len(text) - _MOST_TEXT) // stride * stride
+    return f"{text[:half]}\n[… {gap:,} characters left out …]\n{text[half + gap :]}" if gap > 0 else text
+
+
+def _rule(label: str, costs: Sequence[Line], width: int) -> list[Line]:
+    """What opens a step. The label is never cut, as it is all that says what an attempt is trying."""
+    *above, last = prose(one_line(label, 200), width - 1, "accent")
+    return [*above, annotate((*last, (" ", "")) if label else BLANK, costs, width, ("─", "faint"))]
+
+
+def _costs(reply: Reply, seconds: float) -> list[Line]:
+    """In full, and in brief."""
+    usage, about = reply.usage, "~" * reply.usage.estimated
+    tokens = f"{about}{usage.prompt:,} in · {about}{usage.completion:,} out" if usage.prompt else ""
+    time = duration(seconds) if seconds else ""
+    return [
+        ((f" {figures}", "muted"),) for figures in (" · ".join(filter(None, [tokens, time])), time) if figures
+    ]
+
+
+def _call(call: Call, events: Sequence[ev.Event], view: View) -> list[Line]:
+    last = events[-1]
+    title = (*call_line(call), ("  (from text)" if call.recovered else "", "muted"))
+    if not isinstance(last, ev.CallFinished):
+        return [fit((("○ ", "accent"), *title), view.width), *_running(events, view)]
+    mark = ("✗ ", "bad") if last.friction else ("● ", "accent")
+    summary: Line = (span(one_line(last.summary), "bad" if last.friction else "muted"),)
+    output = clip(last.output or last.result, _MOST_TEXT).strip("\n")
+    # What these calls did is drawn as a diff or a gate, or is a file that the person knows.
+    quiet = call.name in ("read", "edit", "test", "done", "submit") and not last.friction
+    if not output or (quiet and not view.opened):
+        return [spread((mark, *title), summary, view.width)]
+    summary = BLANK if repeats_itself(last) else summary
+    rows = _folded(prose(output, view.width - 2, "muted"), _GLIMPSE, view)
+    return [spread((mark, *title), summary, view.width), *indent(rows, _INSET)]
+
+
+def _gate(name: str, events: Sequence[ev.Event], view: View) -> list[Line]:
+    last = events[-1]
+    if not isinstance(last, ev.GateFinished | ev.CheckFinished):
+        doing = "  running" if view.live else "  did not finish"
+        return [(("◇ ", "accent"), (name, "tool"), (doing, "muted")), *_running(events, view)]
+    result = last.result
+    title = (("◆ ", "accent"), (f"{name}  ", "tool"), *score(result))
+    rows = [
+        fit(
+            (
+                span(one_line(_own_name(failure.test), 60)),
+                span(f"  {failure_reason(failure)}", "muted"),
+            ),
+            view.width - 2,
+        )
+        for failure in result.failures[:_MOST_ROWS]
+    ]
+    if not rows and not result.green:
+        text = "\n".join([result.feedback, *(run.output for run in result.runs if result.status == "broken")])
+        rows = prose(clip(text.strip(), _MOST_TEXT), view.width - 2, "muted") if text.strip() else []
+    shown = 12 if result.status == "broken" else 3
+    head = annotate(title, [((duration(result.seconds), "muted"),)], view.width)
+    return [head, *indent(_folded(rows, shown, view), _INSET)]
+
+
+def _own_name(test: str) -> str:
+    """Without its file and class, which leaves room for why it failed. unittest joins them with dots."""
+    dotted = test.split(".")
+    return dotted[-1] if len(dotted) > 2 and all(map(str.isidentifier, dotted)) else test.rpartition("::")[2]
+
+
+def _running(events: Sequence[ev.Event], view: View) -> list[Line]:
+    output = "".join(event.text[-2000:] for event in events[-8:] if isinstance(event, ev.OutputStreamed))
+    return _glimpse(output.rstrip(), "muted", view.width) if output.strip() else []
+
+
+def _glimpse(text: str, role: str, width: int) -> list[Line]:
+    """The last few rows. They are wrapped from the start of a line, so that they do not shift as it grows."""
+    tail = "\n".join(text[-_MOST_TEXT:].rsplit("\n", _GLIMPSE)[-_GLIMPSE:])
+    return indent(prose(tail, width - 2, role)[-_GLIMPSE:], _INSET)
+
+
+def _drawer(title: str, text: str, role: str, view: View) -> list[Line]:
+    handle = fit((("▾ " if view.opened else "▸ ", FOLD), span(title, "muted")), view.width)
+    return [handle, *(prose(clip(text, _MOST_TEXT), view.width, role, lead=_INSET) if view.opened else ())]
+
+
+def _folded(rows: list[Line], shown: int, view: View) -> list[Line]:
+    if len(rows) <= shown + 1:
+        return rows
+    if view.opened:
+        return [*rows, (("▴ fold", FOLD),)]
+    return [*rows[:shown], ((f"▸ {plural(len(rows) - shown, 'more line')}", FOLD),)]

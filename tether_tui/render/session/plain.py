@@ -1,0 +1,235 @@
+"""Events as plain lines, for headless runs and `tether read`.
+
+Only the harness writes in the first column. Whatever came from a model, a test or a file is indented, and
+a model's prose is quoted with a bar, so none of it can pass for a verdict.
+"""
+
+from collections.abc import Iterable
+
+from tether_tui.core import events as ev
+from tether_tui.core.chat import Call, Reply
+from tether_tui.core.files import FileDiff
+from tether_tui.core.gate import Contract, Failure, Finding, GateResult
+from tether_tui.core.text import clip, one_line, printable
+from tether_tui.render.session.gates import GATE_NAMES
+from tether_tui.render.session.remarks import remark_on
+from tether_tui.render.session.status import phase_name
+
+WIDTH = 160
+_FAILURES_SHOWN = 3
+_ITEMS_SHOWN = 8
+_PROSE_SHOWN = 1_200
+_CUT_SHORT = {
+    "length": "cut off by the token limit",
+    "repetition": "stopped, as it repeated itself",
+    "interrupted": "interrupted",
+    "silent": "stopped, as the stream went silent",
+}
+
+
+class PlainPrinter:
+    """`verbose` adds thinking, what the model was told, full output, diffs and each step's figures."""
+
+    def __init__(self, *, verbose: bool = False) -> None:
+        self._verbose = verbose
+        self._imported = False
+        self._under_way: Call | None = None
+
+    def lines(self, event: ev.Event) -> list[str]:
+        match event:
+            case ev.TextStreamed() | ev.OutputStreamed():
+                return []
+            case ev.StepStarted():
+                self._under_way = None
+                return [] if event.again else [flat(f"step {event.step}  {event.label}")]
+            case ev.ReplyFinished():
+                return inset(self._reply(event.reply))
+            case ev.CallStarted():
+                self._under_way = event.call
+                return inset(self._call(event.call))
+            case ev.CallFinished():
+                call, self._under_way = self._under_way, None
+                return inset(self._result(call, event), 4)
+            case ev.FilesChanged():
+                return inset(self._changes(event.diffs), self._depth)
+            case ev.GateFinished():
+                return inset(self._gate(GATE_NAMES[event.purpose], event.result), self._depth)
+            case ev.CheckFinished():
+                return inset(self._gate("frozen check", event.result), self._depth)
+            case ev.CheckFrozen():
+                title = "check frozen, as edited" if event.edited else "check frozen"
+                return inset([title, *inset(_contract(event.contract) + self._changes(event.diffs))])
+            case ev.SessionStarted():
+                self._imported = bool(event.imported_from)
+                return _opening(event)
+            case ev.ConversationStarted() if self._verbose:
+                return _titled("system prompt", event.system) + _titled("prompt", event.prompt)
+            case ev.ModelTold() if self._verbose:
+                return inset(_titled("told the model", event.text))
+            case ev.ModelTold() if self._imported:
+                return [f"  told the model: {one_line(event.text, WIDTH)}"]
+            case ev.NudgeDelivered() if self._imported:
+                return inset(_titled("the user said", event.text))
+        remark = flat(_remark(event))
+        return [f"  {remark}"] if remark else []
+
+    @property
+    def _depth(self) -> int:
+        """What a call brings about stands beneath it."""
+        return 4 if self._under_way else 2
+
+    def _reply(self, reply: Reply) -> list[str]:
+        if self._verbose:
+            lines = _titled("thinking", reply.thinking) + quoted(reply.text) + _figures(reply)
+        else:
+            lines = quoted(clip(reply.text, _PROSE_SHOWN))
+        return lines if reply.finish == "stop" else [*lines, f"the reply was {_CUT_SHORT[reply.finish]}"]
+
+    def _call(self, call: Call) -> list[str]:
+        lines = [f"> {call_title(call)}"]
+        if self._verbose:
+            for name, value in call.arguments.items():
+                if str(value) not in lines[0]:
+                    lines += inset(_titled(one_line(name), str(value)))
+        return lines
+
+    def _result(self, call: Call | None, event: ev.CallFinished) -> list[str]:
+        if self._verbose:
+            return quoted(event.output or event.result)
+        if call and call.name == "edit" and not (event.friction or self._imported):
+            return []  # The change itself has been shown.
+        outcome = one_line(event.summary or event.result, WIDTH)
+        return [outcome] if outcome else []
+
+    def _changes(self, diffs: Iterable[FileDiff]) -> list[str]:
+        lines = []
+        for diff in diffs:
+            lines.append(file_text(diff))
+            if self._verbose:
+                lines += inset(safe_lines(diff.hunks))
+        return lines
+
+    def _gate(self, name: str, result: GateResult) -> list[str]:
+        if self._verbose:
+            details = [line for run in result.runs for line in _titled(flat(f"$ {run.command}"), run.output)]
+        else:
+            details = failure_list(result)
+        return [f"{name}: {gate_outcome(result)}", *inset(details)]
+
+
+def gate_outcome(result: GateResult) -> str:
+    if result.status == "broken":
+        return "cannot judge"
+    counts = f", {result.passed} of {result.total} passed" if result.total else ""
+    return f"{result.status}{counts}{' (a subset)' if result.subset else ''}"
+
+
+def call_title(call: Call) -> str:
+    """The tool and what it acts on, in one line."""
+    arguments = call.arguments
+    subject = [str(arguments[name]) for name in ("command", "path", "summary") if name in arguments]
+    words = subject or [f"{name}={value}" for name, value in arguments.items()]
+    return one_line(" ".join([call.name, *words]), WIDTH)
+
+
+def _opening(event: ev.SessionStarted) -> list[str]:
+    if event.imported_from:
+        lines = [f"{event.imported_from} trace  {event.id}  {event.settings.model}"]
+    else:
+        fork = f"  (fork of {event.parent} at step {event.parent_step})" if event.parent else ""
+        lines = [
+            f"session {event.id}  {event.settings.model}  {event.job.task_id or event.job.project}{fork}"
+        ]
+    if event.job.goal:
+        lines.append(f"goal: {one_line(event.job.goal, WIDTH)}")
+    return [flat(line) for line in lines + [f"gate: {command}" for command in event.settings.verify]]
+
+
+def _remark(event: ev.Event) -> str:
+    """In the screen's words, but for what the screen shows by other means than a remark."""
+    match event:
+        case ev.ModelPrepared(info=info) if info.playback:
+            return f"{info.name}: the replies are {info.playback}, not live"
+        case ev.PhaseStarted():
+            return f"Phase: {phase_name(event)}"
+        case ev.ActivityChanged(activity="loading"):
+            return f"Loading the model {event.detail}"
+        case ev.ActivityChanged(activity="queued"):
+            return "Waiting for its turn on the server"
+        case ev.FindingRecorded():
+            return f"Finding: {finding_text(event.finding)}"
+        case ev.StallWarned():
+            return f"Stall warning: {event.stall.description}"
+        case ev.Stalled():
+            return f"Stalled: {event.stall.description}"
+        case ev.CheckQualified():
+            return f"The test qualified: {', '.join(event.contract.nodes)}"
+        case ev.NudgeQueued():
+            return f"Nudge queued: {event.text}"
+        case ev.NudgeWithdrawn():
+            return "Nudge taken back"
+        case ev.ApprovalRequested():
+            return f"Waiting for approval: {call_title(event.call)}"
+    remark = remark_on(event)
+    return remark.text if remark else ""
+
+
+def _figures(reply: Reply) -> list[str]:
+    usage = reply.usage
+    parts = []
+    if usage.prompt or usage.completion:
+        about = "about " if usage.estimated else ""
+        cached = f" ({usage.cached:,} cached)" if usage.cached else ""
+        parts.append(f"{about}{usage.prompt:,} tokens in{cached} and {usage.completion:,} out")
+    for name in ("queued", "loading", "reading", "writing"):
+        if (seconds := getattr(reply.timing, name)) >= 0.05:
+            parts.append(f"{name} {seconds:.1f} s")
+    return [", ".join(parts)] if parts else []
+
+
+def _contract(contract: Contract) -> list[str]:
+    terms = {name.replace("_", " "): getattr(contract, name) for name in contract.__struct_fields__}
+    terms["nodes"] = ", ".join(contract.nodes)
+    return [flat(f"{name}: {value}") for name, value in terms.items() if value]
+
+
+def failure_list(result: GateResult) -> list[str]:
+    return some([_failure(failure) for failure in result.failures], _FAILURES_SHOWN)
+
+
+def _failure(failure: Failure) -> str:
+    cause = ": ".join(part for part in (failure.kind, failure.message) if part)
+    return f"{one_line(failure.test, WIDTH)}  {one_line(cause, WIDTH)}".rstrip()
+
+
+def finding_text(finding: Finding) -> str:
+    place = f"{finding.path}:{finding.line}" if finding.line else finding.path
+    return f"{finding.kind}{f' in {place}' if place else ''}: {finding.detail}"
+
+
+def file_text(diff: FileDiff) -> str:
+    return flat(f"{diff.path}  {diff.status}, {diff.note or f'+{diff.added} -{diff.removed}'}")
+
+
+def some(items: list[str], limit: int = _ITEMS_SHOWN) -> list[str]:
+    return items if len(items) <= limit + 1 else [*items[:limit], f"and {len(items) - limit:,} more"]
+
+
+def flat(text: str) -> str:
+    return " ".join(printable(text).splitlines()).rstrip()
+
+
+def safe_lines(text: str) -> list[str]:
+    return printable(text).strip("\n").splitlines()
+
+
+def quoted(text: str) -> list[str]:
+    return [f"| {line}".rstrip() for line in safe_lines(text.rstrip())]
+
+
+def _titled(title: str, text: str) -> list[str]:
+    return [f"{title}:", *inset(quoted(text))] if text.strip() else []
+
+
+def inset(lines: list[str], width: int = 2) -> list[str]:
+    return [" " * width + line for line in lines]

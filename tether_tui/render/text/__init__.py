@@ -1,0 +1,1 @@
+"""Styled lines, and what draws any text: wrapping, syntax, Markdown, diffs and scrolling."""
