@@ -71,7 +71,7 @@ def _saved(id: str | None, name: str) -> bytes:
 
 def _from_log(diffs: list["FileDiff"]) -> bytes:
     from tether_tui.core.text import one_line
-    from tether_tui.sessions.patches import patch_from_hunks
+    from tether_tui.workspace.diff import patch_from_hunks
 
     for diff in diffs:
         if diff.note or not diff.hunks:

@@ -1,9 +1,9 @@
-"""Patches as the log holds them, to and from the text that git reads and writes."""
+"""Reading a git patch, such as another agent's log holds."""
 
 import re
-from collections.abc import Iterable
 
 from tether_tui.core.files import FileDiff
+from tether_tui.workspace.diff import patch_from_hunks as patch_from_hunks
 
 _FILE_START = re.compile(r"^diff --git ", re.MULTILINE)
 _HUNK_START = re.compile(r"^@@ ", re.MULTILINE)
@@ -51,27 +51,3 @@ def _note(header: str) -> str:
         "\nnew mode": "mode",
     }
     return next((note for mark, note in notes.items() if mark in header), "")
-
-
-def patch_from_hunks(diffs: Iterable[FileDiff]) -> bytes:
-    """A git patch of the changes that have hunks. A binary file or a change of mode has none."""
-    return "".join(_format_file(diff) for diff in diffs if diff.hunks).encode("utf-8", "surrogateescape")
-
-
-def _format_file(diff: FileDiff) -> str:
-    old, new = _quote(f"a/{diff.path}"), _quote(f"b/{diff.path}")
-    lines = [f"diff --git {old} {new}"]
-    if diff.status == "added":
-        lines.append("new file mode 100644")
-        old = "/dev/null"
-    elif diff.status == "deleted":
-        lines.append("deleted file mode 100644")
-        new = "/dev/null"
-    return "\n".join([*lines, f"--- {old}", f"+++ {new}", diff.hunks.removesuffix("\n"), ""])
-
-
-def _quote(path: str) -> str:
-    if re.fullmatch(r"[!#-\[\]-~]+", path):
-        return path
-    data = path.encode("utf-8", "surrogateescape")
-    return '"' + re.sub(rb"[^ !#-\[\]-~]", lambda byte: b"\\%03o" % byte[0][0], data).decode() + '"'

@@ -8,7 +8,7 @@ from tether_tui.core.text import clip, estimate_tokens, plural
 from tether_tui.tools.base import PATH_ALIASES, BadCall, Tool, ToolResult, schema
 from tether_tui.tools.paths import no_such_file, resolve
 from tether_tui.tools.work_area import WorkArea
-from tether_tui.workspace.edit import decode
+from tether_tui.workspace.source import decode, is_binary
 
 LINE_LIMIT = 500
 
@@ -21,7 +21,7 @@ async def _read(area: WorkArea, arguments: Json) -> ToolResult:
     file = area.workspace.read(path)
     if file is None:
         raise BadCall(no_such_file(area, path))
-    if b"\0" in file.data[:8192] and not file.data.startswith((b"\xff\xfe", b"\xfe\xff")):
+    if is_binary(file.data):
         return ToolResult(f"{path} is a binary file of {len(file.data):,} bytes.", "binary")
     lines = decode(file.data).removesuffix("\n").split("\n") if file.data else []
     return _page(lines, arguments, area.result_tokens, "line")

@@ -9,22 +9,22 @@ import msgspec
 
 from tether_tui.core.errors import TetherError
 from tether_tui.core.files import Changes, File
+from tether_tui.core.text import name_some
 from tether_tui.workspace import transaction
 from tether_tui.workspace.lines import merge
 from tether_tui.workspace.listing import list_project
 from tether_tui.workspace.nofollow import parents, read_file, status_of
+from tether_tui.workspace.source import is_binary
 from tether_tui.workspace.transaction import Swap
 from tether_tui.workspace.workspace import Workspace
 
 _RECEIPT = "applied"
-_NAMED = 5
 
 
 class Conflict(TetherError):
     def __init__(self, paths: Iterable[str], remedy: str = "Your files were left as they are.") -> None:
         self.paths = tuple(sorted(paths))
-        more = f" and {len(self.paths) - _NAMED} more" if len(self.paths) > _NAMED else ""
-        super().__init__(f"Your edits to {', '.join(self.paths[:_NAMED])}{more} overlap the patch.", remedy)
+        super().__init__(f"Your edits to {name_some(self.paths, 5)} overlap the patch.", remedy)
 
 
 @dataclass
@@ -192,7 +192,9 @@ def _merged(versions: Mapping[str, tuple[File | None, File | None, File | None]]
 
 
 def _merged_text(base: File, ours: File, theirs: File) -> File | None:
-    if any(file.kind == "symlink" or b"\0" in file.data for file in (base, ours, theirs)):
+    if any(
+        file.kind == "symlink" or is_binary(file.data, allow_utf16=False) for file in (base, ours, theirs)
+    ):
         return None
     data = merge(base.data, ours.data, theirs.data)
     return None if data is None else File(data, theirs.kind if ours.kind == base.kind else ours.kind)

@@ -4,19 +4,19 @@ import base64
 import hashlib
 import os
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Literal
 
 from tether_tui.core.files import Changes, File, FileDiff
 from tether_tui.workspace.lines import Edit, edits
-from tether_tui.workspace.source import DecodedFile, split_lines, with_newlines
+from tether_tui.workspace.source import decode, is_binary, split_lines
 
 if TYPE_CHECKING:
     from tether_tui.workspace.workspace import Workspace
 
 _CONTEXT = 3
 _MAX_SHOWN = 256 * 1024
-_MODES = {"file": "100644", "executable": "100755", "symlink": "120000"}
+GIT_MODES = {"file": "100644", "executable": "100755", "symlink": "120000"}
 _BINARY_LINE = 52
 
 
@@ -25,11 +25,11 @@ def diff_file(path: str, before: File | None, after: File | None) -> FileDiff:
         return FileDiff(path, "unchanged")
     status: Literal["added", "modified", "deleted"]
     status = "added" if before is None else "deleted" if after is None else "modified"
-    old, new = (DecodedFile.of(file.data if file else b"") for file in (before, after))
+    old, new = (file.data if file else b"" for file in (before, after))
     notes = [_kind_note(before, after)]
-    if old.is_binary or new.is_binary:
+    if is_binary(old) or is_binary(new):
         return FileDiff(path, status, note=", ".join(filter(None, ["binary", *notes])))
-    old_lines, new_lines = split_lines(with_newlines(old.text)), split_lines(with_newlines(new.text))
+    old_lines, new_lines = split_lines(decode(old)), split_lines(decode(new))
     found = edits(old_lines, new_lines)
     hunks = "".join(_hunks(old_lines, new_lines, found))
     if not found and before and after and before.data != after.data:
@@ -94,30 +94,53 @@ def patch_bytes(workspace: "Workspace", changes: Changes) -> bytes:
             parts += [*_file_patch(path, before, None), *_file_patch(path, None, after)]
         elif before != after:
             parts += _file_patch(path, before, after)
-    # Latin-1 stands for the bytes themselves here.
+    # The parts hold one character for each byte, which is what Latin-1 encodes.
     return "".join(parts).encode("latin-1")
 
 
+def patch_from_hunks(diffs: Iterable[FileDiff]) -> bytes:
+    """A git patch from what a log holds. It lacks binary files and changes of mode, which have no hunks."""
+    parts: list[bytes] = []
+    for diff in (diff for diff in diffs if diff.hunks):
+        before, after = (None if diff.status == absent else File(b"") for absent in ("added", "deleted"))
+        header = _header(diff.path, before, after) + _names(diff.path, before, after)
+        parts += [
+            header.encode("latin-1"),
+            (diff.hunks.removesuffix("\n") + "\n").encode(errors="surrogateescape"),
+        ]
+    return b"".join(parts)
+
+
 def _file_patch(path: str, before: File | None, after: File | None) -> Iterator[str]:
-    old_name, new_name = _quoted(f"a/{path}"), _quoted(f"b/{path}")
-    yield f"diff --git {old_name} {new_name}\n"
-    if before and after and before.kind != after.kind:
-        yield f"old mode {_MODES[before.kind]}\nnew mode {_MODES[after.kind]}\n"
-    elif after and not before:
-        yield f"new file mode {_MODES[after.kind]}\n"
-    elif before and not after:
-        yield f"deleted file mode {_MODES[before.kind]}\n"
+    yield _header(path, before, after)
     old, new = (file.data if file else b"" for file in (before, after))
     if old == new:
         return
-    if b"\0" in old or b"\0" in new:
+    if is_binary(old, allow_utf16=False) or is_binary(new, allow_utf16=False):
         yield f"index {_blob_id(before)}..{_blob_id(after)}\nGIT binary patch\n"
         yield from (*_literal(new), *_literal(old))
         return
-    tab = "\t" if " " in path else ""
-    yield f"--- {old_name + tab if before else '/dev/null'}\n+++ {new_name + tab if after else '/dev/null'}\n"
+    yield _names(path, before, after)
     old_lines, new_lines = _git_lines(old), _git_lines(new)
     yield from _hunks(old_lines, new_lines, edits(old_lines, new_lines))
+
+
+def _header(path: str, before: File | None, after: File | None) -> str:
+    header = f"diff --git {_quoted(f'a/{path}')} {_quoted(f'b/{path}')}\n"
+    if before and after and before.kind != after.kind:
+        header += f"old mode {GIT_MODES[before.kind]}\nnew mode {GIT_MODES[after.kind]}\n"
+    elif after and not before:
+        header += f"new file mode {GIT_MODES[after.kind]}\n"
+    elif before and not after:
+        header += f"deleted file mode {GIT_MODES[before.kind]}\n"
+    return header
+
+
+def _names(path: str, before: File | None, after: File | None) -> str:
+    tab = "\t" if " " in path else ""
+    old = _quoted(f"a/{path}") + tab if before else "/dev/null"
+    new = _quoted(f"b/{path}") + tab if after else "/dev/null"
+    return f"--- {old}\n+++ {new}\n"
 
 
 def _git_lines(data: bytes) -> list[str]:

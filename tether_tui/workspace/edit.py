@@ -7,7 +7,8 @@ from collections.abc import Iterable, Sequence
 from tether_tui.core.files import File
 from tether_tui.workspace import limits, matching
 from tether_tui.workspace.lines import edits
-from tether_tui.workspace.source import DecodedFile, line_end, split_lines, with_newlines
+from tether_tui.workspace.source import DecodedFile, is_binary, line_end, split_lines, with_newlines
+from tether_tui.workspace.source import decode as decode
 
 _COMMENT = re.compile(r"\s*(?:#|//|/\*|<!--|--|\.\.\.|…|\[|\()")
 _ELLIPSIS = re.compile(r"\.\.\.|…")
@@ -29,11 +30,6 @@ _SHOWN_PLACES = 4
 
 class EditError(Exception):
     """Why nothing was changed, worded for the model."""
-
-
-def decode(data: bytes) -> str:
-    """The text, whatever its encoding, with `\\n` line ends."""
-    return with_newlines(DecodedFile.of(data).text)
 
 
 def edited(path: str, before: File | None, new: str, old: str | None) -> File:
@@ -68,10 +64,9 @@ def _editable(path: str, before: File | None, new: str) -> DecodedFile:
     data = before.data if before else b""
     if max(len(data), len(new)) > limits.MAX_EDIT_BYTES:
         raise EditError(f"{path} is too large to edit: the limit is {limits.MAX_EDIT_BYTES // limits.MB} MB.")
-    source = DecodedFile.of(data)
-    if source.is_binary or "\0" in new or (before and before.kind == "symlink"):
+    if is_binary(data) or "\0" in new or (before and before.kind == "symlink"):
         raise EditError(f"Only text can be edited, and {path} or the new content is not text.")
-    return source
+    return DecodedFile.of(data)
 
 
 def _whole(path: str, lines: Sequence[str], new: str) -> str:

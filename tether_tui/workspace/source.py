@@ -1,16 +1,18 @@
-"""A file's bytes as text, in a way that can be turned back into exactly those bytes."""
+"""The one decoder for users' source files. Its text can be turned back into exactly the same bytes."""
 
 import codecs
 import re
-from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+
+from tether_tui.core.files import File
 
 _BOMS = ((codecs.BOM_UTF8, "utf-8"), (codecs.BOM_UTF16_LE, "utf-16-le"), (codecs.BOM_UTF16_BE, "utf-16-be"))
 _COOKIE = re.compile(rb"^[ \t\f]*#.*?coding[:=][ \t]*([-\w.]+)")
 # `str.splitlines` also breaks at form feeds and the like, which Python and editors do not count.
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
-# These turn text into other text, some of them in quadratic time.
-_NOT_CHARSETS = ("punycode", "idna", "unicode-escape", "raw-unicode-escape", "utf-7")
+# A coding comment cannot name these. Some are not character sets, and take quadratic time.
+_UNUSABLE = ("punycode", "idna", "unicode-escape", "raw-unicode-escape", "utf-7", "utf-16", "utf-32")
 
 
 @dataclass(frozen=True)
@@ -22,35 +24,38 @@ class DecodedFile:
 
     @classmethod
     def of(cls, data: bytes) -> "DecodedFile":
-        for bom, encoding in _candidates(data):
-            try:
-                source = cls(data[len(bom) :].decode(encoding), encoding, bom)
-                if source.encode(source.text) == data:
-                    return source
-            except (ValueError, LookupError):
-                continue
+        """Tries the byte order mark, a coding comment, UTF-8, and last Latin-1, which fits any bytes."""
+        marked = [(bom, encoding) for bom, encoding in _BOMS if data.startswith(bom)]
+        declared = [
+            (b"", m[1].decode()) for line in data[:400].splitlines()[:2] if (m := _COOKIE.match(line))
+        ]
+        for bom, name in (*marked, *declared, (b"", "utf-8")):
+            with suppress(ValueError, LookupError):
+                encoding = codecs.lookup(name).name
+                if bom or not encoding.startswith(_UNUSABLE):
+                    source = cls(data[len(bom) :].decode(encoding), encoding, bom)
+                    if source.encode(source.text) == data:
+                        return source
         bom = codecs.BOM_UTF8 if data.startswith(codecs.BOM_UTF8) else b""
         return cls(data[len(bom) :].decode("latin-1"), "latin-1", bom)
 
     def encode(self, text: str) -> bytes:
         return self.bom + text.encode(self.encoding)
 
-    @property
-    def is_binary(self) -> bool:
-        return "\0" in self.text
+
+def is_binary(data: bytes, *, allow_utf16: bool = True) -> bool:
+    """Whether it holds a NUL character. Code that works on lines of bytes cannot allow UTF-16."""
+    return b"\0" in data and not (allow_utf16 and "\0" not in DecodedFile.of(data).text)
 
 
-def _candidates(data: bytes) -> Iterator[tuple[bytes, str]]:
-    yield from ((bom, encoding) for bom, encoding in _BOMS if data.startswith(bom))
-    for line in data[:400].splitlines()[:2]:
-        if cookie := _COOKIE.match(line):
-            try:
-                name = codecs.lookup(cookie[1].decode()).name
-            except LookupError:
-                continue
-            if name not in _NOT_CHARSETS and not name.startswith(("utf-16", "utf-32")):
-                yield b"", name
-    yield b"", "utf-8"
+def decode(data: bytes) -> str:
+    """The text, whatever its encoding, with `\\n` line ends."""
+    return with_newlines(DecodedFile.of(data).text)
+
+
+def text_of(file: File | None) -> str:
+    """Empty for anything that is not a text file."""
+    return "" if file is None or file.kind == "symlink" or is_binary(file.data) else decode(file.data)
 
 
 def split_lines(text: str) -> list[str]:
