@@ -1,1 +1,1 @@
-"""What Tether knows of programming languages."""
+"""What Tether knows about programming languages. To add one, write a module and list it in `table.py`."""
