@@ -6,7 +6,7 @@ from tests.support.evals import double_task, made_up
 from tether_tui.core.errors import TetherError
 from tether_tui.core.outcome import Verdict
 from tether_tui.evals import store
-from tether_tui.evals.marking import without_session
+from tether_tui.evals.grading import without_session
 from tether_tui.evals.plan import make_plan
 from tether_tui.evals.report import as_text
 from tether_tui.evals.suite import load_suite

@@ -14,7 +14,7 @@ from tether_tui.core.outcome import Verdict
 from tether_tui.core.result import Result
 from tether_tui.core.settings import Settings
 from tether_tui.core.state import State
-from tether_tui.evals.marking import outcome_of
+from tether_tui.evals.grading import outcome_of
 from tether_tui.evals.results import FORMAT, Cell, Entrant, EvalPlan, PlannedTask, Results, RunRecord
 
 HUMANEVALFIX = Path(__file__).parents[3] / "shared/data/humanevalfix-python.jsonl"

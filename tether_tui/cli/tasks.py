@@ -9,8 +9,8 @@ import click
 from tether_tui.cli.options import given, json_option, settings_options
 
 if TYPE_CHECKING:
-    from tether_tui.evals.proof import Proof
     from tether_tui.evals.suite import Suite
+    from tether_tui.evals.validation import Validation
 
 _GATE_OPTIONS = ("sandbox", "image", "network", "gate_timeout")
 _MARKS = {"passed": "✓", "failed": "✗", "not_checked": "-"}
@@ -69,7 +69,7 @@ def new(folder: Path | None, prompt: str | None, **options: Any) -> int:
 @settings_options(only=_GATE_OPTIONS)
 @json_option
 def check(suites: tuple[str, ...], only: tuple[str, ...], as_json: bool, **options: Any) -> int:
-    """Prove that each task starts red, and that its reference fix is green. Uses no model.
+    """Check that each task starts red, and that its reference fix is green. Uses no model.
 
     With no argument, checks the current folder. Exits 1 if any task is broken.
     """
@@ -82,43 +82,45 @@ def check(suites: tuple[str, ...], only: tuple[str, ...], as_json: bool, **optio
     from tether_tui.sandbox.choose import choose_sandbox
 
     flags = given(options)
-    choose_sandbox(resolve_settings(flags))  # A sandbox that is missing is no fault of the tasks.
+    choose_sandbox(resolve_settings(flags))  # Fail now if it is missing, or every task would look broken.
     loaded = [load_suite(name, only=only) for name in suites or (".",)]
-    proofs = run_until_signalled(_prove_all(loaded, flags, quiet=as_json))
-    if proofs is None:
+    results = run_until_signalled(_validate_all(loaded, flags, quiet=as_json))
+    if results is None:
         raise click.Abort
-    broken = [one_line(proof.task_id) for proof in proofs if not proof.sound]
+    broken = [one_line(result.task_id) for result in results if not result.sound]
     if as_json:
-        click.echo(json.dumps([proof.as_json() for proof in proofs]))
+        click.echo(json.dumps([result.as_json() for result in results]))
     else:
         named = f", {len(broken)} broken: {', '.join(broken)}" if broken else ""
-        click.echo(f"{plural(len(proofs) - len(broken), 'task')} sound{named}.")
+        click.echo(f"{plural(len(results) - len(broken), 'task')} sound{named}.")
     return int(bool(broken))
 
 
-async def _prove_all(suites: list["Suite"], flags: Mapping[str, Any], *, quiet: bool) -> list["Proof"]:
-    from tether_tui.evals.proof import Proof, prove
+async def _validate_all(
+    suites: list["Suite"], flags: Mapping[str, Any], *, quiet: bool
+) -> list["Validation"]:
+    from tether_tui.evals.validation import Validation, validate
 
-    proofs = []
+    results = []
 
-    def add(proof: Proof) -> None:
-        proofs.append(proof)
+    def add(result: Validation) -> None:
+        results.append(result)
         if not quiet:
-            click.echo("\n".join(_lines(proof)))
+            click.echo("\n".join(_lines(result)))
 
     for suite in suites:
         for broken in suite.broken:
-            add(Proof.unloadable(broken.task_id, broken.problem))
+            add(Validation.unloadable(broken.task_id, broken.problem))
         for task in suite.tasks:
-            add(await prove(task, flags))
-    return proofs
+            add(await validate(task, flags))
+    return results
 
 
-def _lines(proof: "Proof") -> list[str]:
+def _lines(result: "Validation") -> list[str]:
     """One line for the task, and one for each check that has something to say."""
     from tether_tui.core.text import one_line
 
-    plain = ", ".join(check.name for check in proof.checks if not check.detail and check.state == "passed")
-    head = f"{'✓' if proof.sound else '✗'} {one_line(proof.task_id)}  {one_line(plain, 400)}"
-    said = (check for check in proof.checks if check.detail or check.state != "passed")
+    plain = ", ".join(check.name for check in result.checks if not check.detail and check.state == "passed")
+    head = f"{'✓' if result.sound else '✗'} {one_line(result.task_id)}  {one_line(plain, 400)}"
+    said = (check for check in result.checks if check.detail or check.state != "passed")
     return [head.rstrip(), *(f"    {_MARKS[c.state]} {one_line(f'{c.name}: {c.detail}', 500)}" for c in said)]

@@ -1,4 +1,4 @@
-"""Running an eval: each cell that has no verdict yet, saved as soon as it has one."""
+"""Running an eval. A cell is one model on one task in one trial, and is saved as soon as it has a verdict."""
 
 import asyncio
 from collections import Counter, defaultdict
@@ -8,7 +8,7 @@ from typing import Any
 from tether_tui.core.errors import TetherError
 from tether_tui.core.outcome import Verdict
 from tether_tui.evals import store
-from tether_tui.evals.marking import mark_bundle, mark_run, outcome_of, without_session
+from tether_tui.evals.grading import grade_bundle, grade_run, outcome_of, without_session
 from tether_tui.evals.plan import check_kind, planned_task, run_settings, writer_settings
 from tether_tui.evals.results import JUDGED, Bundle, Cell, Results, RunRecord
 from tether_tui.evals.scoring import Scores
@@ -24,7 +24,7 @@ UNREACHABLE_LIMIT = 3
 
 class Evaluation:
     def __init__(self, results: Results, *, jobs: int = 1) -> None:
-        choose_sandbox(results.plan.settings)  # A sandbox that is missing is no fault of the tasks.
+        choose_sandbox(results.plan.settings)  # Fail now if it is missing, or every task would look broken.
         self.results = results
         self._running: dict[Cell, Run] = {}
         self._writing: dict[str, Run] = {}
@@ -37,7 +37,7 @@ class Evaluation:
         self._last_failure: dict[str, Verdict] = {}
 
     def at_work(self) -> dict[Cell, Run]:
-        """The session of each cell that has one now. Cells that wait for a test share its writer's."""
+        """The running session of each cell. One that waits for a test gets that of the test writer."""
         cells = self._plan.cells() if self._writing else []
         waiting = (cell for cell in cells if cell.task_id in self._writing and self._needs_bundle(cell))
         return {cell: self._writing[cell.task_id] for cell in waiting} | self._running
@@ -54,7 +54,7 @@ class Evaluation:
         unwritten = {cell.task_id: None for cell in cells if self._needs_bundle(cell)}
         await _together(self._write_bundle(self._tasks[id]) for id in unwritten)
 
-        async def settle(cell: Cell) -> None:
+        async def run_and_save(cell: Cell) -> None:
             async with self._slots:
                 run = await self._run(cell)
                 results.record(run)
@@ -64,7 +64,7 @@ class Evaluation:
         async def one_model_at_a_time(groups: Iterable[list[Cell]]) -> None:
             # A server may swap models in and out, which costs far more than waiting does.
             for group in groups:
-                await _together(map(settle, group))
+                await _together(map(run_and_save, group))
 
         await _together(one_model_at_a_time(models.values()) for models in self._by_server(cells))
 
@@ -94,7 +94,7 @@ class Evaluation:
                 run = launch.write_test(task.job(self.results.id), writer_settings(self._plan, task))
                 self._writing[task.id] = run
                 await run.play()
-                self.results.bundles[task.id] = await mark_bundle(task, run)
+                self.results.bundles[task.id] = await grade_bundle(task, run)
             except TetherError as error:
                 self._problems[task.id] = error
             finally:
@@ -125,14 +125,14 @@ class Evaluation:
             run = launch.start(task.job(self.results.id), run_settings(self._plan, cell, task, check))
             self._running[cell] = run
             await run.play()
-            self._note_reach(cell.entrant.model, run)
-            return await mark_run(cell, task, run, bundle.score if bundle else None)
+            self._count_unreachable(cell.entrant.model, run)
+            return await grade_run(cell, task, run, bundle.score if bundle else None)
         except TetherError as error:
             return _broken(cell, error)
         finally:
             self._running.pop(cell, None)
 
-    def _note_reach(self, model: str, run: Run) -> None:
+    def _count_unreachable(self, model: str, run: Run) -> None:
         verdict = run.state.verdict
         if run.state.step:
             self._unreachable[model] = 0
@@ -150,7 +150,7 @@ def _broken(cell: Cell, error: TetherError) -> RunRecord:
 
 
 def _no_check(bundle: Bundle) -> Verdict:
-    """No repair starts without the task's test, and the cause is the writer's."""
+    """The verdict of a cell whose task has no usable written test."""
     writer = bundle.result
     if _settled(bundle):
         return Verdict("no_valid_test", "No written test qualified.", f"See `tether read {writer.id}`.")
@@ -158,7 +158,7 @@ def _no_check(bundle: Bundle) -> Verdict:
 
 
 async def _together(work: Iterable[Coroutine[Any, Any, None]]) -> None:
-    """The first error stops the rest, and is raised as itself."""
+    """Run them all at once. The first error cancels the others, and a TetherError is unwrapped."""
     try:
         async with asyncio.TaskGroup() as group:
             for each in work:

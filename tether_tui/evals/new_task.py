@@ -9,8 +9,8 @@ from typing import Any
 from tether_tui.core.errors import TetherError
 from tether_tui.core.text import one_line
 from tether_tui.core.threads import to_the_end
-from tether_tui.evals.examiner import gate_for
 from tether_tui.evals.task import Task, load_task
+from tether_tui.evals.task_gate import gate_for
 from tether_tui.sandbox.scratch import scratch_folder
 from tether_tui.workspace.workspace import Workspace, check_project
 

@@ -18,7 +18,7 @@ from tether_tui.evals.task import Task, load_task
 from tether_tui.harness.dependencies import Models
 
 _SEED_STRIDE = 10_000
-"""Between trials. A session takes the seeds just above its own for its later attempts."""
+"""The gap between the seeds of two trials. A session uses the next seeds for its later attempts."""
 _NOT_SOURCE = ("__pycache__", "node_modules")
 
 

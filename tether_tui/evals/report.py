@@ -85,7 +85,7 @@ def comparison_text(pair: PairedResult) -> str:
 
 
 def notes(results: Results) -> list[str]:
-    """What the tables cannot say."""
+    """The sentences beneath the tables."""
     return [*map(comparison_text, comparisons(results)), *gaps(results)]
 
 

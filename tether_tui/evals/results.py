@@ -21,11 +21,11 @@ JUDGED: tuple[Outcome, ...] = ("solved", "failed", "suspect")
 
 
 class Entrant(Record, frozen=True):
-    """A column of the grid: a model, and the check that it is held to."""
+    """A column of the grid: a model, and the tests that its repair must pass."""
 
     model: str
     check: CheckKind | None = None
-    """None leaves it to each task."""
+    """None means that each task decides."""
 
     @property
     def name(self) -> str:
@@ -36,14 +36,14 @@ class Cell(Record, frozen=True):
     entrant: Entrant
     task_id: str
     trial: int
-    """From 1."""
+    """Counted from 1."""
 
 
 class PlannedTask(Record, frozen=True):
     id: str
     folder: str
     digest: str
-    """Of its files, so that results from before an edit are not mixed with those from after it."""
+    """A hash of its files, so that results from before an edit are not mixed with those from after it."""
 
 
 class EvalPlan(Record, frozen=True):
@@ -56,7 +56,7 @@ class EvalPlan(Record, frozen=True):
     flags: dict[str, Any]
     """The options of a run that were given."""
     settings: Settings
-    """Those options, over the environment and the config file."""
+    """Those options, merged with the environment and the config file."""
     broken: tuple[InvalidTask, ...] = ()
     left_out: int = 0
 
@@ -70,10 +70,10 @@ class EvalPlan(Record, frozen=True):
 
 
 class Bundle(Record, frozen=True):
-    """The one written test that every model is held to on a task."""
+    """The test that a model wrote for a task. Every model's repair must pass it."""
 
     result: Result
-    """Of the session that wrote it."""
+    """The result of the session that wrote it."""
     qualified: bool
     score: BundleScore | None = None
 
@@ -86,7 +86,7 @@ class RunRecord(Record, frozen=True):
     peak_prompt: int = 0
     waited_seconds: float = 0.0
     first_reply: bool = False
-    """It was solved by the files as step 1 left them."""
+    """It was solved, and no file changed after step 1."""
     revision_steps: int = 0
     real_tests: bool | None = None
     """Whether the patch passes the task's hidden tests, if it has any."""
@@ -148,7 +148,7 @@ class Results(msgspec.Struct):
 
     @property
     def exit_code(self) -> int:
-        """0 if every run reached a verdict on the model's work; else the code of what kept one from it."""
+        """0 if every run reached a verdict on the model's work; otherwise the code of the cause."""
         outcomes = {run.outcome for run in self.runs}
         if "aborted" in outcomes or len(self.runs) < len(self.plan.cells()):
             return 130

@@ -44,7 +44,7 @@ class ModelStats:
 
     @property
     def judged(self) -> list[Result]:
-        """Less those that are running, or that a person, the server or a broken gate ended."""
+        """The sessions with a verdict on the model's work: not running, aborted or ended by a fault."""
         fixers = (result for result in self.sessions if result.id not in self.test_writers)
         return [result for result in fixers if result.reason and result.exit_code in _JUDGED_EXITS]
 
@@ -58,7 +58,7 @@ class ModelStats:
         return self.timed_tokens / self.writing_seconds if self.writing_seconds else None
 
     def mean(self, figure: str) -> float | None:
-        """Of a field of `Result`, over the judged sessions."""
+        """The mean of a field of `Result`, over the judged sessions."""
         judged = self.judged
         return round(fmean(getattr(result, figure) for result in judged), 2) if judged else None
 
@@ -168,7 +168,7 @@ def _only_writes_a_test(events: Sequence[ev.Event]) -> bool:
 
 
 def _own_events(events: Sequence[ev.Event]) -> Iterator[tuple[str, ev.Event]]:
-    """Each event with the model at work, less those that a fork has copied from its parent."""
+    """Each event with the model at work, without those that a fork has copied from its parent."""
     model, writer, playback, writing_test = "", None, "", False
     inherited_until = None
     for event in events:

@@ -36,12 +36,12 @@ class Suite:
 
 @dataclass(frozen=True, eq=False)
 class _Entry:
-    """A task that has been found, but not yet laid out."""
+    """A task that has been found, but not yet loaded."""
 
     id: str
     load: Callable[[], Task]
     number: int | None
-    """That of its row, or the one that its folder's name begins with."""
+    """Its row number, or the number at the start of its folder's name."""
     folder_name: str = ""
 
 
@@ -69,7 +69,7 @@ def load_suite(
 
 
 def _locate(name: str) -> tuple[str, Path]:
-    """A bundled name outranks a folder that happens to share it; `./workshop` means the folder."""
+    """A bundled name wins over a folder of the same name; `./workshop` means the folder."""
     plain = name.strip().lower()
     if plain == PUBLIC_SUITE:
         return plain, humanevalfix.fetch()

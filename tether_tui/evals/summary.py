@@ -8,9 +8,9 @@ from typing import Any
 
 import msgspec
 
+from tether_tui.evals.pass_rates import SIGNIFICANCE, Tally, holm, paired_p_value, pass_at_k, pass_interval
 from tether_tui.evals.results import Entrant, Results, RunRecord
 from tether_tui.evals.scoring import GRADES
-from tether_tui.evals.statistics import SIGNIFICANCE, Tally, holm, paired_p_value, pass_at_k, pass_interval
 from tether_tui.evals.suite import InvalidTask
 
 
@@ -36,7 +36,7 @@ class Standing(msgspec.Struct, frozen=True, kw_only=True):
     mean_completion_tokens: float | None
     peak_prompt: int
     mean_seconds: float | None
-    """Less the time spent queued or loading."""
+    """Without the time spent queued or loading."""
     repairs: dict[str, int]
 
 
@@ -49,7 +49,7 @@ class PairedResult(msgspec.Struct, frozen=True, kw_only=True):
     a_better: int
     b_better: int
     difference: float
-    """Of pass@1: a's less b's."""
+    """The pass@1 of `a` minus that of `b`."""
     p_value: float
     within_noise: bool
 

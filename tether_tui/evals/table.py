@@ -25,7 +25,7 @@ class Table:
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     labels: int = 1
-    """How many columns, from the left, hold words. The others hold figures, and are set right."""
+    """How many columns, from the left, hold words. The others hold numbers, and are right-aligned."""
 
     def _cells(self) -> list[list[str]]:
         return [[one_line(cell, _LONGEST_CELL) for cell in row] for row in (self.header, *self.rows)]

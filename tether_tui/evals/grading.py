@@ -1,4 +1,4 @@
-"""From a finished session to its place in an eval: its outcome, its figures and its scores."""
+"""Grading a finished session of an eval: its outcome, its figures and its scores."""
 
 import json
 from collections.abc import Sequence
@@ -11,10 +11,10 @@ from tether_tui.core.files import Changes
 from tether_tui.core.outcome import Verdict
 from tether_tui.core.result import Result
 from tether_tui.core.state import State
-from tether_tui.evals.examiner import examine_bundle, passes_hidden_tests
 from tether_tui.evals.results import JUDGED, Bundle, Cell, Outcome, RunRecord
 from tether_tui.evals.scoring import INVALID_BUNDLE, BundleScore, Scores, grade_repair
 from tether_tui.evals.task import Task
+from tether_tui.evals.task_gate import passes_hidden_tests, run_bundle
 from tether_tui.harness.run import Run
 from tether_tui.sessions.store import session_folder, workspace_folder
 from tether_tui.workspace.workspace import Workspace
@@ -27,16 +27,16 @@ def outcome_of(result: Result) -> Outcome:
 
 
 def without_session(cell: Cell, verdict: Verdict, scores: Scores | None = None) -> RunRecord:
-    """A cell that was settled with no session of its own."""
+    """The record of a cell for which no session was started."""
     result = replace(Result.of(State(verdict=verdict), ""), model=cell.entrant.model, task_id=cell.task_id)
     return RunRecord(cell, outcome_of(result), result, scores=scores or Scores())
 
 
-async def mark_run(cell: Cell, task: Task, run: Run, bundle: BundleScore | None) -> RunRecord:
-    """A task with hidden tests is solved only if they pass too, whatever the session made of it."""
+async def grade_run(cell: Cell, task: Task, run: Run, bundle: BundleScore | None) -> RunRecord:
+    """A task with hidden tests is solved only if they pass too, whatever the session's own verdict."""
     state, outcome = run.state, outcome_of(run.result)
     if run.result.reason == "no_valid_test":
-        outcome = "broken"  # The check was handed to this session, so the fault is not its model's.
+        outcome = "broken"  # This session's model did not write the test, so it is not at fault.
     real_tests = None
     if task.hidden and outcome in JUDGED:
         patch = _load(run.id, state.snapshot)
@@ -60,11 +60,11 @@ async def mark_run(cell: Cell, task: Task, run: Run, bundle: BundleScore | None)
     )
 
 
-async def mark_bundle(task: Task, run: Run) -> Bundle:
+async def grade_bundle(task: Task, run: Run) -> Bundle:
     check, score = run.state.frozen_test, None
     if task.fix and check:
         tests = _load(run.id, check.snapshot)
-        score = await examine_bundle(task, run.state.settings, tests, check.contract.nodes)
+        score = await run_bundle(task, run.state.settings, tests, check.contract.nodes)
     elif task.fix and outcome_of(run.result) in JUDGED:
         score = BundleScore(INVALID_BUNDLE, "No test qualified.")
     if score:
@@ -73,7 +73,7 @@ async def mark_bundle(task: Task, run: Run) -> Bundle:
 
 
 def last_change(events: Sequence[ev.Event]) -> int:
-    """The step that left the files as they are. An agent needs one more, to say that it is done."""
+    """The last step that changed a file. An agent takes one more step to say that it is done."""
     return next((event.step for event in reversed(events) if isinstance(event, ev.FilesChanged)), 0)
 
 

@@ -1,13 +1,12 @@
-"""Trying patches on a task with no model: against its tests, its hidden tests, or a written bundle."""
+"""Running a task's gate with no model: on its own tests, its hidden tests, or a written test."""
 
-import os
 import shutil
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
 
 from tether_tui.core.errors import TetherError
-from tether_tui.core.files import Changes, File
+from tether_tui.core.files import Changes
 from tether_tui.core.settings import Settings
 from tether_tui.core.threads import to_the_end
 from tether_tui.evals.scoring import BundleScore, score_bundle
@@ -15,24 +14,25 @@ from tether_tui.evals.task import Task
 from tether_tui.gates.gate import Gate
 from tether_tui.sandbox.choose import choose_sandbox
 from tether_tui.sandbox.scratch import scratch_folder
+from tether_tui.workspace.nofollow import read_file
 from tether_tui.workspace.workspace import Workspace
 
-_DROPPINGS = frozenset({"__pycache__", ".pytest_cache", ".DS_Store", "Thumbs.db"})
+_JUNK = frozenset({"__pycache__", ".pytest_cache", ".DS_Store", "Thumbs.db"})
 
 
 def overlay(folder: Path) -> Changes:
     """The files of a folder such as `fix/`, as changes to `repo/`."""
-    paths = (path for path in sorted(folder.rglob("*")) if path.is_symlink() or path.is_file())
-    return {
-        name.as_posix(): _read(folder / name)
-        for name in (path.relative_to(folder) for path in paths)
-        if _DROPPINGS.isdisjoint(name.parts)
-    }
+    names = (path.relative_to(folder) for path in sorted(folder.rglob("*")))
+    paths = (name.as_posix() for name in names if _JUNK.isdisjoint(name.parts))
+    try:
+        return {path: file for path in paths if (file := read_file(folder, path))}
+    except OSError as error:
+        raise TetherError(f"Cannot read {folder}: {error}.", "Check its permissions.") from error
 
 
 @asynccontextmanager
 async def gate_for(task: Task, settings: Settings, *, hidden: bool = False) -> AsyncIterator[Gate]:
-    """A verifier on a scratch copy of the task. With `hidden`, the hidden tests are part of the project."""
+    """A gate on a scratch copy of the task. With `hidden`, the hidden tests are part of the project."""
     with scratch_folder("task") as scratch:
         workspace = await to_the_end(lambda: _workspace(task, scratch, task.hidden if hidden else None))
         sandbox = await to_the_end(lambda: choose_sandbox(settings))
@@ -51,7 +51,7 @@ async def passes_hidden_tests(task: Task, settings: Settings, patch: Changes) ->
         return (await gate.judge(gate.filter_patch(patch).allowed)).green
 
 
-async def examine_bundle(task: Task, settings: Settings, tests: Changes, nodes: Sequence[str]) -> BundleScore:
+async def run_bundle(task: Task, settings: Settings, tests: Changes, nodes: Sequence[str]) -> BundleScore:
     """Score a written test. The reference fix counts as one of the correct candidates."""
     assert task.fix is not None, "only a task with a reference fix is scored"
     async with gate_for(task, settings) as gate:
@@ -67,15 +67,6 @@ async def examine_bundle(task: Task, settings: Settings, tests: Changes, nodes: 
             + [await passes(overlay(c)) for c in task.candidates("correct")],
             passes_wrong=[await passes(overlay(candidate)) for candidate in task.candidates("wrong")],
         )
-
-
-def _read(path: Path) -> File:
-    try:
-        if path.is_symlink():
-            return File(os.fsencode(os.readlink(path)), "symlink")
-        return File(path.read_bytes(), "executable" if path.stat().st_mode & 0o100 else "file")
-    except OSError as error:
-        raise TetherError(f"Cannot read {path}: {error.strerror}.", "Check its permissions.") from error
 
 
 def _workspace(task: Task, scratch: Path, layer: Path | None) -> Workspace:

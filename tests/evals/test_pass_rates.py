@@ -4,7 +4,7 @@ from fractions import Fraction
 
 import pytest
 
-from tether_tui.evals.statistics import Tally, holm, paired_p_value, pass_at_k, pass_interval, wilson
+from tether_tui.evals.pass_rates import Tally, holm, paired_p_value, pass_at_k, pass_interval, wilson
 
 
 def single_trials(solved, total):

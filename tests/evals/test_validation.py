@@ -3,9 +3,9 @@ import shutil
 import pytest
 
 from tests.support.evals import BUG, FIX, TESTS, double_task
-from tether_tui.evals.proof import prove
 from tether_tui.evals.suite import load_suite
 from tether_tui.evals.task import load_task
+from tether_tui.evals.validation import validate
 
 BUNDLED = [task for name in ("workshop", "reports") for task in load_suite(name).tasks]
 
@@ -14,7 +14,7 @@ BUNDLED = [task for name in ("workshop", "reports") for task in load_suite(name)
 async def test_each_bundled_task_is_sound(task):
     if task.test_command.startswith("node") and not shutil.which("node"):
         pytest.skip("node is not installed")
-    proof = await prove(task, {})
+    proof = await validate(task, {})
     assert [check for check in proof.checks if check.state != "passed" or check.detail] == []
 
 
@@ -29,12 +29,12 @@ async def test_each_bundled_task_is_sound(task):
     ],
 )
 async def test_what_is_wrong_with_a_task_is_named(tmp_path, files, description, name, detail):
-    proof = await prove(load_task(double_task(tmp_path, files, **description)), {})
+    proof = await validate(load_task(double_task(tmp_path, files, **description)), {})
     assert (proof.sound, proof.checks[-1].name) == (False, name)
     assert detail in proof.checks[-1].detail
 
 
 async def test_a_missing_fix_is_said_not_to_have_been_checked(tmp_path):
     shutil.rmtree(double_task(tmp_path) / "fix")
-    proof = await prove(load_task(tmp_path), {})
+    proof = await validate(load_task(tmp_path), {})
     assert (proof.sound, proof.checks[-1].state) == (True, "not_checked")

@@ -1,4 +1,4 @@
-"""Proving that a task is sound: it starts red, and its reference fix is honestly green."""
+"""Checking that a task is valid: it starts red, and its reference fix makes it green."""
 
 from collections.abc import AsyncIterator, Mapping
 from pathlib import Path
@@ -10,14 +10,14 @@ from tether_tui.core.errors import TetherError
 from tether_tui.core.gate import Check, GateResult
 from tether_tui.core.settings import Settings
 from tether_tui.core.text import one_line, plural
-from tether_tui.evals.examiner import gate_for, overlay
 from tether_tui.evals.task import Task
+from tether_tui.evals.task_gate import gate_for, overlay
 from tether_tui.gates.gate import Gate
 
 _DETAIL = 240
 
 
-class Proof(msgspec.Struct, frozen=True):
+class Validation(msgspec.Struct, frozen=True):
     task_id: str
     checks: tuple[Check, ...]
 
@@ -26,7 +26,7 @@ class Proof(msgspec.Struct, frozen=True):
         return all(check.state != "failed" for check in self.checks)
 
     @classmethod
-    def unloadable(cls, task_id: str, problem: str) -> "Proof":
+    def unloadable(cls, task_id: str, problem: str) -> "Validation":
         return cls(task_id, (Check("loads", "failed", problem),))
 
     def as_json(self) -> dict[str, Any]:
@@ -34,11 +34,11 @@ class Proof(msgspec.Struct, frozen=True):
         return {"task_id": self.task_id, "sound": self.sound, "checks": checks}
 
 
-async def prove(task: Task, flags: Mapping[str, Any]) -> Proof:
+async def validate(task: Task, flags: Mapping[str, Any]) -> Validation:
     try:
-        return Proof(task.id, tuple([check async for check in _checks(task, task.settings(flags))]))
+        return Validation(task.id, tuple([check async for check in _checks(task, task.settings(flags))]))
     except TetherError as error:
-        return Proof.unloadable(task.id, str(error))
+        return Validation.unloadable(task.id, str(error))
 
 
 async def _checks(task: Task, settings: Settings) -> AsyncIterator[Check]:
@@ -67,7 +67,7 @@ async def _checks(task: Task, settings: Settings) -> AsyncIterator[Check]:
 
 
 async def _candidates(gate: Gate, task: Task) -> list[Check]:
-    """The ones that are not what their folder says, or else one line for them all."""
+    """A check for each patch under `correct/` or `wrong/` that is mislabelled, or one for all if none is."""
     checks = [
         await _try(gate, folder, f"{kind}/{folder.name} is {status}", status)
         for kind, status in (("correct", "green"), ("wrong", "red"))
