@@ -100,7 +100,7 @@ def test_bad_input_is_refused_before_a_session_starts(weights, monkeypatch):
         with pytest.raises(TetherError, match=cause):
             connect(f"gguf/{path}")
     monkeypatch.setattr(embedded, "available", lambda: False)
-    with pytest.raises(TetherError, match=r"tether-tui\[local\]"):
+    with pytest.raises(TetherError, match=r"pip install '\.\[local\]'"):
         connect(f"gguf{weights}")
 
 

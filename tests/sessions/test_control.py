@@ -9,7 +9,7 @@ from tether_tui.core.errors import TetherError
 from tether_tui.core.steering import Abort, Nudge, Pause
 from tether_tui.sessions import store
 from tether_tui.sessions.control import receive, send
-from tether_tui.sessions.follow import Attachment
+from tether_tui.sessions.follow import SessionFollower
 from tether_tui.sessions.journal import Journal
 
 
@@ -54,7 +54,7 @@ def test_another_user_cannot_steer(journal, monkeypatch):
 
 
 async def test_a_watcher_sees_every_event_steers_and_returns_when_the_writer_is_gone(journal):
-    watcher, heard = Attachment(journal.id), asyncio.Queue()
+    watcher, heard = SessionFollower(journal.id), asyncio.Queue()
     assert watcher.events == journal.events
     watcher.subscribe(heard.put_nowait)
     playing = asyncio.create_task(watcher.play())
@@ -70,7 +70,7 @@ async def test_a_watcher_sees_every_event_steers_and_returns_when_the_writer_is_
 
 
 async def test_closing_a_watcher_leaves_the_session_running(journal):
-    watcher, heard = Attachment(journal.id), asyncio.Event()
+    watcher, heard = SessionFollower(journal.id), asyncio.Event()
     watcher.subscribe(lambda _: heard.set())
     playing = asyncio.create_task(watcher.play())
     journal.emit(ev.Paused())

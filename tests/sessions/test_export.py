@@ -55,10 +55,10 @@ def test_a_session_that_stopped_anywhere_is_valid():
         assert len(requests) == fold_all(stamped(events[:count])).step
 
 
-def test_a_fold_holds_all_that_the_model_still_has():
-    fold = exported([*opening(), *LS, *LS, ev.HistoryFolded("So far: ls.", 2)])["steps"][-1]
-    assert fold["extra"]["context_management"] == {"type": "compaction", "boundary": "replace"}
-    contents = [result["content"] for result in fold["observation"]["results"]]
+def test_a_compaction_holds_all_that_the_model_still_has():
+    step = exported([*opening(), *LS, *LS, ev.HistoryFolded("So far: ls.", 2)])["steps"][-1]
+    assert step["extra"]["context_management"] == {"type": "compaction", "boundary": "replace"}
+    contents = [result["content"] for result in step["observation"]["results"]]
     assert contents == ["Be brief.", "Fix the tax.\n\nSo far: ls.", "", "ok"]
 
 

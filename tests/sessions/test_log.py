@@ -62,9 +62,7 @@ def test_a_log_must_begin_with_its_session():
     [
         codecs.BOM_UTF8 + LOG,
         LOG.replace(b"\n", b"\r\n"),
-        LOG.decode().encode("utf-16"),
         LOG + b"\n\n",
-        LOG.replace(b"\n", b"\r"),
     ],
 )
 def test_a_log_saved_on_another_system_reads_the_same(tmp_path, saved):

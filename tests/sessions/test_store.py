@@ -18,7 +18,7 @@ def three():
 
 @pytest.mark.parametrize(("name", "id"), [("abd", "abd333"), (" Z ", "zzz999"), ("LAST", "abc222")])
 def test_a_session_is_found_by_a_unique_prefix_or_as_the_last(three, name, id):
-    assert store.find_session(name) == id
+    assert index.find_session(name) == id
 
 
 @pytest.mark.parametrize(
@@ -27,12 +27,12 @@ def test_a_session_is_found_by_a_unique_prefix_or_as_the_last(three, name, id):
 )
 def test_a_name_that_is_not_one_session_is_refused(three, name, message):
     with pytest.raises(TetherError, match=message):
-        store.find_session(name)
+        index.find_session(name)
 
 
 def test_last_with_no_sessions_says_how_to_start_one():
     with pytest.raises(TetherError, match="tether demo"):
-        store.find_session("last")
+        index.find_session("last")
 
 
 def test_sessions_are_listed_newest_first_and_a_deleted_one_is_gone(three, home):

@@ -152,7 +152,7 @@ def test_a_demonstration_is_not_taken_for_swe_agents_task(opened):
     assert (state.job.goal, state.settings.model, state.step) == ("Fix it.", "big", 1)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_trace_saved_on_another_system_reads_the_same(opened, encoding):
     text = json.dumps(ATIF, indent=2, ensure_ascii=False).replace("\n", "\r\n")
     assert opened(text.encode(encoding)) == opened(ATIF)

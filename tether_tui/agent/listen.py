@@ -1,4 +1,4 @@
-"""Listening to one reply: noticing silence, stopping early, and keeping what came before a cut."""
+"""Receives one reply: times out on silence, stops early, and keeps what arrived before an interrupt."""
 
 import asyncio
 import time

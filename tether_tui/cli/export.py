@@ -38,15 +38,15 @@ def _scores(log: Path) -> Any:
     """What an eval wrote beside the log, if one did."""
     import json
 
-    from tether_tui.config.files import read_text
     from tether_tui.core.errors import TetherError
+    from tether_tui.sessions.log import read_bytes
     from tether_tui.sessions.store import LOG_NAME
 
     path = log.with_name("scores.json")
     if log.name != LOG_NAME or not path.exists():
         return None
     try:
-        return json.loads(read_text(path))
+        return json.loads(read_bytes(path))
     except ValueError as error:
         raise TetherError(
             f"{path} is not valid JSON: {error}.", "Delete it to export without scores."

@@ -23,10 +23,11 @@ def command(session: str | None, headless: bool, verbose: bool) -> int:
     """
     from tether_tui.core.state import fold_all
     from tether_tui.render.session.summary import summary
-    from tether_tui.sessions.follow import Attachment
-    from tether_tui.sessions.store import find_session, is_running
+    from tether_tui.sessions.follow import SessionFollower
+    from tether_tui.sessions.index import find_session
+    from tether_tui.sessions.store import is_running
 
-    feed: Feed = Attachment(find_session(session) if session is not None else _newest_running())
+    feed: Feed = SessionFollower(find_session(session) if session is not None else _newest_running())
     if on_terminal() and not headless:
         from tether_tui.ui.launch import show_live
 

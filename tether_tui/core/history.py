@@ -59,7 +59,7 @@ class History:
         return Request(self.messages, sampling, self.tools, self.native)
 
     def compacted(self, digest: str, kept: int) -> list[Message]:
-        """The turns as they would be after a fold. The kept ones must begin with an assistant's."""
+        """The turns as they would be after compacting. The kept ones must begin with an assistant's."""
         return [Message("user", f"{self._prompt}\n\n{digest}"), *self.turns[len(self.turns) - kept :]]
 
     def _add_reply(self, reply: Reply) -> None:

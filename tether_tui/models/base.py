@@ -10,7 +10,7 @@ from tether_tui.core.events import Emit
 
 
 class ModelError(TetherError):
-    """The server's trouble, never the model's work."""
+    """A failure of the server. A bad reply from the model is not one."""
 
 
 class ContextOverflow(ModelError):
@@ -41,5 +41,5 @@ class Model(Protocol):
 
 
 def mint_id() -> str:
-    """A call id. Servers' own are missing or repeated too often to be kept."""
+    """A call id. Servers' ids are not used, because they are often missing or repeated."""
     return "".join(secrets.choice(string.ascii_letters + string.digits) for _ in range(9))

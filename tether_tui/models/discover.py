@@ -27,7 +27,7 @@ async def find_models(
         asked = usual_addresses() if addresses is None else addresses
         found = await asyncio.gather(*(_offered_at(address, None) for address in asked))
     offers = {spec: offer for offered in found for spec, offer in offered.items()}
-    return sorted(offers, key=lambda spec: _merit(offers[spec]), reverse=True)
+    return sorted(offers, key=lambda spec: _rank(offers[spec]), reverse=True)
 
 
 def usual_addresses() -> list[str]:
@@ -52,9 +52,9 @@ async def _offered_at(address: str, api_key: str | None) -> dict[str, Offer]:
                 offers = await server.offers()
         finally:
             await link.close()
-        chatty = [offer for offer in offers if offer.chats and not _NOT_FOR_CHAT.search(offer.name)]
+        usable = [offer for offer in offers if offer.chats and not _NOT_FOR_CHAT.search(offer.name)]
         return {
-            spec: offer for offer in chatty if (spec := _spec(server.provider, offer.name, target.address))
+            spec: offer for offer in usable if (spec := _spec(server.provider, offer.name, target.address))
         }
     return {}
 
@@ -72,7 +72,7 @@ def _spec(provider: str, name: str, address: str) -> str | None:
     return None
 
 
-def _merit(offer: Offer) -> tuple[bool, bool, bool, int]:
+def _rank(offer: Offer) -> tuple[bool, bool, bool, int]:
     """First those that run here; then one made by `setup`, one in use, and the largest."""
     runs_here = memory_for(offer.size or 0) < total_memory() and not offer.name.endswith("cloud")
     return runs_here, bool(re.search(r"[-:]\d+k$", offer.name)), offer.loaded, offer.size or 0

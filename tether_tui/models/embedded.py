@@ -29,7 +29,7 @@ DEFAULT_DOWNLOAD = "hf/unsloth/Qwen3.5-4B-GGUF:Q4_K_M"
 """The family of the default Ollama model, in the size that leaves room on a laptop with 8 GB."""
 DEFAULT_DOWNLOAD_SIZE = "2.7 GB"
 DEFAULT_WINDOW = 16_384
-INSTALL = "pip install 'tether-tui[local]'"
+INSTALL = "run `pip install '.[local]'` in Tether's checkout"
 
 
 def available() -> bool:
@@ -42,7 +42,7 @@ def weights_of(target: Target) -> Path | None:
     if target.provider == "hf":
         return hub.downloaded(target.name, state_folder() / "models")
     path = Path(os.path.expanduser(target.name))
-    # gguf/home/me/model.gguf is an easy slip for gguf//home/me/model.gguf.
+    # gguf/home/me/model.gguf is a common mistake for gguf//home/me/model.gguf.
     if not os.path.exists(path) and os.path.exists("/" / path):
         path = "/" / path
     try:
@@ -61,7 +61,7 @@ class EmbeddedModel:
     def __init__(self, name: str, target: Target, *, context: int | None = None) -> None:
         weights_of(target)  # A wrong path is bad input, and is refused before a session starts.
         if not available():
-            raise TetherError(f"{name} needs the embedded server.", f"Install it with `{INSTALL}`.")
+            raise TetherError(f"{name} needs the embedded server.", f"To install it, {INSTALL}.")
         self.name = name
         self.target = target
         self._window = context or DEFAULT_WINDOW
@@ -114,14 +114,14 @@ class EmbeddedModel:
             start_new_session=True,
         )
         assert process.stdin and process.stdout
-        order = {
+        options = {
             "name": self.target.name,
             "path": str(weights_of(self.target) or ""),
             "cache": str(private_folder("models")),
             "window": self._window,
             "key": key,
         }
-        process.stdin.write(json.dumps(order).encode() + b"\n")
+        process.stdin.write(json.dumps(options).encode() + b"\n")
         async for line in process.stdout:
             answer = parse_json(line)
             if address := text_at(answer, "address"):
@@ -131,12 +131,12 @@ class EmbeddedModel:
             emit(ActivityChanged("loading", text_at(answer, "progress")))
         await process.wait()
         raise ModelError(
-            f"The embedded server could not load {self.target.name}: {_complaint(log)}",
+            f"The embedded server could not load {self.target.name}: {_error_line(log)}",
             "Check that the file is whole and that it fits in memory, or lower --context.",
         )
 
 
-def _complaint(log: IO[bytes]) -> str:
+def _error_line(log: IO[bytes]) -> str:
     log.seek(0)
-    lines = log.read().decode(errors="replace").strip().splitlines() or ["it ended without a word."]
+    lines = log.read().decode(errors="replace").strip().splitlines() or ["it printed nothing."]
     return one_line(next((line for line in lines if "error" in line.lower()), lines[-1]), 240)

@@ -16,7 +16,7 @@ from tether_tui.models import hub
 
 
 def main() -> None:
-    order = json.loads(sys.stdin.readline())
+    options = json.loads(sys.stdin.readline())
     # The libraries print to standard output, so it goes to the log and the answers get a pipe of their own.
     answers = os.fdopen(os.dup(1), "w", buffering=1)
     os.dup2(2, 1)
@@ -27,14 +27,14 @@ def main() -> None:
         answers.write(json.dumps(fields) + "\n")
 
     try:
-        path = order["path"] or hub.download(
-            order["name"], Path(order["cache"]), lambda text: say(progress=text)
+        path = options["path"] or hub.download(
+            options["name"], Path(options["cache"]), lambda text: say(progress=text)
         )
     except TetherError as error:
         say(cause=error.cause, remedy=error.remedy)
         return
     say(progress=Path(path).name)
-    server = _serve(str(path), order["window"], order["key"])
+    server = _serve(str(path), options["window"], options["key"])
     say(address=server.listening_address)
     watcher.join()
 

@@ -1,4 +1,4 @@
-"""What a server's refusal means. Servers disagree on status codes, so the words decide first."""
+"""Classifies a server's error. Servers disagree on status codes, so the message is checked first."""
 
 import re
 import shlex
@@ -38,23 +38,23 @@ _STARTERS = {
 _READ_ITS_LOG = "Look at the server's log, or run `tether doctor`."
 
 
-class Passing(ModelError):
-    """Trouble that the same request may not meet again. `wait` is the pause that the server asked for."""
+class TemporaryError(ModelError):
+    """The same request may succeed later. `wait` is the pause that the server asked for."""
 
     def __init__(self, cause: str, remedy: str = _READ_ITS_LOG, wait: float = 0.0) -> None:
         super().__init__(cause, remedy)
         self.wait = wait
 
 
-class Unreachable(Passing):
+class Unreachable(TemporaryError):
     pass
 
 
-class Broken(Passing):
-    """The connection was lost."""
+class ConnectionLost(TemporaryError):
+    pass
 
 
-class EmptyAnswer(Passing):
+class EmptyAnswer(TemporaryError):
     """A 200 with nothing in it, which is how LM Studio refuses a prompt that is too long."""
 
 
@@ -71,7 +71,7 @@ class NotFound(ModelError):
 
 
 @dataclass(frozen=True)
-class ErrorResponse:
+class HttpResponse:
     status: int
     """0 when the server took the connection and gave no usable response."""
     body: Any = None
@@ -93,7 +93,7 @@ class ErrorResponse:
         return self.status == 503 and "loading" in words and not _LOAD_FAILED.search(words)
 
 
-def refusal(answer: ErrorResponse, target: Target, key: str | None) -> ModelError:
+def refusal(answer: HttpResponse, target: Target, key: str | None) -> ModelError:
     """The error for a response that is not a reply. An error inside a stream has the status 200."""
     message = answer.message
     said = one_line(_without_key(message, key), 300).rstrip(".") or "no reason given"
@@ -118,7 +118,7 @@ def refusal(answer: ErrorResponse, target: Target, key: str | None) -> ModelErro
     if answer.status in (404, 405) or _NO_MODEL.search(words) or "unexpected endpoint" in words:
         return NotFound(cause, "Check the model's name, and the address, which usually ends in /v1.")
     if answer.status in (200, 408, 429) or answer.status >= 500:
-        return Passing(cause, wait=answer.retry_after)
+        return TemporaryError(cause, wait=answer.retry_after)
     return ModelError(cause, _READ_ITS_LOG)
 
 
@@ -132,7 +132,7 @@ def _without_key(message: str, key: str | None) -> str:
     )
 
 
-def _window_named(answer: ErrorResponse, words: str) -> int | None:
+def _window_named(answer: HttpResponse, words: str) -> int | None:
     named = _WINDOW.search(words)
     return count_at(dig(answer.body, "error"), "n_ctx") or (int(named[1]) if named else None)
 
@@ -147,13 +147,13 @@ def unreachable(target: Target) -> Unreachable:
     return Unreachable(cause, "Start the server, or give its address with --base-url.")
 
 
-def incomplete(target: Target, *, empty: bool) -> Passing:
+def incomplete(target: Target, *, empty: bool) -> TemporaryError:
     if empty:
         return EmptyAnswer(
             f"The server at {target.address} sent an empty reply.",
             "Check that the address ends in /v1, and that the model's window holds the prompt.",
         )
-    return Passing(f"The server at {target.address} ended its stream before the reply was complete.")
+    return TemporaryError(f"The server at {target.address} ended its stream before the reply was complete.")
 
 
 def widen_remedy(target: Target) -> str:

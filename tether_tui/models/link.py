@@ -11,7 +11,7 @@ import httpx2
 from tether_tui import __version__
 from tether_tui.core.chat import Json
 from tether_tui.models.base import ModelError
-from tether_tui.models.faults import Broken, ErrorResponse, refusal, unreachable
+from tether_tui.models.faults import ConnectionLost, HttpResponse, refusal, unreachable
 from tether_tui.models.payload import parse_json
 from tether_tui.models.spec import Target, is_local
 
@@ -22,7 +22,7 @@ CONNECT_SECONDS = 4.0
 PROBE_SECONDS = 5.0
 _MAX_ANSWER_BYTES = 16 * 2**20
 # Reading a long prompt on a CPU takes minutes. Whoever asks for the reply decides when silence is too long.
-_PATIENT = httpx2.Timeout(None, connect=CONNECT_SECONDS)
+_TIMEOUT = httpx2.Timeout(None, connect=CONNECT_SECONDS)
 
 
 class Link:
@@ -37,7 +37,7 @@ class Link:
 
     async def ask(
         self, url: str, body: Json | None = None, *, seconds: float = PROBE_SECONDS
-    ) -> ErrorResponse:
+    ) -> HttpResponse:
         """GET, or POST if there is a body. Raises only if nothing listens."""
         method = "GET" if body is None else "POST"
         try:
@@ -49,7 +49,7 @@ class Link:
         except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError) as error:
             raise self._broken(error) from error
         except (httpx2.HTTPError, TimeoutError):
-            return ErrorResponse(0)
+            return HttpResponse(0)
 
     @asynccontextmanager
     async def stream(self, url: str, body: Json) -> AsyncIterator[AsyncIterator[bytes]]:
@@ -74,7 +74,7 @@ class Link:
         client = await self.warm_up()
         import openai
 
-        # The client adds headers from OPENAI_* variables, which are no other server's business.
+        # The client adds headers from OPENAI_* variables, which must not go to any other server.
         ambient = () if self.target.provider == "openai" else client.default_headers
         headers: dict[str, str | openai.Omit] = dict.fromkeys((*ambient, "Authorization"), openai.omit)
         headers |= {"Content-Type": "application/json", "Accept": "*/*", **self._headers}
@@ -97,7 +97,7 @@ class Link:
         except httpx2.HTTPError as error:
             raise self._broken(error) from error
 
-    def refusal(self, answer: ErrorResponse) -> ModelError:
+    def refusal(self, answer: HttpResponse) -> ModelError:
         return refusal(answer, self.target, self._key)
 
     async def close(self) -> None:
@@ -109,7 +109,7 @@ class Link:
         # Without a key of its own, the client would take OPENAI_API_KEY.
         key = self._key or "unused"
         return AsyncOpenAI(
-            base_url=self.target.address, api_key=key, http_client=self._http, max_retries=0, timeout=_PATIENT
+            base_url=self.target.address, api_key=key, http_client=self._http, max_retries=0, timeout=_TIMEOUT
         )
 
     def _broken(self, error: BaseException | None) -> ModelError:
@@ -121,13 +121,13 @@ class Link:
             )
         if isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
             return unreachable(self.target)
-        return Broken(f"The connection to {address} broke before the reply was complete.")
+        return ConnectionLost(f"The connection to {address} broke before the reply was complete.")
 
 
 def _http_client(address: str) -> httpx2.AsyncClient:
     try:
         return httpx2.AsyncClient(
-            timeout=_PATIENT,
+            timeout=_TIMEOUT,
             # A proxy cannot reach this machine's loopback.
             trust_env=not is_local(address),
             # Plain HTTP has no use for certificates, which are slow to load. Redirects are not followed.
@@ -146,7 +146,7 @@ def _is_tls_failure(error: BaseException | None) -> bool:
     return error is not None
 
 
-async def _read_answer(response: httpx2.Response) -> ErrorResponse:
+async def _read_answer(response: httpx2.Response) -> HttpResponse:
     data = bytearray()
     try:
         async for piece in response.aiter_bytes():
@@ -157,4 +157,4 @@ async def _read_answer(response: httpx2.Response) -> ErrorResponse:
         pass  # The status is still worth having.
     wait = response.headers.get("Retry-After", "")
     body = parse_json(bytes(data)) or data.decode("utf-8", "replace")
-    return ErrorResponse(response.status_code, body, float(wait) if wait.isdecimal() else 0.0)
+    return HttpResponse(response.status_code, body, float(wait) if wait.isdecimal() else 0.0)

@@ -18,7 +18,7 @@ COLD_START = 3.0
 
 
 class LoadingWait:
-    """Shows the wait, counts it, and bounds it. Nobody watches for silence while "loading" is shown."""
+    """Shows, times and limits the wait. The silence timeout does not run while "loading" is shown."""
 
     def __init__(self, name: str, emit: Emit) -> None:
         self.seconds = 0.0
@@ -27,7 +27,7 @@ class LoadingWait:
         self._since: float | None = None
 
     async def outlast(self, act: Callable[[], Awaitable[T]]) -> T:
-        """Act again for as long as the server says that it is loading."""
+        """Call `act` again for as long as the server says that it is loading."""
         deadline = time.monotonic() + PATIENCE
         while True:
             try:
@@ -40,7 +40,7 @@ class LoadingWait:
 
     @contextmanager
     def until_answered(self, *, cold: bool) -> Iterator[Callable[[], None]]:
-        """Around one request. Gives the function to call when the response begins."""
+        """Wraps one request. Yields the function to call when the response begins."""
         loop = asyncio.get_running_loop()
         timers = [loop.call_later(PATIENCE, self._end)]
         if cold:

@@ -87,7 +87,7 @@ def _estimate(request: Request, reply: Reply) -> Usage:
 
 
 @dataclass(frozen=True)
-class _Take:
+class _RecordedReply:
     """One recorded reply, with what was streamed on the way to it."""
 
     started: float
@@ -103,25 +103,25 @@ class RecordedModel:
         infos = (event.info for event in events if isinstance(event, ev.ModelPrepared))
         self._info = replace(next(infos, ModelInfo("recorded")), address="", playback="recorded")
         self.name = self._info.name
-        self._takes = list(_takes(events))
+        self._replies = list(_recorded_replies(events))
         self._pace = pace
 
     async def prepare(self, emit: ev.Emit) -> ModelInfo:
         return self._info
 
     async def reply(self, request: Request, emit: ev.Emit) -> Reply:
-        if not self._takes:
+        if not self._replies:
             raise ModelError("The recording has no more replies.", "Go on with a live model: use --model.")
-        if request.tools and request.native and not self._takes[0].had_native_tools:
+        if request.tools and request.native and not self._replies[0].had_native_tools:
             raise ToolsUnsupported(f"{self.name} was recorded without tools.")
-        take = self._takes.pop(0)
-        clock = take.started
-        for event in take.stream:
+        recorded = self._replies.pop(0)
+        clock = recorded.started
+        for event in recorded.stream:
             await self._wait(event.at - clock)
             clock = event.at
             emit(replace(event, at=0.0, step=0))
-        await self._wait(take.finished.at - clock)
-        return take.finished.reply
+        await self._wait(recorded.finished.at - clock)
+        return recorded.finished.reply
 
     async def close(self) -> None:
         pass
@@ -130,7 +130,7 @@ class RecordedModel:
         await asyncio.sleep(seconds / self._pace if self._pace else 0)
 
 
-def _takes(events: Sequence[ev.Event]) -> Iterator[_Take]:
+def _recorded_replies(events: Sequence[ev.Event]) -> Iterator[_RecordedReply]:
     started, native = 0.0, True
     stream: list[ev.Event] = []
     for event in events:
@@ -142,4 +142,4 @@ def _takes(events: Sequence[ev.Event]) -> Iterator[_Take]:
             case ev.TextStreamed() | ev.ActivityChanged():
                 stream.append(event)
             case ev.ReplyFinished():
-                yield _Take(started, tuple(stream), event, native)
+                yield _RecordedReply(started, tuple(stream), event, native)

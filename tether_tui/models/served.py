@@ -83,7 +83,7 @@ class ServedModel:
         for attempt, delay in enumerate(RETRY_DELAYS, 1):
             try:
                 return await self._attempt(request, emit)
-            except faults.Passing as error:
+            except faults.TemporaryError as error:
                 delay = min(max(delay, error.wait), LONGEST_RETRY_DELAY)
                 emit(RetryScheduled(error.cause, attempt, len(RETRY_DELAYS), delay))
             await asyncio.sleep(delay)
@@ -134,7 +134,7 @@ class ServedModel:
                     self._answered = True
                     answered()
                     await _follow(data, assembler, link)
-        except (faults.Broken, TimeoutError):
+        except (faults.ConnectionLost, TimeoutError):
             if not assembler.complete:
                 raise
         if not assembler.complete:
@@ -172,7 +172,7 @@ async def _follow(data: AsyncIterator[bytes], assembler: Assembler, link: "Link"
     async with asyncio.timeout(None) as deadline, aclosing(read_frames(data)) as frames:
         async for frame in frames:
             if frame.get("error") or frame.get("object") == "error":
-                raise link.refusal(faults.ErrorResponse(200, frame))
+                raise link.refusal(faults.HttpResponse(200, frame))
             assembler.add(frame)
             if assembler.cut:
                 return

@@ -22,7 +22,7 @@ IDLE_SECONDS = 20.0
 
 
 async def share_servers(models: Sequence[Model]) -> list[Model]:
-    """The same models, in the same order, with those that must take turns made to."""
+    """The same models, in the same order, with those that must take turns wrapped in `TakingTurns`."""
     groups: dict[str, list[Model]] = defaultdict(list)
     for model in models:
         if isinstance(model, ServedModel):
@@ -70,7 +70,7 @@ class TakingTurns:
         try:
             await self._model.close()
         finally:
-            self._give_way()
+            self._end_turn()
 
     @asynccontextmanager
     async def _in_turn(self, emit: Emit) -> AsyncIterator[None]:
@@ -81,7 +81,7 @@ class TakingTurns:
         try:
             yield
         finally:
-            self._idle = asyncio.get_running_loop().call_later(IDLE_SECONDS, self._give_way)
+            self._idle = asyncio.get_running_loop().call_later(IDLE_SECONDS, self._end_turn)
 
     async def _queue(self, emit: Emit) -> None:
         if self._turn.locked():
@@ -91,7 +91,7 @@ class TakingTurns:
         self._mine = True
         self._queued += time.monotonic() - started
 
-    def _give_way(self) -> None:
+    def _end_turn(self) -> None:
         if self._mine:
             self._mine = False
             self._turn.release()

@@ -1,4 +1,4 @@
-"""Giving back the disk space that sessions hold."""
+"""Frees the disk space that sessions use."""
 
 import time
 from contextlib import suppress

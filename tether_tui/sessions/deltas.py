@@ -1,4 +1,4 @@
-"""Joins the deltas of a stream, so that its pace does not set the cost of the log or the screen."""
+"""Joins the deltas of a stream, so that a fast stream does not flood the log or the screen."""
 
 import asyncio
 import time
@@ -8,15 +8,15 @@ from tether_tui.core.events import Emit, OutputStreamed, TextStreamed
 Delta = TextStreamed | OutputStreamed
 
 _INTERVAL = 1 / 30
-_GLIMPSE = 4_000
-# A command that has shown this much is a flood, and from then on is glimpsed seldom and briefly.
+_PREVIEW = 4_000
+# After a command has printed this many characters, its previews become shorter and less frequent.
 _FLOOD = 64_000
 _FLOOD_INTERVAL = 1.0
-_FLOOD_GLIMPSE = 400
+_FLOOD_PREVIEW = 400
 
 
 class DeltaJoiner:
-    """A delta after a lull passes at once. Those on its heels wait, and pass as one."""
+    """The first delta after a pause is emitted at once. Those that follow quickly are emitted as one."""
 
     def __init__(self, emit: Emit) -> None:
         self._emit = emit
@@ -57,7 +57,7 @@ class DeltaJoiner:
         self._due, self._output = 0.0, 0
 
     def _bounded(self, delta: Delta) -> Delta:
-        limit = _FLOOD_GLIMPSE if self._output > _FLOOD else _GLIMPSE
+        limit = _FLOOD_PREVIEW if self._output > _FLOOD else _PREVIEW
         if isinstance(delta, OutputStreamed) and len(delta.text) > limit:
             return OutputStreamed("\n…" + delta.text[-limit:])
         return delta

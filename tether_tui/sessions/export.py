@@ -1,6 +1,6 @@
 """A session as an ATIF trajectory: one agent step for each model request.
 
-What ATIF has no field for, such as the gate and the verdict, travels in `extra`.
+What ATIF has no field for, such as the gate and the verdict, goes into `extra`.
 """
 
 from collections.abc import Iterable, Sequence
@@ -20,7 +20,7 @@ SCHEMA_VERSION = "ATIF-v1.7"
 
 
 def to_atif(events: Sequence[ev.Event], scores: Any = None) -> Json:
-    """`scores` is what an eval made of the session, if one did."""
+    """`scores` holds an eval's scores for the session, if it has any."""
     trajectory = _Trajectory()
     for event in events:
         trajectory.add(event)
@@ -77,7 +77,7 @@ class _Trajectory:
             case ev.NudgeDelivered():
                 self._append("user", event.text)
             case ev.HistoryFolded():
-                self._replace_context("compaction", "The history was folded.", self._history.messages)
+                self._replace_context("compaction", "The history was compacted.", self._history.messages)
             case ev.ToolsChanged():
                 self._replace_context("injection", "The tools changed.", self._history.messages)
             case ev.StepStarted():
@@ -89,7 +89,7 @@ class _Trajectory:
 
     def _begin_conversation(self, event: ev.ConversationStarted) -> None:
         if self.steps:
-            self._replace_context("pruning", "The history begins afresh.", [Message("system", event.system)])
+            self._replace_context("pruning", "The history starts again.", [Message("system", event.system)])
         elif event.system:
             self._append("system", event.system)
         self._append("user", event.prompt)
@@ -122,7 +122,7 @@ class _Trajectory:
 
     def _append(self, source: str, message: str, **fields: Any) -> Json:
         step = {"source": source, "message": message, **fields}
-        # Events are timed by how long the session has run, which is a date only until it first stops.
+        # An event's time is seconds of running, so it gives a date only until the first resume.
         if self.state.started and not self._resumed:
             moment = datetime.fromtimestamp(self.state.started + self.state.at, UTC)
             step["timestamp"] = moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")

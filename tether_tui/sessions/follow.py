@@ -12,11 +12,11 @@ from tether_tui.sessions import control, store
 from tether_tui.sessions.listeners import Listeners
 from tether_tui.sessions.log import LogReader, read_bytes
 
-# A process that is killed changes no file, so the lock is looked at this often as well.
+# A process that is killed changes no file, so the lock is also checked at this interval.
 _LIVENESS_MS = 250
 
 
-class Attachment:
+class SessionFollower:
     """A `Feed`. It only reads the log, so closing it leaves the session alone."""
 
     def __init__(self, id: str) -> None:
@@ -76,3 +76,6 @@ class Attachment:
         for event in self._reader.feed(whole):
             self.events.append(event)
             self._listeners.tell(event)
+
+
+Attachment = SessionFollower

@@ -1,7 +1,7 @@
-"""The list of sessions, without reading their logs.
+"""Lists and finds sessions without reading their logs.
 
-The index is only a cache. A row counts while its log has the size and the time that the row recorded, so
-any process may append to the file or replace it, and a lost, torn or stale row costs one reading of one log.
+The index is only a cache. A row is valid while its log has the size and time that the row recorded. So any
+process may append to the file or replace it: a lost, partial or stale row only means reading one log again.
 """
 
 import os
@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from tether_tui.core.errors import TetherError
 from tether_tui.core.result import Result
 from tether_tui.core.state import State, fold_all
+from tether_tui.core.text import name_some, one_line
 from tether_tui.sessions import store
 from tether_tui.sessions.codec import LineDecoder, encode_line
 from tether_tui.sessions.log import LogReader, read_bytes, whole_lines
@@ -44,8 +45,24 @@ def list_sessions() -> list[Result]:
     return sorted(results, key=lambda result: (result.started, result.id), reverse=True)
 
 
+def find_session(name: str) -> str:
+    """The id that `name` stands for: any unique prefix, or `last`."""
+    prefix = name.strip().lower()
+    if prefix == "last":
+        if sessions := list_sessions():
+            return sessions[0].id
+        raise TetherError("There are no sessions yet.", "Start one with `tether run`, or try `tether demo`.")
+    ids = store.session_ids() if prefix else []
+    matches = sorted(id for id in ids if id.startswith(prefix) and store.log_path(id).exists())
+    if not matches:
+        raise TetherError(f"There is no session {one_line(name)!r}.", "`tether list` shows them all.")
+    if len(matches) > 1 and prefix not in matches:
+        raise TetherError(f"{prefix!r} matches sessions {name_some(matches, 5)}.", "Give more of the id.")
+    return matches[0]
+
+
 def remember(id: str, state: State) -> None:
-    """Note how a session stands as its writer lets go, which spares the next list a reading of its log."""
+    """Cache a session's state when its log is closed, so that the next list need not read the log."""
     with suppress(OSError):
         log = str(store.log_path(id))
         row = _Row(_stamp(log), _result(id, state, running=False))
@@ -92,7 +109,7 @@ def _result(id: str, state: State, *, running: bool) -> Result:
 
 
 def _load() -> dict[str, _Row]:
-    """The rows by the path of their log, so that none outlives a move of the state folder."""
+    """The rows by the path of their log, so that moving the state folder invalidates them."""
     try:
         lines = _path().read_bytes().splitlines()
     except OSError:

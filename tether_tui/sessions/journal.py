@@ -1,7 +1,7 @@
 """The one writer of a session's log.
 
-An event is handed to the kernel before any listener hears of it, so whatever was shown survives
-`kill -9`. That is one short append; streams, which would make it many, are joined first.
+An event is written before any listener gets it, so whatever was shown survives
+`kill -9`. Each event is one short append, and the deltas of a stream are joined first.
 """
 
 import asyncio
@@ -45,7 +45,7 @@ class Journal:
         self._set_clock()
 
     def _load(self) -> list[ev.Event]:
-        """Read the log, and mend a torn last line so that the next event starts on a line of its own."""
+        """Read the log, and repair a partial last line so that the next event starts on a new line."""
         data = self.path.read_bytes()
         whole = whole_lines(data)
         events = LogReader(str(self.path)).feed(whole)
@@ -97,7 +97,7 @@ class Journal:
             self.close()
 
     def close(self) -> None:
-        """Let go of the session. Leaving `async with` does this too."""
+        """Release the session's lock. Leaving `async with` does this too."""
         if self._held is None:
             return
         with self._held:
@@ -116,7 +116,7 @@ class Journal:
             )
 
     def _sync(self) -> None:
-        """A finished session should outlast a power cut too, where the file system can promise that."""
+        """A finished session should also survive a power cut, if the file system supports that."""
         with suppress(OSError):
             os.fsync(self._file)
 
@@ -136,7 +136,7 @@ class Journal:
         self._listeners.tell(event)
 
     def _write(self, data: bytes) -> None:
-        """What the disk refuses is kept, and offered again with the next event: the log never has a gap."""
+        """Bytes that cannot be written are tried again with the next event, so the log never has a gap."""
         if self._held is None:
             return  # The session may be another process's by now.
         self._unwritten += data

@@ -1,4 +1,4 @@
-"""Tells those who follow a session of its events."""
+"""Sends a session's events to its listeners."""
 
 from collections import deque
 from collections.abc import Callable
@@ -7,12 +7,12 @@ from tether_tui.core.events import Emit, Event
 
 
 class Listeners:
-    """Each hears the events in the log's order, even if one of them answers an event with another."""
+    """Each gets the events in the log's order, even if one of them emits an event while handling another."""
 
     def __init__(self) -> None:
         self._listeners: dict[object, Emit] = {}
-        self._untold: deque[Event] = deque()
-        self._telling = False
+        self._pending: deque[Event] = deque()
+        self._sending = False
 
     def subscribe(self, listener: Emit) -> Callable[[], None]:
         key = object()
@@ -24,14 +24,14 @@ class Listeners:
         return unsubscribe
 
     def tell(self, event: Event) -> None:
-        self._untold.append(event)
-        if self._telling:
+        self._pending.append(event)
+        if self._sending:
             return
-        self._telling = True
+        self._sending = True
         try:
-            while self._untold:
-                event = self._untold.popleft()
+            while self._pending:
+                event = self._pending.popleft()
                 for listener in list(self._listeners.values()):
                     listener(event)
         finally:
-            self._telling = False
+            self._sending = False

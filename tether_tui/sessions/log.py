@@ -1,6 +1,5 @@
 """Reading and writing the log's format: one event a line, the first of which names the format."""
 
-import codecs
 import gc
 import json
 import operator
@@ -27,16 +26,10 @@ def read_log(path: Path) -> list[Event]:
 
 
 def read_bytes(path: Path) -> bytes:
-    """The file as UTF-8, whatever byte order mark or line ends an editor or a shell's redirection gave it."""
     try:
-        data = path.read_bytes()
+        return path.read_bytes()
     except OSError as error:
         raise TetherError(f"Cannot read {path}: {error.strerror}.", "Check the path.") from error
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        data = data.decode("utf-16", "replace").encode()
-    if b"\n" not in data:
-        data = data.replace(b"\r", b"\n")
-    return data.removeprefix(codecs.BOM_UTF8)
 
 
 def parse_log(data: bytes, source: str) -> list[Event]:
@@ -48,12 +41,12 @@ def parse_log(data: bytes, source: str) -> list[Event]:
 
 
 def whole_lines(data: bytes) -> bytes:
-    """`data` without a last line that was torn as it was written, and ending in a newline."""
+    """`data` without a last line that was only partly written, and ending in a newline."""
     start = data.rfind(b"\n", 0, len(data.rstrip())) + 1
     last = data[start:]
     if _is_json(last):
         return data if data.endswith(b"\n") else data + b"\n"
-    # An editor may have ended the torn line since. One that never began as an event is simply bad.
+    # An editor may have ended the partial line. A line that is not the start of JSON is an error.
     torn = not last.endswith(b"\n") or (last.startswith(b"{") and _is_cut_short(last))
     return data[:start] if torn else data
 
@@ -100,14 +93,14 @@ class LogReader:
         return events
 
     def _begin(self, line: bytes) -> Event:
-        # The format is read apart from the rest, which a newer one is free to have changed.
+        # The format number is read first, because a newer format may have changed the other fields.
         header = LineDecoder[dict[str, Any]](dict).decode(line)
         format = header.get("format")
         if isinstance(format, int | float) and format > FORMAT:
             writer = f" by Tether {one_line(str(header['version']), 20)}" if header.get("version") else ""
             raise TetherError(
                 f"{self._source} was written{writer} in log format {format}; this one reads format {FORMAT}.",
-                "Upgrade tether-tui to open it.",
+                "Upgrade Tether to open it.",
             )
         event = _decoder().decode(line)
         if not isinstance(event, SessionStarted):
@@ -117,9 +110,9 @@ class LogReader:
 
     def _bad_line(self, error: Exception) -> TetherError:
         problem = one_line(str(error), 120) if isinstance(error, msgspec.ValidationError) else "not JSON"
-        remedy = "Mend or delete that line."
+        remedy = "Correct or delete that line."
         if problem.endswith("`$.type`"):
-            remedy = "If a newer Tether wrote it, upgrade tether-tui; otherwise delete that line."
+            remedy = "If a newer Tether wrote it, upgrade Tether; otherwise delete that line."
         return TetherError(f"{self._source}, line {self._number}, is not an event ({problem}).", remedy)
 
 
@@ -130,7 +123,7 @@ def _decoder() -> LineDecoder[Event]:
 
 @contextmanager
 def _collector_paused() -> Iterator[None]:
-    """Events hold no cycles, and looking for some as they pile up costs more than decoding them."""
+    """Events hold no reference cycles, and the garbage collector would cost more than the decoding."""
     was_on = gc.isenabled()
     gc.disable()
     try:

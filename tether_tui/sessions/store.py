@@ -1,4 +1,4 @@
-"""Where sessions are kept, and which of them are at work.
+"""Where sessions are kept, and which of them are running.
 
 A session is running exactly while a process holds the lock in its folder. The kernel drops that lock
 however the process dies, so there is no stale marker to clear and no process id to be mistaken.
@@ -12,7 +12,6 @@ from pathlib import Path
 
 from tether_tui.config.folders import private_folder, state_folder
 from tether_tui.core.errors import TetherError
-from tether_tui.core.text import one_line
 
 LOG_NAME = "events.jsonl"
 _LOCK_NAME = "lock"
@@ -62,24 +61,9 @@ def session_ids() -> list[str]:
 
 def find_session(name: str) -> str:
     """The id that `name` stands for: any unique prefix, or `last`."""
-    prefix = name.strip().lower()
-    if prefix == "last":
-        return _last_session()
-    matches = sorted(id for id in session_ids() if prefix and id.startswith(prefix) and log_path(id).exists())
-    if not matches:
-        raise TetherError(f"There is no session {one_line(name)!r}.", "`tether list` shows them all.")
-    if len(matches) > 1 and prefix not in matches:
-        shown = ", ".join(matches[:5]) + (", …" if len(matches) > 5 else "")
-        raise TetherError(f"{prefix!r} begins {len(matches)} sessions: {shown}.", "Give more of the id.")
-    return matches[0]
+    from tether_tui.sessions import index
 
-
-def _last_session() -> str:
-    from tether_tui.sessions.index import list_sessions  # The index is built on this module.
-
-    if sessions := list_sessions():
-        return sessions[0].id
-    raise TetherError("There are no sessions yet.", "Start one with `tether run`, or try `tether demo`.")
+    return index.find_session(name)
 
 
 def is_running(id: str) -> bool:
@@ -103,14 +87,14 @@ class SessionBusy(TetherError):
 
 @contextmanager
 def locked(id: str) -> Iterator[None]:
-    """Be the one process that may change this session."""
+    """Hold the session's lock. Only the holder may change the session."""
     try:
         lock = os.open(session_folder(id) / _LOCK_NAME, os.O_RDWR | os.O_CREAT, 0o600)
     except FileNotFoundError:
         raise TetherError(f"There is no session {id!r}.", "`tether list` shows them all.") from None
     try:
         while not _try_lock(lock, fcntl.LOCK_EX):
-            # `is_running` holds a shared lock for an instant. Only an owner keeps out another shared one.
+            # `is_running` holds a shared lock for an instant. If a shared lock fails too, a writer has it.
             if not _try_lock(lock, fcntl.LOCK_SH):
                 raise SessionBusy(id)
             fcntl.flock(lock, fcntl.LOCK_UN)

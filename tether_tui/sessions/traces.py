@@ -12,6 +12,7 @@ from tether_tui.core.errors import TetherError
 from tether_tui.core.events import Event
 from tether_tui.core.text import one_line
 from tether_tui.sessions import store
+from tether_tui.sessions.index import find_session
 from tether_tui.sessions.log import parse_log, read_bytes
 
 TRACE_LIMIT = 2**30
@@ -24,14 +25,14 @@ def open_trace(id_or_file: str) -> list[Event]:
 
 
 def locate_trace(id_or_file: str) -> Path:
-    """The file that `id_or_file` stands for. A session's folder will do for its log."""
+    """The file that `id_or_file` stands for. A session's folder stands for its log."""
     path = Path(os.path.expanduser(id_or_file))
     if os.path.isfile(path / store.LOG_NAME) and id_or_file:
         return path / store.LOG_NAME
     if os.path.exists(path) and not path.is_dir():
         return path
     if not re.search(r"[./\\]", id_or_file):
-        return store.log_path(store.find_session(id_or_file))
+        return store.log_path(find_session(id_or_file))
     problem = "is a folder" if os.path.isdir(path) else "does not exist"
     raise TetherError(f"{one_line(id_or_file, 300)} {problem}.", _KINDS)
 
@@ -52,7 +53,7 @@ def read_trace(path: Path) -> list[Event]:
     if _opens_a_log(data):
         return parse_log(data, str(path))
     try:
-        document = json.loads(_decode(data), strict=False)
+        document = json.loads(data, strict=False)
     except (ValueError, RecursionError) as error:
         if _LOG_LINE.search(data):
             return parse_log(data, str(path))  # A log whose first line is damaged: this names the line.
@@ -69,14 +70,9 @@ def _opens_a_log(data: bytes) -> bool:
     return isinstance(header, dict) and header.get("type") == "SessionStarted"
 
 
-def _decode(data: bytes) -> str:
-    try:
-        return data.decode()
-    except UnicodeDecodeError:
-        return data.decode("cp1252", "replace")
-
-
 def _why_not_json(error: Exception) -> str:
+    if isinstance(error, UnicodeError):
+        return "it is not JSON in UTF-8"
     if not isinstance(error, json.JSONDecodeError):
         return "its JSON is nested too deeply, or holds too long a number"
     if not error.doc[: error.pos].strip():

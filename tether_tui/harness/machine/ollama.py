@@ -8,7 +8,6 @@ import sys
 import time
 from urllib.parse import urlsplit
 
-from tether_tui.config.files import read_text
 from tether_tui.config.folders import bundled, private_folder
 from tether_tui.core.chat import Json
 from tether_tui.core.errors import TetherError
@@ -28,7 +27,7 @@ def install_hint() -> str:
     )
     return (
         f"Run `{command}`, then `tether setup`. "
-        f"Or do without a server: `{INSTALL} && tether setup --model {DEFAULT_DOWNLOAD}`."
+        f"Or do without a server: {INSTALL}, then `tether setup --model {DEFAULT_DOWNLOAD}`."
     )
 
 
@@ -57,12 +56,15 @@ async def start_ollama(model: ServedModel) -> int:
         await asyncio.sleep(0.1)
     process.kill()
     process.wait()
-    said = one_line(read_text(log).strip().rpartition("\n")[2], 200).rstrip(".") or "it said nothing"
+    said = (
+        one_line(log.read_text(errors="replace").strip().rpartition("\n")[2], 200).rstrip(".")
+        or "it said nothing"
+    )
     raise TetherError(f"Ollama did not start: {said}.", f"See {log}, or run `ollama serve` yourself.")
 
 
 async def _answers_as_ollama(model: ServedModel) -> bool:
-    """It takes connections before it answers them, and until then passes for an unknown server."""
+    """Ollama accepts connections before it can answer, and until then it looks like an unknown server."""
     try:
         if isinstance(await model.server(), Ollama):
             return True
@@ -74,5 +76,5 @@ async def _answers_as_ollama(model: ServedModel) -> bool:
 
 def modelfile_parameters() -> Json:
     """The PARAMETER lines of the bundled Modelfile. Ollama's API takes them parsed."""
-    lines = [line.split(maxsplit=2) for line in read_text(bundled("Modelfile")).splitlines()]
+    lines = [line.split(maxsplit=2) for line in bundled("Modelfile").read_text().splitlines()]
     return {line[1]: parse_json(line[2].encode()) for line in lines if line[:1] == ["PARAMETER"]}

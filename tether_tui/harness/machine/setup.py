@@ -25,7 +25,7 @@ _LARGE_MACHINE = 15e9
 _WINDOW_SUFFIX = re.compile(r"[-:]\d+k$")
 
 
-class Person(Protocol):
+class Prompter(Protocol):
     def tell(self, text: str) -> None: ...
 
     def show_progress(self, label: str, done: int = 0, total: int = 0) -> None: ...
@@ -34,7 +34,7 @@ class Person(Protocol):
 
 
 class Declined(Exception):
-    """The person did not want a download."""
+    """The user did not want a download."""
 
 
 def suggested_model() -> str:
@@ -47,9 +47,9 @@ def widened_name(name: str, window: int) -> str:
 
 
 class Setup:
-    def __init__(self, settings: Settings, person: Person, api_key: str | None = None) -> None:
+    def __init__(self, settings: Settings, prompter: Prompter, api_key: str | None = None) -> None:
         self._settings = settings
-        self._person = person
+        self._prompter = prompter
         self._api_key = api_key
         self._target = parse_spec(settings.model, settings.base_url)
 
@@ -72,18 +72,18 @@ class Setup:
             return
         if not has_image(engine):
             self._ask(f"Build the sandbox image with {engine}? This downloads its base image.")
-            build_image(engine, self._person.show_progress)
-        self._person.tell(f"The sandbox image {DEFAULT_IMAGE} is there.")
+            build_image(engine, self._prompter.show_progress)
+        self._prompter.tell(f"The sandbox image {DEFAULT_IMAGE} is there.")
 
     def save(self, model: str, also: Iterable[str] = ()) -> None:
         """`also` names other settings to keep with it."""
         save_setting("model", model)
         for key in sorted(also):
             save_setting(key, getattr(self._settings, key))
-        self._person.tell(f"The default model is {model}, in {config_path()}.")
+        self._prompter.tell(f"The default model is {model}, in {config_path()}.")
 
     def _ask(self, question: str) -> None:
-        if not self._person.agrees(question):
+        if not self._prompter.agrees(question):
             raise Declined
 
     async def _reach_ollama(self, model: ServedModel) -> Ollama | None:
@@ -93,9 +93,9 @@ class Setup:
             if self._target.provider != "ollama" or not is_local(self._target.address):
                 raise
             pid = await start_ollama(model)
-            self._person.tell(f"Started Ollama, as process {pid}. It keeps running.")
+            self._prompter.tell(f"Started Ollama, as process {pid}. It keeps running.")
         server = await model.server()
-        self._person.tell(f"{server.product} answers at {self._target.address}.")
+        self._prompter.tell(f"{server.product} answers at {self._target.address}.")
         return server if isinstance(server, Ollama) else None
 
     async def _ready_on(self, ollama: Ollama) -> str:
@@ -113,15 +113,15 @@ class Setup:
                 self._ask(f"Download {base} from Ollama's library?")
                 await self._pull(ollama, base)
             async for _ in ollama.progress("create", {"model": wide, "from": base, "parameters": parameters}):
-                self._person.show_progress(f"making {wide}")
-        self._person.tell(f"{wide} is {base} with a window of up to {window:,} tokens.")
+                self._prompter.show_progress(f"making {wide}")
+        self._prompter.tell(f"{wide} is {base} with a window of up to {window:,} tokens.")
         return wide
 
     async def _pull(self, ollama: Ollama, name: str) -> None:
         try:
             async for report in ollama.progress("pull", {"model": name}):
                 done, total = count_at(report, "completed"), count_at(report, "total")
-                self._person.show_progress(text_at(report, "status"), done or 0, total or 0)
+                self._prompter.show_progress(text_at(report, "status"), done or 0, total or 0)
         except TetherError as error:
             remedy = "Check the name at ollama.com/library, the network and the disk. A second try resumes."
             raise TetherError(f"{name} could not be pulled. {error.cause}", remedy) from error
@@ -131,11 +131,11 @@ class Setup:
             self._ask(f"Download {self._target.name} from Hugging Face?")
         info = await model.prepare(self._relay)
         window = f", with a window of {info.window:,} tokens" if info.window else ""
-        self._person.tell(f"{model.name} is ready{window}.")
+        self._prompter.tell(f"{model.name} is ready{window}.")
 
     def _relay(self, event: Event) -> None:
         if isinstance(event, ActivityChanged):
-            self._person.show_progress(event.detail)
+            self._prompter.show_progress(event.detail)
 
     def _embedded_spec(self) -> str:
         """A default has to work from any folder."""

@@ -31,11 +31,11 @@ _VALUE_END = re.compile(
 )
 
 
-def tool_name(spoken: str, names: Sequence[str]) -> str | None:
+def tool_name(written: str, names: Sequence[str]) -> str | None:
     """The offered tool that is meant, despite a namespace, capitals, or special tokens stuck to it."""
-    found = _NAME.match(spoken)
+    found = _NAME.match(written)
     word = found[1].lower() if found else ""
-    return next((name for name in names if name == spoken or name.lower() == word), None)
+    return next((name for name in names if name == written or name.lower() == word), None)
 
 
 def as_arguments(value: Any) -> Json:

@@ -194,12 +194,12 @@ class _Scan:
 
     def _broken(self, found: re.Match[str], reader: Reader, error: Unreadable, site: _Site) -> list[Call]:
         """A call that cannot be read is still reported, so that the model is told why nothing happened."""
-        spoken = found["element"] or found["headed"] or found["function"] or ""
+        written = found["element"] or found["headed"] or found["function"] or ""
         if found["object"]:
             read = self._text[found.start() : error.position]
             named = _NAMED_OBJECT.search(read)
-            spoken = named[1] if named and (site.tagged or _HAS_ARGUMENTS.search(read)) else ""
-        name = forms.tool_name(spoken, list(self._tools))
+            written = named[1] if named and (site.tagged or _HAS_ARGUMENTS.search(read)) else ""
+        name = forms.tool_name(written, list(self._tools))
         if name is None:
             self._give_up(found, reader, error)
             return []

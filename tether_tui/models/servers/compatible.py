@@ -6,16 +6,15 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from tether_tui.core.chat import Json
-from tether_tui.core.events import Emit
-from tether_tui.core.text import one_line
-from tether_tui.models.faults import NotFound
+from tether_tui.core.events import ActivityChanged, Emit
+from tether_tui.core.text import name_some
+from tether_tui.models.faults import LoadFailed, NotFound
 from tether_tui.models.payload import count_at, objects_at, text_at
 
 if TYPE_CHECKING:
     from tether_tui.models.link import Link
 
 LOAD_SECONDS = 600.0
-_NAMES_SHOWN = 12
 
 
 @dataclass(frozen=True)
@@ -59,7 +58,7 @@ class Server:
         return next((offer for offer in offers if offer.name == name), None)
 
     async def load(self, name: str, emit: Emit) -> Loaded:
-        """Have the model loaded, and say how. What the server does not tell stays None."""
+        """Load the model and report its window and tool support. What the server does not say is None."""
         for entry in await self._entries():
             if entry.get("id") == name:
                 window = count_at(entry, "max_model_len") or count_at(entry, "context_length")
@@ -67,22 +66,27 @@ class Server:
         return Loaded()
 
     async def wake(self, name: str, emit: Emit) -> None:
-        """Load the model again if the server has put it away since."""
+        """Load the model again if the server has unloaded it."""
 
     async def holds_together(self, names: Sequence[str]) -> bool:
         """Whether these models can answer at the same time, without the server swapping them."""
         return True
 
     def unknown_model(self, name: str, offers: Sequence[Offer]) -> NotFound:
-        names = [one_line(offer.name) for offer in offers]
-        names.sort(key=lambda other: -difflib.SequenceMatcher(None, name[:80], other).ratio())
-        more = f" and {len(names) - _NAMES_SHOWN} more" if len(names) > _NAMES_SHOWN else ""
-        has = f"It has {', '.join(names[:_NAMES_SHOWN])}{more}." if names else "It has none yet."
+        names = [offer.name for offer in offers]
+        names.sort(key=lambda other: -difflib.SequenceMatcher(None, name[:80], other[:80]).ratio())
+        has = f"It has {name_some(names, 12)}." if names else "It has none yet."
         cause = f"The server at {self.link.target.address} has no model called {name}. {has}"
         return NotFound(cause, self.missing_remedy(name))
 
     def missing_remedy(self, name: str) -> str:
         return "Choose one with --model."
+
+    async def _request_load(self, name: str, path: str, body: Json, emit: Emit) -> None:
+        emit(ActivityChanged("loading", name))
+        answer = await self.link.ask(f"{self.root}/{path}", {"model": name, **body}, seconds=LOAD_SECONDS)
+        if not answer.ok and isinstance(error := self.link.refusal(answer), LoadFailed):
+            raise error
 
     async def _entries(self) -> list[Json]:
         return objects_at((await self.link.ask(f"{self.link.target.address}/models")).body, "data")

@@ -1,9 +1,9 @@
-"""Which server is at an address. The provider in a model's name is only the user's word for it."""
+"""Which server is at an address. The provider in a model's name may be wrong, so the server is asked."""
 
 import asyncio
 from typing import TYPE_CHECKING
 
-from tether_tui.models.faults import ErrorResponse
+from tether_tui.models.faults import HttpResponse
 from tether_tui.models.payload import dig, objects_at
 from tether_tui.models.servers.compatible import Server, Vllm
 from tether_tui.models.servers.llamacpp import LlamaCpp
@@ -36,12 +36,12 @@ async def identify(link: "Link") -> Server:
     return Server(link)
 
 
-async def _ask_all(link: "Link", urls: list[str]) -> list[ErrorResponse]:
+async def _ask_all(link: "Link", urls: list[str]) -> list[HttpResponse]:
     results = await asyncio.gather(*map(link.ask, urls), return_exceptions=True)
     errors = [result for result in results if isinstance(result, BaseException)]
     if len(errors) == len(urls):
         raise errors[0]
     if errors:
-        # The server began to listen between two of the requests, and a part of the answers would mislead.
+        # The server began to listen between two of the requests, so ask for all the answers again.
         results = await asyncio.gather(*map(link.ask, urls), return_exceptions=True)
-    return [result if isinstance(result, ErrorResponse) else ErrorResponse(0) for result in results]
+    return [result if isinstance(result, HttpResponse) else HttpResponse(0) for result in results]

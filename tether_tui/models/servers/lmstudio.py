@@ -4,10 +4,9 @@ import shlex
 from collections.abc import Sequence
 
 from tether_tui.core.chat import Json
-from tether_tui.core.events import ActivityChanged, Emit
-from tether_tui.models.faults import LoadFailed
+from tether_tui.core.events import Emit
 from tether_tui.models.payload import count_at, flag_at, objects_at, text_at
-from tether_tui.models.servers.compatible import LOAD_SECONDS, Loaded, Offer, Server
+from tether_tui.models.servers.compatible import Loaded, Offer, Server
 
 
 class LmStudio(Server):
@@ -27,12 +26,7 @@ class LmStudio(Server):
             # Asked for a model that it lacks, it would answer with whichever one is loaded.
             raise self.unknown_model(name, await self.offers())
         if not _instances(model):
-            emit(ActivityChanged("loading", name))
-            answer = await self.link.ask(
-                f"{self.root}/api/v1/models/load", {"model": name}, seconds=LOAD_SECONDS
-            )
-            if not answer.ok and isinstance(error := self.link.refusal(answer), LoadFailed):
-                raise error
+            await self._request_load(name, "api/v1/models/load", {}, emit)
             model = await self._find(name) or model
         instances = [each for each in _instances(model) if each.get("id") == name] or _instances(model)
         windows = filter(None, (count_at(each, "config", "context_length") for each in instances))

@@ -8,12 +8,12 @@ from collections.abc import AsyncIterator, Sequence
 from typing import Any
 
 from tether_tui.core.chat import Json
-from tether_tui.core.events import ActivityChanged, Emit
+from tether_tui.core.events import Emit
 from tether_tui.models.base import ModelError
-from tether_tui.models.faults import ErrorResponse, LoadFailed
+from tether_tui.models.faults import HttpResponse
 from tether_tui.models.memory import free_memory, memory_for
 from tether_tui.models.payload import count_at, dig, objects_at, text_at
-from tether_tui.models.servers.compatible import LOAD_SECONDS, Loaded, Offer, Server
+from tether_tui.models.servers.compatible import Loaded, Offer, Server
 from tether_tui.models.spec import is_local
 from tether_tui.models.stream.frames import read_frames
 
@@ -51,16 +51,13 @@ class Ollama(Server):
         shown = await self._show(name)
         capabilities = dig(shown, "capabilities")
         tools = "tools" in capabilities if isinstance(capabilities, list) else None
-        if (
-            isinstance(capabilities, list)
-            and "embedding" in capabilities
-            and "completion" not in capabilities
-        ):
+        if tools is not None and "embedding" in capabilities and "completion" not in capabilities:
             raise ModelError(f"{name} makes embeddings and cannot chat.", "Choose another with --model.")
         if text_at(shown, "remote_host"):
             return Loaded(_trained_window(shown), "Ollama /api/show", tools)
         # Even if it is listed as running: another client may have loaded it with a window of its own.
-        await self._bring_in(name, emit)
+        # A request with no prompt loads the model and generates nothing.
+        await self._request_load(name, "api/generate", {"stream": False}, emit)
         running = _resident(await self._list("ps"), name, shown)
         self._resident_as = _name(running) if running else ""
         if window := count_at(running, "context_length"):
@@ -79,9 +76,7 @@ class Ollama(Server):
         listed, running = await asyncio.gather(self._list("tags"), self._list("ps"))
         absent = wanted - set(map(_name, running))
         if len(wanted) < len(names):
-            return (
-                False  # By default it answers one request to a model at a time, and queues the rest unseen.
-            )
+            return False  # By default it serves one request per model, and silently queues the others.
         if not absent:
             return True
         limit = os.environ.get("OLLAMA_MAX_LOADED_MODELS", "")
@@ -104,7 +99,7 @@ class Ollama(Server):
         async with self.link.stream(f"{self.root}/api/{action}", body) as data:
             async for frame in read_frames(data):
                 if frame.get("error"):
-                    raise self.link.refusal(ErrorResponse(200, frame))
+                    raise self.link.refusal(HttpResponse(200, frame))
                 finished = frame.get("status") == "success"
                 yield frame
         if not finished:
@@ -121,14 +116,6 @@ class Ollama(Server):
             if (offers or denied) and not self.offer_for(name, offers):
                 raise self.unknown_model(name, offers)
         return answer.body
-
-    async def _bring_in(self, name: str, emit: Emit) -> None:
-        """A request with no prompt loads the model and generates nothing."""
-        emit(ActivityChanged("loading", name))
-        body = {"model": name, "stream": False}
-        answer = await self.link.ask(f"{self.root}/api/generate", body, seconds=LOAD_SECONDS)
-        if not answer.ok and isinstance(error := self.link.refusal(answer), LoadFailed):
-            raise error
 
 
 def _name(model: Json) -> str:

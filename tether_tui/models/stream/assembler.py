@@ -28,8 +28,8 @@ class Assembler:
         self._native = NativeCalls(names)
         self._splitter = ThinkingSplitter()
         self._cutter = StopCutter(request.sampling.stop)
-        self._curtain = CallTextHider(names)
-        self._watches = {
+        self._hider = CallTextHider(names)
+        self._repetition = {
             "content": RepetitionWatch(1500),
             "reasoning": RepetitionWatch(1500),
             "arguments": RepetitionWatch(8000),
@@ -61,7 +61,7 @@ class Assembler:
         budget = self._request.sampling.max_tokens or DEFAULT_THINKING_TOKENS
         if self._cutter.stopped:
             return "stop"
-        if any(watch.looping for watch in self._watches.values()):
+        if any(watch.looping for watch in self._repetition.values()):
             return "repetition"
         if self._thought > budget * _CHARACTERS_PER_TOKEN or self._characters > MAX_REPLY_CHARACTERS:
             return "length"
@@ -108,7 +108,7 @@ class Assembler:
         for call in calls:
             arguments = self._native.add(call)
             self._characters += len(arguments) + 1
-            self._watches["arguments"].admit(arguments)
+            self._repetition["arguments"].admit(arguments)
         content = self._admit("content", content)
         self._raw.append(content)
         tagged, prose = self._splitter.feed(content)
@@ -130,14 +130,14 @@ class Assembler:
         whole = len(text) - ("\ud800" <= text[-1:] <= "\udbff")
         self._half_pairs[channel] = text[whole:]
         self._characters += whole
-        return self._watches[channel].admit(encodable(text[:whole]))
+        return self._repetition[channel].admit(encodable(text[:whole]))
 
     def _keep(self, thinking: str, prose: str) -> str:
         """Returns the part of the prose that can be shown now."""
         self._thinking.append(thinking)
         self._thought += len(thinking)
         self._prose.append(prose)
-        self._shown.append(self._curtain.feed(prose))
+        self._shown.append(self._hider.feed(prose))
         return self._shown[-1]
 
     def _stream(self, activity: Activity, text: str, tokens: int = 1) -> None:

@@ -1,4 +1,4 @@
-"""Keeps the text of a call off the screen while it streams. It has no say in what the reply is."""
+"""Keeps the text of a call off the screen while it streams. It does not change the reply itself."""
 
 import re
 from collections.abc import Sequence
@@ -34,17 +34,17 @@ class CallTextHider:
     def __init__(self, names: Sequence[str]) -> None:
         self._openers, self._beginnings = _openers(tuple(names))
         self._held = ""
-        self._drawn = False
+        self._hiding = False
 
     def feed(self, text: str) -> str:
-        if self._drawn:
+        if self._hiding:
             return ""
         text, self._held = (self._held + text).replace(_STRAY_TAG, ""), ""
         for found in _POSSIBLE_START.finditer(text):
             start = found.start()
             ahead = "".join(text[start : start + _LOOKAHEAD].lower().split())
             if ahead.startswith(self._openers):
-                self._drawn = True
+                self._hiding = True
                 return text[:start]
             if ahead in self._beginnings and len(text) - start < _LOOKAHEAD:
                 self._held = text[start:]

@@ -14,7 +14,7 @@ from tether_tui.models.recovery.literal import Reader, Unreadable
 
 
 @dataclass
-class _Draft:
+class _PartialCall:
     id: str
     name: str = ""
     parts: list[str] = field(default_factory=list)
@@ -42,66 +42,66 @@ class _Draft:
 class NativeCalls:
     def __init__(self, names: Sequence[str]) -> None:
         self._names = names
-        self._drafts: list[_Draft] = []
-        self._by_index: dict[int, _Draft] = {}
-        self._by_id: dict[str, _Draft] = {}
+        self._partials: list[_PartialCall] = []
+        self._by_index: dict[int, _PartialCall] = {}
+        self._by_id: dict[str, _PartialCall] = {}
 
     @property
     def has_whole_call(self) -> bool:
-        return any(draft.closed for draft in self._drafts)
+        return any(partial.closed for partial in self._partials)
 
     def add(self, delta: Json) -> str:
         """Returns the text that it added to some call's arguments."""
         function = delta.get("function", delta)
         index, id, name = count_at(delta, "index"), text_at(delta, "id"), text_at(function, "name")
         arguments = _as_text(dig(function, "arguments"))
-        draft = self._continued(index, id, name)
-        if draft is None or self._begins_another(draft, id, name, arguments):
-            draft = _Draft(id)
-            self._drafts.append(draft)
-        if not draft.name or self._completes_name(draft, name):
-            draft.name += name
-        draft.extend(arguments)
+        partial = self._continued(index, id, name)
+        if partial is None or self._begins_another(partial, id, name, arguments):
+            partial = _PartialCall(id)
+            self._partials.append(partial)
+        if not partial.name or self._completes_name(partial, name):
+            partial.name += name
+        partial.extend(arguments)
         if index is not None:
-            self._by_index[index] = draft
+            self._by_index[index] = partial
         if id:
-            self._by_id[id] = draft
+            self._by_id[id] = partial
         return arguments
 
     def calls(self, *, cut_short: bool) -> list[Call]:
         found: list[Call] = []
-        for before, draft in zip([None, *self._drafts], self._drafts, strict=False):
+        for before, partial in zip([None, *self._partials], self._partials, strict=False):
             # Some servers repeat a call's id and name in a last delta that holds nothing else.
             echo = (
                 before
-                and not draft.parts
+                and not partial.parts
                 and before.parts
-                and (before.id, before.name) == (draft.id, draft.name)
+                and (before.id, before.name) == (partial.id, partial.name)
             )
-            if not echo and (draft.name or draft.parts):
-                found += self._finish(draft, cut_short and draft is self._drafts[-1])
+            if not echo and (partial.name or partial.parts):
+                found += self._finish(partial, cut_short and partial is self._partials[-1])
         return found
 
-    def _continued(self, index: int | None, id: str, name: str) -> _Draft | None:
-        last = self._drafts[-1] if self._drafts else None
+    def _continued(self, index: int | None, id: str, name: str) -> _PartialCall | None:
+        last = self._partials[-1] if self._partials else None
         if index is None or index in self._by_index:
             known = last if index is None else self._by_index[index]
             return self._by_id.get(id, known) if known and id != known.id and not name else known
         return None if name or not last or last.closed else last
 
-    def _begins_another(self, draft: _Draft, id: str, name: str, arguments: str) -> bool:
-        if not name or not draft.name or self._completes_name(draft, name):
+    def _begins_another(self, partial: _PartialCall, id: str, name: str, arguments: str) -> bool:
+        if not name or not partial.name or self._completes_name(partial, name):
             return False
-        new_id = bool(id and draft.id and id != draft.id)
-        return name != draft.name or draft.closed or (new_id and arguments[:1] in ("", "{"))
+        new_id = bool(id and partial.id and id != partial.id)
+        return name != partial.name or partial.closed or (new_id and arguments[:1] in ("", "{"))
 
-    def _completes_name(self, draft: _Draft, name: str) -> bool:
-        return not draft.parts and any(known.startswith(draft.name + name) for known in self._names)
+    def _completes_name(self, partial: _PartialCall, name: str) -> bool:
+        return not partial.parts and any(known.startswith(partial.name + name) for known in self._names)
 
-    def _finish(self, draft: _Draft, cut_short: bool) -> list[Call]:
-        spoken = re.sub(r"[^\w.-]", "_", encodable(draft.name[:64]), flags=re.ASCII) or "unnamed"
-        name = tool_name(draft.name, self._names) or spoken
-        text = encodable("".join(draft.parts)).strip()
+    def _finish(self, partial: _PartialCall, cut_short: bool) -> list[Call]:
+        written = re.sub(r"[^\w.-]", "_", encodable(partial.name[:64]), flags=re.ASCII) or "unnamed"
+        name = tool_name(partial.name, self._names) or written
+        text = encodable("".join(partial.parts)).strip()
         if not text:
             return [Call(mint_id(), name, problem=CUT_OFF if cut_short else "")]
         try:

@@ -1,4 +1,4 @@
-"""Lays another agent's turns out as the events of a session."""
+"""Turns another agent's messages into the events of a session."""
 
 import json
 import math
@@ -14,7 +14,7 @@ from tether_tui.core.text import one_line
 from tether_tui.sessions.patches import parse_patch
 
 _LATEST = 1e11
-"""Unix seconds of a day three thousand years off."""
+"""A Unix time in the year 5138. Anything larger is in milliseconds."""
 
 Content = str | list[Json | str] | None
 """A message's body: text, or parts of which some may be images or sound."""
@@ -89,7 +89,7 @@ class TraceBuilder:
         self._add(ev.Noted(text))
 
     def ending(self, status: str | None, submission: str | None) -> None:
-        """The agent's own word on how it ended, which is no verdict, and the patch that it handed in."""
+        """The agent's own exit status, which is not a verdict, and the patch that it submitted."""
         self._close_calls()
         if diffs := parse_patch(submission or ""):
             self._add(ev.FilesChanged("submission", diffs, diffs))
@@ -124,7 +124,7 @@ class TraceBuilder:
             self._add(ev.ConversationStarted("\n\n".join(self._system), prompt, self._tools))
 
     def _close_calls(self) -> None:
-        """A call whose result the trace does not hold is shown as made, and as nothing more."""
+        """A call with no result in the trace is shown as started, but not as finished."""
         for call in self._unanswered:
             self._add(ev.CallStarted(call))
         self._unanswered = []
