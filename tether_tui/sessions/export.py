@@ -14,7 +14,7 @@ from tether_tui.core.chat import Json, Message, Reply
 from tether_tui.core.gate import GateResult
 from tether_tui.core.history import History
 from tether_tui.core.state import State, fold
-from tether_tui.sessions.patches import patch_from_hunks
+from tether_tui.workspace.diff import patch_from_hunks
 
 SCHEMA_VERSION = "ATIF-v1.7"
 
