@@ -1,7 +1,7 @@
-"""Stall rules. They look at what really changed, and need neither a model nor a clock.
+"""Stall detection, as a pure function of the finished steps.
 
-A step is stale when it brings nothing new: every call gave a result that was already seen on these
-files, and any edit led to code and failures that were already seen. A run of stale steps is a stall.
+A step is stale when every call gave a result that was already seen on these files, and any edit led
+to code and failures that were already seen. Several stale steps in a row are a stall.
 """
 
 import json
@@ -16,18 +16,16 @@ from tether_tui.core.events import CallFinished, Stall, StallKind
 from tether_tui.core.files import FileDiff
 from tether_tui.core.gate import GateResult
 from tether_tui.core.outcome import Verdict
+from tether_tui.languages.table import language_of
 
 Level = Literal["fine", "warn", "stop"]
 
-# Stale steps in a row that bring a warning, and that end the session.
-PATIENCE = {"silence": (1, 2), "talk": (2, 3)}
-USUAL_PATIENCE = (2, 4)
+# The number of stale steps in a row that causes a warning, and the number that stops the session.
+_LIMITS = {"silence": (1, 2), "talk": (2, 3)}
+_USUAL_LIMITS = (2, 4)
 
 # What differs between two runs of one command: durations, clock times, addresses, temporary names.
 _NOISE = re.compile(r"\b\d{1,9}(?:\.\d{1,9})? ?m?s\b|\b\d\d:\d\d:\d\d[.\d]*|0x[0-9a-f]+|/tmp[\w/.-]*")
-_COMMENT = re.compile(r"(?:^|\s)(?:#|//).*")
-_PYTHON_COMMENT = re.compile(r"(?:^|\s)#.*")
-"""In Python `//` divides."""
 
 
 class StallWatch:
@@ -38,11 +36,11 @@ class StallWatch:
         self._states = {(self._code, self._failures)}
         self._observed: set[Hashable] = set()
         self._stale: list[tuple[StepRecord, bool]] = []
-        """The present run of stale steps, each with whether it went back to other code."""
+        """The latest stale steps in a row, each with whether it returned to earlier code."""
         self._last_fresh: StepRecord | None = None
 
     def see(self, step: StepRecord) -> tuple[Level, Stall | None]:
-        """Take in a finished step. The stall, if any, is the present run of stale steps, however short."""
+        """Add a finished step. After any stale step there is a `Stall`, even at the level `fine`."""
         if step.fresh_start or step.after_compaction:
             self._observed.clear()
         if step.fresh_start:
@@ -50,28 +48,28 @@ class StallWatch:
         if step.finish == "interrupted":
             return "fine", None
         before = self._code
-        if self._brings_news(step):
+        if self._makes_progress(step):
             self._stale, self._last_fresh = [], step
             return "fine", None
         self._stale.append((step, self._code != before))
-        stall = self._name_the_loop()
-        warn, stop = PATIENCE.get(stall.kind, USUAL_PATIENCE)
+        stall = self._stall()
+        warn, stop = _LIMITS.get(stall.kind, _USUAL_LIMITS)
         if len(self._stale) < warn:
             return "fine", stall
         return ("stop" if len(self._stale) >= stop else "warn"), stall
 
-    def _brings_news(self, step: StepRecord) -> bool:
-        greener = step.gate is not None and step.gate.passed > self._most_passed
+    def _makes_progress(self, step: StepRecord) -> bool:
+        more_pass = step.gate is not None and step.gate.passed > self._most_passed
         if step.gate is not None:
             self._failures = _failures(step.gate)
             self._most_passed = max(self._most_passed, step.gate.passed)
         if step.patch is not None:
             self._code = _code(step.patch)
-            return _is_new(self._states, (self._code, self._failures)) or greener
-        news = [_is_new(self._observed, (self._code, _observation(*pair))) for pair in step.calls]
-        return any(news) or greener
+            return _is_new(self._states, (self._code, self._failures)) or more_pass
+        new_results = [_is_new(self._observed, (self._code, _observation(*pair))) for pair in step.calls]
+        return any(new_results) or more_pass
 
-    def _name_the_loop(self) -> Stall:
+    def _stall(self) -> Stall:
         stale = [step for step, _ in self._stale]
         acted = any(step.calls for step in stale)
         steps = [self._last_fresh, *stale] if self._last_fresh and acted else stale
@@ -81,11 +79,8 @@ class StallWatch:
     def _diagnose(self, stale: list[StepRecord]) -> tuple[StallKind, str, str]:
         calls = [pair for step in stale for pair in step.calls]
         if all(step.finish == "silent" for step in stale):
-            return (
-                "silence",
-                "the stream went silent",
-                "Your reply never arrived. Make one short tool call now.",
-            )
+            hint = "Your reply never arrived. Make one short tool call now."
+            return "silence", "the stream went silent", hint
         if not calls:
             description = f"{len(stale)} replies in a row with no call"
             return "talk", description, "Words change nothing. Reply with a tool call that makes the change."
@@ -96,22 +91,13 @@ class StallWatch:
             hint = "Your edits do not change what the code does. Change the logic that the failure points to."
             return "no_progress", "its edits leave the code and the failures as they were", hint
         last, result = calls[-1]
-        advice = _ADVICE.get(
-            result.friction, "Use what it showed you: change the code, or look somewhere new."
-        )
+        advice = _ADVICE.get(result.friction, _ADVICE[""])
         if len({_observation(*pair) for pair in calls}) == 1:
-            description = f"{describe(last)} {len(calls) + 1} times, nothing changed"
-            return (
-                "repeat",
-                description,
-                f"You keep repeating `{describe(last)}` with the same result. {advice}",
-            )
+            hint = f"You keep repeating `{describe(last)}` with the same result. {advice}"
+            return "repeat", f"{describe(last)} {len(calls) + 1} times, nothing changed", hint
         names = ", ".join(dict.fromkeys(f"`{describe(call)}`" for call, _ in calls[-4:]))
-        return (
-            "cycle",
-            "the same calls again, with the same results",
-            f"You are going round: {names}. {advice}",
-        )
+        hint = f"You are going round: {names}. {advice}"
+        return "cycle", "the same calls again, with the same results", hint
 
 
 def stall_verdict(session: str, stall: Stall) -> Verdict:
@@ -125,6 +111,7 @@ def stall_verdict(session: str, stall: Stall) -> Verdict:
 
 
 _ADVICE = {
+    "": "Use what it showed you: change the code, or look somewhere new.",
     "bad_call": "Correct the call as its result says.",
     "command_missing": "That command does not exist. Use another.",
     "command_failed": "It will fail again until the code changes. Edit the code.",
@@ -140,11 +127,11 @@ def _is_new(seen: set[Any], item: Hashable) -> bool:
 
 
 def _observation(call: Call, result: CallFinished) -> Hashable:
-    """A call that goes wrong is known by its complaint, however it is reworded; others by what they ask."""
+    """What makes two calls the same: for a failed call the error alone, else the arguments too."""
     text = " ".join(_NOISE.sub("", result.result).split())
-    complained = result.friction and not result.result.startswith("[")
-    asked = "" if complained else "".join(json.dumps(call.arguments, sort_keys=True).split())
-    return call.name, asked, hash(text)
+    has_error = result.friction and not result.result.startswith("[")
+    arguments = "" if has_error else "".join(json.dumps(call.arguments, sort_keys=True).split())
+    return call.name, arguments, hash(text)
 
 
 def _code(patch: Sequence[FileDiff]) -> Hashable:
@@ -153,7 +140,8 @@ def _code(patch: Sequence[FileDiff]) -> Hashable:
     for diff in patch:
         if diff.note:
             lines[diff.path, 0, diff.note] += 1
-        comment = _PYTHON_COMMENT if diff.path.endswith(".py") else _COMMENT
+        language = language_of(diff.path)
+        comment = re.compile(rf"(?:^|\s)(?:{language.line_comment if language else '#|//'}).*")
         for line in diff.hunks.split("\n"):
             code = comment.sub("", line[1:])
             if line[:1] in ("+", "-") and code.strip():

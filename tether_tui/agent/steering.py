@@ -1,4 +1,4 @@
-"""The inbox through which a person steers. Each request is recorded first, and acted on from the state."""
+"""Handles the user's steering requests. Each is logged as an event, and the state then drives the work."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -17,7 +17,7 @@ class Steering:
         """Someone is at the screen, so the session can wait for their decision."""
         self.aborted = asyncio.Event()
         self._log = log
-        self._heard = asyncio.Event()
+        self._posted = asyncio.Event()
         self._turn: asyncio.Future[object] | None = None
         self._single_step = False
         self._answer = st.Answer(False)
@@ -69,10 +69,10 @@ class Steering:
             case st.Abort():
                 emit(ev.AbortRequested())
                 self.aborted.set()
-        self._heard.set()
+        self._posted.set()
 
     async def before_step(self) -> None:
-        """Wait out a pause, then hand over the queued nudges."""
+        """Wait until the session is not paused, then deliver the queued nudges."""
         await self._wait(lambda: not self._log.state.paused, "paused")
         if self._single_step:
             self._single_step = False
@@ -81,7 +81,7 @@ class Steering:
             self._log.emit(ev.NudgeDelivered(id, text))
 
     async def interruptible(self, turn: Awaitable[T]) -> T | None:
-        """The turn's result, or None if the person cut it short."""
+        """The turn's result, or None if the user interrupted it."""
         self._turn = task = asyncio.ensure_future(turn)  # type: ignore[assignment]
         try:
             return await task
@@ -107,12 +107,12 @@ class Steering:
     async def stall_lifted(self) -> None:
         await self._wait(lambda: self._log.state.stall is None, "stalled")
 
-    async def _wait(self, over: Callable[[], bool], why: str) -> None:
-        if not over():
+    async def _wait(self, done: Callable[[], bool], why: str) -> None:
+        if not done():
             self._log.emit(ev.ActivityChanged("waiting", why))
-        while not over():
-            self._heard.clear()
-            await self._heard.wait()
+        while not done():
+            self._posted.clear()
+            await self._posted.wait()
 
     def _interrupt(self) -> None:
         if self._turn is not None:

@@ -1,4 +1,4 @@
-"""What each step did, folded from events, for the stall rules and for folding the history."""
+"""What each step did, built from events. Stall detection and history compaction use it."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -13,14 +13,14 @@ from tether_tui.core.text import one_line
 @dataclass
 class StepRecord:
     step: int
+    fresh_start: bool = False
+    """The user intervened before this step, so earlier steps do not count towards a stall."""
+    after_compaction: bool = False
     finish: Finish = "interrupted"
     calls: list[tuple[Call, ev.CallFinished]] = field(default_factory=list)
     patch: tuple[FileDiff, ...] | None = None
     """The cumulative patch after this step, if the step changed it."""
     gate: GateResult | None = None
-    fresh_start: bool = False
-    """The person stepped in before this step, so what went before is not held against it."""
-    after_compaction: bool = False
 
     def line(self) -> str:
         """The step in one line."""
@@ -34,14 +34,14 @@ def describe(call: Call) -> str:
 
 
 class StepRecords:
-    """The steps of the present conversation, and the nudges of the present role."""
+    """The steps of the current conversation, and the nudges of the current phase."""
 
     def __init__(self, events: Iterable[ev.Event] = ()) -> None:
         self.steps: list[StepRecord] = []
         self.nudges: list[str] = []
         self.first_gate: GateResult | None = None
         self._patch: dict[str, FileDiff] = {}
-        self._running: Call | None = None
+        self._open_calls: dict[str, Call] = {}
         self._fresh_start = self._after_compaction = False
         for event in events:
             self.add(event)
@@ -60,11 +60,7 @@ class StepRecords:
             case ev.HistoryFolded():
                 self._after_compaction = True
             case ev.StepStarted() if not (event.again and self.steps):
-                self.steps.append(
-                    StepRecord(
-                        event.step, fresh_start=self._fresh_start, after_compaction=self._after_compaction
-                    )
-                )
+                self.steps.append(StepRecord(event.step, self._fresh_start, self._after_compaction))
                 self._fresh_start = self._after_compaction = False
             case ev.GateFinished(purpose="baseline"):
                 self.first_gate = event.result
@@ -80,8 +76,8 @@ class StepRecords:
             case ev.ReplyFinished():
                 step.finish = event.reply.finish
             case ev.CallStarted():
-                self._running = event.call
-            case ev.CallFinished() if self._running and self._running.id == event.call_id:
-                step.calls.append((self._running, event))
+                self._open_calls[event.call.id] = event.call
+            case ev.CallFinished() if event.call_id in self._open_calls:
+                step.calls.append((self._open_calls.pop(event.call_id), event))
             case ev.GateFinished():
                 step.gate = event.result

@@ -1,5 +1,6 @@
 """`tether compare`"""
 
+import json
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -72,11 +73,14 @@ def _compare_models(comparison: "Comparison", display: Display) -> int:
     from tether_tui.sessions.store import log_path
 
     if display.live:
-        _on_screen(comparison)
+        from tether_tui.ui.launch import show
+        from tether_tui.ui.screens.compare_start import CompareStartScreen
+
+        show(lambda: CompareStartScreen(comparison))
     else:
         _as_lines(comparison, display)
     if comparison.runs:
-        # From the logs, as a patch that was applied on the screen is in no run's own events.
+        # Read the logs again: a patch applied from the screen is logged after its run has ended.
         _report([log_path(run.id) for run in comparison.runs], as_json=display.as_json, steps=False)
     elif writer := comparison.writer:
         say(summary(writer.state), err=display.as_json)
@@ -84,13 +88,6 @@ def _compare_models(comparison: "Comparison", display: Display) -> int:
         _print_json([comparison.writer.result] if comparison.writer else [])
     say(list(dict.fromkeys(f"tether: {one_line(str(error), 1000)}" for error in comparison.errors)), err=True)
     return comparison.exit_code
-
-
-def _on_screen(comparison: "Comparison") -> None:
-    from tether_tui.ui.launch import show
-    from tether_tui.ui.screens.compare_start import CompareStartScreen
-
-    show(lambda: CompareStartScreen(comparison))
 
 
 def _as_lines(comparison: "Comparison", display: Display) -> None:
@@ -148,6 +145,4 @@ def _report(logs: Sequence[Path], *, as_json: bool, steps: bool) -> None:
 
 
 def _print_json(results: Sequence["Result"]) -> None:
-    import json
-
     say([json.dumps([result.as_json() for result in results])])

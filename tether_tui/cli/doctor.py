@@ -16,7 +16,7 @@ _COLOURS = {"PASS": "green", "WARN": "yellow", "FAIL": "red"}
 @settings_options(only=("model", "base_url", "context", "sandbox", "image"))
 @json_option
 def command(as_json: bool, **options: Any) -> int:
-    """Check the server, the model and the sandbox, and say how to mend what is wrong.
+    """Check the server, the model and the sandbox, and say how to fix what is wrong.
 
     Exits 1 if any check fails.
     """

@@ -1,4 +1,4 @@
-"""One job, given to several models on the same terms."""
+"""Runs one job with several models, each with the same settings."""
 
 import asyncio
 from collections.abc import Sequence
@@ -16,18 +16,18 @@ from tether_tui.harness.run import Run
 from tether_tui.models.turns import share_servers
 from tether_tui.workspace.workspace import check_project
 
-# The endings that say nothing of a model's work, the most telling first.
+# The reasons that are not a verdict on a model's work. The first that occurs sets the exit code.
 _NO_VERDICT: tuple[Reason, ...] = ("aborted", "gate_misconfigured", "gate_already_green", "model_error")
 
 
 class Comparison:
-    """Bad input is refused here. Play `writer`, if there is one, and then the runs that `begin` gives."""
+    """The constructor rejects bad input. Play `writer`, if there is one, then the runs from `begin`."""
 
     def __init__(self, job: Job, settings: Settings, names: Sequence[str]) -> None:
         self._job = replace(job, group=f"compare-{token_hex(3)}")
         self._settings = replace(settings, model=names[0], apply=False, approve=False)
         self._names = names
-        # A connection of its own for each, even where a model is compared with itself.
+        # Each run has its own connection, even when a model is compared with itself.
         self._models = [Models(settings, None).get(name) for name in names]
         check_project(Path(job.project))
         assemble(job, self._settings)
@@ -35,7 +35,7 @@ class Comparison:
         self.writer = launch.write_test(self._job, self._settings) if writes else None
         self.runs: list[Run] = []
         self.errors: list[TetherError] = []
-        """What stopped a run short of any verdict."""
+        """The errors that ended a run with no verdict."""
 
     async def begin(self) -> list[Run]:
         """One run for each model, not yet playing. None at all if the writer froze no test."""
@@ -49,7 +49,7 @@ class Comparison:
         return self.runs
 
     async def play_runs(self) -> None:
-        """Play all to their ends, whatever becomes of each."""
+        """Play every run to its end, even if another fails."""
         for outcome in await asyncio.gather(*(run.play() for run in self.runs), return_exceptions=True):
             if isinstance(outcome, TetherError):
                 self.errors.append(outcome)
@@ -58,7 +58,7 @@ class Comparison:
 
     @property
     def exit_code(self) -> int:
-        """0 if every run reached a verdict on the model's work; else the code of what kept one from it."""
+        """0 if every model's work got a verdict, else the exit code of what prevented one."""
         if self.errors:
             return EXIT_USAGE
         if not self.runs:

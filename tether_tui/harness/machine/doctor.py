@@ -1,4 +1,4 @@
-"""Everything that a session needs, checked in the order in which it depends on itself."""
+"""The checks of `tether doctor`. A check is skipped when one that it depends on has failed."""
 
 import shlex
 import shutil
@@ -23,7 +23,7 @@ from tether_tui.models.spec import EMBEDDED, is_local, parse_spec
 
 MODEL_CHECKS = ("server", "model", "memory", "window", "speed", "tools")
 SMALLEST_WINDOW = 2048
-ROOMY_WINDOW = 8192
+GOOD_WINDOW = 8192
 
 
 class Doctor:
@@ -46,7 +46,7 @@ class Doctor:
         yield await check_sandbox(self._settings)
 
     async def _examine_model(self) -> AsyncIterator[Diagnosis]:
-        """Ends at the first failure that the remaining checks cannot do without."""
+        """Ends at the first failure that makes the remaining checks impossible."""
         settings = self._settings
         try:
             model = connect(
@@ -58,12 +58,12 @@ class Doctor:
         try:
             yield (server := await self._check_server(model))
             if server.status != "FAIL":
-                async for diagnosis in self._try(model):
+                async for diagnosis in self._try_model(model):
                     yield diagnosis
         finally:
             await model.close()
 
-    async def _try(self, model: Model) -> AsyncIterator[Diagnosis]:
+    async def _try_model(self, model: Model) -> AsyncIterator[Diagnosis]:
         if self._target.provider in EMBEDDED and self._offer is None:
             remedy = f"Run `tether setup --model {shlex.quote(model.name)}`."
             yield Diagnosis("model", "FAIL", f"{model.name} has not been downloaded", remedy)
@@ -90,12 +90,12 @@ class Doctor:
             server = await LoadingWait(target.name, lambda event: None).outlast(model.server)
             self._offer = server.offer_for(target.name, await server.offers())
         except Unreachable as error:
-            return self._explain_silence(error)
+            return self._explain_unreachable(error)
         except ModelError as error:
             return failed("server", error)
         return Diagnosis("server", "PASS", f"{server.product} answers at {target.address}")
 
-    def _explain_silence(self, error: Unreachable) -> Diagnosis:
+    def _explain_unreachable(self, error: Unreachable) -> Diagnosis:
         if self._target.provider != "ollama" or not is_local(self._target.address):
             return failed("server", error)
         if shutil.which("ollama"):
@@ -111,9 +111,7 @@ class Doctor:
         if offer and offer.loaded:
             return Diagnosis("memory", "PASS", f"{gigabytes(free)} free with the model loaded")
         if not (offer and offer.size):
-            return not_checked(
-                "memory", f"{gigabytes(free)} free, but the server gives no size for the model"
-            )
+            return not_checked("memory", f"{gigabytes(free)} free, but the model's size is unknown")
         needed = memory_for(offer.size)
         detail = f"{gigabytes(free)} free, and the model needs about {gigabytes(needed)}"
         if needed <= free:
@@ -125,9 +123,9 @@ class Doctor:
     def _check_window(self, info: ModelInfo) -> Diagnosis:
         if not info.window:
             remedy = "Name it, as in `tether doctor --context 16384`, and set `context` in the config file."
-            return not_checked("window", "the server does not tell", remedy)
+            return not_checked("window", "the server does not report it", remedy)
         detail = f"{info.window:,} tokens ({info.window_source})"
-        if info.window >= ROOMY_WINDOW:
+        if info.window >= GOOD_WINDOW:
             return Diagnosis("window", "PASS", detail)
         remedy = "Raise --context." if info.window_source == "--context" else widen_remedy(self._target)
         if info.window < SMALLEST_WINDOW:
