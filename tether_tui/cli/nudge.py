@@ -16,7 +16,7 @@ def command(session: str, words: tuple[str, ...], now: bool) -> int:
     from tether_tui.core.errors import TetherError
     from tether_tui.core.steering import Nudge
     from tether_tui.sessions.control import send
-    from tether_tui.sessions.store import find_session
+    from tether_tui.sessions.index import find_session
 
     text = " ".join(words).strip()
     if not text:
