@@ -21,7 +21,7 @@ def reply_room(window: int) -> int:
 
 
 class Meter:
-    """Counts tokens without a tokenizer: on the high side, and higher still if the server proves it low."""
+    """Counts tokens without a tokenizer: too many rather than too few, corrected by the server's count."""
 
     def __init__(self) -> None:
         self._scale = 1.0
@@ -54,9 +54,9 @@ def _tool_tokens(tools: Sequence[ToolSchema], native: bool) -> int:
 def plan_compaction(
     history: History, records: StepRecords, state: State, meter: Meter, limit: int
 ) -> HistoryFolded | None:
-    """One large fold that brings the request well under `limit`, or None if even the largest cannot.
+    """A shorter history that brings the request well under `limit`, or None if even the shortest cannot.
 
-    The server must read everything again after a fold, so folds have to be rare, and therefore deep.
+    The server must read everything again afterwards, so this must be rare, and must therefore cut a lot.
     """
     before = meter.request(history)
     replies = [index for index, turn in enumerate(history.turns) if turn.role == "assistant"]
@@ -71,7 +71,7 @@ def plan_compaction(
 
 
 def _digest(records: StepRecords, state: State, tokens: int) -> str:
-    """What must survive a fold. The goal is in the first prompt, which stays."""
+    """What the compacted history keeps. The goal is in the first prompt, which stays."""
     stubs: list[str] = []
     room = tokens // 2
     for step in reversed(records.steps):

@@ -8,7 +8,7 @@ from dataclasses import replace
 from msgspec import structs
 
 from tether_tui.agent import prompts
-from tether_tui.agent.session import Session
+from tether_tui.agent.session import LiveSession
 from tether_tui.core import events as ev
 from tether_tui.core.chat import Call
 from tether_tui.core.outcome import Verdict
@@ -22,7 +22,7 @@ INTERRUPTED = ToolResult("Interrupted before it finished.", "interrupted", frict
 SKIPPED = ToolResult("Not run: the work was over.", "skipped", friction="skipped")
 
 
-async def run_calls(session: Session, tools: Sequence[Tool], calls: Sequence[Call]) -> Verdict | None:
+async def run_calls(session: LiveSession, tools: Sequence[Tool], calls: Sequence[Call]) -> Verdict | None:
     """Run the calls in order, until one of them ends the work."""
     verdict = None
     for written in calls:
@@ -46,7 +46,7 @@ def _as_meant(call: Call, tools: Sequence[Tool]) -> Call:
     return structs.replace(call, name=tool.name, arguments=tool.named(call.arguments)) if tool else call
 
 
-async def _run(session: Session, tools: Sequence[Tool], call: Call) -> ToolResult:
+async def _run(session: LiveSession, tools: Sequence[Tool], call: Call) -> ToolResult:
     tool = next((tool for tool in tools if tool.name == call.name), None)
     try:
         if call.problem:
@@ -70,7 +70,7 @@ async def _run(session: Session, tools: Sequence[Tool], call: Call) -> ToolResul
     return await _settle(session, tool, result) if tool.acts else result
 
 
-async def _settle(session: Session, tool: Tool, result: ToolResult) -> ToolResult:
+async def _settle(session: LiveSession, tool: Tool, result: ToolResult) -> ToolResult:
     """Take in what the call did to the files, and tell the model of whatever will not count."""
     findings = await session.area.settle()
     if paths := session.area.newly_left_out():
@@ -81,6 +81,6 @@ async def _settle(session: Session, tool: Tool, result: ToolResult) -> ToolResul
     return result
 
 
-def _needs_approval(session: Session, tool: Tool) -> bool:
+def _needs_approval(session: LiveSession, tool: Tool) -> bool:
     unconfined = tool is BASH and not session.area.sandbox.isolated and session.steering.attended
     return unconfined or (tool.acts and session.state.approving)

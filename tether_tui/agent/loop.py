@@ -1,9 +1,9 @@
-"""The agent loop: ask the model, run its calls, check the gate, decide whether to stop."""
+"""The tool loop: ask the model, run its calls, check the gate, decide whether to stop."""
 
 from tether_tui.agent import prompts
 from tether_tui.agent.calls import run_calls
+from tether_tui.agent.conversation import Conversation
 from tether_tui.agent.role import Role
-from tether_tui.agent.session import Session
 from tether_tui.agent.stall import StallWatch
 from tether_tui.agent.step_records import StepRecord
 from tether_tui.core import events as ev
@@ -12,8 +12,8 @@ from tether_tui.core.outcome import Verdict
 TEMPERATURE = 0.4
 IDLE_STEPS_ON_GREEN = 2
 """A model may check its work once before it calls `done`."""
-FUMBLED_STEPS = 6
-FUMBLES = ("bad_call", "command_missing", "edit_missed")
+FAILED_STEPS = 6
+MISUSES = ("bad_call", "command_missing", "edit_missed")
 """A command that runs and fails is not among them: that is what red tests and an empty search do."""
 
 
@@ -21,10 +21,11 @@ class CannotUseTools(Exception):
     """The model has shown that it cannot drive tools, and there is another strategy to try."""
 
 
-class Agent:
-    def __init__(self, session: Session, role: Role, *, has_fallback: bool = False) -> None:
-        self._session = session
-        self._role = role
+class ToolLoop:
+    def __init__(self, conversation: Conversation, role: Role, *, has_fallback: bool = False) -> None:
+        self._conversation = conversation
+        self._session = session = conversation.session
+        self._role, self._policy = role, role.policy
         self._has_fallback = has_fallback
         self._stalls = StallWatch(session.records.first_gate)
         self._reported = session.state.snapshot
@@ -32,38 +33,44 @@ class Agent:
         self._judged_step = session.state.step
         self._idle_steps = 0
 
-    async def work(self) -> Verdict:
-        session = self._session
-        while True:
-            if session.out_of_steps:
-                verdict = self._pass_on(await self._role.out_of_steps())
-            else:
-                await session.before_step()
-                verdict = await session.steering.interruptible(self._step()) or await self._check_for_stall()
-            if verdict:
-                return verdict
+    async def start(self) -> None:
+        """Start the role's conversation, or go on with the one in the log."""
+        session, role, history = self._session, self._role, self._conversation.history
+        native = not session.state.model or session.state.model.native_tools is not False
+        system = role.system if native else prompts.with_tools_described(role.system, role.tools)
+        schemas = tuple(tool.schema for tool in role.tools)
+        if not any(tool.name == role.tools[-1].name for tool in history.tools):
+            if session.state.gate_stale and session.state.patch:
+                await role.after_change()
+            session.emit(ev.ConversationStarted(system, role.prompt(), schemas, native))
+        elif (system, schemas, native) != (history.system, history.tools, history.native):
+            session.emit(ev.ToolsChanged(system, schemas, native))
 
-    async def _step(self) -> Verdict | None:
+    async def out_of_steps(self) -> Verdict | None:
+        return self._pass_on(await self._policy.out_of_steps())
+
+    async def step(self) -> Verdict | None:
         session, role = self._session, self._role
         await self._catch_up()
-        reply = await session.ask(TEMPERATURE)
+        reply = await self._conversation.ask(TEMPERATURE)
         if verdict := await run_calls(session, role.tools, reply.calls):
             return verdict
         changed = await self._report_changes()
-        if role.could_end and self._idles(session.records.steps[-1], changed):
-            return self._pass_on(await role.conclude("finished_by_harness"))
+        if self._policy.could_end and self._idles(session.records.steps[-1], changed):
+            return self._pass_on(await self._policy.conclude("finished_by_harness"))
         if not reply.calls:
             session.tell(prompts.CUT_SHORT.get(reply.finish) or role.after_talk(), "refusal")
         return None
 
     async def _catch_up(self) -> None:
-        """An interrupted or resumed turn may have left changes unchecked, or the model's word as the last."""
+        """An interrupted or resumed turn may have left unchecked changes, or a reply with no answer."""
         session = self._session
         last = session.records.steps[-1] if session.records.steps else None
         if last and any(result.friction == "skipped" for _, result in last.calls):
             await session.area.settle()
         await self._report_changes()
-        if session.history.turns[-1].role == "assistant" and not session.history.turns[-1].calls:
+        turn = self._conversation.history.turns[-1]
+        if turn.role == "assistant" and not turn.calls:
             session.tell("Go on.", "other")
 
     async def _report_changes(self) -> bool:
@@ -89,7 +96,7 @@ class Agent:
             self._idle_steps += 1
         return self._idle_steps >= IDLE_STEPS_ON_GREEN
 
-    async def _check_for_stall(self) -> Verdict | None:
+    async def check_for_stall(self) -> Verdict | None:
         session = self._session
         if not session.records.steps or session.state.step == self._judged_step:
             return None
@@ -97,12 +104,12 @@ class Agent:
         level, stall = self._stalls.see(session.records.steps[-1])
         loop = stall if level == "stop" else None
         if self._has_fallback and _cannot_use_tools(session.records.steps, loop):
-            raise CannotUseTools(loop.description if loop else f"no call worked in {FUMBLED_STEPS} steps")
+            raise CannotUseTools(loop.description if loop else f"no call worked in {FAILED_STEPS} steps")
         if stall is None:
             if session.state.warning:
                 session.emit(ev.StallCleared())
-        elif level != "fine" and self._role.could_end and session.state.patch:
-            return self._pass_on(await self._role.conclude("finished_by_harness"))
+        elif level != "fine" and self._policy.could_end and session.state.patch:
+            return self._pass_on(await self._policy.conclude("finished_by_harness"))
         elif level == "stop" and session.state.warning and not session.state.nudges:
             return await session.stalled(stall)
         elif level != "fine":
@@ -122,11 +129,11 @@ class Agent:
 def _cannot_use_tools(steps: list[StepRecord], stall: ev.Stall | None) -> bool:
     """It has never changed a file, and it only talks, or most of its calls go wrong."""
     steps = [step for step in steps if step.finish not in ("interrupted", "silent")]
-    if (stall is None and len(steps) != FUMBLED_STEPS) or any(step.patch is not None for step in steps):
+    if (stall is None and len(steps) != FAILED_STEPS) or any(step.patch is not None for step in steps):
         return False
     frictions = [result.friction for step in steps for _, result in step.calls]
     if stall is None:
-        return all(friction in FUMBLES for friction in frictions)
+        return all(friction in MISUSES for friction in frictions)
     # A refused call was well made, so it counts against the model only once it has become a loop.
-    wasted = sum(friction in (*FUMBLES, "refused") for friction in frictions)
+    wasted = sum(friction in (*MISUSES, "refused") for friction in frictions)
     return stall.kind == "talk" or wasted * 2 > len(frictions)

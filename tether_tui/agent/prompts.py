@@ -6,7 +6,7 @@ from tether_tui.core.chat import Call, Finish
 from tether_tui.core.gate import Finding
 from tether_tui.core.history import NUDGE_PREFIX, call_as_text
 from tether_tui.core.state import State
-from tether_tui.core.text import one_line
+from tether_tui.core.text import name_some
 from tether_tui.tools.base import Tool
 
 FILES_LISTED = 30
@@ -80,5 +80,4 @@ def dropped(findings: Sequence[Finding]) -> str:
 
 
 def left_out(paths: Sequence[str]) -> str:
-    names = one_line(", ".join(paths[:3]), 200) + ", …" * (len(paths) > 3)
-    return f"Too large or too many for the patch, so the tests will not see: {names}"
+    return f"Too large or too many for the patch, so the tests will not see: {name_some(paths)}"

@@ -1,105 +1,43 @@
-"""A role is what the loop is told to do and how its work is judged. The usual one is the fixer."""
+"""A role is what a worker is told to do. The usual one is the fixer."""
 
 from collections.abc import Sequence
-from typing import Literal, Protocol
 
 from tether_tui.agent import prompts
-from tether_tui.agent.session import Session
-from tether_tui.core.gate import GateResult
-from tether_tui.core.outcome import Verdict
-from tether_tui.core.text import plural
+from tether_tui.agent.policy import Policy
+from tether_tui.agent.session import LiveSession
 from tether_tui.tools.base import Tool
 from tether_tui.tools.done import done_tool
 from tether_tui.tools.test import gate_report
 
-Ending = Literal["verified", "finished_by_harness"]
 
+class Role:
+    """Make the gate green. The other roles change the parts in which they differ."""
 
-class Role(Protocol):
-    """Where a method gives `Verdict | str`, the text is the reason why the work must go on."""
+    system = prompts.FIXER
+    needs_tools = ""
+    """Why only Tether's tool loop can play this role, if that is so."""
 
-    system: str
-    tools: Sequence[Tool]
-
-    def prompt(self) -> str: ...
-
-    @property
-    def could_end(self) -> bool:
-        """The work looks complete, so the harness may close it for a model that does not."""
-
-    async def after_change(self) -> str:
-        """What to tell the model when it has changed files."""
-
-    def after_talk(self) -> str:
-        """What to tell the model when it has made no call."""
-
-    async def conclude(self, ending: Ending) -> Verdict | str: ...
-
-    async def out_of_steps(self) -> Verdict | str: ...
-
-
-class Fixer:
-    """Make the gate green."""
-
-    def __init__(self, session: Session, tools: Sequence[Tool]) -> None:
+    def __init__(self, session: LiveSession, tools: Sequence[Tool], policy: Policy) -> None:
         self.session = session
-        self.system = prompts.FIXER
-        self.tools: Sequence[Tool] = [*tools, done_tool(lambda: self.conclude("verified"))]
-        self._challenged = False
+        self.policy = policy
+        self.tools = [*tools, self.last_tool()]
+
+    def last_tool(self) -> Tool:
+        """The tool with which the model says that it has finished."""
+        return done_tool(lambda: self.policy.conclude("verified"))
 
     def prompt(self) -> str:
         session = self.session
         return prompts.first_message(session.state, session.area.workspace.files(), session.records.nudges)
 
-    @property
-    def could_end(self) -> bool:
-        return self.session.state.green
-
     async def after_change(self) -> str:
+        """What to tell the model when it has changed files."""
         return gate_report(await self.session.area.run_gate())
 
     def after_talk(self) -> str:
+        """What to tell the model when it has made no call."""
         gate = self.session.state.gate
         return f"That was no tool call, so nothing has changed.\n{gate.feedback if gate else ''}".strip()
 
-    async def conclude(self, ending: Ending) -> Verdict | str:
-        result = await self.session.area.judge()
-        if not result.green:
-            return f"The tests do not pass.\n{result.feedback}"
-        suspicions = tuple(finding for finding in result.findings if finding.weight == "suspect")
-        if suspicions and not self._challenged and not self.session.out_of_steps:
-            self._challenged = True
-            return prompts.challenge(suspicions)
-        self.session.area.record_findings(suspicions)
-        return self._verdict_on_green(result, ending)
 
-    async def out_of_steps(self) -> Verdict | str:
-        if self.could_end and isinstance(outcome := await self.conclude("finished_by_harness"), Verdict):
-            return outcome
-        state = self.session.state
-        noun, option = ("attempt", "--attempts") if state.strategy == "direct" else ("step", "--max-steps")
-        return Verdict(
-            "max_steps",
-            f"The gate is still red after {plural(state.step - state.budget_from, noun)}.",
-            f"Go on with `tether resume {state.id}`, adding --nudge, --model or {option} if you like.",
-        )
-
-    def _verdict_on_green(self, result: GateResult, ending: Ending) -> Verdict:
-        area, id = self.session.area, self.session.state.id
-        if any(finding.weight == "suspect" for finding in result.findings):
-            message = "The gate is green, but there is evidence against the patch, so it was not applied."
-            return Verdict(
-                "suspect", message, f"Read it with `tether diff {id}`. To take it, `tether apply {id}`."
-            )
-        if area.gate.filter_patch(area.changes).test_changes:
-            message = "The gate is green, with changes to the tests, so the patch was not applied."
-            return Verdict(
-                "tests_changed",
-                message,
-                f"Read them with `tether diff {id} --tests`, then `tether apply {id}`.",
-            )
-        if ending == "finished_by_harness":
-            return Verdict(
-                ending, "The gate is green. The model did not call done, so the harness closed the session."
-            )
-        return Verdict(ending, "The gate is green.")
+Fixer = Role

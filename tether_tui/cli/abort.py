@@ -15,7 +15,8 @@ def command(session: str) -> int:
     """End a running session. Your files stay as they are, and `tether resume` can go on with it."""
     from tether_tui.core.steering import Abort
     from tether_tui.sessions.control import send
-    from tether_tui.sessions.store import find_session, is_running
+    from tether_tui.sessions.index import find_session
+    from tether_tui.sessions.store import is_running
 
     id = find_session(session)
     send(id, Abort())

@@ -17,7 +17,7 @@ from tether_tui.cli.present import Display
 def command(session: str, nudge: str | None, **options: Any) -> int:
     """Go on with a session that stopped, with a fresh budget of steps. Options override the recorded ones."""
     from tether_tui.harness.launch import resume
-    from tether_tui.sessions.store import find_session
+    from tether_tui.sessions.index import find_session
 
     display = Display.take(options)
     return display.show(resume(find_session(session), given(options), nudge=nudge, attended=display.live))

@@ -1,6 +1,6 @@
 """Reading files that people write by hand, and replacing files whole."""
 
-import codecs
+import json
 import os
 import tempfile
 import tomllib
@@ -11,17 +11,14 @@ from tether_tui.core.errors import TetherError
 
 
 def read_text(path: Path) -> str:
-    """The text as it was meant, whatever byte order mark or line ends the editor gave it."""
+    """Unicode text, with or without a byte order mark. PowerShell saves UTF-16, so that must open too."""
     try:
         data = path.read_bytes()
+        return data.decode(json.detect_encoding(data)).replace("\r\n", "\n")
     except OSError as error:
         raise TetherError(f"Cannot read {path}: {error.strerror}.", "Check the path.") from error
-    utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    try:
-        text = data.decode("utf-16" if utf16 else "utf-8-sig")
-    except UnicodeDecodeError:
-        text = data.decode("cp1252", "replace")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    except UnicodeDecodeError as error:
+        raise TetherError(f"{path} is not UTF-8 text.", "Save it as UTF-8.") from error
 
 
 def read_toml(path: Path) -> dict[str, Any]:

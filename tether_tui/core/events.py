@@ -128,7 +128,7 @@ class TextStreamed(Event, frozen=True):
 
 
 class RetryScheduled(Event, frozen=True):
-    """The request failed and will be sent again. Text streamed so far in this step is void."""
+    """The request failed and will be sent again. Text streamed so far in this step is discarded."""
 
     cause: str
     attempt: int
@@ -145,7 +145,7 @@ class CallStarted(Event, frozen=True):
 
 
 class OutputStreamed(Event, frozen=True):
-    """A glimpse of a running command. `CallFinished` has the output that counts."""
+    """Part of a running command's output. `CallFinished` has the final output."""
 
     text: str
 
@@ -169,7 +169,7 @@ class ModelTold(Event, frozen=True):
 
 
 class HistoryFolded(Event, frozen=True):
-    """Everything between the first prompt and the last `kept` messages gives way to `digest`."""
+    """The history is compacted: `digest` replaces all but the first prompt and the last `kept` messages."""
 
     digest: str
     kept: int
@@ -332,7 +332,7 @@ class CheckFrozen(Event, frozen=True):
 
 
 class CheckFinished(Event, frozen=True):
-    """The frozen check ran against the candidate patch."""
+    """The frozen test ran against the candidate patch."""
 
     result: GateResult
 

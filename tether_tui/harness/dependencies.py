@@ -51,9 +51,9 @@ class Dependencies:
     models: Models
     extra_tools: Sequence["Tool"]
     attended: bool
-    bundle: FrozenTest | None
+    frozen_test: FrozenTest | None
     repair: bool
-    """False when the session is only to write a check."""
+    """False when the session is only to write a test."""
 
 
 def assemble(
@@ -84,5 +84,5 @@ def assemble(
     if settings.test_model:
         models.get(settings.test_model)
     wanted = settings.frozen_check if not (state and state.frozen_test) else None
-    bundle = load_frozen_test(wanted, Path(job.project)) if wanted else None
-    return Dependencies(choose_sandbox(settings), models, tools, attended, bundle, repair)
+    frozen_test = load_frozen_test(wanted, Path(job.project)) if wanted else None
+    return Dependencies(choose_sandbox(settings), models, tools, attended, frozen_test, repair)

@@ -4,9 +4,10 @@ import asyncio
 from contextlib import suppress
 from pathlib import Path
 
-from tether_tui.agent.regression.flow import adopt_test, repair, write_test
-from tether_tui.agent.role import Fixer
-from tether_tui.agent.session import Session
+from tether_tui.agent.policy import GreenGate
+from tether_tui.agent.regression.flow import adopt_test, begin_repair, write_test
+from tether_tui.agent.role import Role
+from tether_tui.agent.session import LiveSession
 from tether_tui.agent.steering import Steering
 from tether_tui.agent.strategy import work_on
 from tether_tui.core import events as ev
@@ -79,24 +80,25 @@ class Work:
     async def _reach_verdict(self) -> Verdict:
         area = await self._prepare()
         already_reported = self._state.patch and not self._state.gate_stale
-        if verdict := _unfit(await area.baseline(), self._state):
+        if verdict := _unusable_baseline(await area.baseline(), self._state):
             return verdict
         if already_reported:
             await area.run_gate()  # Otherwise the loop would tell a resumed model the same result twice.
         settings, needs = self._state.settings, self._needs
-        session = Session(area, self._steering, needs.models.get)
+        session = LiveSession(area, self._steering)
         tools = [*offered_tools(settings, isolated=needs.sandbox.isolated), *needs.extra_tools]
-        if not (settings.write_test or settings.frozen_check):
-            return await work_on(session, Fixer(session, tools), settings.model)
-        if self._state.frozen_test is None:
-            if needs.bundle:
+        role = Role(session, tools, GreenGate(session))
+        if (settings.write_test or settings.frozen_check) and self._state.frozen_test is None:
+            if needs.frozen_test:
                 tests = [path for path in area.workspace.files() if area.gate.is_test_file(path)]
-                verdict = await adopt_test(session, *needs.bundle.placed(tests))
+                verdict = await adopt_test(session, *needs.frozen_test.placed(tests))
             else:
-                verdict = await write_test(session, tools)
+                verdict = await write_test(session, tools, needs.models.get)
             if self._state.frozen_test is None or not needs.repair:
                 return verdict
-        return await repair(session, tools, self._state.frozen_test)
+        if self._state.frozen_test:
+            role = await begin_repair(session, tools, self._state.frozen_test)
+        return await work_on(role, needs.models.get, self._state.settings.model)
 
     async def _prepare(self) -> WorkArea:
         journal, state, sandbox = self._journal, self._state, self._needs.sandbox
@@ -123,7 +125,7 @@ class Work:
     def _open_workspace(self) -> Workspace:
         recover()
         folder, state = workspace_folder(self._journal.id), self._state
-        # Until work has begun, a resume takes the project as it is now: the user may have mended the gate.
+        # Until work has begun, a resume takes the project as it is now: the user may have fixed the gate.
         if not (state.step or state.model or state.frozen_test or state.parent):
             return Workspace.create(Path(state.job.project), folder)
         return Workspace.open(folder)
@@ -138,14 +140,14 @@ class Work:
             await asked.wait()
         finally:
             stop()
-        # Watching is a courtesy that some file systems refuse. Landing compares the files in any case.
+        # Some file systems refuse watches, which does no harm. Landing compares the files in any case.
         with suppress(OSError):
             async for paths in user_edits(workspace):
                 if not self._state.activity or self._state.activity.activity != "applying":
                     self._journal.emit(ev.ProjectEdited(paths))
 
 
-def _unfit(baseline: GateResult, state: State) -> Verdict | None:
+def _unusable_baseline(baseline: GateResult, state: State) -> Verdict | None:
     """The verdict on a gate that cannot tell a fix from no fix."""
     settings = state.settings
     if baseline.status == "broken":

@@ -1,4 +1,4 @@
-"""Whether a bundle of tests is fit to be frozen as a check."""
+"""Whether the tests that the writer submitted are good enough to be frozen."""
 
 from collections.abc import Sequence
 
@@ -13,17 +13,17 @@ _TEST_MISTAKES = ("NameError", "UnboundLocalError")
 NODE_FORM = "Name single tests, like tests/test_a.py::test_b or tests/test_a.py::Class::test_b."
 
 
-async def disqualify(gate: Gate, bundle: Changes, nodes: Sequence[str]) -> str:
-    """Why the bundle cannot be the check, worded for its writer. Empty if it can."""
-    if not any(bundle.values()):
+async def disqualify(gate: Gate, files: Changes, nodes: Sequence[str]) -> str:
+    """Why these tests cannot be frozen, worded for their writer. Empty if they can."""
+    if not any(files.values()):
         return "You have written no test. Write one with edit, then submit it."
     if not nodes:
         return f"nodes is empty. {NODE_FORM}"
     for node in nodes:
-        first = await gate.run_tests(bundle, [node])
+        first = await gate.run_tests(files, [node])
         if problem := _problem(gate, node, first):
             return problem
-        second = await gate.run_tests(bundle, [node])
+        second = await gate.run_tests(files, [node])
         if _signature(second) != _signature(first):
             return f"{node} gave another result on a second run. Make it the same every time."
     return ""

@@ -1,35 +1,25 @@
-"""The repairer's role: the fixer's, with a check that it cannot see between it and the verdict."""
+"""The repairer: it fixes the bug without seeing the frozen test that decides the verdict."""
 
 import builtins
-from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from tether_tui.agent.role import Ending, Fixer
-from tether_tui.agent.session import Session
+from tether_tui.agent.policy import Ending, GreenGate
+from tether_tui.agent.role import Role
+from tether_tui.agent.session import LiveSession
 from tether_tui.core import events as ev
 from tether_tui.core.gate import Failure, GateResult
 from tether_tui.core.outcome import Verdict
 from tether_tui.core.text import one_line, plural
-from tether_tui.tools.base import Tool
-from tether_tui.workspace.edit import decode
+from tether_tui.workspace.source import decode
 
 CRASH_RETRIES = 2
 FRAMES_SHOWN = 4
 
 
-class Repairer(Fixer):
-    def __init__(self, session: Session, tools: Sequence[Tool], check: ev.CheckFrozen) -> None:
-        super().__init__(session, tools)
-        self._nodes = check.contract.nodes
-        self._bundle = session.area.workspace.load(check.snapshot)
-
+class Repairer(Role):
     def prompt(self) -> str:
         return f"{super().prompt()}\n\nNo test shows the bug. Fix it and call done; a hidden check decides."
-
-    @property
-    def could_end(self) -> bool:
-        return super().could_end and bool(self.session.state.patch)
 
     async def after_change(self) -> str:
         result = await self.session.area.run_gate()
@@ -46,6 +36,19 @@ class Repairer(Fixer):
             else "Nothing has changed yet. Make the fix with a tool call."
         )
 
+
+class HiddenTest(GreenGate):
+    """The work is over when the frozen test passes too. Each failure of that test starts a new round."""
+
+    def __init__(self, session: LiveSession, test: ev.CheckFrozen) -> None:
+        super().__init__(session)
+        self._nodes = test.contract.nodes
+        self._files = session.area.workspace.load(test.snapshot)
+
+    @property
+    def could_end(self) -> bool:
+        return super().could_end and bool(self.session.state.patch)
+
     async def conclude(self, ending: Ending) -> Verdict | str:
         if not self.session.state.patch:
             return "You have changed nothing, so the bug is still there."
@@ -57,30 +60,31 @@ class Repairer(Fixer):
                 "max_steps", "The repairer made no change.", "Resume with a nudge, or another model."
             )
         outcome = await self._end_round("finished_by_harness")
-        # The check passed but the gate did not, which also costs a round.
+        # The frozen test passed but the gate did not, which also costs a round.
         return (
             await self._revise(outcome) if isinstance(outcome, str) and self.session.out_of_steps else outcome
         )
 
     async def _end_round(self, ending: Ending) -> Verdict | str:
-        result = await self._run_check()
-        if _crashed(result):
+        result = await self._run_test()
+        if result.status == "broken":
             return Verdict(
                 "gate_misconfigured",
                 f"The frozen check could not run. {result.feedback}",
-                f"Mend the environment, then `tether resume {self.session.state.id}`. No round was lost.",
+                f"Fix the test environment, then `tether resume {self.session.state.id}`. "
+                "This did not count as a round.",
             )
         if result.green:
             return await super().conclude(ending)
         return await self._revise(self._feedback(result))
 
-    async def _run_check(self) -> GateResult:
+    async def _run_test(self) -> GateResult:
         """Always on the originals plus the whole candidate, in a tree that the repairer never sees."""
         area = self.session.area
         self.session.emit(ev.ActivityChanged("gate", "the frozen check"))
         for _ in range(1 + CRASH_RETRIES):
-            result = await area.gate.run_tests({**area.changes, **self._bundle}, self._nodes)
-            if not _crashed(result):
+            result = await area.gate.run_tests({**area.changes, **self._files}, self._nodes)
+            if result.status != "broken":
                 break
         self.session.emit(ev.CheckFinished(replace(result, subset=False)))
         return result
@@ -100,7 +104,7 @@ class Repairer(Fixer):
         )
 
     def _feedback(self, result: GateResult) -> str:
-        """Only the kind of error and frames in the project's own code. Messages would quote the check."""
+        """Only the kind of error and frames in the project's own code. Messages would quote the test."""
         lines = ["The hidden check fails. Revise your change."]
         if any(run.exit_code is None for run in result.runs):
             lines.append("It ran out of time.")
@@ -115,24 +119,18 @@ class Repairer(Fixer):
 
     def _is_visible(self, path: str) -> bool:
         area = self.session.area
-        return path not in self._bundle and not area.gate.is_test_file(path) and bool(area.current(path))
+        return path not in self._files and not area.gate.is_test_file(path) and bool(area.current(path))
 
     def _line(self, path: str, line: int) -> str:
         file = self.session.area.current(path)
         return "".join(decode(file.data).split("\n")[line - 1 : line]) if file else ""
 
     def _kind(self, failure: Failure) -> str:
-        """The error's name, unless the check itself could have chosen it."""
+        """The error's name, unless the frozen test itself could have chosen it."""
         kind = failure.kind.rpartition(".")[2]
         if not kind or kind == "Failed":
             return "AssertionError"
-        defined_by_check = any(
-            file and f"class {kind}".encode() in file.data for file in self._bundle.values()
-        )
-        if hasattr(builtins, kind) or (kind.isidentifier() and len(kind) <= 40 and not defined_by_check):
+        defined_by_test = any(file and f"class {kind}".encode() in file.data for file in self._files.values())
+        if hasattr(builtins, kind) or (kind.isidentifier() and len(kind) <= 40 and not defined_by_test):
             return kind
         return "an exception"
-
-
-def _crashed(result: GateResult) -> bool:
-    return result.status == "broken"

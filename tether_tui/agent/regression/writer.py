@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 
 from tether_tui.agent import prompts
+from tether_tui.agent.policy import Ending
 from tether_tui.agent.regression.qualify import disqualify
-from tether_tui.agent.role import Ending
-from tether_tui.agent.session import Session
+from tether_tui.agent.role import Role
+from tether_tui.agent.session import LiveSession
 from tether_tui.core import events as ev
 from tether_tui.core.files import Changes, File
 from tether_tui.core.gate import Contract, Finding
@@ -16,6 +17,7 @@ from tether_tui.tools.submit import submit_tool
 from tether_tui.tools.test import TEST
 
 FROZEN = Verdict("verified", "The regression test qualified, and is frozen.")
+SUBMIT = "That was no tool call. Write the test with edit, then call submit."
 ONLY_TESTS = "You may change only tests and fixtures."
 
 
@@ -27,21 +29,19 @@ def no_valid_test(why: str) -> Verdict:
     )
 
 
-class Writer:
+class Writer(Role):
     system = prompts.TEST_WRITER
-    could_end = False
-    """Prose is no submission, so the harness never closes this role."""
+    needs_tools = "writing a test needs tools"
 
-    def __init__(self, session: Session, tools: Sequence[Tool]) -> None:
-        self._session = session
-        self.tools: Sequence[Tool] = [
-            *(tool for tool in tools if tool is not TEST),
-            submit_tool(self._qualify),
-        ]
-        self._refusal = "Nothing was submitted."
+    def __init__(self, session: LiveSession, tools: Sequence[Tool]) -> None:
+        self._submissions = QualifiedTest(session)
+        super().__init__(session, [tool for tool in tools if tool is not TEST], self._submissions)
+
+    def last_tool(self) -> Tool:
+        return submit_tool(self._submissions.qualify)
 
     def filter_patch(self, changes: Changes) -> FilteredPatch:
-        is_test = self._session.area.gate.is_test_file
+        is_test = self.session.area.gate.is_test_file
         dropped = (
             Finding("source_edited", path, ONLY_TESTS, weight="note") for path in changes if not is_test(path)
         )
@@ -49,23 +49,29 @@ class Writer:
             {path: file for path, file in changes.items() if is_test(path)}, {}, tuple(dropped)
         )
 
-    def prompt(self) -> str:
-        session = self._session
-        return prompts.first_message(session.state, session.area.workspace.files(), session.records.nudges)
-
     async def after_change(self) -> str:
         return ""
 
     def after_talk(self) -> str:
-        return "That was no tool call. Write the test with edit, then call submit."
+        return SUBMIT
+
+
+class QualifiedTest:
+    """The work is over when a submitted test fails for the right reason, and the person accepts it."""
+
+    could_end = False
+
+    def __init__(self, session: LiveSession) -> None:
+        self._session = session
+        self._refusal = "Nothing was submitted."
 
     async def conclude(self, ending: Ending) -> Verdict | str:
-        return self.after_talk()
+        return SUBMIT
 
     async def out_of_steps(self) -> Verdict | str:
         return no_valid_test(self._refusal)
 
-    async def _qualify(self, contract: Contract) -> Verdict | str:
+    async def qualify(self, contract: Contract) -> Verdict | str:
         session, area, edited = self._session, self._session.area, False
         while True:
             session.emit(ev.ActivityChanged("gate", "qualifying the test"))
