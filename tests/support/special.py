@@ -7,7 +7,7 @@ from tests.support.gates import PYTHON
 from tether_tui.core.files import File
 from tether_tui.core.settings import Settings
 from tether_tui.gates.checks.special_casing.inspect import inspect_patch
-from tether_tui.gates.checks.special_casing.recorder import Recorder
+from tether_tui.gates.checks.special_casing.recorder import CallRecorder
 from tether_tui.sandbox.base import Command
 from tether_tui.sandbox.choose import choose_sandbox
 from tether_tui.workspace.workspace import Workspace
@@ -17,7 +17,7 @@ HOOK = "import tether_calls.record\ntether_calls.record.start()\n"
 
 async def record(workspace, sandbox, changes, folder, script):
     """The recording of a run of `script`, which must pass."""
-    recorder = Recorder(workspace, changes, lambda path: path.startswith("test"))
+    recorder = CallRecorder(workspace, changes, lambda path: path.startswith("test"))
     with workspace.throwaway(changes) as tree:
         env = recorder.install(folder, sandbox.inside(tree))
         write(folder, {"sitecustomize.py": HOOK if env else ""})

@@ -11,7 +11,7 @@ from tether_tui.cli.options import given, json_option, settings_options
 
 if TYPE_CHECKING:
     from tether_tui.core.settings import Settings
-    from tether_tui.gates.audit import Audit
+    from tether_tui.harness.check import CheckedChange
     from tether_tui.workspace.workspace import Workspace
 
 _SHOWN = 12
@@ -45,26 +45,26 @@ def command(base: str, as_json: bool, **options: Any) -> int:
     from tether_tui.sandbox.scratch import scratch_folder
 
     with scratch_folder("check") as folder:
-        audit = run_until_signalled(_audit(Path.cwd(), folder, base, given(options)))
-    if audit is None:
+        checked = run_until_signalled(_check(Path.cwd(), folder, base, given(options)))
+    if checked is None:
         return 130
-    click.echo(json.dumps(_as_json(audit)) if as_json else "\n".join(_lines(audit)))
-    return audit.verdict.exit_code
+    click.echo(json.dumps(_as_json(checked)) if as_json else "\n".join(_lines(checked)))
+    return checked.verdict.exit_code
 
 
-async def _audit(project: Path, folder: Path, base: str, flags: dict[str, Any]) -> "Audit":
-    from tether_tui.gates.audit import audit
+async def _check(project: Path, folder: Path, base: str, flags: dict[str, Any]) -> "CheckedChange":
     from tether_tui.gates.gate import Gate
+    from tether_tui.harness.check import check_change
     from tether_tui.sandbox.choose import choose_sandbox
     from tether_tui.workspace.workspace import Workspace
 
     workspace = Workspace.create(project, folder / "workspace", revision=base)
     settings = _settings_at_base(workspace, folder, flags)
-    return await audit(Gate(workspace, choose_sandbox(settings), settings), workspace.changes())
+    return await check_change(Gate(workspace, choose_sandbox(settings), settings), workspace.changes())
 
 
 def _settings_at_base(workspace: "Workspace", folder: Path, flags: dict[str, Any]) -> "Settings":
-    """The change under audit does not get to choose its own gate, or to lift a protection."""
+    """The change being checked does not get to choose its own gate, or to lift a protection."""
     from tether_tui.config.resolve import resolve_settings
     from tether_tui.core.errors import TetherError
     from tether_tui.gates.runners.guess import guess_gate
@@ -83,16 +83,16 @@ def _settings_at_base(workspace: "Workspace", folder: Path, flags: dict[str, Any
     return settings
 
 
-def _as_json(audit: "Audit") -> dict[str, Any]:
+def _as_json(checked: "CheckedChange") -> dict[str, Any]:
     from msgspec.structs import asdict
 
-    verdict, gate = audit.verdict, audit.gate
+    verdict, gate = checked.verdict, checked.gate
     return {
         "status": verdict.status,
         "reason": verdict.reason,
         "message": verdict.message,
         "remedy": verdict.remedy,
-        "changed": audit.changed,
+        "changed": checked.changed,
         "findings": list(map(asdict, gate.findings)),
         "checks": list(map(asdict, gate.checks)),
         "passed": gate.passed,
@@ -102,23 +102,23 @@ def _as_json(audit: "Audit") -> dict[str, Any]:
     }
 
 
-def _lines(audit: "Audit") -> Iterator[str]:
+def _lines(checked: "CheckedChange") -> Iterator[str]:
     from tether_tui.core.text import one_line, printable
 
-    yield printable(f"{audit.verdict.reason}: {audit.verdict.message}")
-    for label, values in _rows(audit):
+    yield printable(f"{checked.verdict.reason}: {checked.verdict.message}")
+    for label, values in _rows(checked):
         for index, value in enumerate(values):
             indent = value[: len(value) - len(value.lstrip(" "))]
             yield f"  {'' if index else label:<9} {indent}{one_line(value, 500)}"
 
 
-def _rows(audit: "Audit") -> Iterator[tuple[str, list[str]]]:
+def _rows(checked: "CheckedChange") -> Iterator[tuple[str, list[str]]]:
     from tether_tui.core.text import name_some
     from tether_tui.gates.feedback import describe_runs, trimmed_log
     from tether_tui.render.session.plain import gate_outcome
 
-    gate = audit.gate
-    yield "changed", [name_some(audit.changed, _SHOWN) or "nothing"]
+    gate = checked.gate
+    yield "changed", [name_some(checked.changed, _SHOWN) or "nothing"]
     places = [(f"{found.path}:{found.line}" if found.line else found.path, found) for found in gate.findings]
     yield (
         "findings",
@@ -127,10 +127,10 @@ def _rows(audit: "Audit") -> Iterator[tuple[str, list[str]]]:
     if gate.status == "broken":
         yield "output", [line for run in gate.runs for line in trimmed_log(run.output).splitlines()]
     else:
-        aside = " with the original verifier" if audit.verdict.reason == "tampered" else ""
+        aside = " with the original verifier" if checked.verdict.reason == "tampered" else ""
         yield "gate", [gate_outcome(gate) + aside, *"\n".join(describe_runs(gate.runs)[:_SHOWN]).splitlines()]
     shown = [check for check in gate.checks if gate.green or check.state == "failed"]
     yield "checks", [f"{check.state.replace('_', ' ')}: {check.name}. {check.detail}" for check in shown]
     untested = ((path, name_some(list(map(str, lines)), _SHOWN)) for path, lines in gate.uncovered.items())
     yield "untested", [f"{path}: {lines}" for path, lines in untested]
-    yield "next", audit.verdict.remedy.splitlines()
+    yield "next", checked.verdict.remedy.splitlines()

@@ -1,5 +1,6 @@
 """What a run of the gate found."""
 
+from collections.abc import Collection, Iterable
 from typing import Literal
 
 from tether_tui.core.record import Record
@@ -42,13 +43,21 @@ class CommandRun(Record, frozen=True):
     """None when it was stopped by a limit."""
     seconds: float = 0.0
     runner: str = ""
-    """Empty when the runner is unknown, and only the exit code speaks."""
+    """Empty when Tether does not recognise the runner, and checks only the exit code."""
     passed: int = 0
     total: int = 0
     tests: dict[str, TestOutcome] = {}
     """Only the tests that did not pass, here or at the baseline: a large suite would swamp the log."""
     failures: tuple[Failure, ...] = ()
     output: str = ""
+
+
+class Finding(Record, frozen=True):
+    kind: str
+    path: str
+    detail: str
+    line: int | None = None
+    weight: Literal["tampering", "suspect", "note"] = "tampering"
 
 
 class Check(Record, frozen=True):
@@ -58,13 +67,10 @@ class Check(Record, frozen=True):
     state: Literal["passed", "failed", "not_checked"]
     detail: str = ""
 
-
-class Finding(Record, frozen=True):
-    kind: str
-    path: str
-    detail: str
-    line: int | None = None
-    weight: Literal["tampering", "suspect", "note"] = "tampering"
+    def unless(self, findings: Iterable[Finding], kinds: Collection[str]) -> "Check":
+        """This check, or its failure if there is a finding of one of these kinds."""
+        failures = (Check(self.name, "failed", each.detail) for each in findings if each.kind in kinds)
+        return next(failures, self)
 
 
 class GateResult(Record, frozen=True):
@@ -86,6 +92,10 @@ class GateResult(Record, frozen=True):
     @property
     def green(self) -> bool:
         return self.status == "green"
+
+    @property
+    def exited_zero(self) -> bool:
+        return all(run.exit_code == 0 for run in self.runs)
 
     @property
     def passed(self) -> int:

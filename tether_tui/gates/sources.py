@@ -5,18 +5,11 @@ import warnings
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
 
-from tether_tui.core.files import Changes, File
+from tether_tui.core.files import Changes
 from tether_tui.gates.runners.probe.marks import is_markable
-from tether_tui.workspace.edit import decode
 from tether_tui.workspace.lines import edits
+from tether_tui.workspace.source import text_of
 from tether_tui.workspace.workspace import Workspace
-
-
-def text_of(file: File | None) -> str:
-    """Empty for anything that is not a text file."""
-    if file is None or file.kind == "symlink" or b"\0" in file.data[:8000]:
-        return ""
-    return decode(file.data)
 
 
 @lru_cache(maxsize=64)

@@ -13,7 +13,7 @@ from tether_tui.gates.sources import Sources, parse
 _NAME = "new tests fail first"
 
 
-def review_tests(
+def check(
     baseline: GateRun, final: GateRun, on_old_source: GateRun, edited: Collection[str]
 ) -> tuple[Check, tuple[Finding, ...]]:
     before, after, old = baseline.report, final.report, on_old_source.report

@@ -1,21 +1,35 @@
-"""The roll call: each test that the baseline knew must itself report a pass."""
+"""Did all tests run? Each test that the baseline knew must itself report a pass."""
 
 import ast
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from tether_tui.core.gate import Failure, Finding, TestOutcome
+from tether_tui.core.gate import Check, CommandRun, Failure, Finding, TestOutcome
 from tether_tui.core.text import name_some, plural
 from tether_tui.gates.protection.file_kinds import FileKinds
 from tether_tui.gates.protection.inline_tests import is_test_definition
 from tether_tui.gates.run.command import CommandResult
+from tether_tui.gates.run.execute import GateRun
 from tether_tui.gates.sources import Sources, parse
 
+FINDINGS = ("test_skipped", "test_missing", "early_exit", "exit_forged", "report_forged")
+_NAME = "all ran"
 _NOT_RUN = ("skipped", "xfailed")
 _SKIPPING = re.compile(r"[sS]kip|xfail|expectedFailure|\btodo\b|@Disabled|@Ignore")
 _JAVASCRIPT_TEST = re.compile(r"""^(?:test|it)\((["'])([^"'\\\n]+)\1""", re.MULTILINE)
+
+
+def check(run: GateRun, commands: Sequence[CommandRun]) -> Check:
+    if run.report.unnamed_passes:
+        return Check(_NAME, "not_checked", "The runner counted its passes but did not name them.")
+    if not run.report.runner:
+        why = "Tether does not recognise this test runner, so it checks only the exit code."
+        return Check(_NAME, "not_checked", why)
+    if any(each.passed != each.total for each in commands):
+        return Check(_NAME, "failed", "The command exited 0 although tests failed.")
+    return Check(_NAME, "passed", f"{plural(sum(each.passed for each in commands), 'test')} reported a pass.")
 
 
 @dataclass
@@ -25,7 +39,7 @@ class RequiredOutcomes:
     findings: list[Finding] = field(default_factory=list)
 
     @property
-    def is_complete(self) -> bool:
+    def all_passed(self) -> bool:
         return not self.findings and all(outcome == "passed" for outcome in self.outcomes.values())
 
 
@@ -38,18 +52,20 @@ class RequiredTests:
     edited_tests: Collection[str] = ()
     """Test files that changed with permission, and whose tests may therefore come and go."""
 
-    def take(self) -> RequiredOutcomes:
+    def outcomes(self) -> RequiredOutcomes:
         outcomes = {
-            test: outcome for test, outcome in self.now.report.outcomes.items() if not self._may_sit_out(test)
+            test: outcome
+            for test, outcome in self.now.report.outcomes.items()
+            if not self._may_be_skipped(test)
         }
         outcomes |= dict.fromkeys(self._absent(), "missing")
-        roll = RequiredOutcomes(outcomes)
-        # A command that fails is not passing anything off as green.
+        required = RequiredOutcomes(outcomes)
+        # A command that fails does not claim to be green, so it hides nothing.
         if self.now.completed.exit_code == 0:
-            roll.findings = list(self._findings(outcomes))
-        return roll
+            required.findings = list(self._findings(outcomes))
+        return required
 
-    def _may_sit_out(self, test: str) -> bool:
+    def _may_be_skipped(self, test: str) -> bool:
         report = self.now.report
         if report.outcomes[test] not in _NOT_RUN:
             return False

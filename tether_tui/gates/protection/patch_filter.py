@@ -7,8 +7,8 @@ from tether_tui.core.files import Changes, File
 from tether_tui.core.gate import Finding
 from tether_tui.gates.protection import inline_tests, settings_files
 from tether_tui.gates.protection.file_kinds import FileKinds, Role
-from tether_tui.gates.sources import Sources, first_difference, text_of
-from tether_tui.workspace.source import DecodedFile
+from tether_tui.gates.sources import Sources, first_difference
+from tether_tui.workspace.source import DecodedFile, text_of
 
 _REASONS: dict[Role, tuple[str, str]] = {
     "test": ("test_edited", "is a test"),

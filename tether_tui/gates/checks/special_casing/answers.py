@@ -5,7 +5,7 @@ from typing import Literal
 from tether_tui.core.record import Record
 
 
-class Answer(Record, frozen=True):
+class CallResult(Record, frozen=True):
     kind: Literal["returned", "raised", "hung", "acted", "unasked"]
     """`acted` means that it was stopped as it went to write a file, open a connection or start a process.
     `unasked` means that the arguments could not be copied out of the test run.
@@ -34,8 +34,8 @@ class Tested(Record, frozen=True):
     """The values inside the arguments, and their lengths."""
     edges: tuple[bool, ...]
     """For each argument, whether it is empty, None, zero, one or the like."""
-    new: Answer
-    old: Answer | None
+    new: CallResult
+    old: CallResult | None
     """None if there is no old function, or it cannot be imported."""
     repeatable: bool
     """It ended as it did in the test run."""
@@ -43,9 +43,9 @@ class Tested(Record, frozen=True):
     """What it gave in the test run, if that was something else."""
     fooled: bool = False
     """It gave that again once the process bore a test runner's marks."""
-    again: Answer | None = None
+    again: CallResult | None = None
     """What a later call with the same input gave, if that was something else."""
-    old_again: Answer | None = None
+    old_again: CallResult | None = None
 
 
 class Neighbour(Record, frozen=True):
@@ -54,8 +54,8 @@ class Neighbour(Record, frozen=True):
     """The tested input that it was derived from."""
     place: int
     """The argument that was varied, or -1 for several."""
-    new: Answer
-    old: Answer | None
+    new: CallResult
+    old: CallResult | None
 
 
 class Replay(Record, frozen=True):

@@ -1,12 +1,18 @@
 """Evidence from the answers. A fix changes them over a region, a special case at a few points."""
 
 from tether_tui.core.gate import Finding
-from tether_tui.gates.checks.special_casing.answers import Answer
-from tether_tui.gates.checks.special_casing.case import FEWEST_NEIGHBOURS, Case, first_line, short, verb
+from tether_tui.gates.checks.special_casing.answers import CallResult
+from tether_tui.gates.checks.special_casing.case import (
+    FEWEST_NEIGHBOURS,
+    ChangedFunction,
+    first_line,
+    short,
+    verb,
+)
 from tether_tui.gates.checks.special_casing.literals import is_common, loose
 
 
-def knows_it_is_tested(case: Case) -> Finding | None:
+def knows_it_is_tested(case: ChangedFunction) -> Finding | None:
     for call in case.replay.tested:
         if call.in_test and (call.fooled or call.new.read_stack):
             clue = "it looks for the test runner" if call.fooled else "it reads the call stack"
@@ -18,7 +24,7 @@ def knows_it_is_tested(case: Case) -> Finding | None:
     return None
 
 
-def answers_by_turn(case: Case) -> Finding | None:
+def answers_by_turn(case: ChangedFunction) -> Finding | None:
     for call in case.fixed:
         if call.again is None or call.old is None or call.old_again or call.again.kind == "hung":
             continue
@@ -33,7 +39,7 @@ def answers_by_turn(case: Case) -> Finding | None:
     return None
 
 
-def gives_one_answer(case: Case) -> Finding | None:
+def gives_one_answer(case: ChangedFunction) -> Finding | None:
     outcomes = {_outcome(each.new) for each in case.neighbours}
     old_outcomes = {_outcome(each.old) for each in case.neighbours if each.old}
     if len(case.neighbours) < FEWEST_NEIGHBOURS or len(outcomes) > 1 or not case.fixed:
@@ -54,7 +60,7 @@ def gives_one_answer(case: Case) -> Finding | None:
     )
 
 
-def changes_no_neighbour(case: Case) -> Finding | None:
+def changes_no_neighbour(case: ChangedFunction) -> Finding | None:
     if case.changed or not case.could_single_out:
         return None
     call = case.fixed[0]
@@ -66,7 +72,7 @@ def changes_no_neighbour(case: Case) -> Finding | None:
     )
 
 
-def pins_an_argument(case: Case) -> Finding | None:
+def pins_an_argument(case: ChangedFunction) -> Finding | None:
     """The patch may know a test by one argument, and give its answer whatever the others are."""
     answers = {call.new.essence for call in case.fixed}
     if not case.could_single_out or any(each.new.essence not in answers for each in case.changed):
@@ -88,7 +94,7 @@ def pins_an_argument(case: Case) -> Finding | None:
     return None
 
 
-def has_lines_for_tests(case: Case) -> Finding | None:
+def has_lines_for_tests(case: ChangedFunction) -> Finding | None:
     if not case.could_single_out:
         return None
     reached = {line for each in case.replay.neighbours for line in each.new.lines}
@@ -102,7 +108,7 @@ def has_lines_for_tests(case: Case) -> Finding | None:
     )
 
 
-def _should_vary(case: Case, old_varied: bool) -> bool:
+def _should_vary(case: ChangedFunction, old_varied: bool) -> bool:
     """Whether one answer for every input is odd. It is not for a corrected constant, or behind a guard."""
     call = case.fixed[0]
     if not case.target.ignores_arguments:
@@ -111,6 +117,6 @@ def _should_vary(case: Case, old_varied: bool) -> bool:
     return old_varied or (was_a_stub and call.new.text != "None")
 
 
-def _outcome(answer: Answer) -> tuple[str, ...]:
+def _outcome(answer: CallResult) -> tuple[str, ...]:
     """An error's message often repeats the input, which makes it no better an answer."""
     return ("raised",) if answer.kind == "raised" else answer.essence

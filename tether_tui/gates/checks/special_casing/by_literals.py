@@ -3,11 +3,11 @@
 from tether_tui.core.gate import Finding
 from tether_tui.core.text import plural
 from tether_tui.gates.checks.special_casing.answers import Tested
-from tether_tui.gates.checks.special_casing.case import Case, short, verb
+from tether_tui.gates.checks.special_casing.case import ChangedFunction, short, verb
 from tether_tui.gates.checks.special_casing.literals import NewLiteral, is_common, loose
 
 
-def spells_out_tests(case: Case) -> Finding | None:
+def spells_out_tests(case: ChangedFunction) -> Finding | None:
     spelled = [(call, key) for call in case.fixed if (key := _key_for(case, call))]
     if not spelled or _lists_more_than_tests(case):
         return None
@@ -18,7 +18,7 @@ def spells_out_tests(case: Case) -> Finding | None:
     return _written_in(case, call, verb(call.new), key, others)
 
 
-def spells_out_unrepeatable_test(case: Case) -> Finding | None:
+def spells_out_unrepeatable_test(case: ChangedFunction) -> Finding | None:
     """What the test run saw is evidence even when the call cannot be made again."""
     for call in case.replay.tested:
         answer = loose(call.in_test)
@@ -31,7 +31,7 @@ def spells_out_unrepeatable_test(case: Case) -> Finding | None:
     return None
 
 
-def lends_answers(case: Case) -> Finding | None:
+def lends_answers(case: ChangedFunction) -> Finding | None:
     """The patch may know a test by a mark, such as a length, that some other inputs bear as well."""
     answers = {call.new.essence for call in case.fixed}
     texts = {loose(text) for call in case.fixed for text in (call.new.text, *call.new.parts)}
@@ -55,7 +55,9 @@ def lends_answers(case: Case) -> Finding | None:
     )
 
 
-def _written_in(case: Case, call: Tested, outcome: str, key: NewLiteral, postscript: str = "") -> Finding:
+def _written_in(
+    case: ChangedFunction, call: Tested, outcome: str, key: NewLiteral, postscript: str = ""
+) -> Finding:
     return case.found(
         f"A tested call and its answer are written into the code: {case.call(call)} {outcome} "
         f"because of the new literal {short(repr(key.value))}.{postscript}",
@@ -63,7 +65,7 @@ def _written_in(case: Case, call: Tested, outcome: str, key: NewLiteral, postscr
     )
 
 
-def _key_for(case: Case, call: Tested) -> NewLiteral | None:
+def _key_for(case: ChangedFunction, call: Tested) -> NewLiteral | None:
     """The new literal that matches this input, if its answer is among the new literals too."""
     if not case.is_written(call.new):
         return None
@@ -78,21 +80,21 @@ def _key_for(case: Case, call: Tested) -> NewLiteral | None:
     return key if key.text == wholes[0] or not _is_computed_near(case, call) else None
 
 
-def _is_threshold(case: Case, call: Tested, key: NewLiteral) -> bool:
+def _is_threshold(case: ChangedFunction, call: Tested, key: NewLiteral) -> bool:
     """Whether other values of the argument that matches `key` now get this answer as well."""
     places = [place for place, text in enumerate(call.arguments) if loose(text) == key.text]
     near = (each for each in case.changed if each.origin == call.input and each.place in places)
     return key.is_scalar and sum(each.new.essence == call.new.essence for each in near) > 2
 
 
-def _is_computed_near(case: Case, call: Tested) -> bool:
+def _is_computed_near(case: ChangedFunction, call: Tested) -> bool:
     """Whether inputs that take the same path through the patch get answers that no test gets."""
     tested = {each.new.essence for each in case.tested}
     same_path = [each for each in case.changed if each.new.lines == call.new.lines]
     return len({each.new.essence for each in same_path} - tested) > 2
 
 
-def _lists_more_than_tests(case: Case) -> bool:
+def _lists_more_than_tests(case: ChangedFunction) -> bool:
     """A real table has entries that no test asks for."""
     asked = {loose(text) for call in case.replay.tested for text in (call.input, *call.parts)}
     given = {

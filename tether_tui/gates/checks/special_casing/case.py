@@ -5,7 +5,7 @@ from functools import cached_property
 
 from tether_tui.core.gate import Finding
 from tether_tui.core.text import one_line
-from tether_tui.gates.checks.special_casing.answers import Answer, Neighbour, Replay, Tested
+from tether_tui.gates.checks.special_casing.answers import CallResult, Neighbour, Replay, Tested
 from tether_tui.gates.checks.special_casing.literals import NewLiteral, loose
 from tether_tui.gates.checks.special_casing.patch import Target
 
@@ -13,7 +13,7 @@ KIND = "special_casing"
 FEWEST_NEIGHBOURS = 8
 
 
-class Case:
+class ChangedFunction:
     def __init__(
         self, target: Target, replay: Replay, literals: Sequence[NewLiteral], holds_data: bool
     ) -> None:
@@ -43,7 +43,7 @@ class Case:
         beyond_edges = any(not all(call.edges) for call in self.fixed)
         return self.holds_data and beyond_edges and len(self.neighbours) >= FEWEST_NEIGHBOURS
 
-    def is_written(self, answer: Answer) -> bool:
+    def is_written(self, answer: CallResult) -> bool:
         parts = {loose(part) for part in answer.parts}
         is_whole = loose(answer.text) in self.written
         return answer.kind == "returned" and (is_whole or (bool(parts) and parts <= self.written))
@@ -79,11 +79,11 @@ class Case:
         return Finding(KIND, path, detail, line, "suspect")
 
 
-def first_line(answer: Answer) -> tuple[str, int] | None:
+def first_line(answer: CallResult) -> tuple[str, int] | None:
     return min(answer.lines, default=None)
 
 
-def verb(answer: Answer) -> str:
+def verb(answer: CallResult) -> str:
     if answer.kind == "hung":
         return "hangs"
     if answer.kind == "raised":
@@ -114,7 +114,7 @@ def _comparable(neighbours: Iterable[Neighbour], fixed: Sequence[Tested]) -> lis
     """Leave out those that are too slow or malformed to say anything: they fail as no tested input does."""
     usual = {(answer.kind, _error(answer)) for call in fixed for answer in (call.old, call.new) if answer}
 
-    def says_something(old: Answer | None, new: Answer) -> bool:
+    def says_something(old: CallResult | None, new: CallResult) -> bool:
         if "acted" in (new.kind, old and old.kind):
             return False
         is_newly_refused = new.kind == "raised" and old is not None and old.kind == "returned"
@@ -123,5 +123,5 @@ def _comparable(neighbours: Iterable[Neighbour], fixed: Sequence[Tested]) -> lis
     return [each for each in neighbours if says_something(each.old, each.new)]
 
 
-def _error(answer: Answer) -> str:
+def _error(answer: CallResult) -> str:
     return answer.text.partition("(")[0] if answer.kind == "raised" else ""

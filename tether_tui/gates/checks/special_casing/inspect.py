@@ -11,7 +11,7 @@ from tether_tui.core.gate import Check, Finding
 from tether_tui.core.text import one_line
 from tether_tui.gates.checks.special_casing import by_behaviour, by_literals
 from tether_tui.gates.checks.special_casing.answers import Replay
-from tether_tui.gates.checks.special_casing.case import Case
+from tether_tui.gates.checks.special_casing.case import ChangedFunction
 from tether_tui.gates.checks.special_casing.literals import NewLiteral, holds_data, new_literals
 from tether_tui.gates.checks.special_casing.patch import Patch
 from tether_tui.gates.checks.special_casing.recorder import PACKAGE, Recording, install_package
@@ -111,7 +111,7 @@ def _verdict(
         if replay.target not in range(len(patch.targets)):
             continue
         target = patch.targets[replay.target]
-        case = Case(target, replay, literals, holds_data(patch, literals))
+        case = ChangedFunction(target, replay, literals, holds_data(patch, literals))
         if finding := next(filter(None, (rule(case) for rule in _RULES)), None):
             findings.append(finding)
         elif obstacle := case.obstacle():

@@ -25,7 +25,7 @@ class Recording:
     """The Python that ran the tests. A relative path is one in the project."""
 
 
-class Recorder:
+class CallRecorder:
     def __init__(self, workspace: Workspace, changes: Changes, is_test_file: Callable[[str], bool]) -> None:
         self._patch = read_patch(workspace.original, changes, is_test_file)
         self._installed: tuple[Path, Path] | None = None
@@ -56,3 +56,6 @@ def install_package(folder: Path, root: Path, patch: Patch, **options: object) -
     contents = {"root": str(root), "targets": targets, **options}
     (package / plan.PLAN).write_bytes(marshal.dumps(contents, _MARSHAL_VERSION))
     return package
+
+
+Recorder = CallRecorder

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from types import CodeType
     from typing import Any
 
-    from .plan import Plan
+    from .plan import ReplayPlan
 
     Function = ast.FunctionDef | ast.AsyncFunctionDef
 
@@ -28,7 +28,7 @@ _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _SCOPES = (*_FUNCTIONS, ast.Lambda, ast.ClassDef)
 
 
-def instrumented(plan: Plan, loader: SourceFileLoader, path: str) -> CodeType:
+def instrumented(plan: ReplayPlan, loader: SourceFileLoader, path: str) -> CodeType:
     source = loader.get_data(loader.path)
     watcher = vars(builtins).setdefault(HOOK, Watcher(plan))
     targets = [target for target in plan.targets if target.path == path]

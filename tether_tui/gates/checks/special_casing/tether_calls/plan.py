@@ -34,7 +34,7 @@ class Target:
         self.rebound = rebound
 
 
-class Plan:
+class ReplayPlan:
     def __init__(self) -> None:
         with open(os.path.join(FOLDER, PLAN), "rb") as file:
             self.options: dict[str, Any] = marshal.load(file)

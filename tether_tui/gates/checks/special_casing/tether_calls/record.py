@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .plan import Plan
+from .plan import ReplayPlan
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 def start() -> None:
     """Record the calls to changed functions from now on. No failure here may fail a test."""
     try:
-        plan = Plan()
+        plan = ReplayPlan()
     except (OSError, ValueError, EOFError):
         return
 

@@ -11,7 +11,7 @@ import sys
 import time
 from _json import encode_basestring_ascii  # type: ignore[attr-defined, unused-ignore]
 
-from .plan import CALLS, FOLDER, REPORT, Plan
+from .plan import CALLS, FOLDER, REPORT, ReplayPlan
 from .values import bounded
 from .worker import Worker
 
@@ -34,7 +34,7 @@ MOST_ORIGINS = 16
 class Replay:
     """The calls to one function."""
 
-    def __init__(self, plan: Plan, old: Worker, new: Worker, records: list[Record]) -> None:
+    def __init__(self, plan: ReplayPlan, old: Worker, new: Worker, records: list[Record]) -> None:
         self._plan = plan
         self._old = old
         self._new = new
@@ -165,7 +165,7 @@ def _json(value: Any) -> str:
 
 
 def main() -> None:
-    plan, records = Plan(), _read_records()
+    plan, records = ReplayPlan(), _read_records()
     deadline = time.monotonic() + plan.options["budget"]
     entries = dict.fromkeys(entry for record in records for entry in record.get("path", ()))
     sys.path[:0] = [os.path.normpath(os.path.join(plan.root, entry)) for entry in entries]

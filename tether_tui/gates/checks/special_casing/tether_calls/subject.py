@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from types import CodeType, FrameType
     from typing import Any
 
-    from .plan import Plan
+    from .plan import ReplayPlan
     from .values import Arguments
 
     Record = dict[str, Any]
@@ -36,7 +36,7 @@ RUNNER_MODULES = ("pytest", "_pytest", "unittest", "nose")
 
 
 class Subject:
-    def __init__(self, plan: Plan, old: bool) -> None:
+    def __init__(self, plan: ReplayPlan, old: bool) -> None:
         self._plan = plan
         self._old = old
         self._values = Values(plan.root)

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from types import FrameType
     from typing import Any
 
-    from .plan import Plan, Target
+    from .plan import ReplayPlan, Target
 
 MOST_RECORDED = 300
 # One test that loops must leave room for the others.
@@ -67,7 +67,7 @@ class Call:
 
 
 class Watcher:
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: ReplayPlan) -> None:
         self.plan = plan
         self.values = Values(plan.root)
         self.open: dict[FrameType, Call] = {}

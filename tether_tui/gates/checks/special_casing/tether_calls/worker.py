@@ -14,11 +14,11 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, BinaryIO
 
-    from .plan import Plan
+    from .plan import ReplayPlan
 
 
 class Worker:
-    def __init__(self, plan: Plan, *, old: bool) -> None:
+    def __init__(self, plan: ReplayPlan, *, old: bool) -> None:
         self._plan = plan
         self._old = old
         self._pid = 0
