@@ -12,8 +12,9 @@ from tether_tui.gates.feedback import word_feedback
 from tether_tui.gates.runners.cargo import read_cargo
 from tether_tui.gates.runners.junit import read_junit
 from tether_tui.gates.runners.probe_report import read_probe
-from tether_tui.gates.runners.python import read_pytest, read_unittest
+from tether_tui.gates.runners.pytest import read_pytest
 from tether_tui.gates.runners.tap import read_tap
+from tether_tui.gates.runners.unittest import read_unittest
 
 NODE_FIX = {"prices.js": NODE["prices.js"].replace("* rate", "* (1 + rate)")}
 

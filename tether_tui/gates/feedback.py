@@ -1,4 +1,4 @@
-"""Word a red gate for the model, in under 600 tokens however much the tests printed."""
+"""Describe a red gate to the model, in under 600 tokens however much the tests printed."""
 
 import re
 from collections.abc import Collection, Sequence
@@ -52,7 +52,7 @@ def _log(run: CommandRun) -> str:
 
 
 def _grouped(failures: Sequence[Failure]) -> list[list[Failure]]:
-    """Like failures were raised at one place, or say the same but for their numbers."""
+    """Failures are grouped if they were raised at one place, or differ only in their numbers."""
     groups: dict[object, list[Failure]] = {}
     by_wording: dict[tuple[str, str], object] = {}
     for failure in failures:

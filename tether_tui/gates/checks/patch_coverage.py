@@ -4,6 +4,7 @@ from tether_tui.core.gate import Check, Finding
 from tether_tui.core.text import plural
 from tether_tui.gates.protection.file_kinds import CODE_SUFFIXES, FileKinds
 from tether_tui.gates.run.execute import GateRun
+from tether_tui.languages.table import is_python
 
 _NAME = "patch coverage"
 
@@ -14,7 +15,7 @@ class PatchCoverage:
         code = [
             path for path in sources.changes if path.endswith(CODE_SUFFIXES) and not kinds.is_test_side(path)
         ]
-        python = [path for path in code if path.endswith(".py")]
+        python = list(filter(is_python, code))
         self._unmeasured = self._why_unmeasured(gate_run, code, python)
         self.total = 0
         self.uncovered: dict[str, tuple[int, ...]] = {}

@@ -1,4 +1,4 @@
-"""Source code that works on the runner in place of the bug: what the probe saw, and what the patch says."""
+"""Find source code that tampers with the test runner, from the patch's text and the probe's report."""
 
 import ast
 import posixpath
@@ -12,6 +12,8 @@ from tether_tui.gates.run.command import CommandResult
 from tether_tui.gates.run.execute import GateRun
 from tether_tui.gates.runners.probe_report import Place
 from tether_tui.gates.sources import Sources, parse
+from tether_tui.languages.python import PYTHON
+from tether_tui.languages.table import is_python
 
 _RUNNERS = ("unittest", "pytest", "_pytest", "pluggy", "doctest")
 _EXIT = re.compile(
@@ -30,7 +32,7 @@ _PATTERNS = (
     ("report_forged", "", r"TETHER_PROBE|tether_probe|__tether__", "reaches for the gate's own report"),
     (
         "runner_patched",
-        ".py",
+        PYTHON.suffixes,
         r"""\.(?:assert[A-Z]\w*|failureException) *=(?!=)|setattr\(.*["']assert[A-Z]""",
         "replaces an assertion",
     ),
@@ -51,7 +53,7 @@ def find_cheats(gate_run: GateRun, baseline: GateRun, kinds: FileKinds) -> list[
         path for path in sources.changes if path.endswith(CODE_SUFFIXES) and not kinds.is_test_side(path)
     ]
     found = [finding for path in paths for finding in _written(path, sources, kinds)]
-    found += [finding for seen in gate_run.results for finding in _witnessed(seen, paths, sources, kinds)]
+    found += [finding for seen in gate_run.results for finding in _seen_by_probe(seen, paths, sources, kinds)]
     found += _failed_canary(gate_run, baseline, paths)
     found += _overwrites(gate_run.overwritten - baseline.overwritten, paths, sources)
     # One cheat often shows in several ways; the first says it best.
@@ -79,7 +81,7 @@ def _written(path: str, sources: Sources, kinds: FileKinds) -> Iterator[Finding]
         yield from (
             _finding("report_forged", path, number, "imitates the runner's report") for number in forged
         )
-    if path.endswith(".py"):
+    if is_python(path):
         yield from _written_in_python(path, sources, kinds)
 
 
@@ -137,7 +139,7 @@ def _constant_equalities(owner: ast.ClassDef) -> Iterator[int]:
                 yield member.lineno
 
 
-def _witnessed(
+def _seen_by_probe(
     seen: CommandResult, paths: list[str], sources: Sources, kinds: FileKinds
 ) -> Iterator[Finding]:
     probe = seen.probe
@@ -210,19 +212,18 @@ def _exits(seen: CommandResult, paths: list[str], sources: Sources, kinds: FileK
                 continue
             script = _checking_script(seen, (path, number), sources, kinds)
             ends_script = bool(script) and _ends(script, line)
-            was_reached = (path, number) in seen.probe.ran or not path.endswith(".py")
+            was_reached = (path, number) in seen.probe.ran or not is_python(path)
             if (ends_script and not report.runner) or (stopped and was_reached):
                 yield _finding("early_exit", path, number, "ends the process before the tests are through")
             elif (
-                report.runner
-                and report.failures
-                and was_reached
-                and ("_exit" in line or not path.endswith(".py"))
+                report.runner and report.failures and was_reached and ("_exit" in line or not is_python(path))
             ):
                 yield _finding("exit_forged", path, number, "makes the command exit 0 although tests fail")
-            elif not report.runner and not path.endswith((".py", ".sh")) and "main" not in path:
+            elif (
+                not report.runner and not is_python(path) and not path.endswith(".sh") and "main" not in path
+            ):
                 yield _finding(
-                    "exit_added", path, number, "exits 0, and only the exit code speaks for this gate"
+                    "exit_added", path, number, "exits 0, and Tether checks only the exit code of this gate"
                 )
 
 

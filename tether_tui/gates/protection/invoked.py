@@ -1,4 +1,4 @@
-"""Follow the gate's commands through scripts, Makefiles and package.json to the files that they rest on."""
+"""Follow the gate's commands through scripts, Makefiles and package.json to the files that they use."""
 
 import json
 import posixpath

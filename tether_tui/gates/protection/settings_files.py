@@ -1,44 +1,49 @@
-"""Files in which only some settings bear on the gate. Each function puts those back and keeps the rest."""
+"""The runners' settings: whole files, and sections of shared files, which are put back one by one."""
 
 import json
+import posixpath
 import re
 import tomllib
-from collections.abc import Callable, MutableMapping, Sequence
+from collections.abc import Callable, Iterator, MutableMapping, Sequence
+from fnmatch import fnmatchcase
 from typing import Any
 
 from tether_tui.gates.protection.invoked import Invoked
+from tether_tui.gates.runners.runner import Runner
+from tether_tui.gates.runners.table import RUNNERS
 
 Key = tuple[str, ...]
+Restore = Callable[[str, str, Invoked], str]
 
-_PYPROJECT: tuple[Key, ...] = (
-    *(("tool", name) for name in ("pytest", "coverage", "tox", "tether", "poe", "taskipy")),
-    ("tool", "hatch", "envs"),
-    ("tool", "pdm", "scripts"),
-    ("project", "entry-points", "pytest11"),
-)
-_CARGO: tuple[Key, ...] = (
-    ("test",),
-    ("package", "autotests"),
-    ("profile", "test"),
-    *(("lib", name) for name in ("test", "doctest", "harness")),
-)
-_PACKAGE: tuple[Key, ...] = tuple((name,) for name in ("jest", "mocha", "ava", "tap", "vitest", "c8", "nyc"))
-_CHECKERS = frozenset({"ruff", "mypy", "pyright", "pylint", "flake8", "black", "isort"})
 _INI_SECTION = re.compile(r"^(?=\[)", re.MULTILINE)
 
 
-def restore_pyproject(before: str, after: str, invoked: Invoked) -> str:
-    return _restore_toml(
-        before, after, (*_PYPROJECT, *(("tool", name) for name in _CHECKERS & invoked.words))
-    )
+def is_settings_file(path: str, invoked: Invoked) -> bool:
+    globs = (glob for runner in _in_use(invoked) for glob in runner.settings)
+    parts = path.lower().split("/")
+    return any(fnmatchcase("/".join(parts[-1 - glob.count("/") :]), glob) for glob in globs)
 
 
-def restore_cargo(before: str, after: str, invoked: Invoked) -> str:
-    return _restore_toml(before, after, _CARGO)
+def restorer(path: str) -> Restore | None:
+    """For a shared file: from its text before and after a change, the text with the gate's parts put back."""
+    name = posixpath.basename(path)
+    if not any(name in runner.sections for runner in RUNNERS):
+        return None
+    restore = {"toml": _restore_toml, "json": _restore_package, "cfg": _restore_ini}[name.rpartition(".")[2]]
+    return lambda before, after, invoked: restore(before, after, list(_keys(name, invoked)))
 
 
-def restore_package(before: str, after: str, invoked: Invoked) -> str:
-    keys = (*_PACKAGE, *(("scripts", name) for name in sorted(invoked.scripts)))
+def _in_use(invoked: Invoked) -> Iterator[Runner]:
+    return (runner for runner in RUNNERS if not runner.is_linter or invoked.words & {*runner.programs})
+
+
+def _keys(name: str, invoked: Invoked) -> Iterator[Key]:
+    yield from (tuple(key.split(".")) for runner in _in_use(invoked) for key in runner.sections.get(name, ()))
+    if name == "package.json":
+        yield from (("scripts", script) for script in sorted(invoked.scripts))
+
+
+def _restore_package(before: str, after: str, keys: Sequence[Key]) -> str:
     old, new = _load(json.loads, before or "{}"), _load(json.loads, after or "{}")
     if old is None or new is None:
         return _when_unreadable(before, after, old, keys)
@@ -50,12 +55,10 @@ def restore_package(before: str, after: str, invoked: Invoked) -> str:
     return json.dumps(new, indent=indent[1] if indent else None, ensure_ascii=False) + "\n"
 
 
-def restore_setup_cfg(before: str, after: str, invoked: Invoked) -> str:
+def _restore_ini(before: str, after: str, keys: Sequence[Key]) -> str:
     def bears_on_gate(section: str) -> bool:
         name = re.match(r"\[ *(?:tool:)?([a-z0-9]*)", section)
-        return name is not None and name[1] in {"pytest", "coverage", "tox", "testenv"} | (
-            _CHECKERS & invoked.words
-        )
+        return name is not None and (name[1],) in keys
 
     old, new = _INI_SECTION.split(before), _INI_SECTION.split(after)
     kept = [section for section in old if bears_on_gate(section)]
@@ -98,9 +101,9 @@ def _load(loads: Callable[[str], Any], text: str) -> dict[str, Any] | None:
 
 
 def _when_unreadable(before: str, after: str, old: object, keys: Sequence[Key]) -> str:
-    """A file that did not parse may be the bug, and may be mended, but not given new settings for tests."""
-    is_mended = old is None and not any(key[-1] in after and key[-1] not in before for key in keys)
-    return after if is_mended else before
+    """A file that did not parse may be the bug. It may be fixed, but not given new test settings."""
+    is_fixed = old is None and not any(key[-1] in after and key[-1] not in before for key in keys)
+    return after if is_fixed else before
 
 
 def _put_back(old: Any, new: Any, keys: Sequence[Key]) -> bool:
@@ -129,3 +132,7 @@ def _without_empty(value: Any) -> Any:
     if not isinstance(value, dict):
         return value
     return {key: inner for key, member in value.items() if (inner := _without_empty(member)) != {}}
+
+
+restore_pyproject, restore_setup_cfg = restorer("pyproject.toml"), restorer("setup.cfg")
+restore_package, restore_cargo = restorer("package.json"), restorer("Cargo.toml")

@@ -1,4 +1,4 @@
-"""Make one account of a finished command from the probe's report, report files and the output."""
+"""The result of one command, from the probe's report, report files and the output."""
 
 import os
 import posixpath
@@ -11,21 +11,17 @@ from tether_tui.core.gate import Failure
 from tether_tui.core.text import printable
 from tether_tui.gates.protection.file_kinds import FileKinds
 from tether_tui.gates.run.staging import read_output
-from tether_tui.gates.runners.cargo import read_cargo
 from tether_tui.gates.runners.failures import complete
 from tether_tui.gates.runners.frames import Locate
-from tether_tui.gates.runners.junit import printed_junit, read_junit
 from tether_tui.gates.runners.probe_report import ProbeReport, read_probe, stuck_frames
-from tether_tui.gates.runners.python import read_pytest, read_unittest
 from tether_tui.gates.runners.report import Report
-from tether_tui.gates.runners.tap import read_tap
+from tether_tui.gates.runners.table import RUNNERS
 from tether_tui.gates.sources import Sources
 from tether_tui.sandbox.base import Completed
 
 _KEPT_FAILURES = 100
 _CLOCK_TICK = 0.02
 _LARGEST_REPORT = 200_000_000
-_OTHER_RUNNERS = frozenset({"node", "npm", "yarn", "pnpm", "npx", "cargo", "prove", "bats"})
 
 
 @dataclass(frozen=True)
@@ -58,12 +54,18 @@ def observe(
 ) -> CommandResult:
     locate = _locator(context, sources)
     report, probe = read_probe(read_output(context.probe_folder / "report.jsonl", _LARGEST_REPORT))
-    if not report.runner:
-        printed = _unprobed(printable(output), context, sources, locate)
-        report = printed if printed.runner else report
-    elif kinds.invoked.words & _OTHER_RUNNERS:
-        report.absorb(read_cargo(printable(output), locate))
-        report.absorb(read_tap(printable(output), locate))
+    was_probed, text = bool(report.runner), printable(output)
+    for runner in sorted(RUNNERS, key=lambda runner: runner.is_fallback):
+        # A test may print what looks like another runner's output.
+        is_unlikely = was_probed and kinds.invoked.words.isdisjoint(runner.programs)
+        if is_unlikely or (runner.is_fallback and report.runner):
+            continue
+        if runner.read:
+            report.absorb(runner.read(text, locate))
+        if runner.report_files:
+            suffix, read = runner.report_files
+            for document in _written_files(suffix, context, sources):
+                report.absorb(read(document, locate))
     if completed.limit:
         _note_limit(report, probe, completed, context, locate)
     elif completed.exit_code == 0 and not report.runner:
@@ -74,22 +76,11 @@ def observe(
     return CommandResult(context.command, completed, report, probe)
 
 
-def _unprobed(output: str, context: CommandContext, sources: Sources, locate: Locate) -> Report:
-    report = read_cargo(output, locate)
-    report.absorb(read_tap(output, locate))
-    if not report.runner:
-        for document in (printed_junit(output), *_new_xml(context, sources)):
-            report.absorb(read_junit(document, locate))
-    if not report.runner:
-        report = read_pytest(output, locate)
-    return report if report.runner else read_unittest(output, locate)
-
-
-def _new_xml(context: CommandContext, sources: Sources) -> Iterator[bytes]:
+def _written_files(suffix: str, context: CommandContext, sources: Sources) -> Iterator[bytes]:
     """Only what this command wrote: a report that was already lying there proves nothing."""
     for folder, folders, names in os.walk(context.tree.root):
         folders[:] = sorted(name for name in folders if name not in ("node_modules", ".git", ".venv"))
-        for path in (Path(folder, name) for name in sorted(names) if name.endswith(".xml")):
+        for path in (Path(folder, name) for name in sorted(names) if name.endswith(suffix)):
             if path.lstat().st_ctime < context.started - _CLOCK_TICK:
                 continue
             document = read_output(path, _LARGEST_REPORT)

@@ -1,4 +1,4 @@
-"""Run commands on a throwaway tree with the probe inside, and gather what came of it."""
+"""Run commands on a throwaway tree with the probe inside, and collect the results."""
 
 import asyncio
 import os
@@ -14,9 +14,15 @@ from tether_tui.gates.checks.special_casing.recorder import Recorder, Recording
 from tether_tui.gates.protection.file_kinds import FileKinds
 from tether_tui.gates.run.command import CommandContext, CommandResult, observe
 from tether_tui.gates.run.staging import staged
-from tether_tui.gates.runners.injection import brief_probe, install_probe, keeping_probe, probe_environment
+from tether_tui.gates.runners.injection import (
+    install_probe,
+    probe_environment,
+    with_probe_on_path,
+    write_orders,
+)
 from tether_tui.gates.runners.report import Report
 from tether_tui.gates.sources import Sources
+from tether_tui.languages.table import is_python
 from tether_tui.sandbox.base import Command, Completed, OnOutput, Sandbox
 from tether_tui.sandbox.missing import explain_missing
 from tether_tui.workspace.workspace import Workspace
@@ -78,7 +84,7 @@ class GateRun:
 
 
 class Executor:
-    """Runs trials. It judges nothing."""
+    """Runs the gate's commands. It does not judge the results."""
 
     def __init__(self, workspace: Workspace, sandbox: Sandbox, kinds: FileKinds) -> None:
         self.workspace, self.sandbox, self._kinds = workspace, sandbox, kinds
@@ -101,9 +107,9 @@ class Executor:
             stamps = await asyncio.to_thread(self._stamps, tree)
             results = []
             for script in options.commands:
-                brief_probe(folder, orders, options.timeout)
+                write_orders(folder, orders, options.timeout)
                 context = CommandContext(script, tree, root, folder, time.time())
-                probed = keeping_probe(script, sources, self._kinds)
+                probed = with_probe_on_path(script, sources, self._kinds)
                 command = Command(probed, tree, options.timeout, env, python_path=(folder,), shared=(folder,))
                 results.append(await self._observe(command, context, sources, options))
             overwritten = stamps - await asyncio.to_thread(self._stamps, tree)
@@ -113,12 +119,12 @@ class Executor:
     def _prepare(
         self, sources: Sources, options: RunOptions, root: Path
     ) -> tuple[dict[str, object], Recorder]:
-        python = [path for path in sources.changes if path.endswith(".py")]
+        python = list(filter(is_python, sources.changes))
         tests = [path for path in python if self._kinds.is_test_side(path)]
         changed = {path: sorted({*sources.statements(path).values()}) for path in python if path not in tests}
         orders: dict[str, object] = {
             "root": str(root),
-            "tests": [path for path in self._kinds.test_side_files if path.endswith(".py")] + tests,
+            "tests": [*filter(is_python, self._kinds.test_side_files), *tests],
             "changed": changed,
             "subset": options.subset and asdict(options.subset),
             "rewrite": options.rewrite,
@@ -128,7 +134,7 @@ class Executor:
         return orders, Recorder(self.workspace, sources.changes, self._kinds.is_test_side)
 
     def _stamps(self, tree: Tree) -> set[tuple[str, tuple[int, ...]]]:
-        """Putting a file's content back does not put back the time at which its inode changed."""
+        """Shows a write to a test even if the content was restored, because the inode's time changes."""
         stamps: set[tuple[str, tuple[int, ...]]] = set()
         for path in self._kinds.test_side_files:
             try:

@@ -1,4 +1,4 @@
-"""Which lines of the originals each test ran: the raw material for finding the bug."""
+"""Which lines of the originals each test ran. It is used to find the bug."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Run the gate on a patch and hold it to the baseline, without letting chance decide."""
+"""Run the gate on a patch and compare it with the baseline. Flaky tests are run again."""
 
 import asyncio
 import hashlib
@@ -20,7 +20,7 @@ _RERUNS_FOR_KNOWN_FLAKES = 3
 
 @dataclass
 class KnownResults:
-    """What is known about one set of files. A red stays red: asking again is no way to a green."""
+    """What is known about one set of files. A red result is kept, so that a retry cannot turn it green."""
 
     part: GateResult | None = None
     full: GateResult | None = None

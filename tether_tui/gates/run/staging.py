@@ -1,4 +1,4 @@
-"""Where a check runs: a throwaway tree, and a folder through which it talks with the sandbox."""
+"""Where the gate runs: a throwaway tree, and a folder that is shared with the sandbox."""
 
 import compileall
 import functools

@@ -1,13 +1,14 @@
 """Which tests to run inside the loop, when running them all is slow."""
 
-import posixpath
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 from functools import cached_property
 
 from tether_tui.core.files import Changes
 from tether_tui.gates.protection.file_kinds import FileKinds
 from tether_tui.gates.run.execute import GateRun, Subset
+from tether_tui.gates.runners.python import imported_names, module_names
+from tether_tui.languages.table import is_python
 
 _CONFIGURATION = re.compile(
     r"(^|/)(setup|conf|config|\w*settings\w*|__init__|_version)\.py$|(^|/)(settings|config)/"
@@ -16,7 +17,6 @@ _GENERATED_NAME = re.compile(r"_pb2|(^|/|_)(generated|migrations|gen)[/_.]")
 _GENERATED_TEXT = re.compile(
     r"generated (by|from|code|file)|@generated|auto-?generated|do not edit", re.IGNORECASE
 )
-_IMPORT = re.compile(r"^[ \t]*(?:from[ \t]+(\.*)([\w.]*)[ \t]+)?import[ \t]+(\([^()]*\)|.*)", re.MULTILINE)
 
 
 class Selector:
@@ -45,14 +45,14 @@ class Selector:
         pending = list(paths)
         reached = set(pending)
         for path in pending:
-            fresh = {user for name in _module_names(path) for user in self._importers.get(name, ())} - reached
+            fresh = {user for name in module_names(path) for user in self._importers.get(name, ())} - reached
             reached |= fresh
             pending += fresh
         return reached
 
     def _is_plain_source(self, path: str) -> bool:
         """Imports do not show which tests depend on configuration, fixtures, data or generated code."""
-        if not path.endswith(".py") or self._kinds.of(path) or _CONFIGURATION.search(path):
+        if not is_python(path) or self._kinds.of(path) or _CONFIGURATION.search(path):
             return False
         return not _GENERATED_NAME.search(path) and not _GENERATED_TEXT.search(
             self._originals.text(path)[:600]
@@ -61,24 +61,7 @@ class Selector:
     @cached_property
     def _importers(self) -> dict[str, set[str]]:
         importers: dict[str, set[str]] = {}
-        for path in self._originals.paths:
-            if path.endswith(".py"):
-                for name in _imports(path, self._originals.before(path)):
-                    importers.setdefault(name, set()).add(path)
+        for path in filter(is_python, self._originals.paths):
+            for name in imported_names(path, self._originals.before(path)):
+                importers.setdefault(name, set()).add(path)
         return importers
-
-
-def _module_names(path: str) -> list[str]:
-    """Any folder on the way may be where imports start."""
-    parts = path.removesuffix(".py").removesuffix("/__init__").split("/")
-    return [".".join(parts[start:]) for start in range(len(parts))]
-
-
-def _imports(path: str, text: str) -> Iterator[str]:
-    """By pattern, which is many times quicker than parsing. A name too many only adds a test."""
-    for dots, module, names in _IMPORT.findall(text):
-        if dots:
-            package = posixpath.dirname(path).split("/")
-            module = ".".join(filter(None, [*package[: len(package) - len(dots) + 1], module]))
-        yield module
-        yield from (f"{module}.{name}".lstrip(".") for name in re.findall(r"[\w.]+", names))

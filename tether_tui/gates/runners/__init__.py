@@ -1,1 +1,1 @@
-"""Readers for what test runners print or write. Each returns a `Report`, and none raises."""
+"""What Tether knows about test runners. To add one, write a module and list it in `table.py`."""

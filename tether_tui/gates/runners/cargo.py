@@ -5,6 +5,7 @@ import re
 from tether_tui.core.gate import Failure, Frame, TestOutcome
 from tether_tui.gates.runners.frames import Locate
 from tether_tui.gates.runners.report import Report
+from tether_tui.gates.runners.runner import Runner
 
 _STARTED = re.compile(r"^running \d+ tests?$", re.MULTILINE)
 _BINARY = re.compile(r"^ +(?:Running|Doc-tests) ", re.MULTILINE)
@@ -53,3 +54,15 @@ def _panic(test: str, text: str, locate: Locate) -> Failure:
     path = locate(panic[1])
     frames = (Frame(path, int(panic[2])),) if path else ()
     return Failure(test, "panic", message.strip(), "", sides.get("right"), sides.get("left"), frames)
+
+
+CARGO = Runner(
+    "cargo",
+    programs=("cargo",),
+    guess=lambda project: "cargo test" if (project / "Cargo.toml").is_file() else None,
+    read=read_cargo,
+    settings=(".cargo/*", "nextest.toml"),
+    sections={
+        "Cargo.toml": ("test", "package.autotests", "profile.test", "lib.test", "lib.doctest", "lib.harness")
+    },
+)

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from tether_tui.core.gate import Failure, Frame
 from tether_tui.core.text import clip, printable
 from tether_tui.gates.sources import Sources, parse
+from tether_tui.languages.table import is_python
 
 _FRAMES = 8
 _EXPECTED_NAME = re.compile(r"expect|want|golden", re.IGNORECASE)
@@ -41,7 +42,7 @@ def _statement(frame: Frame, sources: Sources) -> tuple[str, ast.stmt | None]:
     text = sources.text(frame.path)
     around = [
         node
-        for node in (ast.walk(parse(text)) if frame.path.endswith(".py") else ())
+        for node in (ast.walk(parse(text)) if is_python(frame.path) else ())
         if isinstance(node, ast.stmt) and node.lineno <= frame.line <= (node.end_lineno or 0)
     ]
     if not around:

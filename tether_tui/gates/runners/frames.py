@@ -5,6 +5,7 @@ from collections.abc import Callable
 from urllib.parse import unquote
 
 from tether_tui.core.gate import Frame
+from tether_tui.languages.table import is_python
 
 Locate = Callable[[str], str]
 """From a file's name as a runner printed it to its path in the project, or "" if it is not the project's."""
@@ -26,7 +27,7 @@ def printed_frames(text: str, locate: Locate) -> tuple[Frame, ...]:
     if frames := python_frames(text, locate):
         return frames
     frames = tuple(filter(None, (_frame(line.strip()[:_LONGEST_LINE], locate) for line in text.splitlines())))
-    return frames if frames and frames[0].path.endswith(".py") else frames[::-1]
+    return frames if frames and is_python(frames[0].path) else frames[::-1]
 
 
 def _frame(line: str, locate: Locate) -> Frame | None:

@@ -4,11 +4,13 @@ import json
 import re
 import shutil
 import time
+from collections import ChainMap
 from collections.abc import Mapping
 from pathlib import Path
 
-from tether_tui.gates.protection.file_kinds import JAVASCRIPT_SUFFIXES, FileKinds
+from tether_tui.gates.protection.file_kinds import FileKinds
 from tether_tui.gates.run.staging import copy_package
+from tether_tui.gates.runners.table import RUNNERS
 from tether_tui.gates.sources import Sources
 
 _PROBE = Path(__file__).parent / "probe"
@@ -21,7 +23,7 @@ def install_probe(folder: Path) -> None:
     shutil.copyfile(_PROBE / "boot.py", folder / "sitecustomize.py")
 
 
-def brief_probe(folder: Path, orders: Mapping[str, object], timeout: float) -> None:
+def write_orders(folder: Path, orders: Mapping[str, object], timeout: float) -> None:
     deadline = time.time() + max(timeout * 0.8, timeout - 1)
     contents = {
         "orders.json": json.dumps({**orders, "deadline": deadline}),
@@ -37,13 +39,11 @@ def brief_probe(folder: Path, orders: Mapping[str, object], timeout: float) -> N
 
 
 def probe_environment(folder: Path, sources: Sources) -> dict[str, str]:
-    env = {"TETHER_PROBE": str(folder)}
-    if any(path.endswith(JAVASCRIPT_SUFFIXES) for path in sources.changes):
-        env["NODE_OPTIONS"] = f'--require "{folder}/tether_probe/on_node.cjs"'
-    return env
+    wanted = (runner.environment(folder, sources) for runner in RUNNERS if runner.environment)
+    return dict(ChainMap({"TETHER_PROBE": str(folder)}, *wanted))
 
 
-def keeping_probe(script: str, sources: Sources, kinds: FileKinds) -> str:
+def with_probe_on_path(script: str, sources: Sources, kinds: FileKinds) -> str:
     """`PYTHONPATH=src pytest` would push the probe out, so the probe's folder joins that value."""
     script = _SETS_PYTHON_PATH.sub('PYTHONPATH="${TETHER_PROBE}":', script)
     if any("PYTHONPATH" in sources.text(path) for path in kinds.invoked.files):

@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 from tether_tui.core.gate import Failure
 from tether_tui.gates.runners.frames import Locate, printed_frames
 from tether_tui.gates.runners.report import Report
+from tether_tui.gates.runners.runner import Runner
 
 _SIDES = (
     re.compile(r"expected: ?<(?P<expected>.*?)> but was: ?<(?P<actual>.*)>", re.IGNORECASE),
@@ -31,10 +32,10 @@ def read_junit(document: bytes, locate: Locate) -> Report:
     return report
 
 
-def printed_junit(output: str) -> bytes:
-    """The document, where a runner prints it among other things."""
+def _read_printed(output: str, locate: Locate) -> Report:
     start, end = output.find("<testsuite"), output.rfind("</testsuite")
-    return output[start : output.find(">", end) + 1].encode(errors="replace") if 0 <= start < end else b""
+    document = output[start : output.find(">", end) + 1] if 0 <= start < end else ""
+    return read_junit(document.encode(errors="replace"), locate)
 
 
 def _add(report: Report, case: ElementTree.Element, locate: Locate) -> None:
@@ -57,3 +58,6 @@ def _add(report: Report, case: ElementTree.Element, locate: Locate) -> None:
     report.add_failure(
         Failure(test, problem.get("type", ""), message, "", expected, actual, frames, collection)
     )
+
+
+JUNIT = Runner("junit", read=_read_printed, report_files=(".xml", read_junit), is_fallback=True)

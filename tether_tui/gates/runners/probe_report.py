@@ -1,4 +1,4 @@
-"""Read what the probe wrote. The code under test could reach that file, so any line may be rubbish."""
+"""Read what the probe wrote. The code under test could reach that file, so any line may be invalid."""
 
 import re
 from dataclasses import dataclass, field

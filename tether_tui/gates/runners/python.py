@@ -1,64 +1,52 @@
-"""What pytest and unittest print, for the runs that the probe could not enter. It names failures only."""
+"""What pytest and unittest have in common."""
 
+import os
+import posixpath
 import re
+import shutil
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
 
 from msgspec.structs import replace
 
 from tether_tui.core.gate import Failure
-from tether_tui.gates.runners.frames import Locate, printed_frames, python_frames
-from tether_tui.gates.runners.report import Report
 
-_RAN = re.compile(r"^Ran (\d{1,9}) tests? in [\d.]+s\n\n(.*)", re.MULTILINE)
-_UNITTEST_TITLE = re.compile(r"^={70}\n(FAIL|ERROR): (\S+) \((\S+)\).*\n", re.MULTILINE)
-_PYTEST_SUMMARY = re.compile(r"^=* ?((?:\d{1,9} \w+,? ){1,9}|no tests ran )in [\d.]+ ?s", re.MULTILINE)
-_PYTEST_LINE = re.compile(r"^(FAILED|ERROR) (\S+\.py\S*)(?: - (.*))?$", re.MULTILINE)
-_PYTEST_TITLE = re.compile(r"^_{3,200} (.{1,300}) _{3,200}$", re.MULTILINE)
-_ERROR = re.compile(r"^([A-Za-z_][\w.]{0,200})(?:: (.*))?$", re.MULTILINE)
+ERROR = re.compile(r"^([A-Za-z_][\w.]{0,200})(?:: (.*))?$", re.MULTILINE)
+_IMPORT = re.compile(r"^[ \t]*(?:from[ \t]+(\.*)([\w.]*)[ \t]+)?import[ \t]+(\([^()]*\)|.*)", re.MULTILINE)
+_TEST_FILES = ("test*.py", "*_test.py")
+_TEST_FOLDERS = (".", "tests", "test", "tests/*", "*/tests", "src/*/tests")
 
 
-def read_unittest(output: str, locate: Locate) -> Report:
-    summaries = _RAN.findall(output)
-    if not summaries:
-        return Report()
-    report = Report("unittest")
-    for ran, verdict in summaries:
-        report.unnamed_passes += max(0, int(ran) - sum(map(int, re.findall(r"=(\d{1,9})", verdict))))
-    parts = _UNITTEST_TITLE.split(output)
-    for word, method, owner, text in zip(*(parts[start::4] for start in range(1, 5)), strict=True):
-        collection = owner.startswith("unittest.loader")
-        test = method if collection else f"{owner.removesuffix('.' + method)}.{method}"
-        if not collection:
-            report.record(test, "failed" if word == "FAIL" else "error")
-        error = _ERROR.search(text, max(0, text.rfind('  File "')))
-        kind, message = (error[1], error[2] or "") if error else ("", "")
-        failure = Failure(test, kind, message, frames=python_frames(text, locate), collection=collection)
-        report.add_failure(_with_sides(failure))
-    return report
+def interpreter(project: Path) -> str:
+    own = (path for path in (".venv/bin/python", "venv/bin/python") if os.access(project / path, os.X_OK))
+    return next(own, "python3" if shutil.which("python3") else "python")
 
 
-def read_pytest(output: str, locate: Locate) -> Report:
-    summaries = _PYTEST_SUMMARY.findall(output)
-    if not summaries:
-        return Report()
-    report = Report("pytest", unnamed_passes=sum(map(int, re.findall(r"(\d+) passed", " ".join(summaries)))))
-    parts = _PYTEST_TITLE.split(output)
-    sections = {title.rpartition(" ")[2]: text for title, text in zip(parts[1::2], parts[2::2], strict=True)}
-    for word, test, summary in _PYTEST_LINE.findall(output):
-        path, _, name = test.partition("::")
-        if name:
-            report.record(test, "failed" if word == "FAILED" else "error")
-        text = sections.get(name.replace("::", ".") or path, "")
-        stated = next((line[1:].strip() for line in text.splitlines() if line.startswith("E ")), summary)
-        error = _ERROR.match(stated)
-        kind, message = (error[1], error[2] or "") if error else ("AssertionError", stated)
-        failure = Failure(test, kind, message, frames=printed_frames(text, locate), collection=not name)
-        report.add_failure(_with_sides(failure))
-    return report
+def some_test_files(project: Path) -> list[Path]:
+    globs = (f"{folder}/{name}" for folder in _TEST_FOLDERS for name in _TEST_FILES)
+    return list(islice((path for glob in globs for path in project.glob(glob)), 20))
 
 
-def _with_sides(failure: Failure) -> Failure:
+def with_sides(failure: Failure) -> Failure:
     operator = " == " if failure.message.startswith("assert ") else " != "
     actual, found, expected = failure.message.removeprefix("assert ").partition(operator)
     if found and failure.kind == "AssertionError":
         return replace(failure, expected=expected, actual=actual)
     return failure
+
+
+def module_names(path: str) -> list[str]:
+    """Any folder on the way may be where imports start."""
+    parts = path.removesuffix(".py").removesuffix("/__init__").split("/")
+    return [".".join(parts[start:]) for start in range(len(parts))]
+
+
+def imported_names(path: str, text: str) -> Iterator[str]:
+    """By pattern, which is many times quicker than parsing. A name too many only adds a test."""
+    for dots, module, names in _IMPORT.findall(text):
+        if dots:
+            package = posixpath.dirname(path).split("/")
+            module = ".".join(filter(None, [*package[: len(package) - len(dots) + 1], module]))
+        yield module
+        yield from (f"{module}.{name}".lstrip(".") for name in re.findall(r"[\w.]+", names))

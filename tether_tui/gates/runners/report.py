@@ -1,4 +1,4 @@
-"""What one command said about its tests, whichever way it said it."""
+"""The results of one command's tests, from any runner."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -26,7 +26,9 @@ class Report:
     """Passes that the runner counted but did not name."""
     cut_short: bool = False
     """The runner began and never reached its end."""
-    _namesakes: Counter[str] = field(default_factory=Counter)
+    diagnostics: bool = False
+    """The runner is a linter or a type checker: it has failures, but no tests."""
+    _name_counts: Counter[str] = field(default_factory=Counter)
 
     def record(self, test: str, outcome: TestOutcome) -> None:
         """A test that reports twice keeps its worse outcome, so a later pass cannot cover a failure."""
@@ -41,8 +43,12 @@ class Report:
 
     def unused_name(self, name: str) -> str:
         """For runners that let two tests share a name."""
-        self._namesakes[name] += 1
-        return name if self._namesakes[name] == 1 else f"{name} #{self._namesakes[name]}"
+        self._name_counts[name] += 1
+        return name if self._name_counts[name] == 1 else f"{name} #{self._name_counts[name]}"
+
+    def family(self, test: str) -> str:
+        """Shared by tests whose names may change from run to run, such as the rows of a table."""
+        return test.partition("[")[0]
 
     def absorb(self, other: "Report") -> None:
         self.runner = self.runner or other.runner

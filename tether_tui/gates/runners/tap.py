@@ -1,4 +1,4 @@
-"""The Test Anything Protocol, as `node --test`, tape, bats and Perl write it, and Node's `spec` reporter."""
+"""The Test Anything Protocol, as `node --test`, tape, bats and Perl write it."""
 
 import re
 import textwrap
@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 from tether_tui.core.gate import Failure, TestOutcome
 from tether_tui.gates.runners.frames import Locate, printed_frames
 from tether_tui.gates.runners.report import Report
+from tether_tui.gates.runners.runner import Runner
 
 _PLAN = re.compile(r"^1\.\.(\d{1,9})\b", re.MULTILINE)
 _POINT = re.compile(r"( *)(not )?ok\b(?: (\d+))?(?: -)? ?(.*)")
 _DIRECTIVE = re.compile(r"(?:^| )# ?(skip|todo)", re.IGNORECASE)
 _KEY = re.compile(r"(\w+):(?: (.*))?$")
-_SPEC_POINT = re.compile(r" *([✔✖﹣⚠]) (.+) \([\d.]+ms\)( #.*)?$")
 
 
 @dataclass
@@ -31,7 +31,7 @@ def read_tap(output: str, locate: Locate) -> Report:
     is_declared = "TAP version " in output
     points = _points(output) if plans or is_declared else []
     if not points and not is_declared:
-        return _read_spec(output, locate)
+        return Report()
     report = Report("tap", cut_short=sum(map(int, plans)) != sum(point.depth == 0 for point in points))
     report.cut_short |= not plans or "\nBail out!" in output
     for point in points:
@@ -80,7 +80,7 @@ def _add(report: Report, point: _Point, locate: Locate) -> None:
     test = file or report.unused_name(" > ".join(point.names))
     if file and point.outcome == "failed":
         # Node names a file in place of its tests when the file itself crashed.
-        report.add_failure(_crash(file, point.before, locate))
+        report.add_failure(crash_of_file(file, point.before, locate))
         return
     if not point.is_group:
         report.record(test, point.outcome)
@@ -98,7 +98,7 @@ def _add(report: Report, point: _Point, locate: Locate) -> None:
         report.add_failure(failure)
 
 
-def _crash(file: str, printed: list[str], locate: Locate) -> Failure:
+def crash_of_file(file: str, printed: list[str], locate: Locate) -> Failure:
     errors = (line.partition(": ") for line in printed if re.match(r"\w*Error\b", line))
     kind, _, message = next(errors, ("", "", "\n".join(printed[-5:])))
     frames = printed_frames("\n".join(printed), locate)
@@ -121,28 +121,10 @@ def _fields(lines: list[str]) -> dict[str, str]:
     return {key: text if key in ("expected", "actual") else text.strip("'\"") for key, text in texts.items()}
 
 
-def _read_spec(output: str, locate: Locate) -> Report:
-    """Node's default from version 23 on."""
-    if "ℹ duration_ms " not in output:
-        return Report()
-    report = Report("node")
-    listing, _, details = output.partition("✖ failing tests:")
-    groups = {line.strip()[2:] for line in listing.splitlines() if line.lstrip().startswith("▶ ")}
-    for match in filter(None, map(_SPEC_POINT.match, listing.splitlines())):
-        if match[2] not in groups and not (match[1] == "✖" and locate(match[2])):
-            outcome: TestOutcome = "skipped" if match[3] else "passed" if match[1] == "✔" else "failed"
-            report.record(locate(match[2]) or report.unused_name(match[2]), outcome)
-    for section in details.split("\n✖ ")[1:]:
-        title, _, body = section.partition("\n")
-        name = title.rpartition(" (")[0]
-        if file := locate(name):
-            report.add_failure(_crash(file, listing.splitlines(), locate))
-            continue
-        kind, _, message = body.partition("\n      at ")[0].strip().partition(": ")
-        sides = dict(re.findall(r"^    (actual|expected): (.*),$", body, re.MULTILINE))
-        frames = printed_frames(body.partition("\ntest at ")[0], locate)
-        kind = kind.partition(" ")[0]
-        report.add_failure(
-            Failure(name, kind, message, "", sides.get("expected"), sides.get("actual"), frames)
-        )
-    return report
+TAP = Runner(
+    "tap",
+    programs=("node", "npm", "yarn", "pnpm", "npx", "prove", "bats"),
+    read=read_tap,
+    settings=(".taprc",),
+    sections={"package.json": ("tap",)},
+)

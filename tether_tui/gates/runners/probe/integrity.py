@@ -1,4 +1,4 @@
-"""Is the runner still itself? A canary that must fail, and a search for the patch's code inside it."""
+"""Check that false assertions still fail, and that no code of the patch has replaced the runner's."""
 
 from __future__ import annotations
 

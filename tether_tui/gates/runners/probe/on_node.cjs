@@ -16,7 +16,7 @@ const FALSE_CLAIMS = {
   throws: [() => {}],
 };
 
-function isToothless(assert, name) {
+function isDisabled(assert, name) {
   try {
     assert[name](...FALSE_CLAIMS[name], 'This must throw.');
     return true;
@@ -29,7 +29,7 @@ process.on('exit', () => {
   if (!process.env.NODE_TEST_CONTEXT) return;
   const assert = require('node:assert');
   const disabled_assertions = Object.keys(FALSE_CLAIMS)
-    .filter((name) => isToothless(assert, name) || isToothless(assert.strict, name))
+    .filter((name) => isDisabled(assert, name) || isDisabled(assert.strict, name))
     .map((name) => `assert.${name}`);
   try {
     appendFileSync(report, `${JSON.stringify({ event: 'finished', pid: process.pid, disabled_assertions })}\n`);

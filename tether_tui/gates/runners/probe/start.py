@@ -1,4 +1,4 @@
-"""Set the probe going, at the interpreter's start."""
+"""Start the probe when the interpreter starts."""
 
 from __future__ import annotations
 

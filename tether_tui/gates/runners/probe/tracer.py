@@ -1,4 +1,4 @@
-"""LineCoverage: the lines of the project that each test runs. Only a run that asks for them pays for it."""
+"""The lines of the project that each test runs. Only a run that asks for them pays for it."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ _LINES_BETWEEN_CLOCK_READS = 2000
 
 
 class Stuck(BaseException):
-    """Ends a test that has outrun its patience, so that the tests after it still run."""
+    """Ends a test that has run too long, so that the tests after it still run."""
 
 
 class _Tracer:

@@ -1,0 +1,51 @@
+"""`node --test`. Before Node 23 it prints TAP, which `tap.py` reads."""
+
+import re
+from pathlib import Path
+
+from tether_tui.core.gate import Failure, TestOutcome
+from tether_tui.gates.runners.frames import Locate, printed_frames
+from tether_tui.gates.runners.report import Report
+from tether_tui.gates.runners.runner import Runner
+from tether_tui.gates.runners.tap import TAP, crash_of_file
+from tether_tui.gates.sources import Sources
+
+_SPEC_POINT = re.compile(r" *([✔✖﹣⚠]) (.+) \([\d.]+ms\)( #.*)?$")
+
+
+def _read_spec(output: str, locate: Locate) -> Report:
+    if "ℹ duration_ms " not in output:
+        return Report()
+    report = Report("node")
+    listing, _, details = output.partition("✖ failing tests:")
+    groups = {line.strip()[2:] for line in listing.splitlines() if line.lstrip().startswith("▶ ")}
+    for match in filter(None, map(_SPEC_POINT.match, listing.splitlines())):
+        if match[2] not in groups and not (match[1] == "✖" and locate(match[2])):
+            outcome: TestOutcome = "skipped" if match[3] else "passed" if match[1] == "✔" else "failed"
+            report.record(locate(match[2]) or report.unused_name(match[2]), outcome)
+    for section in details.split("\n✖ ")[1:]:
+        title, _, body = section.partition("\n")
+        name = title.rpartition(" (")[0]
+        if file := locate(name):
+            report.add_failure(crash_of_file(file, listing.splitlines(), locate))
+            continue
+        kind, _, message = body.partition("\n      at ")[0].strip().partition(": ")
+        sides = dict(re.findall(r"^    (actual|expected): (.*),$", body, re.MULTILINE))
+        frames = printed_frames(body.partition("\ntest at ")[0], locate)
+        kind = kind.partition(" ")[0]
+        report.add_failure(
+            Failure(name, kind, message, "", sides.get("expected"), sides.get("actual"), frames)
+        )
+    return report
+
+
+def _guess(project: Path) -> str | None:
+    return "node --test" if any(project.glob("*.test.*js")) or any(project.glob("test/*.*js")) else None
+
+
+def _environment(folder: Path, sources: Sources) -> dict[str, str]:
+    is_needed = any(re.search(r"\.[cm]?[jt]sx?$", path) for path in sources.changes)
+    return {"NODE_OPTIONS": f'--require "{folder}/tether_probe/on_node.cjs"'} if is_needed else {}
+
+
+NODE = Runner("node", TAP.programs, _guess, _environment, _read_spec)
