@@ -2,19 +2,11 @@
 [ -z "$1" ] || PATH=$1:$PATH
 shift
 
-# Tether holds the other end of standard input and sends signals' names down it. When it closes, because
-# the command was cancelled or Tether was killed, everything here ends.
-exec 3<&0
-(
-  trap '' TERM
-  while read -r signal; do kill -s "$signal" -- -1; done
-  kill -s KILL -- -1
-) <&3 >/dev/null 2>&1 &
-
 # This shell's own remarks on a killed child are not the command's output.
 exec 4>&2 2>/dev/null
-("$@") 2>&4 3<&- 4>&-
+("$@") 2>&4 4>&-
 code=$?
+[ $code != 0 ] || exit 0
 
 # Only the kernel knows whether a cap was hit. Builtins alone read it, as there may be no process to spare.
 counted() {

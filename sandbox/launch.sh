@@ -8,4 +8,4 @@ shell=sh
 command -v bash >/dev/null && shell=bash
 
 # With the trap, the shell outlives its child on TERM, which gives the child time to clean up.
-exec "$shell" -c 'trap "exit 143" TERM; script=$1; shift; eval "$script"' "$shell" "$3" </dev/null
+exec "$shell" -c 'trap "exit 143" TERM; script=$1; shift; eval "$script"' "$shell" "$3"

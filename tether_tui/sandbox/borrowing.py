@@ -1,4 +1,4 @@
-"""Making room in a tree for what it borrows from the project, whatever earlier commands left there."""
+"""Mount points and symlinks for the ignored paths that a tree uses from the project, such as `.venv`."""
 
 import os
 from pathlib import Path

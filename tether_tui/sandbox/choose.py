@@ -13,7 +13,7 @@ _ENGINES = ("podman", "docker")
 
 
 def choose_sandbox(settings: Settings, limits: Limits | None = None) -> Sandbox:
-    """Only `auto` falls back. With an image it means a container, and so never ends in a subprocess."""
+    """Only `auto` falls back. With an image, it tries only the container engines."""
     limits = limits or Limits()
     if settings.sandbox != "auto":
         return _open(settings.sandbox, settings, limits)
@@ -31,11 +31,11 @@ def choose_sandbox(settings: Settings, limits: Limits | None = None) -> Sandbox:
 
 def _open(name: str, settings: Settings, limits: Limits) -> Sandbox:
     if name == "bwrap":
-        return Bubblewrap(limits, network=settings.network, gates=settings.verify)
+        return Bubblewrap(settings, limits)
     if name in _ENGINES:
-        return Container(name, limits, image=settings.image, network=settings.network, gates=settings.verify)
+        return Container(name, settings, limits)
     if name == "subprocess":
-        return Subprocess(limits, network=settings.network)
+        return Subprocess(settings, limits)
     raise TetherError(
         f"There is no sandbox called {name!r}.", "Choose auto, bwrap, docker, podman or subprocess."
     )

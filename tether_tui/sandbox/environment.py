@@ -19,16 +19,20 @@ _FIXED = {
 _OFFLINE = {"UV_OFFLINE": "1", "CARGO_NET_OFFLINE": "true", "PIP_RETRIES": "0"}
 
 
-def environment(command: Command, *, network: bool, home: Path, tmp: Path) -> dict[str, str]:
+def home_inside() -> Path:
+    """Where an isolated command finds its home folder."""
+    return Path.home() if len(Path.home().parts) > 1 else Path("/tmp")
+
+
+def environment(command: Command, *, home: Path, tmp: Path) -> dict[str, str]:
     """Only what the profile names is inherited, so no key or token is."""
-    patterns = profile().variables + (profile().network_variables if network else ())
+    patterns = profile().variables + (profile().network_variables if command.network else ())
     env = {"PATH": os.defpath, "LANG": "C.UTF-8"}
     env |= {name: value for name, value in os.environ.items() if any(fnmatchcase(name, p) for p in patterns)}
     env |= {toolchain.variable: str(folder) for toolchain, folder in toolchain_homes()}
-    env |= _FIXED | {"HOME": str(home), "TMPDIR": str(tmp)} | ({} if network else _OFFLINE)
-    if (
-        (command.tree.repository or command.tree.project) / ".venv"
-    ).is_dir() or ".venv" in command.tree.borrowed:
+    env |= _FIXED | {"HOME": str(home), "TMPDIR": str(tmp)} | ({} if command.network else _OFFLINE)
+    tree = command.tree
+    if ((tree.repository or tree.project) / ".venv").is_dir() or ".venv" in tree.borrowed:
         # Otherwise `uv run` reinstalls the project into the user's environment.
         env["UV_NO_SYNC"] = "1"
     env |= command.env

@@ -1,4 +1,4 @@
-"""Answering a command that does not exist with the near ones that do."""
+"""Suggestions for a program that does not exist."""
 
 import difflib
 import re
@@ -19,7 +19,7 @@ _SHOWN = 3
 
 
 async def explain_missing(sandbox: Sandbox, tree: Tree, completed: Completed) -> str:
-    """Empty unless the command failed for want of a program."""
+    """Empty unless the command failed because a program is missing."""
     match = _NOT_FOUND.search(completed.output)
     if not match or (completed.exit_code == 0 and len(completed.output.splitlines()) > 1):
         return ""

@@ -1,4 +1,4 @@
-"""What an isolated command sees of the host. Bubblewrap and containers each spell this in their own way."""
+"""What an isolated command sees of the host, as a list of mounts for bubblewrap or a container."""
 
 import os
 import sys
@@ -27,7 +27,7 @@ class Mount:
 
 
 class Planner:
-    """Lists a command's mounts, outermost first. What depends only on the project is worked out once."""
+    """Lists a command's mounts. What depends only on the project is worked out once."""
 
     def __init__(self, gates: Sequence[str], *, own_system: bool, overlays: bool = False) -> None:
         """`own_system` is for a container, which has its image in the place of the host's system."""
@@ -47,8 +47,8 @@ class Planner:
             for path in command.python_path
             if path.exists() and not _within(path, (tree.project, *command.shared))
         ]
-        mounts += [Mount("write", path, path) for path in command.shared]
-        return outermost_first(mounts)
+        mounts += [Mount("read", path, path) for path in command.readable if path.exists()]
+        return mounts + [Mount("write", path, path) for path in command.shared]
 
     def _borrowed(self, tree: Tree) -> list[Mount]:
         paths = [path for path in lendable(tree, with_builds=self._overlays) if make_mount_point(tree, path)]

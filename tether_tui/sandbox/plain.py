@@ -7,41 +7,33 @@ from pathlib import Path
 
 from tether_tui.config.folders import bundled
 from tether_tui.core.files import Tree
-from tether_tui.sandbox.base import Command, Completed, OnOutput
+from tether_tui.sandbox.backend import Backend
+from tether_tui.sandbox.base import Command
 from tether_tui.sandbox.borrowing import link_borrowed
 from tether_tui.sandbox.environment import environment, launcher
-from tether_tui.sandbox.local import LocalControl
-from tether_tui.sandbox.process_tree import new_process_tree
-from tether_tui.sandbox.profile import Limits
-from tether_tui.sandbox.supervise import Launch, supervise
-from tether_tui.sandbox.usage import task_allowance
+from tether_tui.sandbox.process_tree import ProcessTree
+from tether_tui.sandbox.supervise import Launch
+from tether_tui.sandbox.usage import process_limit, task_allowance
 
 
-class Subprocess:
+class Subprocess(Backend):
     name = "subprocess"
     isolated = False
-
-    def __init__(self, limits: Limits, *, network: bool = False) -> None:
-        self._limits = limits
-        self._network = network
 
     def inside(self, tree: Tree) -> Path:
         return tree.root
 
-    async def run(self, command: Command, on_output: OnOutput | None = None) -> Completed:
-        tree = command.tree
+    def _launch(self, command: Command, processes: ProcessTree, interactive: bool) -> Launch:
+        tree, scratch, limits = command.tree, processes.scratch, self._limits
         link_borrowed(tree)
-        argv = launcher(_redirected(command.script, tree), self._limits, tasks=task_allowance(self._limits))
-        async with new_process_tree() as family:
-            scratch = family.scratch
-            env = environment(command, network=self._network, home=scratch / "home", tmp=scratch / "tmp")
-            env |= _redirection(tree, env.get("PYTHONPATH")) | family.marker
-            launch = Launch(argv, env, (tree.root, scratch, *command.shared), command.timeout)
-            return await supervise(launch, LocalControl(family, self._limits), self._limits, on_output)
+        argv = launcher(_redirected(command.script, tree), limits, tasks=task_allowance(limits))
+        env = environment(command, home=command.home or scratch / "home", tmp=scratch / "tmp")
+        env |= _redirection(tree, env.get("PYTHONPATH")) | processes.marker
+        return Launch(argv, env, processes.terminate, lambda: process_limit(processes.members(), limits))
 
 
 def _redirection(tree: Tree, python_path: str | None) -> dict[str, str]:
-    """With no mounts, editable installs lead to the user's files. The bundled `sitecustomize` mends that."""
+    """With no mounts, editable installs lead to the user's files. The bundled `sitecustomize` fixes that."""
     return {
         "PYTHONPATH": os.pathsep.join(filter(None, [python_path, str(bundled("sandbox") / "site")])),
         "TETHER_PROJECT": str(tree.project),

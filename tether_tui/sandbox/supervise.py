@@ -1,151 +1,140 @@
-"""Running one process to its end: its output, its time limit and the watch on what it uses."""
+"""One running process: its streams, its time limit and the watch on what it uses."""
 
 import asyncio
-import errno
-import os
 import signal
 import time
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from asyncio.subprocess import DEVNULL, PIPE, STDOUT, SubprocessStreamProtocol
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Protocol
 
-from tether_tui.core.threads import to_the_end
-from tether_tui.sandbox.base import Completed, Limit, OnOutput
-from tether_tui.sandbox.output import Output
-from tether_tui.sandbox.profile import Limits
+from tether_tui.core.threads import to_the_end, uncancelled
+from tether_tui.sandbox.base import Command, Exit, Limit
+from tether_tui.sandbox.process_tree import ProcessTree
+from tether_tui.sandbox.profile import MB, Limits
 from tether_tui.sandbox.usage import disk_limit
 
-_CHUNK = 64 * 1024
-_MAX_BUFFERED_CHUNKS = 32
+_LONGEST_LINE = 64 * MB
 _POLL_SECONDS = 0.1
 _FILE_TOO_LARGE = 128 + signal.SIGXFSZ
-_CANNOT_RUN = 126
-
-
-class Control(Protocol):
-    """How a backend reaches everything that a command started. These calls may block."""
-
-    def started(self, pid: int) -> None: ...
-
-    def exceeded(self) -> Limit: ...
-
-    def terminate(self) -> None: ...
-
-    def kill(self) -> None: ...
 
 
 @dataclass(frozen=True)
 class Launch:
+    """How a backend starts and controls one command. The functions may block."""
+
     argv: Sequence[str]
     env: Mapping[str, str]
-    folders: Sequence[Path]
-    """Where it can write. It starts in the first."""
-    timeout: float
-    stdin: int = asyncio.subprocess.DEVNULL
+    terminate: Callable[[], object]
+    exceeded: Callable[[], Limit]
+    cleanup: Sequence[str] = ()
+    """A host command that ends what would survive the killing of the process tree."""
 
 
-async def supervise(
-    launch: Launch, control: Control, limits: Limits, on_output: OnOutput | None
-) -> Completed:
-    began = time.monotonic()
-    try:
-        with _Run(launch, control, limits, Output(on_output)) as run:
-            code, limit = await run.finish()
-    except OSError as error:
-        reason = "it is too long" if error.errno == errno.E2BIG else f"{error.strerror}: {error.filename}"
-        return Completed(_CANNOT_RUN, f"The command could not be started: {reason}\n", 0.0)
-    return Completed(None if limit else code, run.output.text(), time.monotonic() - began, limit)
+class Supervised(SubprocessStreamProtocol):
+    """Not asyncio's own Process, whose `wait` also waits for background children to close the pipes."""
 
+    stdin: asyncio.StreamWriter
+    stdout: asyncio.StreamReader
+    stderr: asyncio.StreamReader
 
-class _Run:
-    """The pipe is ours, not asyncio's, which would wait for a background child to close it."""
-
-    def __init__(self, launch: Launch, control: Control, limits: Limits, output: Output) -> None:
-        self.output = output
-        self._launch = launch
-        self._control = control
-        self._limits = limits
-        self._loop = asyncio.get_running_loop()
-        self._limit: asyncio.Future[Limit] = self._loop.create_future()
+    def __init__(self, command: Command, launch: Launch, processes: ProcessTree, limits: Limits) -> None:
+        loop = asyncio.get_running_loop()
+        super().__init__(_LONGEST_LINE, loop)
+        self._command, self._launch, self._processes, self._limits = command, launch, processes, limits
+        self._exited, self._drained, self._must_die = (loop.create_future() for _ in range(3))
+        self._exceeded: Limit = ""
         self._since = time.time()
 
-    def __enter__(self) -> "_Run":
-        self._reader, self._writer = os.pipe()
-        os.set_blocking(self._reader, False)
-        self._loop.add_reader(self._reader, self._read)
-        return self
+    def process_exited(self) -> None:
+        super().process_exited()
+        self._exited.set_result(None)
 
-    def __exit__(self, *_: object) -> None:
-        self._loop.remove_reader(self._reader)
-        os.close(self._reader)
-        os.close(self._writer)
+    def connection_lost(self, exc: Exception | None) -> None:
+        super().connection_lost(exc)
+        self._drained.set_result(None)
 
-    async def finish(self) -> tuple[int, Limit]:
-        process = await asyncio.create_subprocess_exec(
+    @asynccontextmanager
+    async def running(self, set_leader: Callable[[int], None], interactive: bool) -> AsyncIterator[None]:
+        transport, _ = await asyncio.get_running_loop().subprocess_exec(
+            lambda: self,
             *self._launch.argv,
             env=self._launch.env,
-            cwd=self._launch.folders[0],
-            stdin=self._launch.stdin,
-            stdout=self._writer,
-            stderr=self._writer,
+            cwd=self._command.tree.root,
+            stdin=PIPE if interactive else DEVNULL,
+            stderr=PIPE if interactive else STDOUT,
             start_new_session=True,
         )
-        self._control.started(process.pid)
-        ended = asyncio.ensure_future(process.wait())
+        self._processes.leader = transport.get_pid()
+        set_leader(transport.get_pid())
+        self._result = asyncio.create_task(self._supervise(transport))
         try:
-            limit = await self._wait(ended)
+            yield
         finally:
-            await to_the_end(self._control.kill)
-            await ended
-        for _ in range(_MAX_BUFFERED_CHUNKS):
-            if not self._read():
-                break
-        code = ended.result() if ended.result() >= 0 else 128 - ended.result()
-        return code, limit or ("files" if code == _FILE_TOO_LARGE else "")
+            self.kill_for("")
+            await uncancelled(self._result)
 
-    async def _wait(self, ended: asyncio.Future[int]) -> Limit:
-        watches = [
-            asyncio.create_task(self._watch(self._control.exceeded)),
-            asyncio.create_task(self._watch(self._disk_limit)),
-        ]
+    async def wait(self) -> Exit:
+        return await asyncio.shield(self._result)
+
+    async def stop(self) -> Exit:
+        await self._terminate()
+        self.kill_for("")
+        return await self.wait()
+
+    def kill_for(self, limit: Limit) -> None:
+        self._exceeded = self._exceeded or limit
+        if not self._must_die.done():
+            self._must_die.set_result(None)
+
+    async def _supervise(self, transport: asyncio.SubprocessTransport) -> Exit:
+        watches = [asyncio.create_task(self._watch(m)) for m in (self._launch.exceeded, self._disk_limit)]
         try:
-            either: list[asyncio.Future[int] | asyncio.Future[Limit]] = [ended, self._limit]
-            await asyncio.wait(either, timeout=self._launch.timeout, return_when=asyncio.FIRST_COMPLETED)
-            if self._limit.done():
-                return self._limit.result()
-            if ended.done():
-                return ""
-            await asyncio.to_thread(self._control.terminate)
-            await asyncio.wait(either, timeout=self._limits.grace, return_when=asyncio.FIRST_COMPLETED)
-            return "time"
+            if not await self._ends_within(self._command.timeout):
+                self._exceeded = "time"
+                await self._terminate()
         finally:
             for watch in watches:
                 watch.cancel()
+            cleanup = () if self._exited.done() else self._launch.cleanup
+            await to_the_end(lambda: self._processes.kill(cleanup))
+            await self._exited
+            # Without isolation, a process that left the tree can hold a pipe open for ever.
+            await asyncio.wait([self._drained], timeout=1)
+            transport.close()
+        code = transport.get_returncode() or 0
+        code = code if code >= 0 else 128 - code
+        if code and not self._exceeded:
+            self._exceeded = "files" if code == _FILE_TOO_LARGE else self._launch.exceeded()
+        return Exit(None if self._exceeded else code, self._exceeded)
+
+    async def _ends_within(self, seconds: float) -> bool:
+        either = [self._exited, self._must_die]
+        done, _ = await asyncio.wait(either, timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
+        return bool(done)
+
+    async def _terminate(self) -> None:
+        if not self._exited.done():
+            await asyncio.to_thread(self._launch.terminate)
+            await self._ends_within(self._limits.grace)
 
     async def _watch(self, measure: Callable[[], Limit]) -> None:
-        """Measures less often when measuring is dear, so that it takes a small share of one core."""
+        """Measures less often when measuring is slow, so that it takes a small share of one core."""
+        limit: Limit = ""
         cost = 0.0
-        while not self._limit.done():
+        while not limit:
             await asyncio.sleep(max(_POLL_SECONDS, 20 * cost))
             limit, cost = await asyncio.to_thread(_with_cost, measure)
-            self._stop_for(limit)
+        self.kill_for(limit)
 
     def _disk_limit(self) -> Limit:
-        return disk_limit(self._launch.folders, self._since, self._limits)
-
-    def _stop_for(self, limit: Limit) -> None:
-        if limit and not self._limit.done():
-            self._limit.set_result(limit)
-
-    def _read(self) -> bool:
-        with suppress(BlockingIOError):
-            self.output.add(os.read(self._reader, _CHUNK))
-            if self.output.size > self._limits.output:
-                self._stop_for("output")
-            return True
-        return False
+        folders = (
+            self._command.tree.root,
+            self._processes.scratch,
+            self._command.home,
+            *self._command.shared,
+        )
+        return disk_limit(filter(None, folders), self._since, self._limits)
 
 
 def _with_cost(measure: Callable[[], Limit]) -> tuple[Limit, float]:

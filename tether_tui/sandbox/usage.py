@@ -41,7 +41,7 @@ def disk_limit(folders: Iterable[Path], since: float, limits: Limits) -> Limit:
 
 
 def task_allowance(limits: Limits) -> int:
-    """A bound for the kernel to hold between two measurements. It counts all the user's tasks."""
+    """A `ulimit -u` that stops a fork bomb between two measurements. It counts all the user's tasks."""
     try:
         running = int(Path("/proc/loadavg").read_text().split()[3].partition("/")[2])
     except OSError:

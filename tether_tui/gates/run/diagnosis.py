@@ -1,4 +1,4 @@
-"""Tell a gate that cannot judge from one that is red."""
+"""Tell a gate command that cannot run from one whose tests fail."""
 
 import re
 from collections.abc import Sequence
@@ -64,7 +64,7 @@ def diagnose(seen: CommandResult) -> TetherError | None:
 
 
 def _died_loading(seen: CommandResult) -> bool:
-    """The code under test brought the runner down, or would not compile, before any test could report."""
+    """The code under test crashed the runner, or did not compile, before any test could report."""
     report = seen.report
     if report.runner == "unittest" and seen.is_probed:
         return report.cut_short or (not seen.probe.canaries and seen.completed.exit_code != 2)

@@ -16,7 +16,7 @@ from tether_tui.sandbox.scratch import scratch_folder
 _TEST = """import unittest
 
 
-class Doctor(unittest.TestCase):
+class SandboxTest(unittest.TestCase):
     def test_the_copy_can_be_written(self):
         with open("ran", "w") as file:
             file.write("yes")
