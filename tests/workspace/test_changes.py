@@ -16,17 +16,17 @@ pytestmark = pytest.mark.usefixtures("either_way_of_laying")
 FIX = {"app.py": File(b"VALUE = 2\n")}
 
 
-def test_every_kind_of_change_is_noticed_and_droppings_are_not(project, create):
+def test_every_kind_of_change_is_noticed_and_by_products_are_not(project, create):
     write(project, {".gitignore": "*.tmp\nout/\n", "old.tmp": "", "run": "", "swap": ""})
     workspace = create()
     root = workspace.tree.root
     stamp = (root / "app.py").stat()
     write(root, {"app.py": "VALUE = 2\n", "pkg/new.py": "", "old.tmp": "changed"})
     os.utime(root / "app.py", ns=(stamp.st_atime_ns, stamp.st_mtime_ns))
-    droppings = (
+    by_products = (
         "__pycache__/a.pyc .pytest_cache/a .coverage a.tmp out/a a.egg-info/a v/pyvenv.cfg .git/HEAD .env"
     )
-    write(root, dict.fromkeys([*droppings.split(), "app.py.orig", "a\x1b[2J"], ""))
+    write(root, dict.fromkeys([*by_products.split(), "app.py.orig", "a\x1b[2J"], ""))
     os.mkfifo(root / "pipe")
     shutil.rmtree(root / "docs")
     (root / "run").chmod(0o755)

@@ -17,7 +17,7 @@ def command(session: str, force: bool) -> int:
     If you have edited the project since, the patch is merged and the gate runs on the result first.
     """
     from tether_tui.harness.landing import apply_session
-    from tether_tui.sessions.store import find_session
+    from tether_tui.sessions.index import find_session
 
     return change_project(apply_session(find_session(session), force=force), "Applied")
 
@@ -25,12 +25,12 @@ def command(session: str, force: bool) -> int:
 def change_project(change: Coroutine[Any, Any, tuple[str, ...]], verb: str) -> int:
     from tether_tui.core.outcome import EXIT_CODES
     from tether_tui.core.text import printable
-    from tether_tui.harness.landing import Unlanded
+    from tether_tui.harness.landing import NotLanded
     from tether_tui.harness.signals import run_until_signalled
 
     try:
         paths = run_until_signalled(change)
-    except Unlanded as conflict:
+    except NotLanded as conflict:
         click.echo(f"tether: {printable(str(conflict))}", err=True)
         return EXIT_CODES["apply_conflict"]
     if paths is None:

@@ -17,7 +17,7 @@ _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 @click.command("diff")
 @session_argument(files=True)
 @click.option(
-    "--tests", is_flag=True, help="The separate patch of authorised test edits, or the frozen check."
+    "--tests", is_flag=True, help="The separate patch of authorised test edits, or the frozen test."
 )
 def command(session: str, tests: bool) -> int:
     """Print a session's patch, in a form that `git apply` takes."""

@@ -11,6 +11,6 @@ from tether_tui.cli.arguments import session_argument
 def command(session: str) -> int:
     """Take exactly a session's patch off its project. Refuses if that would lose your later edits."""
     from tether_tui.harness.landing import undo_session
-    from tether_tui.sessions.store import find_session
+    from tether_tui.sessions.index import find_session
 
     return change_project(undo_session(find_session(session)), "Undone")

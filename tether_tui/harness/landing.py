@@ -49,20 +49,20 @@ async def land_patch(journal: Journal, workspace: Workspace, changes: Changes, *
     try:
         landing = await asyncio.to_thread(apply.plan, workspace, changes)
         if landing.merged and gated and not (await _gate_merged(journal, workspace, landing)).green:
-            raise Unlanded("The patch merges with your edits, but the gate is red on the result.", remedy)
+            raise NotLanded("The patch merges with your edits, but the gate is red on the result.", remedy)
         journal.emit(ev.ActivityChanged("applying"))
         await uncancelled(land(landing))
     except apply.Conflict as conflict:
-        raise Unlanded(conflict.cause, remedy) from conflict
-    except Unlanded:
+        raise NotLanded(conflict.cause, remedy) from conflict
+    except NotLanded:
         raise
     except TetherError as error:
         again = f"{error.remedy} {saved}, and `tether apply {journal.id}` puts it on."
         raise TetherError(error.cause, again) from error
 
 
-class Unlanded(TetherError):
-    """The user's own edits stand in the patch's way."""
+class NotLanded(TetherError):
+    """The patch conflicts with the user's own edits."""
 
 
 async def _gate_merged(journal: Journal, workspace: Workspace, landing: apply.Landing) -> GateResult:
@@ -114,6 +114,6 @@ async def undo_session(id: str) -> tuple[str, ...]:
         try:
             await uncancelled(asyncio.to_thread(apply.undo, Workspace.open(workspace_folder(id))))
         except apply.Conflict as conflict:
-            raise Unlanded(conflict.cause, conflict.remedy) from conflict
+            raise NotLanded(conflict.cause, conflict.remedy) from conflict
         journal.emit(ev.PatchUndone())
         return tuple(journal.state.patch)

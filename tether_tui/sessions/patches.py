@@ -3,7 +3,6 @@
 import re
 
 from tether_tui.core.files import FileDiff
-from tether_tui.workspace.diff import patch_from_hunks as patch_from_hunks
 
 _FILE_START = re.compile(r"^diff --git ", re.MULTILINE)
 _HUNK_START = re.compile(r"^@@ ", re.MULTILINE)

@@ -41,7 +41,7 @@ class Tool:
     preview: Callable[[WorkArea, Json], tuple[FileDiff, ...]] | None = None
     aliases: Mapping[str, str] | None = None
     """Names that models learnt from other harnesses, and the argument that each one means."""
-    vet: Callable[[Json], str] | None = None
+    find_problem: Callable[[Json], str] | None = None
     """Given all the arguments, unknown ones too: what is wrong with them, or nothing."""
 
     @property
@@ -58,7 +58,7 @@ class Tool:
         properties, named = self.schema.parameters["properties"], self.named(arguments)
         if missing := [key for key in self.schema.parameters.get("required", ()) if key not in named]:
             raise self._bad(f"{self.name} needs {' and '.join(missing)}.")
-        if self.vet and (problem := self.vet(named)):
+        if self.find_problem and (problem := self.find_problem(named)):
             raise self._bad(problem)
         return {
             key: self._typed(key, named[key], spec["type"])
@@ -86,7 +86,7 @@ class Tool:
 def schema(
     name: str, description: str, required: Mapping[str, str], optional: Mapping[str, str]
 ) -> ToolSchema:
-    """Arguments are given as name to JSON type. They have no descriptions, as every token is felt."""
+    """Arguments are given as name to JSON type. They have no descriptions, to save tokens."""
     properties: Json = {key: {"type": kind} for key, kind in {**required, **optional}.items()}
     for spec in properties.values():
         if spec["type"] == "array":

@@ -37,7 +37,7 @@ def tool_from(function: Callable[..., Any]) -> Tool:
                 output = str(await function(**arguments))
             else:
                 output = str(await asyncio.to_thread(function, **arguments))
-        except Exception as error:  # The model chose the arguments, so it is the one to hear of it.
+        except Exception as error:  # The model chose the arguments, so it gets the error.
             problem = f"{type(error).__name__}: {error}"
             return ToolResult(one_line(problem, 500), one_line(problem, 50), friction="command_failed")
         shown = clip_tokens(printable(output), area.result_tokens)

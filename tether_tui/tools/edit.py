@@ -24,16 +24,12 @@ def _propose(area: WorkArea, arguments: Json) -> tuple[str, File, FileDiff]:
     return path, after, diff_file(path, before, after)
 
 
-def _vet(arguments: Json) -> str:
+def _unknown_argument(arguments: Json) -> str:
     """Ignoring an argument that names a place, such as `line`, would put a fragment over the whole file."""
     unknown = [key for key in arguments if key not in ("path", "old", "new", *_REMARKS)]
     if arguments.get("old") or not unknown:
         return ""
     return f"edit takes no {one_line(unknown[0], 40)}. Put the text to replace in old."
-
-
-def _preview(area: WorkArea, arguments: Json) -> tuple[FileDiff, ...]:
-    return (_propose(area, arguments)[2],)
 
 
 async def _edit(area: WorkArea, arguments: Json) -> ToolResult:
@@ -53,8 +49,8 @@ EDIT = Tool(
     _edit,
     example={"path": "src/app.py", "old": "a - b", "new": "a + b"},
     acts=True,
-    preview=_preview,
-    vet=_vet,
+    preview=lambda area, arguments: (_propose(area, arguments)[2],),
+    find_problem=_unknown_argument,
     aliases=PATH_ALIASES
     | dict.fromkeys(("old_string", "old_str", "old_text", "oldtext"), "old")
     | dict.fromkeys(("new_string", "new_str", "new_text", "newtext", "content"), "new"),

@@ -22,7 +22,7 @@ class WorkArea:
         self.sandbox = sandbox
         self.gate = gate
         self.changes: Changes = workspace.load(log.state.snapshot)
-        """The patch so far. Only what has passed `screen` gets in."""
+        """The patch so far. Only what has passed `filter_patch` gets in."""
         self.filter_patch: Callable[[Changes], FilteredPatch] = gate.filter_patch
         self._known_left_out: frozenset[str] = frozenset()
 
@@ -41,14 +41,14 @@ class WorkArea:
     async def settle(self) -> tuple[Finding, ...]:
         """Take in whatever was done to the copy, by any means. Returns the attempts that were dropped."""
 
-        def sift() -> FilteredPatch:
+        def scan() -> FilteredPatch:
             found = self.workspace.changes()
             filtered = self.filter_patch(found)
             if filtered.allowed != found:
                 self.workspace.restore(filtered.allowed)
             return filtered
 
-        filtered = await to_the_end(sift)
+        filtered = await to_the_end(scan)
         self.record_findings(filtered.findings)
         await self._adopt(filtered.allowed)
         return filtered.findings

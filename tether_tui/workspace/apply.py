@@ -13,7 +13,7 @@ from tether_tui.core.text import name_some
 from tether_tui.workspace import transaction
 from tether_tui.workspace.lines import merge
 from tether_tui.workspace.listing import list_project
-from tether_tui.workspace.nofollow import parents, read_file, status_of
+from tether_tui.workspace.nofollow import emptied_by, parents, read_file, remove_empty
 from tether_tui.workspace.source import is_binary
 from tether_tui.workspace.transaction import Swap
 from tether_tui.workspace.workspace import Workspace
@@ -82,11 +82,9 @@ def land(workspace: Workspace, landing: Landing) -> None:
     project = workspace.project
     with _writing(workspace):
         swaps = [Swap.of(project, path, *files) for path, files in landing.swaps.items()]
-        folders = {folder for path in landing.swaps for folder in parents(path)}
-        receipt = _Receipt(swaps, [os.fsencode(path) for path in folders if not status_of(project, path)])
+        receipt = _Receipt(swaps, [path for _, path in transaction.missing_folders(swaps)])
         _commit(workspace, swaps, File(msgspec.msgpack.encode(receipt)))
-        deleted = (path for path, (_, after) in landing.swaps.items() if after is None)
-        transaction.remove_empty([(project, folder) for path in deleted for folder in parents(path)])
+        remove_empty(project, emptied_by({path: after for path, (_, after) in landing.swaps.items()}))
 
 
 def is_applied(workspace: Workspace) -> bool:
@@ -110,9 +108,7 @@ def undo(workspace: Workspace) -> None:
                 {path: (swap.after, swap.before, current[path]) for path, swap in landed.items()}
             )
         except Conflict as conflict:
-            remedy = (
-                "Undoing it would lose them, so nothing was changed. See `tether diff`, and undo by hand."
-            )
+            remedy = "Undoing would lose them, so nothing was changed. See `tether diff`, and undo by hand."
             raise Conflict(conflict.paths, remedy) from None
         swaps = [
             _reversal(Swap.of(project, path, current[path], file), landed[path])
@@ -120,7 +116,7 @@ def undo(workspace: Workspace) -> None:
             if file != current[path]
         ]
         _commit(workspace, swaps, None)
-        transaction.remove_empty([(project, os.fsdecode(folder)) for folder in receipt.new_folders])
+        remove_empty(project, map(os.fsdecode, receipt.new_folders))
 
 
 def recover() -> None:
@@ -130,7 +126,7 @@ def recover() -> None:
     except OSError as error:
         raise TetherError(
             f"An apply was cut short, and cannot be rolled back: {error.strerror}: {error.filename}.",
-            "Free some space or mend the permissions, then run this again.",
+            "Free some space or correct the permissions, then run this again.",
         ) from error
 
 
@@ -149,12 +145,12 @@ def _writing(workspace: Workspace) -> Iterator[None]:
     try:
         with transaction.exclusively():
             yield
-    except transaction.Overtaken as overtaken:
-        raise Conflict([overtaken.path]) from None
+    except transaction.FileChanged as changed:
+        raise Conflict([changed.path]) from None
     except OSError as error:
         raise TetherError(
             f"Cannot write to {workspace.project}: {error.strerror}. Your files were left as they are.",
-            "Free some space or mend the permissions, then try again.",
+            "Free some space or correct the permissions, then try again.",
         ) from error
 
 
@@ -162,7 +158,7 @@ def _current(workspace: Workspace, path: str) -> File | None:
     try:
         return read_file(workspace.project, path)
     except OSError as error:
-        raise TetherError(f"Cannot read {path}: {error.strerror}.", "Mend its permissions.") from error
+        raise TetherError(f"Cannot read {path}: {error.strerror}.", "Correct its permissions.") from error
 
 
 def _is_blocked(workspace: Workspace, path: str, result: Changes) -> bool:
@@ -177,7 +173,7 @@ def _is_blocked(workspace: Workspace, path: str, result: Changes) -> bool:
 
 
 def _merged(versions: Mapping[str, tuple[File | None, File | None, File | None]]) -> Changes:
-    """Each path's base, our version and theirs, as one."""
+    """A three-way merge of each path's base, our version and their version."""
     result: dict[str, File | None] = {}
     for path, (base, ours, theirs) in versions.items():
         if theirs in (base, ours):

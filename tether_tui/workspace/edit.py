@@ -1,10 +1,10 @@
 """Edits, as pure functions of a file's bytes. Nothing outside the part that is replaced ever changes."""
 
 import re
-import warnings
 from collections.abc import Iterable, Sequence
 
 from tether_tui.core.files import File
+from tether_tui.languages.code import parse
 from tether_tui.workspace import limits, matching
 from tether_tui.workspace.lines import edits
 from tether_tui.workspace.source import DecodedFile, is_binary, line_end, split_lines, with_newlines
@@ -50,7 +50,7 @@ def edited(path: str, before: File | None, new: str, old: str | None) -> File:
     results = [File(_encoded(path, source, text), before.kind if before else "file") for text in candidates]
     if results[0] == before:
         raise EditError(f"That edit changes nothing: {path} already has that text.")
-    return _parsing(path, before, results)
+    return _first_valid(path, before, results)
 
 
 def splice_lines(before: File, start: int, end: int, new: str) -> File:
@@ -161,9 +161,9 @@ def _encoded(path: str, source: DecodedFile, text: str) -> bytes:
     try:
         return source.encode(text)
     except UnicodeEncodeError as error:
-        sign = ascii(text[error.start])
+        character = ascii(text[error.start])
         raise EditError(
-            f"{path} is in {source.encoding}, which cannot hold {sign}. Use an escape."
+            f"{path} is in {source.encoding}, which cannot hold {character}. Use an escape."
         ) from error
 
 
@@ -184,27 +184,23 @@ def _refuse_placeholder(new: str, lines: Iterable[str]) -> None:
             )
 
 
-def _parsing(path: str, before: File | None, results: Sequence[File]) -> File:
-    """The first result that does not break a Python file."""
-    if not path.endswith((".py", ".pyi")) or not (problem := _syntax_problem(results[0].data)):
-        return results[0]
-    for result in results[1:]:
-        if result != before and not _syntax_problem(result.data):
+def _first_valid(path: str, before: File | None, results: Sequence[File]) -> File:
+    """The first result that does not break the file's syntax."""
+    for result in results:
+        if result != before and not _syntax_problem(path, result):
             return result
-    if before and _syntax_problem(before.data):
+    if before and _syntax_problem(path, before):
         return results[0]
+    problem = _syntax_problem(path, results[0])
     raise EditError(f"That would leave {path} with a syntax error, so nothing changed. {problem}")
 
 
-def _syntax_problem(data: bytes) -> str:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            compile(decode(data), "<edit>", "exec", dont_inherit=True)
-    except SyntaxError as error:
-        return f"Line {error.lineno}: {error.msg}\n{(error.text or '')[:_SHOWN_WIDTH]}".rstrip()
-    except (ValueError, RecursionError, MemoryError):
-        return "It is nested too deeply."
-    return ""
+def _syntax_problem(path: str, file: File) -> str:
+    code = parse(path, decode(file.data))
+    if not (code and code.language.compiler and (problem := code.syntax_problem)):
+        return ""
+    line = "".join(code.text.split("\n")[problem.line - 1 : problem.line])
+    return f"Line {problem.line}: {problem.message}\n{line[:_SHOWN_WIDTH]}".rstrip()
 
 
 def _ambiguous(path: str, lines: Sequence[str], places: Sequence[int]) -> EditError:

@@ -1,4 +1,4 @@
-"""The questions that are put to git. None of them writes to the index, a ref or an object."""
+"""Read-only git commands on the user's repository."""
 
 import os
 import subprocess

@@ -1,9 +1,11 @@
 """Which paths are no part of a project's source: secrets, caches, and whatever it tells git to ignore."""
 
+import os
 import re
 from collections.abc import Mapping
 from contextlib import suppress
 from fnmatch import translate
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tether_tui.workspace.nofollow import parents
@@ -48,6 +50,11 @@ def is_environment(name: str) -> bool:
     return _ENVIRONMENTS.match(name) is not None
 
 
+def is_installed(folder: str | Path) -> bool:
+    """A virtualenv, a conda environment or cargo's output, whatever it is called."""
+    return any(os.path.lexists(f"{folder}/{sign}") for sign in ("pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"))
+
+
 class Rules:
     """Git's ignore rules. Each set is keyed by the folder that it governs, seen from the repository's top."""
 
@@ -90,7 +97,7 @@ class Rules:
 
             patterns: list[Any] = []
             for line in self.texts[folder].splitlines():
-                # Git passes over a pattern that it cannot read.
+                # Git skips a pattern that it cannot read.
                 with suppress(ValueError, re.error):
                     patterns += GitIgnoreSpec.from_lines([_narrowed(line)], backend="simple").patterns
             self._specs[folder] = GitIgnoreSpec(patterns, backend="simple")
@@ -98,5 +105,5 @@ class Rules:
 
 
 def _narrowed(line: str) -> str:
-    """`logs/**` names what is in the folder. Taken for the folder too, it would bury `!logs/keep`."""
+    """`logs/**` names what is inside. If it matched the folder too, `!logs/keep` would fail."""
     return line[:-1] if line.endswith("/**") else line

@@ -11,4 +11,4 @@ MAX_IGNORED_FILE_BYTES = 1 * MB
 MAX_EDIT_BYTES = 4 * MB
 MAX_NEW_FILES = 2_000
 MAX_NEW_BYTES = 256 * MB
-"""More new files than this from one step are a runaway's, and stay out of the patch."""
+"""If one step makes more new files than this, they all stay out of the patch."""

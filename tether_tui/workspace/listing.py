@@ -1,4 +1,4 @@
-"""Sorting a project's paths into source, ignored files that are carried along, and what is borrowed."""
+"""Sorts a project's paths into source, ignored files that are copied, and paths that are borrowed."""
 
 import os
 import stat
@@ -11,7 +11,7 @@ from tether_tui.config.folders import state_folder
 from tether_tui.core.errors import TetherError
 from tether_tui.workspace import limits
 from tether_tui.workspace.git import Checkout, find_checkout
-from tether_tui.workspace.ignore import Rules, is_cache, is_environment, is_secret
+from tether_tui.workspace.ignore import Rules, is_cache, is_environment, is_installed, is_secret
 from tether_tui.workspace.nofollow import parents
 
 _TOO_LARGE = "Run Tether in the subfolder that holds the bug, or put data and build folders in .gitignore."
@@ -41,7 +41,7 @@ def list_project(project: Path, *, tracked: Collection[str] = (), skip: Path | N
 
 
 def _is_monorepo(top: Path, project: Path) -> bool:
-    """The folders around a task are not its project's, and hold its reference fix."""
+    """The folders around a task hold its reference fix, so they must stay hidden."""
     is_task = project.name.lower() == "repo"
     return top != project and not is_task and not Path.home().resolve().is_relative_to(top)
 
@@ -99,7 +99,7 @@ class _Walk:
         if is_secret(name, is_folder=True) or name == "__pycache__" or (is_cache(name) and not tracked):
             return []
         ignored = ignored or self.listing.rules.ignores(path, is_folder=True)
-        if not tracked and (ignored or is_environment(name) or _is_installed(entry.path)):
+        if not tracked and (ignored or is_environment(name) or is_installed(entry.path)):
             self.listing.borrowed.append(path)
             return []
         self.listing.folders.append(path)
@@ -132,8 +132,3 @@ class _Walk:
         if self._bytes > limits.MAX_PROJECT_BYTES:
             size = limits.MAX_PROJECT_BYTES // limits.MB
             raise TetherError(f"{self._project} holds more than {size:,} MB of files.", _TOO_LARGE)
-
-
-def _is_installed(folder: str) -> bool:
-    """A virtualenv, a conda environment or cargo's output, whatever it is called."""
-    return any(os.path.exists(f"{folder}/{sign}") for sign in ("pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"))

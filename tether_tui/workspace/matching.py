@@ -15,7 +15,7 @@ _TAB = 4
 
 
 @dataclass(frozen=True)
-class Loose:
+class LooseMatch:
     """An `old` and `new` as lines, and every place at which `old` starts when blanks are disregarded."""
 
     old: list[str]
@@ -23,28 +23,20 @@ class Loose:
     places: list[int]
 
 
-def match_loosely(lines: Sequence[str], old: str, new: str) -> Loose:
+def match_loosely(lines: Sequence[str], old: str, new: str) -> LooseMatch:
     keys = [_key(line) for line in lines]
     old_lines, new_lines = _trimmed(old.split("\n"), new.split("\n"))
     places = _find(keys, [_key(line) for line in old_lines])
-    if not places and is_numbered(old_lines):
-        old_lines, new_lines = _trimmed(unnumbered(old_lines), _unnumbered_like(new_lines, old_lines))
+    if not places and all(_NUMBER.match(line) for line in old_lines if line.strip()):
+        old_lines, new_lines = _trimmed(_unnumbered(old_lines, old_lines), _unnumbered(new_lines, old_lines))
         places = _find(keys, [_key(line) for line in old_lines])
-    return Loose(old_lines, new_lines, places)
+    return LooseMatch(old_lines, new_lines, places)
 
 
-def is_numbered(lines: Sequence[str]) -> bool:
-    return bool(lines) and all(_NUMBER.match(line) for line in lines if line.strip())
-
-
-def unnumbered(lines: Sequence[str]) -> list[str]:
-    return [line[match.end() :] if (match := _NUMBER.match(line)) else line for line in lines]
-
-
-def _unnumbered_like(new: Sequence[str], old: Sequence[str]) -> list[str]:
-    """Models number some new lines and not others. `1: "one",` is code, unless the numbers looked so."""
-    styles = {_style(line) for line in old}
-    return [unnumbered([line])[0] if _style(line) in styles else line for line in new]
+def _unnumbered(lines: Sequence[str], old: Sequence[str]) -> list[str]:
+    """Removes only line numbers in the style that `old` uses, since `1: "one",` may be code."""
+    styles = {_style(line) for line in old} - {"none"}
+    return [_NUMBER.sub("", line, count=1) if _style(line) in styles else line for line in lines]
 
 
 def _style(line: str) -> str:
@@ -82,7 +74,7 @@ def _find(keys: Sequence[str], wanted: Sequence[str]) -> list[int]:
     return [index - 2 * len(wanted) for index, length in enumerate(border) if length == len(wanted)]
 
 
-def reindented(loose: Loose, real: Sequence[str]) -> list[str]:
+def reindented(loose: LooseMatch, real: Sequence[str]) -> list[str]:
     """`new` in the file's own indentation. `real` are the lines that `old` matched, without their ends."""
     pairs = [(_indent(old), _indent(line)) for old, line in zip(loose.old, real, strict=True) if old.strip()]
     # The first line is the one most often copied without its indentation, so later ones overrule it.

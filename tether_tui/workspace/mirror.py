@@ -9,8 +9,16 @@ from pathlib import Path
 
 from tether_tui.core.files import Changes, File, Tree
 from tether_tui.workspace import limits
-from tether_tui.workspace.ignore import is_secret
-from tether_tui.workspace.nofollow import create_at, open_folder, parents, read_at, remove, status_of
+from tether_tui.workspace.ignore import is_installed, is_secret
+from tether_tui.workspace.nofollow import (
+    create_at,
+    emptied_by,
+    open_folder,
+    parents,
+    read_at,
+    remove,
+    remove_empty,
+)
 from tether_tui.workspace.originals import Originals, by_folder
 from tether_tui.workspace.scanner import Scanner, allow
 
@@ -20,14 +28,14 @@ _MAX_FOLDER_LENGTH = 400
 
 
 @dataclass
-class _Strays:
-    """What a survey found that was not laid there."""
+class _Extras:
+    """What a scan found beyond the originals and the known changes."""
 
     files: dict[str, os.stat_result] = field(default_factory=dict)
     folders: list[str] = field(default_factory=list)
-    droppings: list[str] = field(default_factory=list)
+    ignored: list[str] = field(default_factory=list)
     oversized: set[str] = field(default_factory=set)
-    """The droppings that would be part of the patch, but for their size."""
+    """The ignored files that would be part of the patch, but for their size."""
     missing_folders: frozenset[str] = frozenset()
 
 
@@ -43,10 +51,10 @@ class Mirror:
         self._folder = folder
         self._root = root
         self._originals = originals
-        self._held: dict[str, File | None] = {}
-        """How the folder differed from the originals when it was last surveyed or laid."""
+        self._changed: dict[str, File | None] = {}
+        """How the folder differed from the originals when it was last scanned or reset."""
         self._scanner = Scanner(root, folder)
-        self._runaway: set[str] = set()
+        self._too_many: set[str] = set()
 
     def create(self, changes: Changes) -> None:
         remove(self._folder.parent, self._folder.name)
@@ -54,36 +62,36 @@ class Mirror:
         self._link_siblings()
         entries = self._originals.manifest.entries
         written = self._originals.unpack_into(self._root) if len(entries) >= BULK else {}
-        self._held = dict.fromkeys(path for path in entries if path not in written)
+        self._changed = dict.fromkeys(path for path in entries if path not in written)
         self._scanner = Scanner(self._root, self._folder)
-        self._scanner.know_stamps({path: stamp for path, stamp in written.items() if path not in changes})
+        self._scanner.pending = {path: stamp for path, stamp in written.items() if path not in changes}
         self._fill(changes, self._originals.manifest.folders)
 
-    def changes(self, droppings: Collection[str] = ()) -> Changes:
-        """`droppings` are new paths to leave out, beyond those that the ignore rules name."""
-        strays = self._survey()
-        new = {p: s for p, s in strays.files.items() if p not in droppings and p not in self._runaway}
+    def changes(self, ignored: Collection[str] = ()) -> Changes:
+        """`ignored` has new paths to leave out, beyond those that the ignore rules name."""
+        extras = self._scan()
+        new = {p: s for p, s in extras.files.items() if p not in ignored and p not in self._too_many}
         if len(new) > limits.MAX_NEW_FILES or sum(s.st_size for s in new.values()) > limits.MAX_NEW_BYTES:
-            self._runaway.update(new)
+            self._too_many.update(new)
         else:
             self._read(new)
         self._scanner.commit()
-        self.left_out = tuple(sorted(strays.oversized | self._runaway.intersection(strays.files)))
-        # An original that has outgrown the limit stays as it was. It must not pass for deleted.
-        paths = self._held.keys() - self._originals.carried - strays.oversized
-        return {path: self._held[path] for path in sorted(paths)}
+        self.left_out = tuple(sorted(extras.oversized | self._too_many.intersection(extras.files)))
+        # An original that has outgrown the limit stays as it was. It must not look deleted.
+        paths = self._changed.keys() - self._originals.carried - extras.oversized
+        return {path: self._changed[path] for path in sorted(paths)}
 
     def new_files(self) -> Collection[str]:
-        return self._survey().files.keys()
+        return self._scan().files.keys()
 
-    def lay(self, changes: Changes) -> None:
+    def reset(self, changes: Changes) -> None:
         """Make the folder hold the originals plus `changes`, and nothing else."""
-        strays = self._survey()
+        extras = self._scan()
         needed = {folder for path, file in changes.items() if file for folder in parents(path)}
-        for path in (*strays.files, *strays.droppings, *(set(strays.folders) - needed)):
+        for path in (*extras.files, *extras.ignored, *(set(extras.folders) - needed)):
             remove(self._root, path)
-        self._runaway.clear()
-        self._fill(changes, strays.missing_folders)
+        self._too_many.clear()
+        self._fill(changes, extras.missing_folders)
 
     def put(self, path: str, file: File | None) -> None:
         remove(self._root, path)
@@ -97,15 +105,15 @@ class Mirror:
     def _fill(self, changes: Changes, folders: Iterable[str]) -> None:
         """Changed files are always written afresh: build tools go by their times."""
         changes = {path: file for path, file in changes.items() if not self._displaces(path, changes)}
-        wanted = dict.fromkeys((*self._held, *changes))
+        wanted = dict.fromkeys((*self._changed, *changes))
         for path in wanted:
-            if self._held.get(path, True) is not None:
+            if self._changed.get(path, True) is not None:
                 remove(self._root, path)
             self._scanner.forget(path)
         for folder in folders:
             with suppress(OSError), open_folder(self._root, folder, create=True):
                 pass
-        self._held = {}
+        self._changed = {}
         self._write((path for path in wanted if path not in changes), {})
         for path, file in changes.items():
             if file is not None:
@@ -113,7 +121,8 @@ class Mirror:
         self._write((path for path, file in changes.items() if file is not None), changes)
         for path, file in changes.items():
             self._note(path, file)
-        self._remove_emptied(changes)
+        # An empty folder can still be imported, so a deleted package must leave none.
+        remove_empty(self._root, emptied_by(changes))
         self._scanner.commit()
 
     def _displaces(self, path: str, changes: Changes) -> bool:
@@ -122,8 +131,8 @@ class Mirror:
         if changes[path] is None or path in originals:
             return False
         inside = (source for source in originals.sources if source.startswith(f"{path}/"))
-        rivals = (*parents(path), *(inside if path in originals.folders else ()))
-        return any(rival in originals and rival not in changes for rival in rivals)
+        replaced = (*parents(path), *(inside if path in originals.folders else ()))
+        return any(other in originals and other not in changes for other in replaced)
 
     def _write(self, paths: Iterable[str], changes: Changes) -> None:
         for folder, run in by_folder(path for path in paths if path in changes or path in self._originals):
@@ -136,71 +145,61 @@ class Mirror:
         name = path.rpartition("/")[2]
         create_at(handle, name, file)
         if path in self._originals.carried:
-            # An object file must look older than its source, for it may be.
+            # An object file may be out of date, so it must look older than its source.
             os.utime(name, (1e9, 1e9), dir_fd=handle, follow_symlinks=False)
         self._scanner.know(path, os.lstat(name, dir_fd=handle))
 
-    def _remove_emptied(self, changes: Changes) -> None:
-        """An empty folder can still be imported, so a deleted package must leave none."""
-        for path in (path for path, file in changes.items() if file is None):
-            with suppress(OSError):
-                for folder in parents(path):
-                    outer, _, name = folder.rpartition("/")
-                    with open_folder(self._root, outer) as handle:
-                        os.rmdir(name, dir_fd=handle)
-
-    def _survey(self) -> _Strays:
-        """Bring what is known of the laid files up to date, and list everything else."""
-        strays, originals = _Strays(), self._originals
-        holding = {folder for path in self._held for folder in parents(path)}
+    def _scan(self) -> _Extras:
+        """Bring what is known of the written files up to date, and list everything else."""
+        extras, originals = _Extras(), self._originals
+        holding = {folder for path in self._changed for folder in parents(path)}
         self._root.mkdir(parents=True, exist_ok=True)
-        scan = self._scanner.scan(lambda p: p in originals.folders or self._enters(p, p in holding, strays))
-        strays.missing_folders = originals.folders.difference(scan.folders)
+        scan = self._scanner.scan(lambda p: p in originals.folders or self._enters(p, p in holding, extras))
+        extras.missing_folders = originals.folders.difference(scan.folders)
         touched: dict[str, os.stat_result] = {}
         for path, status in scan.touched.items():
-            self._sort_file(path, status, touched, strays)
-        stirred = originals.paths_in.keys() - scan.quiet
-        expected = {path for folder in stirred for path in originals.paths_in[folder]}
-        expected.update(path for path in self._held if path.rpartition("/")[0] not in scan.quiet)
-        for path in expected - scan.present.difference(strays.droppings):
+            self._sort_file(path, status, touched, extras)
+        changed_folders = originals.paths_in.keys() - scan.unchanged
+        expected = {path for folder in changed_folders for path in originals.paths_in[folder]}
+        expected.update(path for path in self._changed if path.rpartition("/")[0] not in scan.unchanged)
+        for path in expected - scan.present.difference(extras.ignored):
             self._scanner.forget(path)
             self._note(path, None)
         self._read(touched)
         self._scanner.commit()
-        return strays
+        return extras
 
     def _sort_file(
-        self, path: str, status: os.stat_result, touched: dict[str, os.stat_result], strays: _Strays
+        self, path: str, status: os.stat_result, touched: dict[str, os.stat_result], extras: _Extras
     ) -> None:
         usable = stat.S_ISLNK(status.st_mode) or stat.S_ISREG(status.st_mode)
         if path in self._originals.borrowed and (stat.S_ISLNK(status.st_mode) or not status.st_size):
             return
-        is_known = path in self._originals or path in self._held
-        is_dropped = not is_known and self._originals.rules.drops(path, is_folder=False)
-        if not usable or is_dropped or path in self._originals.borrowed:
-            strays.droppings.append(path)
+        is_known = path in self._originals or path in self._changed
+        is_ignored = not is_known and self._originals.rules.drops(path, is_folder=False)
+        if not usable or is_ignored or path in self._originals.borrowed:
+            extras.ignored.append(path)
         elif status.st_size > limits.MAX_FILE_BYTES:
-            strays.droppings.append(path)
-            strays.oversized.add(path)
+            extras.ignored.append(path)
+            extras.oversized.add(path)
         elif is_known:
             touched[path] = status
         else:
-            strays.files[path] = status
+            extras.files[path] = status
 
-    def _enters(self, path: str, holds_changes: bool, strays: _Strays) -> bool:
+    def _enters(self, path: str, holds_changes: bool, extras: _Extras) -> bool:
         """For a folder that the project does not have."""
-        if holds_changes or not self._is_dropped(path):
-            strays.folders.append(path)
+        if holds_changes or not self._is_ignored(path):
+            extras.folders.append(path)
             return True
-        strays.droppings.append(path)
+        extras.ignored.append(path)
         return False
 
-    def _is_dropped(self, folder: str) -> bool:
+    def _is_ignored(self, folder: str) -> bool:
         if folder in self._originals.borrowed or len(os.fsencode(folder)) > _MAX_FOLDER_LENGTH:
             return True
         allow(self._root / folder, (self._root / folder).lstat(), stat.S_IRWXU)
-        installed = any(status_of(self._root, f"{folder}/{sign}") for sign in ("pyvenv.cfg", "CACHEDIR.TAG"))
-        return installed or self._originals.rules.drops(folder, is_folder=True)
+        return is_installed(self._root / folder) or self._originals.rules.drops(folder, is_folder=True)
 
     def _read(self, files: dict[str, os.stat_result]) -> None:
         for folder, paths in by_folder(files):
@@ -213,9 +212,9 @@ class Mirror:
 
     def _note(self, path: str, file: File | None) -> None:
         if self._originals.holds(path, file):
-            self._held.pop(path, None)
+            self._changed.pop(path, None)
         else:
-            self._held[path] = file
+            self._changed[path] = file
 
     def _link_siblings(self) -> None:
         """Where there are no mounts, these let `../shared` reach the rest of a monorepo."""

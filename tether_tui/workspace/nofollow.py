@@ -3,11 +3,11 @@
 import errno
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from tether_tui.core.files import File
+from tether_tui.core.files import Changes, File
 
 FOLDER_FLAGS = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
 # Without O_NONBLOCK, opening a named pipe would wait for ever.
@@ -98,6 +98,18 @@ def remove(root: Path, path: str) -> None:
             _remove_folder(handle, name)
         else:
             os.unlink(name, dir_fd=handle)
+
+
+def remove_empty(root: Path, folders: Iterable[str]) -> None:
+    for path in sorted(folders, reverse=True):
+        outer, _, name = path.rpartition("/")
+        with suppress(OSError), open_folder(root, outer) as handle:
+            os.rmdir(name, dir_fd=handle)
+
+
+def emptied_by(changes: Changes) -> set[str]:
+    """The folders that these changes may leave empty."""
+    return {folder for path, file in changes.items() if file is None for folder in parents(path)}
 
 
 def _remove_folder(parent: int, name: str) -> None:

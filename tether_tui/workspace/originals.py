@@ -44,7 +44,7 @@ class Manifest:
     rules_prefix: str
     rules: dict[str, str]
     stamps: dict[str, int]
-    """The change time of each of the user's files. While that holds, the file need not be read again."""
+    """The change time of each of the user's files. While it is the same, the file need not be read again."""
     digests: dict[str, str]
     """Of the entries that `clean` has taken out of the pack."""
 
@@ -93,10 +93,8 @@ class Originals:
     @cached_property
     def paths_in(self) -> Mapping[str, list[str]]:
         """The files that each folder holds directly."""
-        index: dict[str, list[str]] = {}
-        for folder, paths in by_folder(self.manifest.entries):
-            index.setdefault(folder, []).extend(paths)
-        return index
+        ordered = sorted(self.manifest.entries, key=lambda path: path.rpartition("/")[0])
+        return {folder: list(paths) for folder, paths in by_folder(ordered)}
 
     def __contains__(self, path: str) -> bool:
         return path in self.manifest.entries
@@ -163,7 +161,7 @@ def by_folder(paths: Iterable[str]) -> Iterator[tuple[str, Iterator[str]]]:
 
 
 def _folders(listing: Listing, entries: Collection[str], overrides: Changes) -> list[str]:
-    """The listed folders, but for those that only the overrides would fill or empty."""
+    """The listed folders, except those that only the overrides would fill or empty."""
     if not overrides:
         return listing.folders
     overridden = {folder for path in overrides for folder in (path, *parents(path))}

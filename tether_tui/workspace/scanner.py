@@ -14,18 +14,18 @@ Stamp = tuple[int, int]
 @dataclass
 class Scan:
     touched: dict[str, os.stat_result] = field(default_factory=dict)
-    """Everything but folders whose content is not known."""
-    quiet: set[str] = field(default_factory=set)
+    """The files whose content is not known."""
+    unchanged: set[str] = field(default_factory=set)
     """Folders in which nothing has happened since the last scan."""
     present: set[str] = field(default_factory=set)
-    """What was found in the other folders, folders apart."""
+    """The files in the other folders."""
     folders: list[str] = field(default_factory=list)
     """Those that were entered."""
 
 
 @dataclass(frozen=True)
-class _Settled:
-    """A folder whose files were all known. While its own stamp holds, it need not be listed again."""
+class _KnownFolder:
+    """A folder whose files were all known. While its own stamp is the same, it need not be listed again."""
 
     stamp: Stamp
     names: list[str]
@@ -41,15 +41,12 @@ class Scanner:
         self._clock = clock
         """A path outside the tree that is touched to read the file system's clock."""
         self._stamps: dict[str, Stamp] = {}
-        self._offered: dict[str, Stamp] = {}
-        self._settled: dict[str, _Settled] = {}
+        self.pending: dict[str, Stamp] = {}
+        self._folders: dict[str, _KnownFolder] = {}
 
     def know(self, path: str, status: os.stat_result) -> None:
         """The caller knows this file's content. It counts from the next `commit`."""
-        self._offered[path] = _stamp(status)
-
-    def know_stamps(self, stamps: dict[str, Stamp]) -> None:
-        self._offered.update(stamps)
+        self.pending[path] = _stamp(status)
 
     def forget(self, path: str) -> None:
         self._stamps.pop(path, None)
@@ -57,8 +54,8 @@ class Scanner:
     def commit(self) -> None:
         """A file stamped in the clock's current tick could change again and keep its stamp."""
         now = self._now()
-        self._stamps.update((path, stamp) for path, stamp in self._offered.items() if stamp[0] < now)
-        self._offered.clear()
+        self._stamps.update((path, stamp) for path, stamp in self.pending.items() if stamp[0] < now)
+        self.pending.clear()
 
     def scan(self, enters: Callable[[str], bool]) -> Scan:
         scan, now = Scan(folders=[""]), self._now()
@@ -72,44 +69,46 @@ class Scanner:
                 # Each folder on the way has just been seen to be a real one.
                 handle = os.open(folder or ".", FOLDER_FLAGS, dir_fd=root)
                 try:
-                    scan.folders += filter(enters, self._look(folder, handle, _stamp(status), now, scan))
+                    scan.folders += filter(
+                        enters, self._scan_folder(folder, handle, _stamp(status), now, scan)
+                    )
                 finally:
                     os.close(handle)
         finally:
             os.close(root)
-        # What is known of a folder that has gone must not pass for news of it, should it come back.
-        for folder in self._settled.keys() - set(scan.folders):
-            del self._settled[folder]
+        # A folder that has gone may come back with other content.
+        for folder in self._folders.keys() - set(scan.folders):
+            del self._folders[folder]
         for path in scan.touched:
             self.forget(path)
         return scan
 
-    def _look(self, folder: str, handle: int, stamp: Stamp, now: int, scan: Scan) -> list[str]:
+    def _scan_folder(self, folder: str, handle: int, stamp: Stamp, now: int, scan: Scan) -> list[str]:
         """Note a folder's files in `scan`, and return its subfolders."""
-        settled = self._settled.pop(folder, None)
-        if settled and settled.stamp == stamp:
-            times = [os.lstat(name, dir_fd=handle).st_ctime_ns for name in settled.names]
-            if times == settled.times:
-                self._settled[folder] = settled
-                scan.quiet.add(folder)
-                return settled.subfolders
+        known = self._folders.pop(folder, None)
+        if known and known.stamp == stamp:
+            times = [os.lstat(name, dir_fd=handle).st_ctime_ns for name in known.names]
+            if times == known.times:
+                self._folders[folder] = known
+                scan.unchanged.add(folder)
+                return known.subfolders
         prefix, touched_before = folder and f"{folder}/", len(scan.touched)
-        settled = _Settled(stamp, [], [], [])
+        known = _KnownFolder(stamp, [], [], [])
         with os.scandir(handle) as entries:
             for entry in entries:
                 path = prefix + entry.name
                 if entry.is_dir(follow_symlinks=False):
-                    settled.subfolders.append(path)
+                    known.subfolders.append(path)
                     continue
                 status = entry.stat(follow_symlinks=False)
                 scan.present.add(path)
-                settled.names.append(entry.name)
-                settled.times.append(status.st_ctime_ns)
+                known.names.append(entry.name)
+                known.times.append(status.st_ctime_ns)
                 if self._stamps.get(path) != _stamp(status):
                     scan.touched[path] = status
         if len(scan.touched) == touched_before and stamp[0] < now:
-            self._settled[folder] = settled
-        return settled.subfolders
+            self._folders[folder] = known
+        return known.subfolders
 
     def _now(self) -> int:
         os.utime(self._clock)

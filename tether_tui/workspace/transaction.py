@@ -20,7 +20,7 @@ import msgspec
 
 from tether_tui.config.folders import private_folder, state_folder
 from tether_tui.core.files import File
-from tether_tui.workspace.nofollow import create_at, open_folder, parents, read_file, status_of
+from tether_tui.workspace.nofollow import create_at, open_folder, parents, read_file, remove_empty, status_of
 
 _JOURNALS = "landing"
 _OPEN, _COMMITTED = "open", "committed"
@@ -55,11 +55,11 @@ class PendingSwaps(msgspec.Struct, frozen=True):
         """The name under which a new file is written, beside the one that it replaces."""
         return f".{self.token}.tether-tmp"
 
-    def parked(self, index: int) -> Path:
+    def backup(self, index: int) -> Path:
         return self.swaps[index].place[0] / f".{self.token}.{index}.tether-tmp"
 
 
-class Overtaken(Exception):
+class FileChanged(Exception):
     """A file is no longer what the swap expected."""
 
     def __init__(self, path: str) -> None:
@@ -71,7 +71,7 @@ def exclusively() -> Iterator[None]:
     """One transaction at a time for each state folder, and none on top of an unfinished one."""
     with (private_folder(_JOURNALS) / "lock").open("wb") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        _settle()
+        _finish()
         yield
 
 
@@ -82,39 +82,39 @@ def recover() -> None:
 
 
 def commit(swaps: list[Swap]) -> None:
-    """Call this inside `exclusively`. Raises Overtaken or OSError with nothing changed."""
+    """Call this inside `exclusively`. Raises FileChanged or OSError with nothing changed."""
     # Deletions go first: a file may give way to a folder of the same name, or the reverse.
     swaps = sorted(swaps, key=lambda swap: swap.after is not None)
-    journal = PendingSwaps(token_hex(6), swaps, _missing_folders(swaps))
+    journal = PendingSwaps(token_hex(6), swaps, missing_folders(swaps))
     folder = state_folder() / _JOURNALS
     with _rescuer():
         try:
             _put(folder, _OPEN, File(msgspec.msgpack.encode(journal)), None, "staged")
             for index in range(len(swaps)):
-                _carry_out(journal, index)
+                _swap(journal, index)
             (folder / _OPEN).rename(folder / _COMMITTED)
         finally:
-            _settle()
+            _finish()
 
 
-def _carry_out(journal: PendingSwaps, index: int) -> None:
+def _swap(journal: PendingSwaps, index: int) -> None:
     swap = journal.swaps[index]
     root, path = swap.place
     if read_file(root, path) != swap.before:
-        raise Overtaken(path)
+        raise FileChanged(path)
     if swap.before is not None:
         # With a second name for the old file, rolling back needs no space on a disk that may be full.
         with suppress(OSError):
-            os.link(root / path, journal.parked(index), follow_symlinks=False)
+            os.link(root / path, journal.backup(index), follow_symlinks=False)
     try:
         _put(root, path, swap.after, _mode_after(swap), journal.staged)
     except OSError as error:
         if error.errno in (errno.ENOTDIR, errno.ELOOP, errno.ENOTEMPTY):
-            raise Overtaken(path) from error
+            raise FileChanged(path) from error
         raise
 
 
-def _settle() -> None:
+def _finish() -> None:
     """Roll back an open journal, and clear up after it or a committed one."""
     for name in (_OPEN, _COMMITTED):
         file = state_folder() / _JOURNALS / name
@@ -123,7 +123,7 @@ def _settle() -> None:
             if name == _OPEN:
                 _roll_back(journal)
             for index in range(len(journal.swaps)):
-                journal.parked(index).unlink(missing_ok=True)
+                journal.backup(index).unlink(missing_ok=True)
             file.unlink()
 
 
@@ -136,17 +136,11 @@ def _roll_back(journal: PendingSwaps) -> None:
         root, path = swap.place
         if root.is_dir() and read_file(root, path) == swap.after:
             try:
-                os.rename(journal.parked(index), root / path)
+                os.rename(journal.backup(index), root / path)
             except OSError:
                 _put(root, path, swap.before, swap.mode, journal.staged)
-    remove_empty([(Path(os.fsdecode(root)), os.fsdecode(path)) for root, path in journal.new_folders])
-
-
-def remove_empty(folders: list[tuple[Path, str]]) -> None:
-    for root, path in sorted(folders, reverse=True):
-        outer, _, name = path.rpartition("/")
-        with suppress(OSError), open_folder(root, outer) as handle:
-            os.rmdir(name, dir_fd=handle)
+    for top, name in sorted(journal.new_folders, reverse=True):
+        remove_empty(Path(os.fsdecode(top)), [os.fsdecode(name)])
 
 
 def _put(root: Path, path: str, file: File | None, mode: int | None, staged: str) -> None:
@@ -161,15 +155,16 @@ def _put(root: Path, path: str, file: File | None, mode: int | None, staged: str
                 os.unlink(staged, dir_fd=folder)
             create_at(folder, staged, file, durable=True)
             if file.kind != "symlink":
-                _inherit(folder, staged, former, mode)
+                _copy_permissions(folder, staged, former, mode)
             if former and stat.S_ISDIR(former.st_mode):
-                _remove_hollow(root / path)
+                for inner, _, _ in os.walk(root / path, topdown=False):
+                    os.rmdir(inner)  # This raises if any file is left in the folder.
             os.rename(staged, name, src_dir_fd=folder, dst_dir_fd=folder)
         with suppress(OSError):
             os.fsync(folder)
 
 
-def _inherit(folder: int, name: str, former: os.stat_result | None, mode: int | None) -> None:
+def _copy_permissions(folder: int, name: str, former: os.stat_result | None, mode: int | None) -> None:
     """The owner and the permissions stay, also when root applies a patch to someone's project."""
     owner = former or os.fstat(folder)
     if former or os.getuid() == 0:
@@ -182,26 +177,20 @@ def _inherit(folder: int, name: str, former: os.stat_result | None, mode: int | 
         os.utime(name, (status.st_atime, status.st_mtime + 1), dir_fd=folder)
 
 
-def _remove_hollow(folder: Path) -> None:
-    """Raises if any file is left in it."""
-    for inner, _, _ in os.walk(folder, topdown=False):
-        os.rmdir(inner)
-
-
 def _mode_after(swap: Swap) -> int | None:
     if swap.mode is None or swap.before is None or swap.after is None or swap.before.kind == swap.after.kind:
         return swap.mode
     return swap.mode | (swap.mode & 0o444) >> 2 if swap.after.kind == "executable" else swap.mode & ~0o111
 
 
-def _missing_folders(swaps: list[Swap]) -> list[tuple[bytes, bytes]]:
+def missing_folders(swaps: list[Swap]) -> list[tuple[bytes, bytes]]:
     places = {(swap.place[0], folder) for swap in swaps if swap.after for folder in parents(swap.place[1])}
     return [(os.fsencode(root), os.fsencode(path)) for root, path in places if not status_of(root, path)]
 
 
 @contextmanager
 def _rescuer() -> Iterator[None]:
-    """A shell that waits on a pipe from this process, and runs `recover` if it closes without a word."""
+    """A shell that waits on a pipe from this process, and runs `recover` if this process dies."""
     rescuer = subprocess.Popen(
         ["/bin/sh", "-c", 'read -r _ || exec "$0" -P -m tether_tui.workspace.transaction', sys.executable],
         env=os.environ | {"TETHER_HOME": str(state_folder())},

@@ -17,7 +17,7 @@ _FIRST_LOOK_MS = 500
 async def user_edits(workspace: Workspace) -> AsyncIterator[tuple[str, ...]]:
     """The source files whose content the user has changed, as it happens.
 
-    This is a courtesy: if the system has no watches to spare it ends, and landing still finds every edit.
+    It ends early if the system has no file watches left. Landing still finds every edit.
     """
     from watchfiles import awatch
 

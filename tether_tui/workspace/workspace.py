@@ -21,7 +21,7 @@ from tether_tui.workspace.originals import MANIFEST, Originals
 from tether_tui.workspace.revision import differences, list_revision
 from tether_tui.workspace.snapshots import Snapshots
 
-_COPY, _THROWAWAYS, _SNAPSHOTS, _DROPPINGS = "copy", "throwaways", "snapshots", "droppings.json"
+_COPY, _THROWAWAYS, _SNAPSHOTS, _TEST_OUTPUT = "copy", "throwaways", "snapshots", "droppings.json"
 _COPY_IS_WHOLE = "copy.whole"
 
 
@@ -49,11 +49,11 @@ class Workspace:
         self._lock = threading.RLock()
         self._idle: list[Mirror] = []
         self._unused: list[Mirror] = []
-        self._unsurveyed: list[Mirror] = []
+        self._unscanned: list[Mirror] = []
         """Trees of the bare originals, as the tests left them."""
-        self._droppings: frozenset[str] = frozenset()
+        self._test_output: frozenset[str] = frozenset()
         with suppress(OSError, ValueError):
-            self._droppings = frozenset(json.loads((folder / _DROPPINGS).read_bytes()))
+            self._test_output = frozenset(json.loads((folder / _TEST_OUTPUT).read_bytes()))
 
     @classmethod
     def create(cls, project: Path, folder: Path, *, revision: str | None = None) -> "Workspace":
@@ -62,7 +62,7 @@ class Workspace:
         project = project.resolve()
         blobs = {} if revision is None else list_revision(project, revision)
         listing = list_project(project, tracked=blobs, skip=folder)
-        with _disk(folder):
+        with _disk_errors(folder):
             then, now = ({}, {}) if revision is None else differences(project, blobs, listing)
             folder = _emptied(folder)
             workspace = cls(folder, Originals.capture(project, listing, folder, then))
@@ -82,16 +82,16 @@ class Workspace:
 
     def branch(self, folder: Path) -> "Workspace":
         """The same originals and snapshots, with a copy of its own that has no changes."""
-        with _disk(folder):
+        with _disk_errors(folder):
             folder = _emptied(folder)
             self._snapshots.share(folder / _SNAPSHOTS)
-            self._learn_droppings()
-            self._save_droppings(folder)
+            self._learn_test_output()
+            self._save_test_output(folder)
             return Workspace(folder, self.originals.share(folder))
 
     @property
     def tree(self) -> Tree:
-        """The model's copy. It is laid out when it is first needed."""
+        """The model's copy. It is written when it is first needed."""
         with self._copy() as copy:
             return copy.tree
 
@@ -103,12 +103,12 @@ class Workspace:
 
     def resolve(self, path: str) -> str:
         """A model's path, relative to the root. Raises EditError if it leaves the copy or is a secret."""
-        with self._copy() as copy, _for_the_model(path):
+        with self._copy() as copy, _as_edit_error(path):
             return paths.resolve(copy.tree, path)
 
     def read(self, path: str) -> File | None:
         """None for a folder, too."""
-        with self._copy() as copy, _for_the_model(path):
+        with self._copy() as copy, _as_edit_error(path):
             root = self.project if self._is_borrowed(path) else copy.tree.root
             status = status_of(root, path)
             if status and status.st_size > limits.MAX_FILE_BYTES:
@@ -117,7 +117,7 @@ class Workspace:
 
     def write(self, path: str, file: File | None) -> None:
         """Raises EditError for a path that could never be part of the patch."""
-        with self._copy() as copy, _for_the_model(path):
+        with self._copy() as copy, _as_edit_error(path):
             status = status_of(copy.tree.root, path)
             if not path or (status and stat.S_ISDIR(status.st_mode)):
                 raise EditError(f"{path or '.'} is a folder. Name a file.")
@@ -129,9 +129,9 @@ class Workspace:
         with self._lock:
             if not self._has_copy():
                 return {}
-            self._learn_droppings()
-            with _disk(self.folder):
-                return self._mirror.changes(self._droppings)
+            self._learn_test_output()
+            with _disk_errors(self.folder):
+                return self._mirror.changes(self._test_output)
 
     @property
     def left_out(self) -> tuple[str, ...]:
@@ -140,54 +140,54 @@ class Workspace:
 
     def restore(self, changes: Changes) -> None:
         """Make the copy hold the originals plus `changes`, and nothing else."""
-        with self._lock, _disk(self.folder):
+        with self._lock, _disk_errors(self.folder):
             if self._has_copy():
-                self._mirror.lay(changes)
+                self._mirror.reset(changes)
             else:
                 self._mirror.create(changes)
                 (self.folder / _COPY_IS_WHOLE).touch()
 
     def save(self, changes: Changes) -> str:
-        with _disk(self.folder):
+        with _disk_errors(self.folder):
             return self._snapshots.save(changes)
 
     def load(self, snapshot: str) -> Changes:
         return self._snapshots.load(snapshot)
 
     def lay_ahead(self) -> None:
-        """Lay the baseline's tree now. Unlike `throwaway`, this is safe to abandon half way."""
-        with _disk(self.folder):
+        """Write the baseline's tree now. Unlike `throwaway`, this is safe to abandon half way."""
+        with _disk_errors(self.folder):
             self._unused.append(self._new_throwaway({}))
 
     @contextmanager
     def throwaway(self, changes: Changes) -> Iterator[Tree]:
         """The originals plus `changes`, with no trace of earlier runs. Several can be in use at once."""
-        with _disk(self.folder):
+        with _disk_errors(self.folder):
             mirror = self._take_throwaway(changes)
         try:
             yield mirror.tree
         except BaseException:
             self._idle.append(mirror)
             raise
-        (self._idle if changes else self._unsurveyed).append(mirror)
+        (self._idle if changes else self._unscanned).append(mirror)
 
     def release(self) -> None:
-        """Drop the copies. The originals and the snapshots stay, and a later use lays a new copy."""
+        """Drop the copies. The originals and the snapshots stay, and a later use writes a new copy."""
         with self._lock, suppress(OSError):
-            self._idle, self._unused, self._unsurveyed = [], [], []
+            self._idle, self._unused, self._unscanned = [], [], []
             for name in (_COPY_IS_WHOLE, _COPY, _THROWAWAYS):
                 remove(self.folder, name)
 
     def _take_throwaway(self, changes: Changes) -> Mirror:
         with self._lock:
-            self._learn_droppings()
+            self._learn_test_output()
             if self._unused and not changes:
                 return self._unused.pop()
             spares = self._idle or self._unused
             mirror = spares.pop() if spares else None
         if mirror is None:
             return self._new_throwaway(changes)
-        mirror.lay(changes)
+        mirror.reset(changes)
         return mirror
 
     def _new_throwaway(self, changes: Changes) -> Mirror:
@@ -205,22 +205,22 @@ class Workspace:
                 self.restore({})
             yield self._mirror
 
-    def _learn_droppings(self) -> None:
+    def _learn_test_output(self) -> None:
         """What the tests write on the originals, they will also write when the model runs them.
 
         Finding it means a look at every file, so it is put off: the first request should not wait for it.
         """
         with self._lock:
-            while self._unsurveyed:
-                mirror = self._unsurveyed.pop()
+            while self._unscanned:
+                mirror = self._unscanned.pop()
                 with suppress(OSError):
-                    if new := set(mirror.new_files()) - self._droppings:
-                        self._droppings |= new
-                        self._save_droppings(self.folder)
+                    if new := set(mirror.new_files()) - self._test_output:
+                        self._test_output |= new
+                        self._save_test_output(self.folder)
                 self._idle.append(mirror)
 
-    def _save_droppings(self, folder: Path) -> None:
-        write_atomically(folder / _DROPPINGS, json.dumps(sorted(self._droppings)).encode())
+    def _save_test_output(self, folder: Path) -> None:
+        write_atomically(folder / _TEST_OUTPUT, json.dumps(sorted(self._test_output)).encode())
 
     def _is_borrowed(self, path: str) -> bool:
         return not self.originals.borrowed.isdisjoint((path, *parents(path)))
@@ -245,7 +245,7 @@ def reclaim(folder: Path) -> int:
     except TetherError:
         return 0  # Its snapshots may be the only copy of a patch, so a damaged workspace is left whole.
     workspace.release()
-    with _disk(folder):
+    with _disk_errors(folder):
         workspace.originals.trim(Snapshots(folder / _SNAPSHOTS).paths())
     return max(0, before - disk_use(folder))
 
@@ -264,7 +264,7 @@ def _emptied(folder: Path) -> Path:
 
 
 @contextmanager
-def _disk(folder: Path) -> Iterator[None]:
+def _disk_errors(folder: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
@@ -275,7 +275,7 @@ def _disk(folder: Path) -> Iterator[None]:
 
 
 @contextmanager
-def _for_the_model(path: str) -> Iterator[None]:
+def _as_edit_error(path: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
