@@ -153,7 +153,7 @@ for line in sys.stdin:
     point, rescued = map(int, line.split())
     if os.fork() == 0:
         if not rescued:
-            transaction._rescuer = contextlib.nullcontext
+            transaction.watchdog = lambda *argv, env: contextlib.nullcontext()
         applied, landing, count = apply.is_applied(workspace), apply.plan(workspace, patch), itertools.count()
         def strike(event, arguments):
             writes = event in ("os.rename", "os.remove", "os.mkdir", "os.rmdir", "os.chmod", "os.link")

@@ -9,7 +9,6 @@ import errno
 import fcntl
 import os
 import stat
-import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -20,6 +19,7 @@ import msgspec
 
 from tether_tui.config.folders import private_folder, state_folder
 from tether_tui.core.files import File
+from tether_tui.core.watchdog import watchdog
 from tether_tui.workspace.nofollow import create_at, open_folder, parents, read_file, remove_empty, status_of
 
 _JOURNALS = "landing"
@@ -87,7 +87,9 @@ def commit(swaps: list[Swap]) -> None:
     swaps = sorted(swaps, key=lambda swap: swap.after is not None)
     journal = PendingSwaps(token_hex(6), swaps, missing_folders(swaps))
     folder = state_folder() / _JOURNALS
-    with _rescuer():
+    with watchdog(
+        sys.executable, "-P", "-m", __name__, env=os.environ | {"TETHER_HOME": str(state_folder())}
+    ):
         try:
             _put(folder, _OPEN, File(msgspec.msgpack.encode(journal)), None, "staged")
             for index in range(len(swaps)):
@@ -186,23 +188,6 @@ def _mode_after(swap: Swap) -> int | None:
 def missing_folders(swaps: list[Swap]) -> list[tuple[bytes, bytes]]:
     places = {(swap.place[0], folder) for swap in swaps if swap.after for folder in parents(swap.place[1])}
     return [(os.fsencode(root), os.fsencode(path)) for root, path in places if not status_of(root, path)]
-
-
-@contextmanager
-def _rescuer() -> Iterator[None]:
-    """A shell that waits on a pipe from this process, and runs `recover` if this process dies."""
-    rescuer = subprocess.Popen(
-        ["/bin/sh", "-c", 'read -r _ || exec "$0" -P -m tether_tui.workspace.transaction', sys.executable],
-        env=os.environ | {"TETHER_HOME": str(state_folder())},
-        stdin=subprocess.PIPE,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        start_new_session=True,
-    )
-    try:
-        yield
-    finally:
-        rescuer.communicate(b"\n")
 
 
 if __name__ == "__main__":
