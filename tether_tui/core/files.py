@@ -31,6 +31,27 @@ class FileDiff(Record, frozen=True):
     """What the hunks cannot show, such as "binary" or "now executable"."""
 
 
+LeftOutReason = Literal["test_output", "not_needed", "too_large", "dropped"]
+_WHY = {
+    "test_output": "changed by the tests",
+    "not_needed": "not needed",
+    "too_large": "too large, or too many",
+    "dropped": "dropped by you",
+}
+
+
+class LeftOut(Record, frozen=True):
+    """A change that was kept out of the patch."""
+
+    path: str
+    reason: LeftOutReason
+    diff: FileDiff | None = None
+
+    @property
+    def why(self) -> str:
+        return _WHY[self.reason]
+
+
 @dataclass(frozen=True)
 class Tree:
     """A copy of the project in which a command can run."""
