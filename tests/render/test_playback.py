@@ -31,7 +31,7 @@ def test_stepping_stops_at_the_end_of_each_step_both_ways():
     timeline = Timeline(stories.verified().events)
     playback, stops = Playback(timeline), []
     for direction in [1] * 5 + [-1] * 5:
-        playback.step(direction)
+        playback.move(direction)
         stops.append(playback.position)
     ends = [timeline.end_of(step) for step in range(4)]
     assert stops == [*ends, ends[3], ends[2], ends[1], ends[0], 1, 1]

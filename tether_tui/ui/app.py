@@ -1,24 +1,19 @@
-"""The app: themes, keys and the sessions that are playing. Everything else belongs to a screen."""
+"""The app: themes, global keys, and opening the screens that open each other."""
 
-import asyncio
 import os
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 from functools import partial
-from typing import Any, cast
+from typing import Any
 
 from textual import events
 from textual.app import App, SystemCommand
-from textual.dom import DOMNode
 from textual.screen import Screen
 
 from tether_tui.config.user import UserConfig, load_config, save_setting
 from tether_tui.core.errors import TetherError
-from tether_tui.core.feed import Feed
-from tether_tui.core.text import clip, plural, printable
 from tether_tui.ui.driver import Driver
-from tether_tui.ui.feeds import Player
-from tether_tui.ui.keys import bind, keymap
+from tether_tui.ui.host import Host, OpenSession, OpenTrace
+from tether_tui.ui.keys import HELP, QUIT, bind_hidden, hidden, keymap
 from tether_tui.ui.pacer import pacer
 from tether_tui.ui.themes import (
     DEFAULT_THEME,
@@ -29,39 +24,16 @@ from tether_tui.ui.themes import (
     theme_files,
 )
 
-HELP = bind("help", "f1,question_mark", "Help", "List the keys", action="app.help")
-QUIT = bind(
-    "quit", "ctrl+q", "Quit", "Quit, aborting what runs in this process", action="app.quit", priority=True
-)
-LEAVE = bind("leave", "q,ctrl+l", "Leave", "Leave this screen", action="app.back")
-ABORT = bind("abort", "ctrl+x", "Abort", "End the session at once", priority=True)
-ABORT_BENEATH = replace(ABORT, action="app.abort", show=False, priority=False)
 
-_MOST_COPIED = 500_000
-"""Terminals drop a much longer sequence, or hang on it."""
-
-
-class TetherApp(App[None]):
+class TetherApp(Host):
     TITLE = "tether"
     BINDINGS = [
         HELP,
-        replace(QUIT, show=False),
-        bind(
-            "copy_or_quit",
-            "ctrl+c",
-            "Copy or quit",
-            "Copy the selection; with none, quit",
-            show=False,
-            priority=True,
+        hidden(QUIT),
+        bind_hidden(
+            "copy_or_quit", "ctrl+c", "Copy or quit", "Copy the selection; with none, quit", priority=True
         ),
-        bind(
-            "command_palette",
-            "ctrl+p",
-            "Commands",
-            "Search every command and theme",
-            show=False,
-            priority=True,
-        ),
+        bind_hidden("command_palette", "ctrl+p", "Commands", "Search every command and theme", priority=True),
     ]
     CSS = """
     #header { background: $surface; padding: 0 1; }
@@ -74,31 +46,29 @@ class TetherApp(App[None]):
             del os.environ["NO_COLOR"]  # The convention ignores an empty value, and Textual does not.
         super().__init__(Driver, ansi_color=True if "NO_COLOR" in os.environ else None)
         self.animation_level = "none"
-        self.players: list[Player] = []
-        self.shown_feed: Feed | None = None
         self._first_screen = first_screen
-        self._complaints: list[TetherError] = []
+        self._config_errors: list[TetherError] = []
         self._theme_name = DEFAULT_THEME
         self._configure()
 
     def _configure(self) -> None:
-        """A slip in a theme or a key is reported, but does not keep a session from being shown."""
+        """A mistake in a theme or a key is reported, but does not keep a session from being shown."""
         config = UserConfig()
         try:
             config = load_config()
             self._keymap = self._normalize_keymap(keymap(config.keys))
         except TetherError as error:
-            self._complaints.append(error)
+            self._config_errors.append(error)
         try:
             self.use_theme(NO_COLOR_THEME if self.no_color else config.theme or DEFAULT_THEME)
         except TetherError as error:
-            self._complaints.append(error)
-            self._wear(load_theme(DEFAULT_THEME, bundled_only=True))
+            self._config_errors.append(error)
+            self._use_palette(load_theme(DEFAULT_THEME, bundled_only=True))
 
     def on_mount(self) -> None:
         self.push_screen(self._first_screen())
-        for complaint in self._complaints:
-            self.complain(complaint)
+        for error in self._config_errors:
+            self.complain(error)
         if own_themes_folder().is_dir():
             self.call_after_refresh(self.run_worker, self._reload_themes, group="themes", exit_on_error=False)
 
@@ -107,42 +77,15 @@ class TetherApp(App[None]):
             pacer().give_way()
         await super().on_event(event)
 
-    def say(self, text: str) -> None:
-        """A passing message, which may hold any text."""
-        self.notify(printable(clip(text, 600)), markup=False)
+    def on_open_session(self, message: OpenSession) -> None:
+        from tether_tui.ui.screens.live import LiveScreen
 
-    def complain(self, error: Exception) -> None:
-        self.notify(printable(clip(str(error), 600)), severity="error", timeout=12, markup=False)
+        (self.switch_screen if message.replace else self.push_screen)(LiveScreen(message.feed, message.owned))
 
-    def play(self, feed: Feed, *, owned: bool = True) -> Player:
-        """Play `feed`, unless it already is. It outlives the screen that asked, and stops with the app."""
-        player = next((player for player in self.players if player.feed is feed), None)
-        if player is None:
-            player = Player(self, feed, owned, self._played)
-            self.players.append(player)
-        return player
+    def on_open_trace(self, message: OpenTrace) -> None:
+        from tether_tui.ui.screens.trace import TraceScreen
 
-    def _played(self, player: Player) -> None:
-        if player.error:
-            self.complain(player.error)
-
-    async def stop_feeds(self) -> None:
-        await asyncio.gather(*(player.stop() for player in self.players))
-
-    async def action_quit(self) -> None:
-        await self.stop_feeds()
-        self.exit()
-
-    @property
-    def can_go_back(self) -> bool:
-        return len(self.screen_stack) > 2
-
-    async def action_back(self) -> None:
-        """Leave the screen; leaving the first one quits."""
-        if self.can_go_back:
-            self.pop_screen()
-        else:
-            await self.action_quit()
+        self.push_screen(TraceScreen(message.timeline, message.step))
 
     async def action_abort(self) -> None:
         """Abort works through any overlay: it goes to the nearest screen that can do it."""
@@ -158,12 +101,6 @@ class TetherApp(App[None]):
             self.screen.clear_selection()
         else:
             await self.action_quit()
-
-    def copy(self, text: str) -> None:
-        """The terminal does the copying (OSC 52), so it works over SSH."""
-        self.copy_to_clipboard(printable(text[:_MOST_COPIED]))
-        part = f"the first {_MOST_COPIED:,} of " if len(text) > _MOST_COPIED else ""
-        self.say(f"Copied {part}{plural(len(text), 'character')}.")
 
     def action_help(self) -> None:
         from tether_tui.ui.dialogs.help import HelpDialog
@@ -182,30 +119,22 @@ class TetherApp(App[None]):
 
     def use_theme(self, name: str) -> None:
         self._theme_name = name
-        self._wear(load_theme(name))
+        self._use_palette(load_theme(name))
 
-    def _wear(self, palette: Palette) -> None:
+    def _use_palette(self, palette: Palette) -> None:
         self.palette = palette
         self.register_theme(palette.theme)
         self.theme = palette.theme.name
         self.mutate_reactive(App.theme)  # A theme that was edited has the name that it had.
 
     def _choose_theme(self, name: str) -> None:
-        try:
+        with self.showing_errors():
             self.use_theme(name)
             save_setting("theme", name)
-        except (TetherError, OSError) as error:
-            self.complain(error)
 
     async def _reload_themes(self) -> None:
         from watchfiles import awatch
 
         async for _ in awatch(own_themes_folder(), debounce=200, recursive=False):
-            try:
+            with self.showing_errors():
                 self.use_theme(self._theme_name)
-            except TetherError as error:
-                self.complain(error)
-
-
-def app_of(node: DOMNode) -> TetherApp:
-    return cast(TetherApp, node.app)

@@ -21,11 +21,13 @@ _GRACE = 5.0
 class Player:
     """Runs `feed.play()`. An `owned` feed is this process's own session, and stopping it aborts it."""
 
-    def __init__(self, node: DOMNode, feed: Feed, owned: bool, on_end: Callable[["Player"], None]) -> None:
+    def __init__(
+        self, node: DOMNode, feed: Feed, owned: bool, on_error: Callable[[TetherError], None]
+    ) -> None:
         self.feed = feed
         self.owned = owned
         self.error: TetherError | None = None
-        self._on_end = on_end
+        self._on_error = on_error
         self._idle = asyncio.Event()
         self._idle.set()
         self._worker: Worker[None] = node.run_worker(self._play, group="feeds")
@@ -36,9 +38,9 @@ class Player:
             await self.feed.play()
         except TetherError as error:
             self.error = error
+            self._on_error(error)
         finally:
             self._idle.set()
-        self._on_end(self)
 
     @property
     def ended(self) -> bool:

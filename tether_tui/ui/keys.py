@@ -4,6 +4,8 @@ import difflib
 import importlib
 import pkgutil
 from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from textual.binding import Binding
@@ -24,6 +26,44 @@ def bind(id: str, keys: str, label: str, help: str, *, action: str = "", **optio
     binding = Binding(keys, action or id, label, tooltip=help, id=id, **options)
     _DEFAULTS[id] = binding
     return binding
+
+
+bind_hidden = partial(bind, show=False)
+"""A binding that the footer leaves out."""
+
+
+def hidden(binding: Binding) -> Binding:
+    return replace(binding, show=False)
+
+
+def label_of(id: str) -> str:
+    return _DEFAULTS[id].description
+
+
+# The bindings that several screens share.
+HELP = bind("help", "f1,question_mark", "Help", "List the keys", action="app.help")
+QUIT = bind(
+    "quit", "ctrl+q", "Quit", "Quit, aborting what runs in this process", action="app.quit", priority=True
+)
+LEAVE = bind("leave", "q,ctrl+l", "Leave", "Leave this screen")
+ABORT = bind("abort", "ctrl+x", "Abort", "End the session at once", priority=True)
+ABORT_BENEATH = replace(ABORT, action="app.abort", show=False, priority=False)
+CLOSE = bind("close", "escape", "Close", "Close the overlay", priority=True)
+CONFIRM = bind("confirm", "enter", "Confirm", "Go ahead with what is filled in")
+NUDGE = bind("nudge", "enter", "Nudge", "Queue what you typed, for the next step", action="screen.nudge")
+NUDGE_NOW = bind("nudge_now", "ctrl+n", "Now", "Interrupt the turn and deliver the nudge now")
+APPLY = bind("apply", "ctrl+a", "Apply", "Put the patch on the project, even a suspect one")
+UNDO = bind("undo", "ctrl+u", "Undo", "Take the patch off the project")
+REPLAY = bind("replay", "f4", "Replay", "Play the session back, once it is over")
+TRACE = bind("trace", "t,ctrl+t", "Trace", "Open the selected or the latest step in the trace viewer")
+FORK = bind("fork", "f,ctrl+f", "Fork", "Branch from this step, with another nudge or model")
+NEXT_PANE = bind_hidden("next_pane", "f2", "Next pane", "Go to the next pane or tab")
+SPLIT_DIFF = bind_hidden("split_diff", "f3", "Diff layout", "Unified or side-by-side diffs")
+STEP_KEYS = [
+    bind("step_back", "left", "Back", "Go to the step before", action="step(-1)"),
+    bind("step_on", "right", "Next", "Go to the next step", action="step(1)"),
+]
+PAGE_KEYS = [Binding("pageup", "page(-1)", show=False), Binding("pagedown", "page(1)", show=False)]
 
 
 def all_bindings() -> dict[str, Binding]:

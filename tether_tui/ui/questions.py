@@ -7,20 +7,21 @@ from textual.screen import Screen
 
 from tether_tui.core.state import State
 from tether_tui.core.steering import Steer
-from tether_tui.ui.dialogs.fork import Fork
+from tether_tui.ui.dialogs.base import Dialog
+from tether_tui.ui.dialogs.forms import Fork
 
 Choice = Steer | Fork
 
 
 class Questions:
-    """Opens each question once. One that was closed unanswered stays open to `open`."""
+    """Opens each question's dialog once. `open` shows it again after it was closed without an answer."""
 
     def __init__(self, screen: Screen[Any], on_answer: Callable[[Choice], None]) -> None:
         self._screen, self._on_answer = screen, on_answer
         self._state = State()
         self._question: object = None
         self._asked = False
-        self._dialog: Screen[Any] | None = None
+        self._dialog: Dialog[Any] | None = None
 
     def show(self, state: State, *, typing: bool) -> None:
         """While the person is `typing`, no dialog opens, as their next letter would answer it."""
@@ -38,12 +39,7 @@ class Questions:
         if self._question and self._screen.app.screen is self._screen:
             self._asked = True
             self._dialog = _dialog_for(self._state)
-            self._screen.app.push_screen(self._dialog, self._closed)
-
-    def _closed(self, answer: Choice | None) -> None:
-        self._dialog = None
-        if answer is not None:
-            self._on_answer(answer)
+            self._dialog.ask(self._on_answer)
 
     def _withdraw(self) -> None:
         """The question was settled from elsewhere, so an answer now would go to the wrong one."""
@@ -53,7 +49,7 @@ class Questions:
         self._dialog = None
 
 
-def _dialog_for(state: State) -> Screen[Any]:
+def _dialog_for(state: State) -> Dialog[Any]:
     if state.stall:
         from tether_tui.ui.dialogs.stall import StallDialog
 

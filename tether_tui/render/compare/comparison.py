@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from tether_tui.core.text import one_line, printable
 from tether_tui.core.timeline import Timeline
 from tether_tui.render.compare.lanes import Lane, LaneSource, caveats
-from tether_tui.render.compare.lockstep import parting_step, parting_words, step_line
+from tether_tui.render.compare.lockstep import parting_step, parting_words
 from tether_tui.render.compare.scoreboard import WIDEST_CELL, conclusion, scoreboard, table_row
+from tether_tui.render.session.timeline import step_line
 from tether_tui.render.text.interdiff import interdiff
 from tether_tui.render.text.lines import BLANK, Line, fit, text_of
 

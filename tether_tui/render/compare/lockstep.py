@@ -5,41 +5,32 @@ from dataclasses import dataclass
 from string import ascii_uppercase
 
 from tether_tui.core import events as ev
-from tether_tui.core.text import one_line
 from tether_tui.core.timeline import Timeline
-from tether_tui.render.session.gates import MARKS
-from tether_tui.render.session.plain import call_title
-from tether_tui.render.session.timeline import EDIT, NUDGE, STALL
-from tether_tui.render.text.lines import BLANK, Line, Span, fit, pad, span
+from tether_tui.render.session.playback import Cursor
+from tether_tui.render.session.timeline import BY_RANK, NUDGE, nudges_in, step_mark
+from tether_tui.render.text.lines import BLANK, Line, Span, fit, pad
 
 TRACK_LABEL = 3
 _WIDEST_STEP = 10
 _LONGEST_PAUSE = 1.0
 _SHORTEST_STEP = 0.5
 """Seconds. A trace that holds no times would otherwise be over at once."""
-_PLAIN: Span = ("•", "muted")
-_BY_WEIGHT = [_PLAIN, EDIT, MARKS["red"], MARKS["broken"], MARKS["green"], STALL]
 
 
 def parting_step(timelines: Sequence[Timeline]) -> int | None:
     """The first step at which they did not all act alike. Words count only in a reply that has no call."""
     for step in range(1, max(timeline.last_step for timeline in timelines) + 1):
-        first, *others = (_deeds(timeline, step) for timeline in timelines)
+        first, *others = (_actions(timeline, step) for timeline in timelines)
         if any(other != first for other in others):
             return step
     return None
 
 
-def _deeds(timeline: Timeline, step: int) -> object:
+def _actions(timeline: Timeline, step: int) -> object:
     replies = [event.reply for event in timeline.events_of(step) if isinstance(event, ev.ReplyFinished)]
-    return _nudges(timeline, step), [
+    return nudges_in(timeline, step), [
         [(call.name, call.arguments) for call in reply.calls] or reply.text for reply in replies
     ]
-
-
-def _nudges(timeline: Timeline, step: int) -> list[str]:
-    """Those that landed in `step`, and so were logged just before it."""
-    return [event.text for event in timeline.events_of(step - 1) if isinstance(event, ev.NudgeDelivered)]
 
 
 def parting_words(timelines: Sequence[Timeline], step: int | None) -> str:
@@ -51,31 +42,6 @@ def parting_words(timelines: Sequence[Timeline], step: int | None) -> str:
         if state.parent in letters
     ]
     return " ".join([*forks, "They never part." if step is None else f"They part at step {step}."])
-
-
-def step_line(timeline: Timeline, step: int) -> Line:
-    """What a step did, in brief."""
-    events = timeline.events_of(step)
-    reply = next((event.reply for event in events if isinstance(event, ev.ReplyFinished)), None)
-    if not events:
-        return BLANK
-    label = next((event.label for event in events if isinstance(event, ev.StepStarted)), "")
-    said = "; ".join(map(call_title, reply.calls)) or label or reply.text if reply else "no reply"
-    nudged = (NUDGE, (" ", "")) if _nudges(timeline, step) else BLANK
-    return *nudged, _mark(events), span(f" {one_line(said)}")
-
-
-def _mark(events: Sequence[ev.Event]) -> Span:
-    mark = _PLAIN
-    for event in events:
-        match event:
-            case ev.StallWarned() | ev.Stalled():
-                return STALL
-            case ev.GateFinished():
-                mark = MARKS[event.result.status]
-            case ev.FilesChanged() if mark is _PLAIN:
-                mark = EDIT
-    return mark
 
 
 @dataclass(frozen=True)
@@ -96,7 +62,7 @@ class Scale:
         return min(max(((cell + 1) * (self.last + 1) - 1) // self.width, 0), self.last)
 
 
-class Lockstep:
+class Lockstep(Cursor):
     """A cursor that stands at the same step of every session."""
 
     def __init__(self, timelines: Sequence[Timeline]) -> None:
@@ -104,8 +70,7 @@ class Lockstep:
         self.last = max(timeline.last_step for timeline in timelines)
         self.parting = parting_step(timelines)
         self._marks = [
-            [_mark(timeline.events_of(step)) for step in range(timeline.last_step + 1)]
-            for timeline in timelines
+            [step_mark(timeline, step) for step in range(timeline.last_step + 1)] for timeline in timelines
         ]
         self._drawn: dict[Scale, list[Line]] = {}
         self.go_to(self.last)
@@ -134,10 +99,14 @@ class Lockstep:
         due = min(
             (each.events[self.positions[index]].at - start for index, each, start in unplayed), default=0
         )
-        self._elapsed = max(self._elapsed + seconds, due - _LONGEST_PAUSE)
+        self._elapsed = max(self._elapsed + seconds * self.speed, due - _LONGEST_PAUSE)
         for index, timeline, start in unplayed:
             reached = max(timeline.position_at(start + self._elapsed), self.positions[index])
             self.positions[index] = min(reached, timeline.end_of(self.step))
+        self.playing = self.playing and not self.at_end
+
+    def move(self, direction: int) -> None:
+        self.go_to(self.step + direction)
 
     def _ends(self) -> list[int]:
         return [timeline.end_of(self.step) for timeline in self.timelines]
@@ -163,9 +132,9 @@ class Lockstep:
         cells: list[Span] = [
             ("═" if cell < parted else "─", "faint") for cell in range(scale.cell_of(len(marks) - 1) + 1)
         ]
-        for step in sorted(range(len(marks)), key=lambda step: _BY_WEIGHT.index(marks[step])):
+        for step in sorted(range(len(marks)), key=lambda step: BY_RANK.index(marks[step])):
             cells[scale.cell_of(step)] = marks[step]
         for step in range(1, len(marks)):
-            if _nudges(self.timelines[index], step):
+            if nudges_in(self.timelines[index], step):
                 cells[(scale.cell_of(step - 1) + scale.cell_of(step) + 1) // 2] = NUDGE
         return (ascii_uppercase[index].ljust(TRACK_LABEL), "bold"), *cells

@@ -3,15 +3,18 @@
 from functools import lru_cache
 
 from tether_tui.core import events as ev
+from tether_tui.core.text import one_line
 from tether_tui.core.timeline import Timeline
 from tether_tui.render.session.gates import MARKS
-from tether_tui.render.text.lines import Line, Span, cut, join
+from tether_tui.render.session.remarks import call_title
+from tether_tui.render.text.lines import BLANK, Line, Span, cut, join, span
 
 STALL: Span = ("⚠", "warn")
 _PHASE: Span = ("◆", "accent")
 NUDGE: Span = ("»", "nudge")
 EDIT: Span = ("±", "accent")
-_BY_RANK = [EDIT, MARKS["red"], MARKS["broken"], NUDGE, MARKS["green"], _PHASE, STALL]
+_PLAIN: Span = ("•", "muted")
+BY_RANK = [_PLAIN, EDIT, MARKS["red"], MARKS["broken"], NUDGE, MARKS["green"], _PHASE, STALL]
 _MARKS: dict[type[ev.Event], Span] = {
     ev.FilesChanged: EDIT,
     ev.NudgeDelivered: NUDGE,
@@ -30,6 +33,34 @@ LEGEND: Line = join(
         "stall": STALL,
     }.items()
 )
+
+
+def _mark_of(event: ev.Event) -> Span | None:
+    return MARKS[event.result.status] if isinstance(event, ev.GateFinished) else _MARKS.get(type(event))
+
+
+def step_mark(timeline: Timeline, step: int) -> Span:
+    """A stall, or else the step's last gate, or else an edit."""
+    marks = [mark for event in timeline.events_of(step) if (mark := _mark_of(event))]
+    gates = [mark for mark in marks if mark in MARKS.values()]
+    return STALL if STALL in marks else gates[-1] if gates else EDIT if EDIT in marks else _PLAIN
+
+
+def nudges_in(timeline: Timeline, step: int) -> list[str]:
+    """The nudges that `step` received. They are logged just before it."""
+    return [event.text for event in timeline.events_of(step - 1) if isinstance(event, ev.NudgeDelivered)]
+
+
+def step_line(timeline: Timeline, step: int) -> Line:
+    """What a step did, in brief."""
+    events = timeline.events_of(step)
+    reply = next((event.reply for event in events if isinstance(event, ev.ReplyFinished)), None)
+    if not events:
+        return BLANK
+    label = next((event.label for event in events if isinstance(event, ev.StepStarted)), "")
+    said = "; ".join(map(call_title, reply.calls)) or label or reply.text if reply else "no reply"
+    nudged = (NUDGE, (" ", "")) if nudges_in(timeline, step) else BLANK
+    return *nudged, step_mark(timeline, step), span(f" {one_line(said)}")
 
 
 class Ruler:
@@ -69,14 +100,12 @@ class Ruler:
         crowded = self._timeline.last_step >= width
         scale = (width - 1) / (self._timeline.last_step + 1)
         for position, event in enumerate(self._timeline.events[:length], 1):
-            kind = type(event)
-            if kind not in _MARKS and kind is not ev.GateFinished:
+            if not (mark := _mark_of(event)):
                 continue
-            mark = MARKS[event.result.status] if isinstance(event, ev.GateFinished) else _MARKS[kind]
             cell = round(event.step * scale) if crowded else self._cell(position, width)
             if cell in cells and cell + 1 not in cells and cell + 1 < width and not crowded:
                 cell += 1
-            if cell not in cells or _BY_RANK.index(mark) >= _BY_RANK.index(cells[cell][0]):
+            if cell not in cells or BY_RANK.index(mark) >= BY_RANK.index(cells[cell][0]):
                 cells[cell] = mark, position
         row: list[Span] = []
         for previous, cell in zip([-1, *sorted(cells)], sorted(cells), strict=False):

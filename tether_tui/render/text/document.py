@@ -37,6 +37,9 @@ def fixed(*lines: Line) -> Block:
     return lambda _: lines
 
 
+NOTHING = fixed()
+
+
 def chunks(text: str) -> Iterator[str]:
     """`text` in pieces that are small enough for a block, split at line ends where it has any."""
     start = 0

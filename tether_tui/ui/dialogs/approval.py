@@ -49,9 +49,9 @@ class ApprovalDialog(Dialog[Answer]):
 
     def action_refuse(self) -> None:
         if self._reason.text or self._reason.has_focus:
-            self.on_input_submitted()
+            self.action_confirm()
         else:
             self.set_focus(self._reason)
 
-    def on_input_submitted(self) -> None:
+    def action_confirm(self) -> None:
         self.dismiss(Answer(False, self._reason.text, self._request.call.id))

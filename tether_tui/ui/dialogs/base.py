@@ -1,5 +1,6 @@
 """The frame that every dialog shares."""
 
+from collections.abc import Callable
 from typing import TypeVar
 
 from textual.app import ComposeResult
@@ -8,16 +9,13 @@ from textual.content import Content
 from textual.screen import ModalScreen
 from textual.widgets import Label
 
-from tether_tui.ui.app import ABORT_BENEATH
-from tether_tui.ui.keys import bind, key_for
+from tether_tui.ui.keys import ABORT_BENEATH, CLOSE, key_for
 from tether_tui.ui.widgets.controls import ActionButton, TextBox
 
-Answer = TypeVar("Answer")
-
-CLOSE = bind("close", "escape", "Close", "Close the overlay", priority=True)
+T = TypeVar("T")
 
 
-class Dialog(ModalScreen[Answer | None]):
+class Dialog(ModalScreen[T | None]):
     """Escape closes it with no answer, and does nothing more."""
 
     DEFAULT_CSS = """
@@ -57,6 +55,18 @@ class Dialog(ModalScreen[Answer | None]):
             with Horizontal(id="buttons"):
                 for id, label in self.BUTTONS.items():
                     yield ActionButton(Content(f"{label} ({key_for(self, id)})"), id, can_focus=True)
+
+    async def on_input_submitted(self) -> None:
+        await self.run_action("confirm")
+
+    def ask(self, then: Callable[[T], object]) -> None:
+        """Open the dialog. `then` is called only if it is answered."""
+
+        def closed(answer: T | None) -> None:
+            if answer is not None:
+                then(answer)
+
+        self.app.push_screen(self, closed)
 
     def action_close(self) -> None:
         self.dismiss(None)

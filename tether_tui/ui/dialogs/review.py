@@ -6,7 +6,6 @@ from textual.app import ComposeResult
 from textual.content import Content
 from textual.widgets import TextArea
 
-from tether_tui.core.errors import TetherError
 from tether_tui.core.events import CheckQualified
 from tether_tui.core.steering import ReviewTest
 from tether_tui.core.text import one_line, printable
@@ -15,9 +14,9 @@ from tether_tui.render.text.diff import diff_blocks
 from tether_tui.render.text.document import Blocks, fixed
 from tether_tui.render.text.lines import BLANK, prose
 from tether_tui.sessions.store import workspace_folder
-from tether_tui.ui.app import app_of
 from tether_tui.ui.dialogs.base import Dialog
-from tether_tui.ui.dialogs.question import QuestionDialog
+from tether_tui.ui.dialogs.forms import QuestionDialog
+from tether_tui.ui.host import app_of
 from tether_tui.ui.keys import bind
 from tether_tui.ui.widgets.pager import Pager
 from tether_tui.workspace.edit import decode
@@ -46,28 +45,20 @@ class ReviewDialog(Dialog[ReviewTest]):
         yield Pager(Blocks([advice, contract, fixed(BLANK), *diff_blocks(self._review.diffs)]))
 
     def action_accept(self) -> None:
-        self.dismiss(ReviewTest(True, snapshot=self._review.snapshot))
+        self._answer(True)
 
     def action_reject(self) -> None:
-        self.app.push_screen(QuestionDialog("Reject the test", "What is wrong with it?"), self._rejected)
+        QuestionDialog("Reject the test", "What is wrong with it?").ask(partial(self._answer, False))
 
-    def _rejected(self, reason: str | None) -> None:
-        if reason is not None:
-            self.dismiss(ReviewTest(False, reason, snapshot=self._review.snapshot))
+    def _answer(self, accepted: bool, reason: str = "", edits: dict[str, str] | None = None) -> None:
+        self.dismiss(ReviewTest(accepted, reason, edits or {}, self._review.snapshot))
 
     def action_edit_test(self) -> None:
-        try:
+        with app_of(self).showing_errors():
             files = Workspace.open(workspace_folder(self._session)).load(self._review.snapshot)
-        except (TetherError, OSError) as error:
-            app_of(self).complain(error)
-            return
-        editable = {diff.path for diff in self._review.diffs if diff.hunks}
-        texts = {path: decode(file.data) for path, file in files.items() if file and path in editable}
-        self.app.push_screen(EditDialog(texts), self._edited)
-
-    def _edited(self, edits: dict[str, str] | None) -> None:
-        if edits is not None:
-            self.dismiss(ReviewTest(True, edits=edits, snapshot=self._review.snapshot))
+            editable = {diff.path for diff in self._review.diffs if diff.hunks}
+            texts = {path: decode(file.data) for path, file in files.items() if file and path in editable}
+            EditDialog(texts).ask(partial(self._answer, True, ""))
 
 
 class EditDialog(Dialog[dict[str, str]]):

@@ -12,8 +12,7 @@ from tether_tui.core.steering import Abort, AddSteps, Nudge, Steer, SwitchModel
 from tether_tui.core.text import one_line
 from tether_tui.render.text.lines import BLANK, Line, fit, prose, span
 from tether_tui.ui.dialogs.base import Dialog
-from tether_tui.ui.dialogs.fork import Fork, ForkDialog
-from tether_tui.ui.dialogs.question import QuestionDialog
+from tether_tui.ui.dialogs.forms import Fork, ForkDialog, QuestionDialog
 from tether_tui.ui.widgets.paint import Lines
 
 _MORE_STEPS = 5
@@ -36,9 +35,7 @@ class StallDialog(Dialog[Steer | Fork]):
         self._before = max(stall.first_step - 1, 0)
 
     def body(self) -> ComposeResult:
-        loop = Lines()
-        loop.show(partial(_loop_lines, self._stall))
-        yield loop
+        yield Lines(partial(_loop_lines, self._stall))
         choices = {
             "nudge": ("Nudge", "tell the model what to try"),
             "fork": ("Fork", f"start again from before the loop, at step {self._before}"),
@@ -56,20 +53,16 @@ class StallDialog(Dialog[Steer | Fork]):
         match message.option.id:
             case "nudge":
                 question = QuestionDialog("Nudge", "What should the model try?")
-                self.app.push_screen(question, lambda text: self._answer(Nudge(text) if text else None))
+                question.ask(lambda text: text and self.dismiss(Nudge(text)))
             case "model":
                 question = QuestionDialog("Another model", "provider/name", self._model)
-                self.app.push_screen(question, lambda name: self._answer(SwitchModel(name) if name else None))
+                question.ask(lambda name: name and self.dismiss(SwitchModel(name)))
             case "fork":
-                self.app.push_screen(ForkDialog(self._before, self._model), self._answer)
+                ForkDialog(self._before, self._model).ask(self.dismiss)
             case "steps":
-                self._answer(AddSteps(_MORE_STEPS))
+                self.dismiss(AddSteps(_MORE_STEPS))
             case "abort":
-                self._answer(Abort())
-
-    def _answer(self, choice: Steer | Fork | None) -> None:
-        if choice is not None:
-            self.dismiss(choice)
+                self.dismiss(Abort())
 
 
 def _loop_lines(stall: Stall, width: int) -> list[Line]:

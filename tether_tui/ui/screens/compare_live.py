@@ -7,33 +7,28 @@ from textual.app import ComposeResult
 from tether_tui.core import steering
 from tether_tui.core.errors import TetherError
 from tether_tui.core.feed import Feed
-from tether_tui.ui import live_actions
-from tether_tui.ui.app import QUIT, app_of
 from tether_tui.ui.feeds import Follower, Player
-from tether_tui.ui.keys import bind
-from tether_tui.ui.screens.side_by_side import BINDINGS, SideBySide, borrow
+from tether_tui.ui.host import app_of
+from tether_tui.ui.keys import ABORT, LEAVE, NUDGE, NUDGE_NOW, QUIT, REPLAY, bind, hidden
+from tether_tui.ui.screens.side_by_side import BINDINGS, SideBySide
 from tether_tui.ui.widgets.columns import SCOREBOARD
 from tether_tui.ui.widgets.controls import Controls, TextBox
 from tether_tui.ui.widgets.keybar import KeyBar
-from tether_tui.ui.widgets.nudges import NudgeBox
 
 
 class _Box(TextBox):
-    BINDINGS = [*borrow(NudgeBox.BINDINGS, "nudge")]
+    BINDINGS = [NUDGE]
 
 
 class LiveCompareScreen(SideBySide):
     AUTO_FOCUS = "TextBox"
     BINDINGS = [
-        *borrow(live_actions.BINDINGS, "nudge_now", show=False),
+        hidden(NUDGE_NOW),
         bind("nudge_all", "ctrl+b", "Nudge all", "Queue what you typed for every session that is running"),
-        *borrow(live_actions.BINDINGS, "abort"),
+        ABORT,
         bind("abort_all", "f8", "Abort all", "End every session at once"),
-        *BINDINGS,
-        *borrow(live_actions.BINDINGS, "replay", "leave"),
-        QUIT,
+        *(*BINDINGS, REPLAY, LEAVE, QUIT),
     ]
-    CONDITIONAL = frozenset({*Controls.LABELS, "nudge_now", "leave"})
 
     def __init__(
         self, feeds: Sequence[Feed], *, on_error: Callable[[TetherError], None] = lambda _: None
@@ -43,14 +38,12 @@ class LiveCompareScreen(SideBySide):
         self._followers = [Follower(feed, self.sync) for feed in feeds]
         super().__init__([follower.timeline for follower in self._followers])
         self._box = _Box()
-        self._controls = Controls(self._box)
+        self._controls = Controls(self._box, "nudge nudge_all apply undo trace replay abort abort_all")
         self._players: list[Player] = []
         self._over = False
 
     def compose(self) -> ComposeResult:
-        yield self.columns
-        yield self._controls
-        yield KeyBar()
+        yield from (self.columns, self._controls, KeyBar())
 
     def on_mount(self) -> None:
         for follower in self._followers:
@@ -66,7 +59,7 @@ class LiveCompareScreen(SideBySide):
                 self._on_error(player.error)
 
     @property
-    def _at_work(self) -> list[int]:
+    def _unfinished(self) -> list[int]:
         return [lane.index for lane in self.lanes if not (lane.state.verdict or lane.lost)]
 
     def sync(self) -> None:
@@ -78,11 +71,11 @@ class LiveCompareScreen(SideBySide):
         chosen = lanes[self.columns.chosen]
         hint = (
             f"tell {chosen.letter} something…"
-            if chosen.index in self._at_work
+            if chosen.index in self._unfinished
             else f"{chosen.letter} has ended"
         )
         self._controls.show(self.offered, hint)
-        if not self._at_work and not self._over:
+        if not self._unfinished and not self._over:
             self._finish()
 
     def _finish(self) -> None:
@@ -93,12 +86,15 @@ class LiveCompareScreen(SideBySide):
         self.focus_pane()
         self.app.bell()
 
-    def actions(self) -> frozenset[str]:
-        running = self._at_work
-        actions = {"trace", *super().actions()}
-        if self.columns.chosen in running:
-            actions |= {"nudge", "nudge_now", "abort"}
-        return frozenset(actions | ({"nudge_all", "abort_all"} if running else {"replay", "leave"}))
+    def actions(self) -> dict[str, bool]:
+        running = self._unfinished
+        return {
+            **super().actions(),
+            **dict.fromkeys(("nudge", "nudge_now", "abort"), self.columns.chosen in running),
+            **dict.fromkeys(("nudge_all", "abort_all"), bool(running)),
+            **dict.fromkeys(("replay", "leave"), not running),
+            "trace": True,
+        }
 
     def _steer(self, lanes: Iterable[int], request: steering.Steer) -> None:
         for index in lanes:
@@ -117,16 +113,13 @@ class LiveCompareScreen(SideBySide):
         self._nudge([self.columns.chosen], now=True)
 
     def action_nudge_all(self) -> None:
-        self._nudge(self._at_work)
+        self._nudge(self._unfinished)
 
     def action_abort(self) -> None:
         self._steer([self.columns.chosen], steering.Abort())
 
     def action_abort_all(self) -> None:
-        self._steer(self._at_work, steering.Abort())
-
-    async def action_leave(self) -> None:
-        await app_of(self).action_back()
+        self._steer(self._unfinished, steering.Abort())
 
     def action_replay(self) -> None:
         from tether_tui.ui.screens.compare import CompareScreen

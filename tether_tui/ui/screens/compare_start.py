@@ -1,19 +1,17 @@
 """What comes before the columns: the writing of the shared test, and a look at the servers."""
 
 import asyncio
-from functools import partial
 
 from textual.app import ComposeResult
 from textual.screen import Screen
 
 from tether_tui.core.errors import TetherError
 from tether_tui.harness.comparison import Comparison
-from tether_tui.render.text.lines import prose
-from tether_tui.ui.app import TetherApp, app_of
+from tether_tui.ui.host import Host, app_of
 from tether_tui.ui.pacer import FRAME
 from tether_tui.ui.screens.compare_live import LiveCompareScreen
 from tether_tui.ui.screens.live import LiveScreen
-from tether_tui.ui.widgets.paint import Lines
+from tether_tui.ui.widgets.paint import paragraph
 
 
 class CompareStartScreen(Screen[None]):
@@ -24,16 +22,14 @@ class CompareStartScreen(Screen[None]):
         self._comparison = comparison
 
     def compose(self) -> ComposeResult:
-        waiting = Lines()
-        waiting.show(partial(prose, "◐ Finding out whether the models must take turns", roles="accent"))
-        yield waiting
+        yield paragraph("◐ Finding out whether the models must take turns", "accent")
 
     def on_mount(self) -> None:
         # The app's worker, because it outlives this screen.
-        self.app.run_worker(_lead(app_of(self), self._comparison), group="compare")
+        self.app.run_worker(_run(app_of(self), self._comparison), group="compare")
 
 
-async def _lead(app: TetherApp, comparison: Comparison) -> None:
+async def _run(app: Host, comparison: Comparison) -> None:
     if writer := comparison.writer:
         app.switch_screen(LiveScreen(writer))
         player = app.play(writer)

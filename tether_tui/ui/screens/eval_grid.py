@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import partial
 
 from textual.app import ComposeResult
-from textual.screen import Screen
 
 from tether_tui.core.errors import TetherError
 from tether_tui.core.state import State
@@ -13,8 +12,10 @@ from tether_tui.evals.evaluation import Evaluation
 from tether_tui.evals.report import notes
 from tether_tui.evals.results import Cell, Results
 from tether_tui.render.text.lines import Line
-from tether_tui.ui.app import HELP, LEAVE, app_of
-from tether_tui.ui.opening import open_session
+from tether_tui.ui.host import app_of
+from tether_tui.ui.keys import HELP, LEAVE
+from tether_tui.ui.screens.base import BaseScreen
+from tether_tui.ui.session_actions import open_session
 from tether_tui.ui.widgets import eval_lines
 from tether_tui.ui.widgets.keybar import KeyBar
 from tether_tui.ui.widgets.line_table import LineTable
@@ -23,7 +24,7 @@ from tether_tui.ui.widgets.paint import Lines
 _TICK = 0.25
 
 
-class EvalScreen(Screen[None]):
+class EvalScreen(BaseScreen):
     """With an `evaluation`, the screen runs it, and leaving stops it."""
 
     DEFAULT_CSS = """

@@ -1,27 +1,26 @@
 """The home screen: past and running sessions, and the way to start one."""
 
 import asyncio
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Horizontal, Vertical
-from textual.screen import Screen
 
-from tether_tui.core.errors import TetherError
 from tether_tui.core.feed import Feed
 from tether_tui.core.result import Result
 from tether_tui.core.text import plural
 from tether_tui.render import home
+from tether_tui.render.text.document import NOTHING
 from tether_tui.render.text.lines import Line, prose
 from tether_tui.sessions.index import list_sessions
 from tether_tui.ui import home_actions
-from tether_tui.ui.app import app_of
-from tether_tui.ui.dialogs.confirm import ConfirmDialog
-from tether_tui.ui.keys import key_for
+from tether_tui.ui.dialogs.forms import ConfirmDialog
+from tether_tui.ui.host import OpenSession, app_of
+from tether_tui.ui.keys import key_for, label_of
+from tether_tui.ui.screens.base import BaseScreen
+from tether_tui.ui.session_actions import land, open_session
 from tether_tui.ui.widgets.controls import ActionButton, TextBox
 from tether_tui.ui.widgets.keybar import KeyBar
 from tether_tui.ui.widgets.paint import Lines
@@ -30,7 +29,7 @@ from tether_tui.ui.widgets.session_list import SessionList
 _REFRESH_SECONDS = 0.5
 
 
-class HomeScreen(Screen[None]):
+class HomeScreen(BaseScreen):
     DEFAULT_CSS = """
     HomeScreen {
         #sessions { height: 1fr; border: round $faint; &:focus-within { border: round $primary; } }
@@ -53,8 +52,7 @@ class HomeScreen(Screen[None]):
         self._header, self._details = Lines(id="header"), Lines(id="details")
         self._headings, self._empty = Lines(id="headings"), Lines()
         self._filter = TextBox()
-        self._buttons = [ActionButton(label, action) for action, label in home_actions.BUTTONS.items()]
-        self._actions: frozenset[str] = frozenset()
+        self._buttons = [ActionButton(label_of(action), action) for action in home_actions.BUTTONS.split()]
 
     def compose(self) -> ComposeResult:
         yield self._header
@@ -76,7 +74,7 @@ class HomeScreen(Screen[None]):
                 await self._reload()
 
     async def _reload(self) -> None:
-        with self._reporting():
+        with app_of(self).showing_errors():
             self._sessions = await asyncio.to_thread(list_sessions)
         self.sync()
 
@@ -88,8 +86,8 @@ class HomeScreen(Screen[None]):
         shown = [session for session in self._sessions if not words or home.matches(session, words)]
         self.list.show(shown)
         self._header.show(partial(home.header, self._sessions, len(shown)))
-        self._headings.show(home.headings if shown else _nothing)
-        self._empty.show(_nothing if shown else self._why_empty())
+        self._headings.show(home.headings if shown else NOTHING)
+        self._empty.show(NOTHING if shown else self._why_empty())
         self._show_chosen()
 
     def _why_empty(self) -> Callable[[int], list[Line]]:
@@ -98,37 +96,22 @@ class HomeScreen(Screen[None]):
         return partial(home.welcome, key_for(self, "new_run"))
 
     def _show_chosen(self) -> None:
-        actions = home_actions.available_actions(self.list.chosen, self.list.marked)
-        compare_key = key_for(self, "compare") if "compare" in actions else ""
-        self._details.show(partial(home.details, self.list.chosen, self.list.marked, compare_key))
-        if actions != self._actions:
-            self._actions = actions
+        if self.offer_actions():
             for button in self._buttons:
-                button.display = button.id in actions
-            self.refresh_bindings()
+                button.display = button.id in self.offered
+        compare_key = key_for(self, "compare") if "compare" in self.offered else ""
+        self._details.show(partial(home.details, self.list.chosen, self.list.marked, compare_key))
 
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        # Not `_actions`, which lags behind a key that comes hard on the heels of a move.
-        available = home_actions.available_actions(self.list.chosen, self.list.marked)
-        return action in available or action not in home_actions.CONDITIONAL
+    def actions(self) -> dict[str, bool]:
+        return home_actions.available_actions(self.list.chosen, self.list.marked)
 
     @property
     def _chosen(self) -> Result:
         assert self.list.chosen, "an action on a session is offered only while one is chosen"
         return self.list.chosen
 
-    @contextmanager
-    def _reporting(self) -> Iterator[None]:
-        try:
-            yield
-        except (TetherError, OSError) as error:
-            app_of(self).complain(error)
-
     def on_session_list_moved(self) -> None:
         self._show_chosen()
-
-    def on_session_list_opened(self) -> None:
-        self.action_open_session()
 
     def on_input_changed(self) -> None:
         self.sync()
@@ -152,14 +135,11 @@ class HomeScreen(Screen[None]):
     def action_new_run(self) -> None:
         from tether_tui.ui.screens.new_run import NewRunDialog
 
-        with self._reporting():
-            self.app.push_screen(NewRunDialog(), self._watch)
+        with app_of(self).showing_errors():
+            NewRunDialog().ask(self._watch)
 
-    def _watch(self, feed: Feed | None) -> None:
-        from tether_tui.ui.screens.live import LiveScreen
-
-        if feed:
-            self.app.push_screen(LiveScreen(feed))
+    def _watch(self, feed: Feed) -> None:
+        self.post_message(OpenSession(feed))
 
     def _own_feeds(self) -> dict[str, Feed]:
         """The sessions that run in this process."""
@@ -167,8 +147,6 @@ class HomeScreen(Screen[None]):
         return {player.feed.id: player.feed for player in players if player.owned and not player.ended}
 
     def action_open_session(self) -> None:
-        from tether_tui.ui.opening import open_session
-
         if feed := self._own_feeds().get(self._chosen.id):
             self._watch(feed)
         else:
@@ -178,13 +156,13 @@ class HomeScreen(Screen[None]):
         from tether_tui.sessions.traces import open_trace
         from tether_tui.ui.screens.replay import ReplayScreen
 
-        with self._reporting():
+        with app_of(self).showing_errors():
             self.app.push_screen(ReplayScreen(open_trace(self._chosen.log)))
 
     def action_resume_session(self) -> None:
         from tether_tui.harness.launch import resume
 
-        with self._reporting():
+        with app_of(self).showing_errors():
             self._watch(resume(self._chosen.id, attended=True))
 
     def action_apply_session(self) -> None:
@@ -199,8 +177,6 @@ class HomeScreen(Screen[None]):
         self._land(self._chosen.id, undo=True)
 
     def _land(self, id: str, *, undo: bool) -> None:
-        from tether_tui.ui.landing import land
-
         self.run_worker(land(self, id, undo=undo), group="landing")
 
     def action_delete_session(self) -> None:
@@ -212,7 +188,7 @@ class HomeScreen(Screen[None]):
     async def _delete(self, id: str) -> None:
         from tether_tui.sessions.store import delete_session
 
-        with self._reporting():
+        with app_of(self).showing_errors():
             await asyncio.to_thread(delete_session, id)
         if id in self.list.marked:
             self.list.marked.remove(id)
@@ -232,7 +208,7 @@ class HomeScreen(Screen[None]):
         from tether_tui.sessions.traces import open_trace
         from tether_tui.ui.screens.compare import CompareScreen
 
-        with self._reporting():
+        with app_of(self).showing_errors():
             ids = home_actions.to_compare(self.list.chosen, self.list.marked)
             self.app.push_screen(CompareScreen([open_trace(id) for id in ids]))
 
@@ -240,7 +216,7 @@ class HomeScreen(Screen[None]):
         from tether_tui.evals.stats import gather
         from tether_tui.ui.screens.stats import StatsScreen
 
-        with self._reporting():
+        with app_of(self).showing_errors():
             self.app.push_screen(StatsScreen(await asyncio.to_thread(gather, self._sessions)))
 
     async def action_leave_home(self) -> None:
@@ -252,13 +228,5 @@ class HomeScreen(Screen[None]):
         else:
             await self.app.action_quit()
 
-    def _confirm(self, deed: str, consequence: str, then: Callable[[], Any]) -> None:
-        def answered(yes: bool | None) -> None:
-            if yes:
-                self.call_later(then)
-
-        self.app.push_screen(ConfirmDialog(deed, consequence), answered)
-
-
-def _nothing(_: int) -> list[Line]:
-    return []
+    def _confirm(self, action: str, consequence: str, then: Callable[[], object]) -> None:
+        ConfirmDialog(action, consequence).ask(lambda _: self.call_later(then))

@@ -3,27 +3,23 @@
 from functools import partial
 
 from textual.app import ComposeResult
-from textual.binding import Binding
-from textual.screen import Screen
 
 from tether_tui.core import steering
-from tether_tui.core.errors import TetherError
 from tether_tui.core.feed import Feed
 from tether_tui.core.state import State
 from tether_tui.render.session.status import queued_nudges, status_line
 from tether_tui.render.text.lines import Line, fit
-from tether_tui.ui.app import app_of
 from tether_tui.ui.feeds import Follower, Player
-from tether_tui.ui.forking import ask_fork, start_fork
+from tether_tui.ui.host import OpenSession, app_of
 from tether_tui.ui.keys import key_for
-from tether_tui.ui.live_actions import BINDINGS, LIVE_IDS, available_actions
+from tether_tui.ui.live_actions import BINDINGS, BUTTONS, available_actions
 from tether_tui.ui.questions import Choice, Questions
+from tether_tui.ui.screens.session import SessionScreen
+from tether_tui.ui.session_actions import land, start_fork
 from tether_tui.ui.widgets.controls import Controls
 from tether_tui.ui.widgets.keybar import KeyBar
 from tether_tui.ui.widgets.nudges import NudgeBox
 from tether_tui.ui.widgets.paint import Lines
-from tether_tui.ui.widgets.session import SessionView
-from tether_tui.ui.widgets.transcript import Transcript
 
 _LOST: Line = (
     ("■ The session's process has stopped", "warn bold"),
@@ -31,32 +27,24 @@ _LOST: Line = (
 )
 
 
-class LiveScreen(Screen[None]):
+class LiveScreen(SessionScreen):
     """An `owned` feed runs in this process, and quitting aborts it. Any other is only watched."""
 
-    DEFAULT_CSS = "LiveScreen { #queue, #status { padding: 0 2; } }"
+    DEFAULT_CSS = "LiveScreen #queue { padding: 0 2; }"
     AUTO_FOCUS = "TextBox"
-    BINDINGS = [
-        *BINDINGS,
-        Binding("pageup", "page(-1)", show=False),
-        Binding("pagedown", "page(1)", show=False),
-    ]
+    BINDINGS = [*BINDINGS]
 
     def __init__(self, feed: Feed, owned: bool = True) -> None:
-        super().__init__()
-        self.feed, self.owned = feed, owned
         self.follower = Follower(feed, self.sync)
-        self.state = self.follower.timeline.state
-        self.view = SessionView(self.follower.timeline)
-        self._queue, self._status, self._box = Lines(id="queue"), Lines(id="status"), NudgeBox()
-        self._controls = Controls(self._box)
+        super().__init__(self.follower.timeline)
+        self.feed, self.owned, self.state = feed, owned, self.timeline.state
+        self._queue, self._status, self._box = Lines(id="queue"), Lines(id="status"), NudgeBox(self.steer)
+        self._controls = Controls(self._box, BUTTONS)
         self._questions = Questions(self, self._answered)
         self._player: Player | None = None
-        self._actions: frozenset[str] = frozenset()
 
     def compose(self) -> ComposeResult:
-        yield from (self.view, self._queue, self._status, self._controls)
-        yield KeyBar()
+        yield from (*super().compose(), self._queue, self._status, self._controls, KeyBar())
 
     def on_mount(self) -> None:
         self.follower.start()
@@ -80,17 +68,17 @@ class LiveScreen(Screen[None]):
         return self.state.verdict is None and not (self._player and self._player.ended)
 
     def sync(self) -> None:
-        """Bring everything on the screen up to the latest event."""
-        timeline, before = self.follower.timeline, self.state
+        timeline, before = self.timeline, self.state
         self.state = state = timeline.state
         now = self.follower.now if self.running else state.at
-        self.view.show(len(timeline), state, now)
+        self.show(len(timeline), state, now)
         self._box.queued = state.nudges
         hint = f"{key_for(self, 'edit_nudge')} edit  {key_for(self, 'withdraw_nudge')} take back"
         self._queue.show(
             partial(queued_nudges, state, "editing" if self._box.editing in state.nudges else hint)
         )
-        self._offer_actions()
+        if self.offer_actions():
+            self._show_controls()
         self._status.show(partial(self._status_line, state, now))
         if state.verdict and not before.verdict:
             self.app.bell()
@@ -104,41 +92,29 @@ class LiveScreen(Screen[None]):
             "unpause": "to resume",
             "apply": "to apply it anyway" if state.status != "completed" else "to apply it",
         }
-        hint = next((f"{key_for(self, id)} {what}" for id, what in hints.items() if id in self._actions), "")
+        hint = next((f"{key_for(self, id)} {what}" for id, what in hints.items() if id in self.offered), "")
         return status_line(state, now, width, hint)
 
-    def _offer_actions(self) -> None:
-        actions = available_actions(
-            self.state, self.running, owned=self.owned, nested=self not in self.app.screen_stack[:2]
-        )
-        if actions == self._actions:
-            return
-        self._actions = actions
-        self._box.disabled = "nudge" not in actions
-        going_on = "to resume, tell the model something…" if "nudge" in actions else "the session is over"
-        self._controls.show(actions, "tell the model something…" if self.running else going_on)
-        if not self.running and (self._box.disabled or not self._box.value):
-            self.set_focus(self.view.scrolled_pane)
-        self.refresh_bindings()
+    def actions(self) -> dict[str, bool]:
+        nested = self not in self.app.screen_stack[:2]
+        return available_actions(self.state, self.running, can_leave=nested or not self.owned)
 
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action in self._actions or action not in LIVE_IDS
+    def _show_controls(self) -> None:
+        self._box.disabled = "nudge" not in self.offered
+        going_on = "the session is over" if self._box.disabled else "to resume, tell the model something…"
+        self._controls.show(self.offered, "tell the model something…" if self.running else going_on)
+        if not self.running and (self._box.disabled or not self._box.value):
+            self.set_focus(self.scrolled_pane)
 
     def steer(self, request: steering.Steer) -> None:
-        try:
+        with app_of(self).showing_errors():
             self.feed.steer(request)
-        except TetherError as error:
-            app_of(self).complain(error)
 
     def _answered(self, answer: Choice) -> None:
         if isinstance(answer, steering.Steer):
             self.steer(answer)
-        elif fork := start_fork(self, self.feed.id, answer):
+        elif start_fork(self, self.feed.id, answer, replace=True):
             self.steer(steering.Abort())  # The fork takes over from a parent that had stalled.
-            self.app.switch_screen(fork)
-
-    def on_nudge_box_steered(self, message: NudgeBox.Steered) -> None:
-        self.steer(message.request)
 
     def action_nudge(self) -> None:
         if self.running:
@@ -180,34 +156,12 @@ class LiveScreen(Screen[None]):
         self.steer(steering.Abort())
 
     def action_page(self, direction: int) -> None:
-        self.view.scrolled_pane.action_page(direction)
-
-    def action_next_pane(self) -> None:
-        self.view.next_pane()
-
-    def action_split_diff(self) -> None:
-        self.view.patch.toggle_split()
-
-    async def action_leave(self) -> None:
-        await app_of(self).action_back()
-
-    def on_transcript_step_opened(self, message: Transcript.StepOpened) -> None:
-        self.action_trace(message.step)
-
-    def action_trace(self, step: int | None = None) -> None:
-        from tether_tui.ui.screens.trace import TraceScreen
-
-        self.app.push_screen(
-            TraceScreen(self.follower.timeline, self.view.transcript.step if step is None else step)
-        )
+        self.scrolled_pane.action_page(direction)
 
     def action_replay(self) -> None:
         from tether_tui.ui.screens.replay import ReplayScreen
 
-        self.app.push_screen(ReplayScreen(self.follower.timeline.events))
-
-    def action_fork(self) -> None:
-        ask_fork(self, self.follower.timeline, self.view.transcript.step)
+        self.app.push_screen(ReplayScreen(self.timeline.events))
 
     def action_apply(self) -> None:
         self.run_worker(self._land(undo=False), group="after")
@@ -216,16 +170,14 @@ class LiveScreen(Screen[None]):
         self.run_worker(self._land(undo=True), group="after")
 
     async def _land(self, *, undo: bool) -> None:
-        from tether_tui.ui.landing import land
-
-        await land(self, self.feed.id, self.follower.timeline, undo=undo)
+        await land(self, self.feed.id, self.timeline, undo=undo)
         self.sync()
 
     async def _resume(self, nudge: str) -> None:
         from tether_tui.harness.launch import resume
 
         await app_of(self).play(self.feed, owned=self.owned).wait()
-        try:
-            self.app.switch_screen(LiveScreen(resume(self.feed.id, nudge=nudge or None, attended=True)))
-        except (TetherError, OSError) as error:
-            app_of(self).complain(error)
+        with app_of(self).showing_errors():
+            self.post_message(
+                OpenSession(resume(self.feed.id, nudge=nudge or None, attended=True), replace=True)
+            )

@@ -1,6 +1,7 @@
 """The form that starts a run."""
 
 import asyncio
+from dataclasses import replace
 from functools import partial
 from os import getcwd
 from os.path import abspath, expanduser
@@ -8,20 +9,21 @@ from pathlib import Path
 
 from textual.app import ComposeResult
 from textual.binding import Binding
-from textual.widgets import Input
+from textual.content import Content
+from textual.widgets import Checkbox, Input, OptionList
 
 from tether_tui.config.resolve import override, resolve_settings
 from tether_tui.config.user import load_config
 from tether_tui.core.errors import TetherError
 from tether_tui.core.feed import Feed
 from tether_tui.core.settings import Job, Settings
+from tether_tui.core.text import one_line
 from tether_tui.evals.task import DEFAULT_PROMPT
 from tether_tui.render.text.lines import prose
 from tether_tui.ui.dialogs.base import Dialog, field
-from tether_tui.ui.dialogs.question import CONFIRM
-from tether_tui.ui.widgets.choices import Choices, Tick
+from tether_tui.ui.keys import CONFIRM
 from tether_tui.ui.widgets.controls import TextBox
-from tether_tui.ui.widgets.paint import Lines
+from tether_tui.ui.widgets.paint import Lines, paragraph
 
 _NO_MODELS = "No server offered a model. `tether setup` gets one ready."
 
@@ -32,14 +34,19 @@ class NewRunDialog(Dialog[Feed]):
     DEFAULT_CSS = """
     NewRunDialog {
         #frame { width: 90; max-height: 100%; padding: 0 2 1 2; overflow-y: auto; }
-        Choices { margin: 0 0 1 10; }
-        Tick, #problem { margin-left: 10; }
+        OptionList, Checkbox, Lines { margin-left: 9; background: $background; }
+        OptionList { max-height: 4; margin-bottom: 1; padding-left: 1; scrollbar-size: 1 1; color: $muted; }
+        Lines { padding-left: 1; }
     }
     """
     AUTO_FOCUS = "#goal"
     HEADING = "New run"
     BUTTONS = {"confirm": "Start", "close": "Cancel"}
-    BINDINGS = [CONFIRM, Binding("up", "model(-1)", show=False), Binding("down", "model(1)", show=False)]
+    BINDINGS = [
+        replace(CONFIRM, priority=True),
+        Binding("up", "model(-1)", show=False),
+        Binding("down", "model(1)", show=False),
+    ]
 
     def __init__(self) -> None:
         super().__init__()
@@ -48,10 +55,14 @@ class NewRunDialog(Dialog[Feed]):
         self._project = TextBox(getcwd(), "The project's folder")
         self._gate = TextBox(placeholder="The command that runs the tests")
         self._model = TextBox(self._defaults.model, "provider/name", suggested=True)
-        self._apply = Tick("Apply the patch once it is verified", self._defaults.apply)
-        self._approve = Tick("Ask before each command and edit", self._defaults.approve)
-        self._write_test = Tick("No test fails yet: have one written first", self._defaults.write_test)
-        self._offers, self._problem = Choices(), Lines(id="problem")
+        self._apply = Checkbox("Apply the patch once it is verified", self._defaults.apply, compact=True)
+        self._approve = Checkbox("Ask before each command and edit", self._defaults.approve, compact=True)
+        self._write_test = Checkbox(
+            "No test fails yet: have one written first", self._defaults.write_test, compact=True
+        )
+        self._offers, self._problem = OptionList(compact=True), Lines()
+        self._offers.can_focus = False
+        self._about_models = paragraph("◐ Asking the server for its models", "muted")
         self._models: list[str] = []
         self._guess = ""
 
@@ -59,10 +70,16 @@ class NewRunDialog(Dialog[Feed]):
         fields = {"Goal": self._goal, "Project": self._project, "Gate": self._gate, "Model": self._model}
         for label, box in fields.items():
             yield field(label, box)
-        yield from (self._offers, self._apply, self._approve, self._write_test, self._problem)
+        yield from (
+            self._about_models,
+            self._offers,
+            self._apply,
+            self._approve,
+            self._write_test,
+            self._problem,
+        )
 
     def on_mount(self) -> None:
-        self._offers.say("◐ Asking the server for its models", "muted")
         self.run_worker(self._find_models(), group="models")
 
     async def _find_models(self) -> None:
@@ -70,18 +87,24 @@ class NewRunDialog(Dialog[Feed]):
 
         self._models = await find_models(self._defaults.base_url, api_key=load_config().api_key)
         if not self._models:
-            self._offers.say(_NO_MODELS, "warn")
+            self._about_models.show(partial(prose, _NO_MODELS, roles="warn"))
             return
         # The built-in default is only a guess, unlike a model that was configured or typed.
         if self._model.text == Settings().model and self._model.text not in self._models:
             self._model.text = self._models[0]
-        self._offers.offer(self._models, self._model.text)
+        self._about_models.show(partial(prose, f"↑↓ choose from {len(self._models)}", roles="muted"))
+        self._list_models()
+
+    def _list_models(self) -> None:
+        chosen = self._model.text
+        self._offers.set_options(Content(f"{'○●'[name == chosen]} {one_line(name)}") for name in self._models)
+        self._offers.highlighted = self._models.index(chosen) if chosen in self._models else None
 
     def on_input_changed(self, message: Input.Changed) -> None:
         if message.input is self._project:
             self.run_worker(self._guess_gate(self._folder), group="gate")
         elif message.input is self._model and self._models:
-            self._offers.offer(self._models, self._model.text)
+            self._list_models()
 
     async def _guess_gate(self, folder: Path) -> None:
         """The guess follows the folder, until the person writes a gate of their own."""
@@ -94,13 +117,11 @@ class NewRunDialog(Dialog[Feed]):
         return Path(abspath(expanduser(self._project.text)))
 
     def action_model(self, direction: int) -> None:
-        self._offers.step(direction)
+        (self._offers.action_cursor_down if direction > 0 else self._offers.action_cursor_up)()
+        self._offers.action_select()
 
-    def on_choices_picked(self, message: Choices.Picked) -> None:
-        self._model.text = message.choice
-
-    def on_input_submitted(self) -> None:
-        self.action_confirm()
+    def on_option_list_option_selected(self, message: OptionList.OptionSelected) -> None:
+        self._model.text = self._models[message.option_index]
 
     def action_confirm(self) -> None:
         try:

@@ -1,93 +1,58 @@
 """What the live and the recorded comparison share: choosing a column, its trace, and applying its patch."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 
 from textual.binding import Binding
-from textual.screen import Screen
 
 from tether_tui.core.timeline import Timeline
 from tether_tui.render.compare.lanes import Lane, LaneSource
 from tether_tui.sessions.store import session_ids
-from tether_tui.ui import live_actions
-from tether_tui.ui.keys import bind
+from tether_tui.ui.host import OpenTrace
+from tether_tui.ui.keys import APPLY, HELP, NEXT_PANE, PAGE_KEYS, SPLIT_DIFF, TRACE, UNDO, bind_hidden
+from tether_tui.ui.screens.base import BaseScreen
+from tether_tui.ui.session_actions import land
 from tether_tui.ui.widgets.columns import Columns
 from tether_tui.ui.widgets.transcript import Transcript
 
-
-def borrow(bindings: Iterable[object], *ids: str, show: bool = True) -> list[Binding]:
-    """Another screen's bindings for the same deeds, so that a key and its remapping hold on both."""
-    by_id = {binding.id: binding for binding in bindings if isinstance(binding, Binding)}
-    return [by_id[id] if show else replace(by_id[id], show=False) for id in ids]
-
-
 BINDINGS = [
-    bind(
-        "next_column",
-        "tab",
-        "Next column",
-        "Choose the next session",
-        action="column(1)",
-        priority=True,
-        show=False,
+    bind_hidden(
+        "next_column", "tab", "Next column", "Choose the next session", action="column(1)", priority=True
     ),
-    bind(
+    bind_hidden(
         "previous_column",
         "shift+tab",
         "Previous column",
         "Choose the session before",
         action="column(-1)",
         priority=True,
-        show=False,
     ),
-    *borrow(live_actions.BINDINGS, "trace", "apply", "undo", "next_pane", "split_diff", "help"),
+    *(TRACE, APPLY, UNDO, NEXT_PANE, SPLIT_DIFF, HELP, *PAGE_KEYS),
     Binding("up", "move(-1)", show=False),
     Binding("down", "move(1)", show=False),
-    Binding("pageup", "page(-1)", show=False),
-    Binding("pagedown", "page(1)", show=False),
 ]
 
 
-class SideBySide(Screen[None]):
-    CONDITIONAL = frozenset({"apply", "undo"})
-    """The actions that `actions` may leave out."""
-
+class SideBySide(BaseScreen):
     def __init__(self, timelines: Sequence[Timeline]) -> None:
         super().__init__()
         self.timelines = timelines
         self.sources = [LaneSource(index, timeline) for index, timeline in enumerate(timelines)]
         self.columns = Columns(timelines)
         self.lanes: Sequence[Lane] = ()
-        self.offered: frozenset[str] = frozenset()
+        self._ends = [timeline.state for timeline in timelines]
         self._stored = frozenset(session_ids())
         """A log from elsewhere has no patch on this machine, and its id must never be used as a path."""
 
-    def sync(self) -> None:
-        """Bring the screen up to date, through `show_lanes`."""
-        raise NotImplementedError
-
     def show_lanes(self, lanes: Sequence[Lane], positions: Sequence[int]) -> None:
-        self.lanes = lanes
+        self.lanes, self._ends = lanes, [timeline.state for timeline in self.timelines]
         self.columns.show(lanes, positions)
-        if (actions := self.actions()) != self.offered:
-            self.offered = actions
-            self.refresh_bindings()
+        self.offer_actions()
 
-    def actions(self) -> frozenset[str]:
+    def actions(self) -> dict[str, bool]:
         """Only one patch goes on the project: another is offered once that one is undone."""
-        states = [timeline.state for timeline in self.timelines]
-        state = states[self.columns.chosen]
-        if state.id not in self._stored:
-            return frozenset()
-        offered = {
-            "apply": state.can_apply and not any(each.applied for each in states),
-            "undo": state.applied,
-        }
-        return frozenset(action for action, on in offered.items() if on)
-
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        # Not `offered`, which lags behind a key that comes hard on the heels of Tab.
-        return action not in self.CONDITIONAL or (bool(self.lanes) and action in self.actions())
+        state = self._ends[self.columns.chosen]
+        stored, taken = state.id in self._stored, any(each.applied for each in self._ends)
+        return {"apply": stored and state.can_apply and not taken, "undo": stored and state.applied}
 
     def on_columns_changed(self) -> None:
         self.sync()
@@ -119,19 +84,11 @@ class SideBySide(Screen[None]):
     def action_page(self, direction: int) -> None:
         self.columns.pane.action_page(direction)
 
-    def on_transcript_step_opened(self, message: Transcript.StepOpened) -> None:
-        self._open_trace(message.transcript.document.timeline, message.step)
-
     def action_trace(self) -> None:
         chosen = self.columns.chosen
         transcript = self.columns.columns[chosen].transcript
         step = transcript.step if self.columns.pane is transcript else self.lanes[chosen].state.step
-        self._open_trace(self.timelines[chosen], step)
-
-    def _open_trace(self, timeline: Timeline, step: int) -> None:
-        from tether_tui.ui.screens.trace import TraceScreen
-
-        self.app.push_screen(TraceScreen(timeline, step))
+        self.post_message(OpenTrace(self.timelines[chosen], step))
 
     def action_apply(self) -> None:
         self.app.run_worker(self._land(undo=False), group="landing")
@@ -140,8 +97,6 @@ class SideBySide(Screen[None]):
         self.app.run_worker(self._land(undo=True), group="landing")
 
     async def _land(self, *, undo: bool) -> None:
-        from tether_tui.ui.landing import land
-
         timeline = self.timelines[self.columns.chosen]
         await land(self, timeline.state.id, timeline, undo=undo)
         self.landed()

@@ -5,22 +5,21 @@ from functools import partial
 
 from textual.app import ComposeResult
 from textual.containers import Horizontal
-from textual.screen import Screen
 from textual.widgets import DataTable
 
 from tether_tui.evals.stats import Stats
 from tether_tui.evals.stats_report import NO_SESSIONS
 from tether_tui.render.text.lines import prose
-from tether_tui.ui.app import HELP, LEAVE
-from tether_tui.ui.keys import bind
-from tether_tui.ui.opening import open_session
+from tether_tui.ui.keys import HELP, LEAVE, bind
+from tether_tui.ui.screens.base import BaseScreen
+from tether_tui.ui.session_actions import open_session
 from tether_tui.ui.widgets import stats_lines
 from tether_tui.ui.widgets.keybar import KeyBar
 from tether_tui.ui.widgets.line_table import LineTable
 from tether_tui.ui.widgets.paint import Lines
 
 
-class StatsScreen(Screen[None]):
+class StatsScreen(BaseScreen):
     DEFAULT_CSS = """
     StatsScreen {
         #models { height: auto; max-height: 40%; }

@@ -2,27 +2,37 @@
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import replace
 
 from textual import events
 from textual.app import ComposeResult
 from textual.containers import Horizontal
-from textual.screen import Screen
 
 from tether_tui.core.events import Event
 from tether_tui.core.timeline import Timeline
 from tether_tui.render.session.status import activity, phase_name
 from tether_tui.render.session.trace import json_page, request_page, step_page, steps_with
 from tether_tui.render.text.lines import Line, join, span, spread
-from tether_tui.ui.app import ABORT_BENEATH, HELP, LEAVE, app_of
-from tether_tui.ui.dialogs.base import CLOSE
-from tether_tui.ui.forking import FORK, ask_fork
-from tether_tui.ui.keys import bind, key_for
+from tether_tui.ui.host import app_of
+from tether_tui.ui.keys import (
+    ABORT_BENEATH,
+    CLOSE,
+    FORK,
+    HELP,
+    LEAVE,
+    SPLIT_DIFF,
+    STEP_KEYS,
+    bind,
+    bind_hidden,
+    hidden,
+    key_for,
+)
+from tether_tui.ui.screens.base import BaseScreen
+from tether_tui.ui.screens.session import NARROW
+from tether_tui.ui.session_actions import ask_fork
 from tether_tui.ui.widgets.controls import TextBox
 from tether_tui.ui.widgets.keybar import KeyBar
 from tether_tui.ui.widgets.paint import Lines
 from tether_tui.ui.widgets.search import SectionPager, StepPager
-from tether_tui.ui.widgets.session import NARROW, SPLIT_DIFF, STEP_KEYS
 from tether_tui.ui.widgets.tabs import TabRow
 
 _PAGES = {"Step": step_page, "Request": request_page, "JSON": json_page}
@@ -30,7 +40,7 @@ _TICK = 0.5
 _STEPS_BETWEEN_FRAMES = 50
 
 
-class TraceScreen(Screen[None]):
+class TraceScreen(BaseScreen):
     """Given a timeline that is still growing, it keeps up with it."""
 
     DEFAULT_CSS = """
@@ -45,17 +55,15 @@ class TraceScreen(Screen[None]):
     BINDINGS = [
         CLOSE,
         *STEP_KEYS,
-        bind("next_page", "tab,f2", "Page", "Step, request or JSON", show=False),
+        bind_hidden("next_page", "tab,f2", "Page", "Step, request or JSON"),
         bind("search", "slash", "Search", "Search the whole session"),
         bind("next_match", "n", "Next match", "Go to the next match", action="match(1)"),
-        bind(
-            "previous_match", "N", "Previous match", "Go to the match before", action="match(-1)", show=False
-        ),
+        bind_hidden("previous_match", "N", "Previous match", "Go to the match before", action="match(-1)"),
         bind("copy", "c", "Copy", "Copy the selection, or else this page"),
         FORK,
         SPLIT_DIFF,
         HELP,
-        replace(LEAVE, show=False),
+        hidden(LEAVE),
         ABORT_BENEATH,
     ]
 
@@ -107,16 +115,13 @@ class TraceScreen(Screen[None]):
         ]
         return [spread(join(parts), activity(timeline.state, timeline.seconds), width)]
 
-    def go_to(self, step: int) -> None:
+    def action_go_to(self, step: int) -> None:
         if 0 <= step <= self._timeline.last_step:
             self.step = step
             self._show()
 
     def action_step(self, direction: int) -> None:
-        self.go_to(self.step + direction)
-
-    def on_step_pager_chosen(self, message: StepPager.Chosen) -> None:
-        self.go_to(message.step)
+        self.action_go_to(self.step + direction)
 
     def on_tab_row_chosen(self, message: TabRow.Chosen) -> None:
         self._page = message.index
@@ -163,8 +168,8 @@ class TraceScreen(Screen[None]):
         if self._query:
             self.action_match(1)
 
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action != "match" or bool(self._query)
+    def actions(self) -> dict[str, bool]:
+        return {"match": bool(self._query)}
 
     def action_match(self, direction: int) -> None:
         if not self._pager.go_to_match(direction):
@@ -174,7 +179,7 @@ class TraceScreen(Screen[None]):
         for step, found in steps_with(self._timeline, self._query, self.step, direction):
             if found:
                 self._page = 0
-                self.go_to(step)
+                self.action_go_to(step)
                 self._pager.go_to_match(direction)
                 return
             if step % _STEPS_BETWEEN_FRAMES == 0:

@@ -14,10 +14,9 @@ from tether_tui.render.compare.scoreboard import conclusion, rivals, scoreboard
 from tether_tui.render.text.document import Block, Blocks, fixed
 from tether_tui.render.text.lines import BLANK, join, prose
 from tether_tui.ui.keys import key_for
-from tether_tui.ui.widgets.gates import GatePane
 from tether_tui.ui.widgets.pager import Pager
 from tether_tui.ui.widgets.paint import Lines
-from tether_tui.ui.widgets.patch import PatchPane
+from tether_tui.ui.widgets.panes import GatePane, PatchPane
 from tether_tui.ui.widgets.tabs import TabRow
 from tether_tui.ui.widgets.transcript import Transcript
 
@@ -73,8 +72,7 @@ class Scoreboard(Pager):
     """The figures, and beneath them the chosen lane's patch against each other one."""
 
     def __init__(self) -> None:
-        super().__init__(classes="pane")
-        self.border_title = "Scoreboard"
+        super().__init__(title="Scoreboard")
         self._compared: object = None
         self._rivals: list[Block] = []
 

@@ -1,6 +1,6 @@
-"""The nudge box and the buttons beside it."""
+"""Inputs, buttons and the seek bar."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 from textual import events
 from textual.app import ComposeResult
@@ -10,6 +10,8 @@ from textual.widget import Widget
 from textual.widgets import Button, Input, Static
 
 from tether_tui.core.text import printable
+from tether_tui.ui.keys import label_of
+from tether_tui.ui.widgets.paint import Lines
 
 NEWLINE = "↵"
 
@@ -36,7 +38,7 @@ class TextBox(Input):
         self.cursor_position = len(self.value)
 
     async def on_key(self, event: events.Key) -> None:
-        """Textual runs a binding later than it inserts a letter, which shuffles keys that come in a burst."""
+        """Textual runs a binding later than it inserts a letter, which reorders keys that come quickly."""
         bound = None if event.is_printable else self.screen.active_bindings.get(event.key)
         if bound and bound.node is self and await self.app.run_action(bound.binding.action, self):
             event.prevent_default()
@@ -70,6 +72,28 @@ class ActionButton(Button):
         self.active_effect_duration = 0
 
 
+class SeekBar(Lines):
+    """A click or a drag runs the screen's `seek` action. `place_at` takes a cell and the bar's width."""
+
+    DEFAULT_CSS = "SeekBar { padding: 0 2; }"
+
+    def __init__(self, place_at: Callable[[int, int], int]) -> None:
+        super().__init__()
+        self._place_at = place_at
+
+    async def on_mouse_down(self, event: events.MouseDown) -> None:
+        self.capture_mouse()
+        await self.on_mouse_move(event)
+
+    async def on_mouse_move(self, event: events.MouseEvent) -> None:
+        if self.app.mouse_captured is self:
+            place = self._place_at(event.get_content_offset_capture(self).x, self.size.width)
+            await self.run_action(f"screen.seek({place})")
+
+    def on_mouse_up(self) -> None:
+        self.release_mouse()
+
+
 class Controls(Horizontal):
     DEFAULT_CSS = """
     Controls {
@@ -79,23 +103,11 @@ class Controls(Horizontal):
         TextBox { width: 1fr; padding: 0 1; }
     }
     """
-    LABELS = {
-        "nudge": "Nudge",
-        "nudge_all": "Nudge all",
-        "answer": "Answer",
-        "pause": "Pause",
-        "unpause": "Resume",
-        "apply": "Apply",
-        "undo": "Undo",
-        "trace": "Trace",
-        "replay": "Replay",
-        "abort": "Abort",
-        "abort_all": "Abort all",
-    }
 
-    def __init__(self, box: TextBox) -> None:
+    def __init__(self, box: TextBox, buttons: str) -> None:
+        """`buttons` names the bindings that get a button, in order."""
         super().__init__()
-        self._box = box
+        self._box, self._order = box, buttons.split()
         self._buttons: dict[str, ActionButton] = {}
 
     def compose(self) -> ComposeResult:
@@ -106,9 +118,9 @@ class Controls(Horizontal):
         """Offer the buttons of `actions`. Each is made when it is first needed, which speeds the start."""
         self._box.placeholder = placeholder
         previous: Widget = self._box
-        for action, label in self.LABELS.items():
+        for action in self._order:
             if action in actions and action not in self._buttons:
-                self._buttons[action] = ActionButton(label, action)
+                self._buttons[action] = ActionButton(label_of(action), action)
                 self.mount(self._buttons[action], after=previous)
             if action in self._buttons:
                 previous = self._buttons[action]

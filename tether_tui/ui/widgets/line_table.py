@@ -9,7 +9,7 @@ from textual.coordinate import Coordinate
 from textual.widgets import DataTable
 
 from tether_tui.render.text.lines import Line, fit, width_of
-from tether_tui.ui.app import app_of
+from tether_tui.ui.host import app_of
 from tether_tui.ui.keys import bind
 
 _SCROLLBAR = 1

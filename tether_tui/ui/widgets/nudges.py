@@ -1,27 +1,21 @@
 """The nudge box: where a nudge is written, and where a queued one is edited or taken back."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-
-from textual.message import Message
+from collections.abc import Callable, Mapping
 
 from tether_tui.core import steering
-from tether_tui.ui.keys import bind
+from tether_tui.ui.keys import NUDGE, bind_hidden
 from tether_tui.ui.widgets.controls import TextBox
 
 
 class NudgeBox(TextBox):
     BINDINGS = [
-        bind("nudge", "enter", "Nudge", "Queue what you typed, for the next step", action="screen.nudge"),
-        bind("edit_nudge", "up", "Edit nudge", "Edit a queued nudge", show=False),
+        NUDGE,
+        bind_hidden("edit_nudge", "up", "Edit nudge", "Edit a queued nudge"),
     ]
 
-    @dataclass
-    class Steered(Message):
-        request: steering.Steer
-
-    def __init__(self) -> None:
+    def __init__(self, steer: Callable[[steering.Steer], None]) -> None:
         super().__init__(id="nudge-box")
+        self._steer = steer
         self.queued: Mapping[int, str] = {}
         self.editing: int | None = None
 
@@ -54,6 +48,3 @@ class NudgeBox(TextBox):
             earlier = [id for id in self.queued if self.editing is None or id < self.editing]
             self.editing = max(earlier or self.queued)
             self.text = self.queued[self.editing]
-
-    def _steer(self, request: steering.Steer) -> None:
-        self.post_message(self.Steered(request))

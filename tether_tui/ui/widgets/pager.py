@@ -12,6 +12,7 @@ from textual.strip import Strip
 from tether_tui.render.text.document import Blocks, Document
 from tether_tui.render.text.lines import BLANK, Line, overlay, text_of
 from tether_tui.render.text.viewport import Place, Row, Viewport
+from tether_tui.ui.keys import PAGE_KEYS
 from tether_tui.ui.widgets.paint import Painter
 
 # Textual's selections count rows from the top, which a pager never does. A place stands in for that count.
@@ -22,7 +23,7 @@ _THUMB, _TRACK = (" ▐", "faint"), ("  ", "")
 
 
 class Pager(Painter, can_focus=True):
-    """With the class `pane`, it has a frame for its `border_title`."""
+    """With a `title`, even an empty one, it has a frame."""
 
     DEFAULT_CSS = """
     Pager {
@@ -44,17 +45,15 @@ class Pager(Painter, can_focus=True):
     BINDINGS = [
         Binding("up,k", "move(-1)", show=False),
         Binding("down,j", "move(1)", show=False),
-        Binding("pageup", "page(-1)", show=False),
-        Binding("pagedown", "page(1)", show=False),
+        *PAGE_KEYS,
         Binding("home,g", "jump(0)", show=False),
         Binding("end,G", "jump(1)", show=False),
     ]
     FOLLOWS = False
 
-    def __init__(
-        self, document: Document | None = None, *, id: str | None = None, classes: str | None = None
-    ) -> None:
-        super().__init__(id=id, classes=classes)
+    def __init__(self, document: Document | None = None, *, title: str | None = None) -> None:
+        super().__init__(classes=None if title is None else "pane")
+        self.border_title = title
         self.viewport = Viewport(Blocks() if document is None else document, follows=self.FOLLOWS)
         self.rows: list[Row] = []
         self._painted: list[tuple[Line, bool]] = []
@@ -98,8 +97,8 @@ class Pager(Painter, can_focus=True):
         return line
 
     def render_lines(self, crop: Region) -> list[Strip]:
-        """Textual keeps finished rows by their height on the screen, and so makes them all again on each
-        scroll. Here they are kept by what they show, frame included, and a scroll makes only the new ones."""
+        """Textual caches rows by their place on the screen, so each scroll redraws them all. This caches
+        them by their content, frame included, so a scroll draws only the new ones."""
         if self.size != self._drawn_size:
             self.redraw()
         top, titles = self.gutter.top, (self.border_title, self.border_subtitle)

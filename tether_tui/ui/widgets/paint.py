@@ -1,6 +1,7 @@
 """The base of the widgets that draw `render`'s lines."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
+from functools import partial
 from itertools import groupby, zip_longest
 
 from rich.segment import Segment
@@ -9,14 +10,15 @@ from textual.geometry import Region, Size
 from textual.strip import Strip
 from textual.widget import Widget
 
-from tether_tui.render.text.lines import BLANK, Line, Span, fit, pad, width_of
-from tether_tui.ui.app import app_of
+from tether_tui.render.text.document import NOTHING, Block
+from tether_tui.render.text.lines import BLANK, Line, Span, fit, pad, prose, width_of
+from tether_tui.ui.host import app_of
 
 
 class Painter(Widget):
     def __init__(self, *, id: str | None = None, classes: str | None = None) -> None:
-        self._inks: dict[str, Style] = {}
-        """By their roles. Textual works `rich_style` out anew from every ancestor each time."""
+        self._role_styles: dict[str, Style] = {}
+        """Cached, because Textual computes `rich_style` from every ancestor on each call."""
         super().__init__(id=id, classes=classes)
 
     def strip(self, line: Line, width: int, end: Span = ("", "")) -> Strip:
@@ -27,13 +29,13 @@ class Painter(Widget):
         return Strip([Segment(text, self._style(roles)) for text, roles in spans if text], width)
 
     def _style(self, roles: str) -> Style:
-        if roles not in self._inks:
-            self._inks[roles] = self.rich_style + app_of(self).palette.style(roles)
-        return self._inks[roles]
+        if roles not in self._role_styles:
+            self._role_styles[roles] = self.rich_style + app_of(self).palette.style(roles)
+        return self._role_styles[roles]
 
     def notify_style_update(self) -> None:
         super().notify_style_update()
-        self._inks.clear()
+        self._role_styles.clear()
 
     def refresh_changed(self, before: Iterable[object], after: Iterable[object]) -> None:
         """Repaint only the rows that differ, which is what keeps a stream cheap and free of flicker."""
@@ -47,17 +49,17 @@ class Painter(Widget):
 
 
 class Lines(Painter):
-    """A few lines, as high as they are many. With none, it takes no room."""
+    """A few lines. Its height is their number, so with none it takes no room."""
 
     DEFAULT_CSS = "Lines { height: auto; }"
     ALLOW_SELECT = False
 
-    def __init__(self, *, id: str | None = None, classes: str | None = None) -> None:
-        super().__init__(id=id, classes=classes)
-        self._source: Callable[[int], Sequence[Line]] = lambda _: ()
+    def __init__(self, source: Block = NOTHING, *, id: str | None = None) -> None:
+        super().__init__(id=id)
+        self._source = source
         self._rows: Sequence[Line] = ()
 
-    def show(self, source: Callable[[int], Sequence[Line]]) -> None:
+    def show(self, source: Block) -> None:
         """`source` gives the lines at a width, and is asked again when the width changes."""
         self._source = source
         before, self._rows = self._rows, source(self.size.width or self.app.size.width)
@@ -75,3 +77,7 @@ class Lines(Painter):
 
     def render_line(self, y: int) -> Strip:
         return self.strip(self._rows[y] if y < len(self._rows) else BLANK, self.size.width)
+
+
+def paragraph(text: str, roles: str = "") -> Lines:
+    return Lines(partial(prose, text, roles=roles))

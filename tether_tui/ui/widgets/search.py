@@ -2,10 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from textual import events
-from textual.message import Message
 
 from tether_tui.core.timeline import Timeline
 from tether_tui.render.session.sections import Section
@@ -20,7 +18,7 @@ _CONTEXT_ROWS = 3
 
 class SectionPager(Pager):
     def __init__(self) -> None:
-        super().__init__(classes="pane")
+        super().__init__(title="")
         self.sections: Sequence[Section] = ()
         self.split = False
         self._pattern: re.Pattern[str] | None = None
@@ -73,13 +71,8 @@ class SectionPager(Pager):
 class StepPager(Pager, can_focus=False):
     ALLOW_SELECT = False
 
-    @dataclass
-    class Chosen(Message):
-        step: int
-
     def __init__(self, timeline: Timeline) -> None:
-        super().__init__(StepList(timeline), classes="pane")
-        self.border_title = "Steps"
+        super().__init__(StepList(timeline), title="Steps")
         self._step = 0
 
     def show(self, step: int) -> None:
@@ -91,6 +84,6 @@ class StepPager(Pager, can_focus=False):
     def decorate(self, place: Place, line: Line) -> Line:
         return underlay((("▸", ""), *cut(line, 1)), "tab") if place.block == self._step else line
 
-    def on_click(self, event: events.Click) -> None:
+    async def on_click(self, event: events.Click) -> None:
         if row := self.row_at(event):
-            self.post_message(self.Chosen(row[0].block))
+            await self.run_action(f"screen.go_to({row[0].block})")

@@ -36,9 +36,6 @@ class SessionList(Pager):
     class Moved(Message):
         pass
 
-    class Opened(Message):
-        pass
-
     def __init__(self) -> None:
         self._rows = _Rows()
         super().__init__(self._rows)
@@ -73,8 +70,8 @@ class SessionList(Pager):
     def action_jump(self, share: float) -> None:
         self.choose(int(share * len(self._rows)))
 
-    def on_click(self, event: events.Click) -> None:
+    async def on_click(self, event: events.Click) -> None:
         if row := self.row_at(event):
             self.choose(row[0].block)
             if event.chain == 2:
-                self.post_message(self.Opened())
+                await self.run_action("screen.open_session")

@@ -1,17 +1,15 @@
 """The transcript pane."""
 
-from dataclasses import dataclass
-
 from textual import events
 from textual.binding import Binding
-from textual.message import Message
 
 from tether_tui.core.timeline import Timeline
-from tether_tui.render.session.entries import FOLD
+from tether_tui.render.session.entries import TOGGLE
 from tether_tui.render.session.transcript import TranscriptDocument
 from tether_tui.render.text.lines import Line, cut, text_of
 from tether_tui.render.text.viewport import Place
-from tether_tui.ui.keys import bind
+from tether_tui.ui.host import OpenTrace
+from tether_tui.ui.keys import bind_hidden
 from tether_tui.ui.pacer import pacer
 from tether_tui.ui.widgets.pager import Pager
 
@@ -21,28 +19,18 @@ class Transcript(Pager):
 
     FOLLOWS = True
     BINDINGS = [
-        bind(
-            "select_previous", "up", "Previous step", "Select the step above", action="select(-1)", show=False
+        bind_hidden("select_previous", "up", "Previous step", "Select the step above", action="select(-1)"),
+        bind_hidden("select_next", "down", "Next step", "Select the step below", action="select(1)"),
+        bind_hidden("open_step", "enter", "Open step", "Open the selected step in the trace viewer"),
+        bind_hidden(
+            "unfold", "o", "Expand", "Expand or collapse the selected step's long parts", action="expand"
         ),
-        bind("select_next", "down", "Next step", "Select the step below", action="select(1)", show=False),
-        bind("open_step", "enter", "Open step", "Open the selected step in the trace viewer", show=False),
-        bind("unfold", "o", "Unfold", "Open or close the selected step's long parts", show=False),
         Binding("end,G", "follow", show=False),
     ]
 
-    @dataclass
-    class StepOpened(Message):
-        transcript: "Transcript"
-        step: int
-
-        @property
-        def control(self) -> "Transcript":
-            return self.transcript
-
-    def __init__(self, timeline: Timeline, *, id: str | None = None, classes: str | None = "pane") -> None:
+    def __init__(self, timeline: Timeline) -> None:
         self.document = TranscriptDocument(timeline)
-        super().__init__(self.document, id=id, classes=classes)
-        self.border_title = "Transcript"
+        super().__init__(self.document, title="Transcript")
         self._selected: int | None = None
 
     def show(self, position: int | None = None) -> None:
@@ -92,9 +80,9 @@ class Transcript(Pager):
         self.redraw()
 
     def action_open_step(self) -> None:
-        self.post_message(self.StepOpened(self, self.step))
+        self.post_message(OpenTrace(self.document.timeline, self.step))
 
-    def action_unfold(self) -> None:
+    def action_expand(self) -> None:
         self._toggle(set(self.document.entries_of(self.step)))
 
     def on_click(self, event: events.Click) -> None:
@@ -103,10 +91,10 @@ class Transcript(Pager):
             return
         event.prevent_default()  # A double click would select the whole session.
         (entry, _), line = row
-        if any(roles == FOLD for _, roles in line):
+        if any(roles == TOGGLE for _, roles in line):
             self._toggle({entry})
         elif event.chain == 1:
-            self.post_message(self.StepOpened(self, self.document.step_of(entry)))
+            self.post_message(OpenTrace(self.document.timeline, self.document.step_of(entry)))
 
     def _toggle(self, entries: set[int]) -> None:
         opened = self.document.opened

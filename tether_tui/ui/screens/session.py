@@ -1,4 +1,4 @@
-"""A session at one position: the header and the three panes, as the live screen and replay share them."""
+"""What the live screen and replay share: the header and the three panes, at one position of a session."""
 
 from functools import partial
 
@@ -12,27 +12,22 @@ from tether_tui.render.session.gates import MARKS
 from tether_tui.render.session.status import header, notices
 from tether_tui.render.text.diff import diff_stat
 from tether_tui.render.text.lines import BLANK, Line, join
-from tether_tui.ui.keys import bind, key_for
-from tether_tui.ui.widgets.gates import GatePane
+from tether_tui.ui.keys import key_for
+from tether_tui.ui.screens.base import BaseScreen
+from tether_tui.ui.session_actions import ask_fork
 from tether_tui.ui.widgets.paint import Lines
-from tether_tui.ui.widgets.patch import PatchPane
+from tether_tui.ui.widgets.panes import GatePane, PatchPane
 from tether_tui.ui.widgets.tabs import TabRow
 from tether_tui.ui.widgets.transcript import Transcript
 
-NEXT_PANE = bind("next_pane", "f2", "Next pane", "Go to the next pane or tab", show=False)
-SPLIT_DIFF = bind("split_diff", "f3", "Diff layout", "Unified or side-by-side diffs", show=False)
-STEP_KEYS = [
-    bind("step_back", "left", "Back", "Go to the step before", action="step(-1)"),
-    bind("step_on", "right", "Next", "Go to the next step", action="step(1)"),
-]
 NARROW = 100
 """Below this many columns, the panes become tabs."""
 
 
-class SessionView(Vertical):
+class SessionScreen(BaseScreen):
     DEFAULT_CSS = """
-    SessionView {
-        height: 1fr;
+    SessionScreen {
+        #status { padding: 0 2; }
         #notices, TabRow { padding: 0 1; }
         Transcript { width: 6fr; }
         #side { width: 5fr; }
@@ -43,13 +38,11 @@ class SessionView(Vertical):
 
     def __init__(self, timeline: Timeline) -> None:
         super().__init__()
-        self.transcript = Transcript(timeline)
-        self.gates = GatePane()
-        self.patch = PatchPane()
-        self._panes = (self.transcript, self.gates, self.patch)
+        self.timeline = timeline
+        self.transcript, self.gates, self.patch = self._panes = Transcript(timeline), GatePane(), PatchPane()
         self._side = Vertical(self.gates, self.patch, id="side")
         self._header, self._notices, self._tabs = Lines(id="header"), Lines(id="notices"), TabRow()
-        self._state = State()
+        self.state = State()
         self._tab = 0
         self._arrange(self.app.size.width)
 
@@ -58,7 +51,7 @@ class SessionView(Vertical):
         yield Horizontal(self.transcript, self._side)
 
     def show(self, position: int, state: State, now: float) -> None:
-        self._state = state
+        self.state = state
         self._header.show(partial(header, state, now))
         self._notices.show(partial(notices, state))
         self.transcript.show(position)
@@ -66,12 +59,21 @@ class SessionView(Vertical):
         self.patch.show(state)
         self._label_tabs()
 
-    def next_pane(self) -> None:
+    def action_next_pane(self) -> None:
         if self._tabs.display:
             self._choose((self._tab + 1) % len(self._panes))
         else:
             focused = next((index for index, pane in enumerate(self._panes) if pane.has_focus), -1)
             self._panes[(focused + 1) % len(self._panes)].focus()
+
+    def action_split_diff(self) -> None:
+        self.patch.toggle_split()
+
+    def action_trace(self) -> None:
+        self.transcript.action_open_step()
+
+    def action_fork(self) -> None:
+        ask_fork(self, self.timeline, self.transcript.step)
 
     @property
     def scrolled_pane(self) -> Transcript | GatePane | PatchPane:
@@ -100,7 +102,7 @@ class SessionView(Vertical):
             pane.display = not narrow or index == self._tab
 
     def _label_tabs(self) -> None:
-        gate, patch = self._state.gate, self._state.patch.values()
+        gate, patch = self.state.gate, self.state.patch.values()
         labels: list[Line] = [
             (("Transcript", ""),),
             join([(("Gates", ""),), (MARKS[gate.status],) if gate else BLANK], (" ", "")),

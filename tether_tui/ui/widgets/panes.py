@@ -1,22 +1,42 @@
-"""The patch pane."""
+"""The gate pane and the patch pane."""
 
 from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 
 from tether_tui.core.files import FileDiff
 from tether_tui.core.state import State
+from tether_tui.render.session.gates import gate_panel
 from tether_tui.render.text.diff import diff_blocks, diff_stat
 from tether_tui.render.text.document import Blocks, fixed
 from tether_tui.render.text.lines import BLANK, prose, text_of
 from tether_tui.ui.widgets.pager import Pager
 
 
+class GatePane(Pager):
+    def __init__(self) -> None:
+        super().__init__(title="Gates")
+        self._shown: object = None
+
+    def show(self, state: State) -> None:
+        shown = (
+            state.id,
+            state.gate,
+            state.gate_stale,
+            state.gate_history,
+            state.findings,
+            state.frozen_test,
+            state.frozen_test_result,
+        )
+        if shown != self._shown:
+            self._shown = shown
+            self.set_document(Blocks([partial(gate_panel, state)]), keep_place=True)
+
+
 class PatchPane(Pager):
     """The cumulative patch, with the frozen check's own patch apart from it."""
 
-    def __init__(self, *, id: str | None = None, classes: str | None = "pane") -> None:
-        super().__init__(id=id, classes=classes)
-        self.border_title = "Patch"
+    def __init__(self) -> None:
+        super().__init__(title="Patch")
         self.split = False
         self._patch: Sequence[FileDiff] = ()
         self._check: Sequence[FileDiff] = ()
