@@ -38,15 +38,15 @@ def test_a_nudge_that_joins_the_last_message_is_shown_as_its_continuation():
     assert page_of(story, 2)["New in the request"].endswith("[user, continued]\nThe user says: Stop.")
 
 
-def test_a_fold_is_shown_with_its_digest_at_the_step_that_it_reached_and_no_other():
+def test_a_compaction_is_shown_with_its_digest_at_the_step_that_it_reached_and_no_other():
     story = stories.under_way().add(ev.HistoryFolded("Earlier: you read prices.py.", 2, 900, 300))
     story.reply("One.").add(ev.ModelTold("Go on.")).reply("Two.")
-    folds = [
-        [text for title, text in page_of(story, step).items() if title.startswith("Folded")]
+    digests = [
+        [text for title, text in page_of(story, step).items() if title.startswith("Compacted")]
         for step in (2, 3, 4)
     ]
-    assert [len(found) for found in folds] == [0, 1, 0]
-    assert "900 to 300 tokens\nEarlier: you read prices.py." in folds[1][0]
+    assert [len(found) for found in digests] == [0, 1, 0]
+    assert "900 to 300 tokens\nEarlier: you read prices.py." in digests[1][0]
 
 
 def test_the_raw_reply_and_the_full_output_are_whole():

@@ -93,3 +93,12 @@ def test_a_reply_with_only_its_end_recorded_is_shown():
         for e in (ev.StepStarted(), ev.ReplyFinished(Reply("Hi", finish="length")))
     ]
     assert told(events).endswith("Hi\n⚠ Cut off by the token limit")
+
+
+def test_calls_that_are_open_at_once_each_get_their_own_result():
+    first, second = (Call(name, "bash", {"command": name}) for name in ("make", "lint"))
+    story = stories.Story().reply("", first, second).add(ev.CallStarted(first), ev.CallStarted(second))
+    story.add(ev.CallFinished("make", "built"))
+    assert told(story.events).endswith("● bash make\nbuilt\n○ bash lint")
+    story.reply("Meanwhile.").add(ev.CallFinished("lint", "clean"))
+    assert "● bash make\nbuilt\n● bash lint\nclean" in told(story.events)

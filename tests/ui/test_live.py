@@ -107,7 +107,7 @@ async def test_the_view_follows_the_stream_only_from_the_bottom():
         await until(pilot, "newest words")
 
 
-async def test_long_output_folds_and_opens_on_a_click():
+async def test_long_output_is_collapsed_and_opens_on_a_click():
     story = stories.Story().bash("seq 9", "\n".join(f"line {n}" for n in range(9)))
     async with showing(lambda: LiveScreen(story)) as pilot:
         assert "line 8" not in text_on(pilot.app)

@@ -1,4 +1,4 @@
-"""Textual's terminal driver, made to outlive its terminal."""
+"""Textual's terminal driver, changed so that closing the terminal quits the app."""
 
 import os
 import sys

@@ -1,4 +1,4 @@
-"""When streams are drawn. The model needs the same processor, and a key must never wait behind them."""
+"""Limits how often streams are drawn, to leave the processor to the model and keep keys responsive."""
 
 import asyncio
 from collections.abc import Callable
@@ -33,14 +33,14 @@ class Pacer:
         self._wanted.pop(draw, None)
 
     def part(self, draw: Draw) -> None:
-        """Within a frame, `draw` takes its turn, so that a key can slip in between. Otherwise it is now."""
+        """During a frame, queue `draw` so that keys are handled between the parts. Otherwise call it now."""
         if self._drawing:
             self._parts.append(draw)
         else:
             draw()
 
     def give_way(self) -> None:
-        """A key has come: its frame goes first. One that is held down slows streams but cannot stop them."""
+        """Delay streams after a key press. A key that is held down slows them but cannot stop them."""
         self._held = min(monotonic() + FRAME, self._drawn + 2 * SLOWEST_FRAME)
 
     def _wait(self, least: float = 0.0) -> None:

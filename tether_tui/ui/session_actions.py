@@ -12,13 +12,13 @@ from tether_tui.ui.host import OpenSession, app_of
 
 def open_session(node: DOMNode, id: str) -> None:
     """Show the session as it stands, running or not. Leaving comes back here, and does not end it."""
-    from tether_tui.sessions.follow import Attachment
+    from tether_tui.sessions.follow import SessionFollower
 
     if not log_path(id).exists():
         app_of(node).say(f"Session {id} has been deleted.")
         return
     with app_of(node).showing_errors():
-        node.post_message(OpenSession(Attachment(id), owned=False))
+        node.post_message(OpenSession(SessionFollower(id), owned=False))
 
 
 def ask_fork(node: DOMNode, timeline: Timeline, step: int) -> None:

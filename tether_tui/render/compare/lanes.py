@@ -11,8 +11,7 @@ from tether_tui.core.state import State
 from tether_tui.core.text import one_line, plural
 from tether_tui.core.timeline import Timeline
 from tether_tui.render.session.gates import MARKS, findings_of
-from tether_tui.render.session.status import activity, progress
-from tether_tui.render.session.verdict import verdict_title
+from tether_tui.render.session.status import activity, progress, verdict_title
 from tether_tui.render.text.figures import duration, thousands
 from tether_tui.render.text.lines import BLANK, Line, Span, fit, join, span, spread, width_of
 

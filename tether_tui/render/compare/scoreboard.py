@@ -107,7 +107,7 @@ def conclusion(lanes: Sequence[Lane]) -> str:
     return f"{letters} are verified, {quickest.letter} in the least time."
 
 
-def rivals(lanes: Sequence[Lane], chosen: int, *, split: bool = False) -> list[Block]:
+def patch_differences(lanes: Sequence[Lane], chosen: int, *, split: bool = False) -> list[Block]:
     """The chosen lane's files against those of each other lane."""
     own = lanes[chosen]
     blocks: list[Block] = []

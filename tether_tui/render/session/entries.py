@@ -1,33 +1,26 @@
-"""One entry of the transcript, drawn from its events. Long parts fold until they are opened."""
+"""One entry of the transcript, drawn from its events. Long parts are collapsed until they are opened."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 
 from tether_tui.core import events as ev
-from tether_tui.core.chat import Call, Finish, Reply
+from tether_tui.core.chat import Call, Reply
 from tether_tui.core.text import clip, estimate_tokens, one_line, plural
 from tether_tui.render.session.gates import GATE_NAMES, contract_lines, failure_reason, finding_lines, score
-from tether_tui.render.session.plain import call_title
-from tether_tui.render.session.remarks import remark_on
+from tether_tui.render.session.remarks import CUT_SHORT, call_title, remark_on
 from tether_tui.render.session.status import phase_name
 from tether_tui.render.text.diff import diff_blocks
 from tether_tui.render.text.figures import duration
 from tether_tui.render.text.lines import BLANK, Line, annotate, fit, indent, prose, span, spread
 from tether_tui.render.text.markdown import markdown
 
-FOLD = "fold"
-"""The role of a line that opens or closes its entry."""
-CUT_SHORT: dict[Finish, str] = {
-    "length": "Cut off by the token limit",
-    "repetition": "Stopped, because it kept repeating itself",
-    "interrupted": "Interrupted",
-    "silent": "The stream went silent",
-}
+TOGGLE = "fold"
+"""The role of a line that expands or collapses its entry. Users' themes know it by this name."""
 _MOST_TEXT = 16_000
 """The transcript shows the two ends of anything longer, and the trace has it all."""
 _MOST_ROWS = 400
-_GLIMPSE = 4
+_PREVIEW_ROWS = 4
 _INSET: Line = (("  ", ""),)
 
 
@@ -55,23 +48,23 @@ def entry_lines(events: Sequence[ev.Event], view: View) -> list[Line]:
             return _gate("frozen check", events, view)
         case ev.FilesChanged():
             rows = (row for block in diff_blocks(first.diffs, brief=True) for row in block(width - 2))
-            return indent(_folded(list(islice(rows, int(view.after_edit), _MOST_ROWS)), 12, view), _INSET)
+            return indent(_collapsed(list(islice(rows, int(view.after_edit), _MOST_ROWS)), 12, view), _INSET)
         case ev.ApprovalRequested():
             return [fit((("? ", "warn"), ("asks first: ", "warn"), *call_line(first.call)), width)]
         case ev.ModelTold():
-            return _drawer(f"told the model: {one_line(first.text, 200)}", first.text, "muted", view)
+            return _expandable(f"told the model: {one_line(first.text, 200)}", first.text, "muted", view)
         case ev.FindingRecorded():
             return finding_lines([first.finding], width)
         case ev.PhaseStarted():
             return [BLANK, spread(((f" {phase_name(first)} ", "brand"),), BLANK, width, ("━", "accent"))]
         case ev.CheckQualified():
-            contract = _folded(contract_lines(first.contract, width - 2), 8, view)
+            contract = _collapsed(contract_lines(first.contract, width - 2), 8, view)
             return [(("◆ The test qualifies", "accent"),), *indent(contract, _INSET)]
     remark = remark_on(first)
     if remark is None:
         return []
     lead = ((f"{remark.mark} ", remark.role),)
-    return _folded(prose(clip(remark.text, _MOST_TEXT), width, remark.role, lead=lead), 10, view)
+    return _collapsed(prose(clip(remark.text, _MOST_TEXT), width, remark.role, lead=lead), 10, view)
 
 
 def call_line(call: Call) -> Line:
@@ -79,7 +72,7 @@ def call_line(call: Call) -> Line:
     return (name, "tool"), (f" {subject}", "")
 
 
-def repeats_itself(done: ev.CallFinished) -> bool:
+def summary_repeats_output(done: ev.CallFinished) -> bool:
     """Whether the summary is only the start of the output, which is shown beneath it."""
     return one_line(done.output or done.result).startswith(one_line(done.summary).removesuffix("…"))
 
@@ -105,16 +98,16 @@ def _reply(start: ev.StepStarted, events: Sequence[ev.Event], view: View) -> lis
     writing = view.live and not finished
     rows = _rule(start.label, _costs(reply, last.at - start.at) if finished else [], view.width)
     if thinking := reply.thinking.strip():
-        rows += _drawer(
+        rows += _expandable(
             f"thinking (~{plural(estimate_tokens(thinking), 'token')})", thinking, "thinking", view
         )
         if writing and not view.opened and not reply.text.strip():
-            rows += _glimpse(thinking, "thinking", view.width)
+            rows += _last_rows(thinking, "thinking", view.width)
     if reply.text.strip():
         text = markdown(_ends(reply.text), view.width - 1)
         if writing and text:
             text[-1] = (*text[-1], ("▌", "accent"))
-        rows += _folded(text, 60, view) if finished else text
+        rows += _collapsed(text, 60, view) if finished else text
     if reply.finish in CUT_SHORT:
         rows += prose(CUT_SHORT[reply.finish], view.width, "warn", lead=(("⚠ ", "warn"),))
     return rows
@@ -155,8 +148,8 @@ def _call(call: Call, events: Sequence[ev.Event], view: View) -> list[Line]:
     quiet = call.name in ("read", "edit", "test", "done", "submit") and not last.friction
     if not output or (quiet and not view.opened):
         return [spread((mark, *title), summary, view.width)]
-    summary = BLANK if repeats_itself(last) else summary
-    rows = _folded(prose(output, view.width - 2, "muted"), _GLIMPSE, view)
+    summary = BLANK if summary_repeats_output(last) else summary
+    rows = _collapsed(prose(output, view.width - 2, "muted"), _PREVIEW_ROWS, view)
     return [spread((mark, *title), summary, view.width), *indent(rows, _INSET)]
 
 
@@ -170,7 +163,7 @@ def _gate(name: str, events: Sequence[ev.Event], view: View) -> list[Line]:
     rows = [
         fit(
             (
-                span(one_line(_own_name(failure.test), 60)),
+                span(one_line(_short_test_name(failure.test), 60)),
                 span(f"  {failure_reason(failure)}", "muted"),
             ),
             view.width - 2,
@@ -182,10 +175,10 @@ def _gate(name: str, events: Sequence[ev.Event], view: View) -> list[Line]:
         rows = prose(clip(text.strip(), _MOST_TEXT), view.width - 2, "muted") if text.strip() else []
     shown = 12 if result.status == "broken" else 3
     head = annotate(title, [((duration(result.seconds), "muted"),)], view.width)
-    return [head, *indent(_folded(rows, shown, view), _INSET)]
+    return [head, *indent(_collapsed(rows, shown, view), _INSET)]
 
 
-def _own_name(test: str) -> str:
+def _short_test_name(test: str) -> str:
     """Without its file and class, which leaves room for why it failed. unittest joins them with dots."""
     dotted = test.split(".")
     return dotted[-1] if len(dotted) > 2 and all(map(str.isidentifier, dotted)) else test.rpartition("::")[2]
@@ -193,23 +186,23 @@ def _own_name(test: str) -> str:
 
 def _running(events: Sequence[ev.Event], view: View) -> list[Line]:
     output = "".join(event.text[-2000:] for event in events[-8:] if isinstance(event, ev.OutputStreamed))
-    return _glimpse(output.rstrip(), "muted", view.width) if output.strip() else []
+    return _last_rows(output.rstrip(), "muted", view.width) if output.strip() else []
 
 
-def _glimpse(text: str, role: str, width: int) -> list[Line]:
+def _last_rows(text: str, role: str, width: int) -> list[Line]:
     """The last few rows. They are wrapped from the start of a line, so that they do not shift as it grows."""
-    tail = "\n".join(text[-_MOST_TEXT:].rsplit("\n", _GLIMPSE)[-_GLIMPSE:])
-    return indent(prose(tail, width - 2, role)[-_GLIMPSE:], _INSET)
+    tail = "\n".join(text[-_MOST_TEXT:].rsplit("\n", _PREVIEW_ROWS)[-_PREVIEW_ROWS:])
+    return indent(prose(tail, width - 2, role)[-_PREVIEW_ROWS:], _INSET)
 
 
-def _drawer(title: str, text: str, role: str, view: View) -> list[Line]:
-    handle = fit((("▾ " if view.opened else "▸ ", FOLD), span(title, "muted")), view.width)
+def _expandable(title: str, text: str, role: str, view: View) -> list[Line]:
+    handle = fit((("▾ " if view.opened else "▸ ", TOGGLE), span(title, "muted")), view.width)
     return [handle, *(prose(clip(text, _MOST_TEXT), view.width, role, lead=_INSET) if view.opened else ())]
 
 
-def _folded(rows: list[Line], shown: int, view: View) -> list[Line]:
+def _collapsed(rows: list[Line], shown: int, view: View) -> list[Line]:
     if len(rows) <= shown + 1:
         return rows
     if view.opened:
-        return [*rows, (("▴ fold", FOLD),)]
-    return [*rows[:shown], ((f"▸ {plural(len(rows) - shown, 'more line')}", FOLD),)]
+        return [*rows, (("▴ collapse", TOGGLE),)]
+    return [*rows[:shown], ((f"▸ {plural(len(rows) - shown, 'more line')}", TOGGLE),)]

@@ -5,9 +5,22 @@ from itertools import islice
 
 from tether_tui.core.gate import Check, CommandRun, Contract, Failure, Finding, GateResult, GateStatus
 from tether_tui.core.state import State
-from tether_tui.core.text import clip, one_line, plural
+from tether_tui.core.text import and_more, clip, one_line
 from tether_tui.render.text.figures import duration
-from tether_tui.render.text.lines import BLANK, Line, Span, fit, hang, join, prose, span, spread, width_of
+from tether_tui.render.text.lines import (
+    BLANK,
+    Line,
+    Span,
+    cut,
+    fit,
+    hang,
+    join,
+    prose,
+    some,
+    span,
+    spread,
+    width_of,
+)
 
 MARKS: dict[GateStatus, Span] = {"green": ("✓", "good"), "red": ("✗", "bad"), "broken": ("!", "warn")}
 GATE_NAMES = {"baseline": "baseline", "step": "gate", "verdict": "final gate", "merged": "merge gate"}
@@ -63,16 +76,24 @@ def check_lines(checks: Iterable[Check], width: int) -> list[Line]:
     return rows
 
 
-def finding_lines(findings: list[Finding], width: int) -> list[Line]:
-    rows: list[Line] = []
-    for finding in findings[-_MOST_FINDINGS:]:
-        role = "muted" if finding.weight == "note" else "warn"
-        place = finding.path + (f":{finding.line}" if finding.line else "")
-        parts = [span(finding.kind.replace("_", " "), role), span(place, "bold"), span(finding.detail)]
-        rows += hang((("⚑ ", role),), join((part,) for part in parts if part[0]), width)
-    if len(findings) > _MOST_FINDINGS:
-        rows.append(((f"  and {plural(len(findings) - _MOST_FINDINGS, 'earlier finding')}", "muted"),))
-    return rows
+def finding_line(finding: Finding) -> Line:
+    role = "muted" if finding.weight == "note" else "warn"
+    place = finding.path + (f":{finding.line}" if finding.line else "")
+    parts = [span(f"⚑ {finding.kind.replace('_', ' ')}", role), span(place, "bold"), span(finding.detail)]
+    return join((part,) for part in parts if part[0])
+
+
+def finding_lines(findings: Sequence[Finding], width: int) -> list[Line]:
+    """The latest first, if there are too many to show."""
+    lines = [finding_line(finding) for finding in findings[:: 1 if len(findings) <= _MOST_FINDINGS else -1]]
+    return [row for line in some(lines, _MOST_FINDINGS) for row in hang(cut(line, 0, 2), cut(line, 2), width)]
+
+
+def failure_lines(result: GateResult) -> list[Line]:
+    causes = ((each.test, ": ".join(filter(None, [each.kind, each.message]))) for each in result.failures)
+    return some(
+        [(span(one_line(test, 160)), span(f"  {one_line(cause, 160)}", "muted")) for test, cause in causes], 3
+    )
 
 
 def contract_lines(contract: Contract, width: int) -> list[Line]:
@@ -100,7 +121,7 @@ def failure_reason(failure: Failure) -> str:
 
 
 def _brief_checks(checks: Sequence[Check], width: int) -> list[Line]:
-    """Those that passed share rows and give no reason, which keeps the others in view. The trace has it."""
+    """Passed checks share rows and give no detail, which keeps the others in view."""
     rows: list[Line] = []
     for check in checks:
         if check.state == "passed":
@@ -134,7 +155,7 @@ def _run(run: CommandRun, result: GateResult, width: int) -> list[Line]:
     right = join([(("subset", "muted"),) * result.subset, figures, ((duration(run.seconds), "muted"),)])
     rows = [spread(((f"{mark} ", role), span(run.command, "bold")), right, width), *_tests(run, width)]
     if len(run.tests) > _MOST_TESTS:
-        rows.append(((f"  and {len(run.tests) - _MOST_TESTS:,} more", "muted"),))
+        rows.append(((f"  {and_more(len(run.tests) - _MOST_TESTS)}", "muted"),))
     return rows
 
 

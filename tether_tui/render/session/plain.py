@@ -9,22 +9,15 @@ from collections.abc import Iterable
 from tether_tui.core import events as ev
 from tether_tui.core.chat import Call, Reply
 from tether_tui.core.files import FileDiff
-from tether_tui.core.gate import Contract, Failure, Finding, GateResult
+from tether_tui.core.gate import Finding, GateResult
 from tether_tui.core.text import clip, one_line, printable
-from tether_tui.render.session.gates import GATE_NAMES
-from tether_tui.render.session.remarks import remark_on
+from tether_tui.render.session.gates import GATE_NAMES, contract_lines, failure_lines
+from tether_tui.render.session.remarks import CUT_SHORT, call_title, remark_on
 from tether_tui.render.session.status import phase_name
+from tether_tui.render.text.lines import text_of
 
 WIDTH = 160
-_FAILURES_SHOWN = 3
-_ITEMS_SHOWN = 8
 _PROSE_SHOWN = 1_200
-_CUT_SHORT = {
-    "length": "cut off by the token limit",
-    "repetition": "stopped, as it repeated itself",
-    "interrupted": "interrupted",
-    "silent": "stopped, as the stream went silent",
-}
 
 
 class PlainPrinter:
@@ -33,23 +26,22 @@ class PlainPrinter:
     def __init__(self, *, verbose: bool = False) -> None:
         self._verbose = verbose
         self._imported = False
-        self._under_way: Call | None = None
+        self._open: dict[str, Call] = {}
 
     def lines(self, event: ev.Event) -> list[str]:
         match event:
             case ev.TextStreamed() | ev.OutputStreamed():
                 return []
             case ev.StepStarted():
-                self._under_way = None
+                self._open.clear()
                 return [] if event.again else [flat(f"step {event.step}  {event.label}")]
             case ev.ReplyFinished():
                 return inset(self._reply(event.reply))
             case ev.CallStarted():
-                self._under_way = event.call
+                self._open[event.call.id] = event.call
                 return inset(self._call(event.call))
             case ev.CallFinished():
-                call, self._under_way = self._under_way, None
-                return inset(self._result(call, event), 4)
+                return inset(self._result(self._open.pop(event.call_id, None), event), 4)
             case ev.FilesChanged():
                 return inset(self._changes(event.diffs), self._depth)
             case ev.GateFinished():
@@ -57,8 +49,9 @@ class PlainPrinter:
             case ev.CheckFinished():
                 return inset(self._gate("frozen check", event.result), self._depth)
             case ev.CheckFrozen():
+                contract = [text_of(line) for line in contract_lines(event.contract, WIDTH)]
                 title = "check frozen, as edited" if event.edited else "check frozen"
-                return inset([title, *inset(_contract(event.contract) + self._changes(event.diffs))])
+                return inset([title, *inset(contract + self._changes(event.diffs))])
             case ev.SessionStarted():
                 self._imported = bool(event.imported_from)
                 return _opening(event)
@@ -75,15 +68,15 @@ class PlainPrinter:
 
     @property
     def _depth(self) -> int:
-        """What a call brings about stands beneath it."""
-        return 4 if self._under_way else 2
+        """What a call causes is indented beneath it."""
+        return 4 if self._open else 2
 
     def _reply(self, reply: Reply) -> list[str]:
         if self._verbose:
             lines = _titled("thinking", reply.thinking) + quoted(reply.text) + _figures(reply)
         else:
             lines = quoted(clip(reply.text, _PROSE_SHOWN))
-        return lines if reply.finish == "stop" else [*lines, f"the reply was {_CUT_SHORT[reply.finish]}"]
+        return lines if reply.finish == "stop" else [*lines, CUT_SHORT[reply.finish]]
 
     def _call(self, call: Call) -> list[str]:
         lines = [f"> {call_title(call)}"]
@@ -113,7 +106,7 @@ class PlainPrinter:
         if self._verbose:
             details = [line for run in result.runs for line in _titled(flat(f"$ {run.command}"), run.output)]
         else:
-            details = failure_list(result)
+            details = [text_of(line) for line in failure_lines(result)]
         return [f"{name}: {gate_outcome(result)}", *inset(details)]
 
 
@@ -122,14 +115,6 @@ def gate_outcome(result: GateResult) -> str:
         return "cannot judge"
     counts = f", {result.passed} of {result.total} passed" if result.total else ""
     return f"{result.status}{counts}{' (a subset)' if result.subset else ''}"
-
-
-def call_title(call: Call) -> str:
-    """The tool and what it acts on, in one line."""
-    arguments = call.arguments
-    subject = [str(arguments[name]) for name in ("command", "path", "summary") if name in arguments]
-    words = subject or [f"{name}={value}" for name, value in arguments.items()]
-    return one_line(" ".join([call.name, *words]), WIDTH)
 
 
 def _opening(event: ev.SessionStarted) -> list[str]:
@@ -146,7 +131,7 @@ def _opening(event: ev.SessionStarted) -> list[str]:
 
 
 def _remark(event: ev.Event) -> str:
-    """In the screen's words, but for what the screen shows by other means than a remark."""
+    """The transcript's remark, or a sentence for an event that the screen shows in another way."""
     match event:
         case ev.ModelPrepared(info=info) if info.playback:
             return f"{info.name}: the replies are {info.playback}, not live"
@@ -187,21 +172,6 @@ def _figures(reply: Reply) -> list[str]:
     return [", ".join(parts)] if parts else []
 
 
-def _contract(contract: Contract) -> list[str]:
-    terms = {name.replace("_", " "): getattr(contract, name) for name in contract.__struct_fields__}
-    terms["nodes"] = ", ".join(contract.nodes)
-    return [flat(f"{name}: {value}") for name, value in terms.items() if value]
-
-
-def failure_list(result: GateResult) -> list[str]:
-    return some([_failure(failure) for failure in result.failures], _FAILURES_SHOWN)
-
-
-def _failure(failure: Failure) -> str:
-    cause = ": ".join(part for part in (failure.kind, failure.message) if part)
-    return f"{one_line(failure.test, WIDTH)}  {one_line(cause, WIDTH)}".rstrip()
-
-
 def finding_text(finding: Finding) -> str:
     place = f"{finding.path}:{finding.line}" if finding.line else finding.path
     return f"{finding.kind}{f' in {place}' if place else ''}: {finding.detail}"
@@ -209,10 +179,6 @@ def finding_text(finding: Finding) -> str:
 
 def file_text(diff: FileDiff) -> str:
     return flat(f"{diff.path}  {diff.status}, {diff.note or f'+{diff.added} -{diff.removed}'}")
-
-
-def some(items: list[str], limit: int = _ITEMS_SHOWN) -> list[str]:
-    return items if len(items) <= limit + 1 else [*items[:limit], f"and {len(items) - limit:,} more"]
 
 
 def flat(text: str) -> str:

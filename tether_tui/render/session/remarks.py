@@ -4,8 +4,16 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from tether_tui.core import events as ev
-from tether_tui.core.text import plural
+from tether_tui.core.chat import Call, Finish
+from tether_tui.core.text import one_line, plural
 from tether_tui.render.text.figures import duration
+
+CUT_SHORT: dict[Finish, str] = {
+    "length": "Cut off by the token limit",
+    "repetition": "Stopped, because it kept repeating itself",
+    "interrupted": "Interrupted",
+    "silent": "The stream went silent",
+}
 
 
 class Remark(NamedTuple):
@@ -17,6 +25,14 @@ class Remark(NamedTuple):
 def remark_on(event: ev.Event) -> Remark | None:
     word = REMARKS.get(type(event))
     return word(event) if word else None
+
+
+def call_title(call: Call) -> str:
+    """The tool and what it acts on, in one line."""
+    arguments = call.arguments
+    subject = [str(arguments[name]) for name in ("command", "path", "summary") if name in arguments]
+    words = subject or [f"{name}={value}" for name, value in arguments.items()]
+    return one_line(" ".join([call.name, *words]), 160)
 
 
 def _goal(event: ev.SessionStarted) -> Remark:
@@ -43,8 +59,8 @@ def _retry(event: ev.RetryScheduled) -> Remark:
     return Remark("↻", f"{when}: {event.cause}", "warn")
 
 
-def _folded(event: ev.HistoryFolded) -> Remark:
-    return Remark("·", f"History folded from {event.tokens_before:,} to {event.tokens_after:,} tokens")
+def _compacted(event: ev.HistoryFolded) -> Remark:
+    return Remark("·", f"History compacted from {event.tokens_before:,} to {event.tokens_after:,} tokens")
 
 
 def _answered(event: ev.ApprovalAnswered) -> Remark:
@@ -59,23 +75,23 @@ def _stalled(event: ev.Stalled) -> Remark:
 
 REMARKS: dict[type[ev.Event], Callable[[Any], Remark]] = {
     ev.SessionStarted: _goal,
-    ev.SessionResumed: lambda e: Remark("»", f"Goes on from here, with {e.settings.model}", "nudge"),
+    ev.SessionResumed: lambda e: Remark("»", f"Continuing with {e.settings.model}", "nudge"),
     ev.SandboxChosen: _sandbox,
     ev.ModelPrepared: _model,
     ev.StrategyChosen: lambda e: Remark("·", f"Strategy: {e.strategy}" + (f" ({e.why})" if e.why else "")),
     ev.Noted: lambda e: Remark("⚠", e.text, "warn") if e.warning else Remark("·", e.text),
     ev.RetryScheduled: _retry,
-    ev.HistoryFolded: _folded,
+    ev.HistoryFolded: _compacted,
     ev.ProjectEdited: lambda e: Remark("✎", f"You edited {', '.join(e.paths)} meanwhile", "warn"),
     ev.PatchApplied: lambda e: Remark("✓", "Patch applied" + ", merged with your edits" * e.merged, "good"),
-    ev.PatchUndone: lambda e: Remark("↶", "Patch taken off the project", "warn"),
+    ev.PatchUndone: lambda e: Remark("↶", "Patch undone", "warn"),
     ev.StallWarned: lambda e: Remark("⚠", e.stall.description, "warn"),
-    ev.StallCleared: lambda e: Remark("·", "It has left the loop"),
+    ev.StallCleared: lambda e: Remark("·", "The model is no longer repeating itself"),
     ev.Stalled: _stalled,
     ev.NudgeDelivered: lambda e: Remark("»", f"You: {e.text}", "nudge"),
     ev.Interrupted: lambda e: Remark("»", "You interrupted the turn", "nudge"),
     ev.Paused: lambda e: Remark("‖", "Paused", "nudge"),
-    ev.Unpaused: lambda e: Remark("▶", "One step" if e.single_step else "Going on", "nudge"),
+    ev.Unpaused: lambda e: Remark("▶", "One step" if e.single_step else "Resumed", "nudge"),
     ev.ApprovalModeSet: lambda e: Remark("»", f"Approval mode is {'on' if e.on else 'off'}", "nudge"),
     ev.ApprovalAnswered: _answered,
     ev.StepsAdded: lambda e: Remark("»", f"You added {plural(e.count, 'step')}", "nudge"),

@@ -9,7 +9,7 @@ from tether_tui.core import events as ev
 from tether_tui.core.chat import Call, Reply
 from tether_tui.core.files import FileDiff
 from tether_tui.core.gate import GateResult
-from tether_tui.render.session.entries import CUT_SHORT, repeats_itself, streamed
+from tether_tui.render.session.entries import streamed, summary_repeats_output
 from tether_tui.render.session.gates import (
     GATE_NAMES,
     check_lines,
@@ -18,9 +18,8 @@ from tether_tui.render.session.gates import (
     result_lines,
     score,
 )
-from tether_tui.render.session.remarks import remark_on
-from tether_tui.render.session.status import phase_name
-from tether_tui.render.session.verdict import TITLES
+from tether_tui.render.session.remarks import CUT_SHORT, remark_on
+from tether_tui.render.session.status import TITLES, phase_name
 from tether_tui.render.text.diff import diff_blocks
 from tether_tui.render.text.document import Block, chunks
 from tether_tui.render.text.figures import duration
@@ -117,7 +116,7 @@ def _sections(event: ev.Event) -> Iterator[Section]:
             yield Section("Approval asked", _json(event.call.arguments), note=muted(event.call.name))
         case ev.CallFinished():
             facts = [
-                "" if repeats_itself(event) else event.summary,
+                "" if summary_repeats_output(event) else event.summary,
                 event.friction.replace("_", " "),
                 duration(event.seconds) if event.seconds else "",
             ]

@@ -3,10 +3,10 @@
 from pathlib import PurePath
 
 from tether_tui.core.events import Activity, PhaseStarted
+from tether_tui.core.outcome import Reason
 from tether_tui.core.state import State
 from tether_tui.core.text import one_line
 from tether_tui.render.session.gates import MARKS
-from tether_tui.render.session.verdict import verdict_title
 from tether_tui.render.text.figures import clock, gauge, thousands
 from tether_tui.render.text.lines import BLANK, Line, fit, join, span, spread, width_of, wrap
 
@@ -24,6 +24,33 @@ _ACTIVITIES: dict[Activity, str] = {
 }
 _SPINNER = "◐◓◑◒"
 _MOST_NUDGES = 3
+TITLES: dict[Reason, str] = {
+    "verified": "Verified",
+    "finished_by_harness": "Verified, and closed by the harness",
+    "max_steps": "Out of steps",
+    "timeout": "Out of time",
+    "gave_up": "The model gave up",
+    "no_valid_test": "No test qualified",
+    "apply_conflict": "Green, but the patch could not land",
+    "red": "The gate is red",
+    "gate_misconfigured": "The gate cannot judge",
+    "gate_already_green": "The gate was already green",
+    "stalled": "Stalled",
+    "model_error": "The server failed",
+    "suspect": "Green, but suspect",
+    "tests_changed": "Green, with changed tests",
+    "tampered": "The gate was tampered with",
+    "aborted": "Aborted",
+}
+LOOKS = {"completed": ("✓", "good"), "review": ("⚑", "warn"), "aborted": ("■", "warn")}
+
+
+def verdict_title(state: State) -> Line:
+    if state.verdict is None:
+        return BLANK
+    mark, role = LOOKS.get(state.status, ("✗", "bad"))
+    landed = "" if not state.patch else " · patch applied" if state.applied else " · patch not applied"
+    return (f"{mark} {TITLES[state.verdict.reason]}", f"{role} bold"), (landed, "")
 
 
 def header(state: State, now: float, width: int) -> list[Line]:
@@ -52,7 +79,7 @@ def header(state: State, now: float, width: int) -> list[Line]:
 
 
 def notices(state: State, width: int) -> list[Line]:
-    """What the person must not overlook, for as long as it is true."""
+    """Warnings that stay on the screen for as long as they are true."""
     said: list[tuple[str, str]] = []
     if state.sandbox and not state.sandbox.isolated:
         said.append(("NOT ISOLATED", "Commands can reach your files and the network."))
@@ -137,7 +164,7 @@ def phase_name(phase: PhaseStarted) -> str:
 
 def _question(state: State) -> str:
     if state.stall:
-        return "⚠ Stalled: it waits for you"
+        return "⚠ Stalled: waiting for you"
     if state.approval:
         return "? Waiting for your approval"
     return "? Waiting for your review of the test" if state.review else ""

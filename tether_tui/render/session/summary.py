@@ -1,12 +1,17 @@
-"""The few plain lines that close a session: its verdict, what it touched, and what to do next."""
+"""How a session ended and what it touched: in a frame on the screen, and as plain lines."""
 
-from tether_tui.core.gate import GateResult
+from collections.abc import Callable, Iterable
+from functools import partial
+from itertools import chain
+from typing import TypeVar
+
+from tether_tui.core.files import FileDiff
+from tether_tui.core.gate import Finding, GateResult
 from tether_tui.core.state import State
-from tether_tui.core.text import clip, one_line, plural
-from tether_tui.render.session.gates import findings_of
+from tether_tui.core.text import clip, name_some, one_line, plural
+from tether_tui.render.session.gates import failure_lines, finding_line, findings_of, score
 from tether_tui.render.session.plain import (
     WIDTH,
-    failure_list,
     file_text,
     finding_text,
     flat,
@@ -14,23 +19,94 @@ from tether_tui.render.session.plain import (
     inset,
     quoted,
     safe_lines,
-    some,
 )
+from tether_tui.render.session.status import LOOKS, verdict_title
+from tether_tui.render.text.diff import file_line
+from tether_tui.render.text.lines import BLANK, Line, indent, prose, some, span, spread, text_of, wrap
 
 _OUTPUT_SHOWN = 2_000
-_Row = tuple[str, list[str]]
+_LABEL = 10
+T = TypeVar("T")
+
+
+def verdict_lines(state: State, width: int) -> list[Line]:
+    assert state.verdict
+    verdict, room = state.verdict, width - 2 - _LABEL
+    rows = [spread(verdict_title(state), ((f"exit {verdict.exit_code}", "muted"),), width - 2)]
+    rows += prose(clip(verdict.message, 4000), width - 2) if verdict.message else []
+    rows += prose(verdict.remedy, width - 2, lead=(("→ ", "accent"),)) if verdict.remedy else []
+    for label, lines in _facts(state, score, partial(file_line, width=room), finding_line).items():
+        rows += indent([row for line in lines for row in wrap(line, room)], ((label.ljust(_LABEL), "muted"),))
+    role = LOOKS.get(state.status, ("", "bad"))[1]
+    return [BLANK, *((("┃ ", role), *row) for row in rows)]
 
 
 def summary(state: State, *, running: bool = False) -> list[str]:
-    """How a session stands. With no verdict it was interrupted, unless it is `running` elsewhere."""
+    """The closing lines. A session with no verdict was interrupted, unless it is `running` elsewhere."""
     if state.imported_from:
         return [flat(f"End of the {state.imported_from} trace: {_totals(state)}. No gate judged it.")]
-    rows = [*_gate_rows(state), *_work_rows(state), *_caveat_rows(state), ("next", _next(state, running))]
-    lines = [flat(f"Session {state.id} {_standing(state, running)}: {_totals(state)}")]
+    facts = _facts(state, _plain(gate_outcome), _plain(file_text), _plain(finding_text))
+    rows = {label: [text_of(line) for line in lines] for label, lines in facts.items()}
+    if state.patch:
+        rows["patch"] = ["applied" if state.applied else "not applied; your files are as they were"]
+    if state.sandbox and not state.sandbox.isolated:
+        rows["sandbox"] = [f"{state.sandbox.name}: commands were not isolated"]
+    if state.model and state.model.playback:
+        rows["model"] = [f"the replies were {state.model.playback}, not live"]
+    lines = [f"Session {state.id} {_standing(state, running)}: {_totals(state)}"]
     lines += inset(safe_lines(state.verdict.message) if state.verdict else [])
-    for label, values in rows:
-        lines += [f"  {'' if index else label:<9} {value}".rstrip() for index, value in enumerate(values)]
+    for label, values in (rows | {"next": _next(state, running)}).items():
+        lines += [f"  {'' if index else label:<9} {value}" for index, value in enumerate(values)]
+    return list(map(flat, lines))
+
+
+def _facts(
+    state: State,
+    result: Callable[[GateResult], Line],
+    file: Callable[[FileDiff], Line],
+    finding: Callable[[Finding], Line],
+) -> dict[str, list[Line]]:
+    """What a verdict lists, by label. The callables draw one item, in colour or plainly."""
+    facts: dict[str, list[Line]] = {}
+    if gate := state.gate:
+        stale = (", before the last change" * state.gate_stale, "warn")
+        facts["gate"] = [(*result(gate), stale), *failure_lines(gate)]
+        if gate.status == "broken" or (state.verdict and state.verdict.reason == "gate_already_green"):
+            outputs = ([f"$ {run.command}", *quoted(clip(run.output, _OUTPUT_SHOWN))] for run in gate.runs)
+            facts["output"] = _texts(chain.from_iterable(outputs), "muted")
+        facts["checks"] = _checks(gate)
+        untested = ((path, list(map(str, lines))) for path, lines in gate.uncovered.items() if lines)
+        facts["untested"] = some(_texts(f"{path}: line {name_some(lines, 8)}" for path, lines in untested))
+    if state.frozen_test_result:
+        facts["check"] = [(*result(state.frozen_test_result), (" (frozen)", "muted"))]
+    return facts | {
+        "findings": some([finding(each) for each in findings_of(state)]),
+        "loop": _texts(one_line(line, WIDTH) for line in (state.stall.description, *state.stall.loop))
+        if state.stall
+        else [],
+        "files": some([file(diff) for diff in state.patch.values()]),
+        "commands": some(_texts(one_line(command, WIDTH) for command in state.commands)),
+    }
+
+
+def _checks(gate: GateResult) -> list[Line]:
+    passed = [check.name for check in gate.checks if check.state == "passed"]
+    lines = _texts([f"passed: {', '.join(passed)}"] if passed else [])
+    for check in gate.checks:
+        if check.state != "passed":
+            text = f"{check.state.replace('_', ' ')}: {check.name}" + f" ({check.detail})" * bool(
+                check.detail
+            )
+            lines += _texts([text], "bad" if check.state == "failed" else "warn")
     return lines
+
+
+def _texts(texts: Iterable[str], role: str = "") -> list[Line]:
+    return [(span(text, role),) for text in texts]
+
+
+def _plain(word: Callable[[T], str]) -> Callable[[T], Line]:
+    return lambda item: (span(word(item)),)
 
 
 def _standing(state: State, running: bool) -> str:
@@ -50,59 +126,6 @@ def _totals(state: State) -> str:
     if state.seconds:
         parts.append(f"{state.seconds:,.1f} s")
     return ", ".join(parts)
-
-
-def _gate_rows(state: State) -> list[_Row]:
-    rows: list[_Row] = []
-    if gate := state.gate:
-        stale = ", before the last change" if state.gate_stale else ""
-        failures = failure_list(gate)
-        rows.append(("gate", [gate_outcome(gate) + stale, *failures]))
-        refused = state.verdict is not None and state.verdict.reason == "gate_already_green"
-        if gate.status == "broken" or refused:
-            for run in gate.runs:
-                rows.append(("output", [flat(f"$ {run.command}"), *quoted(clip(run.output, _OUTPUT_SHOWN))]))
-        rows += _check_rows(gate)
-    if state.frozen_test_result:
-        rows.append(("frozen", [f"check {gate_outcome(state.frozen_test_result)}"]))
-    rows.append(("findings", some([flat(finding_text(finding)) for finding in findings_of(state)])))
-    if stall := state.stall:
-        rows.append(("loop", [one_line(line, WIDTH) for line in (stall.description, *stall.loop)]))
-    return rows
-
-
-def _check_rows(gate: GateResult) -> list[_Row]:
-    passed = [check.name for check in gate.checks if check.state == "passed"]
-    checks = [f"passed: {', '.join(passed)}"] if passed else []
-    for check in gate.checks:
-        if check.state != "passed":
-            why = f" ({check.detail})" if check.detail else ""
-            checks.append(f"{check.state.replace('_', ' ')}: {check.name}{why}")
-    untested = [
-        f"{path}: line {', '.join(some(list(map(str, lines))))}"
-        for path, lines in gate.uncovered.items()
-        if lines
-    ]
-    return [("checks", list(map(flat, checks))), ("untested", some(list(map(flat, untested))))]
-
-
-def _work_rows(state: State) -> list[_Row]:
-    rows = [
-        ("files", some([file_text(diff) for diff in state.patch.values()])),
-        ("commands", some([one_line(command, WIDTH) for command in state.commands])),
-    ]
-    if state.patch:
-        rows.append(("patch", ["applied" if state.applied else "not applied; your files are as they were"]))
-    return rows
-
-
-def _caveat_rows(state: State) -> list[_Row]:
-    rows = []
-    if state.sandbox and not state.sandbox.isolated:
-        rows.append(("sandbox", [flat(f"{state.sandbox.name}: commands were not isolated")]))
-    if state.model and state.model.playback:
-        rows.append(("model", [f"the replies were {state.model.playback}, not live"]))
-    return rows
 
 
 def _next(state: State, running: bool) -> list[str]:

@@ -10,8 +10,8 @@ from tether_tui.core.history import call_as_text, request_at
 from tether_tui.core.text import one_line, plural
 from tether_tui.core.timeline import Timeline
 from tether_tui.render.session.entries import call_line
-from tether_tui.render.session.gates import MARKS
 from tether_tui.render.session.sections import Section, muted, sections_of
+from tether_tui.render.session.timeline import step_mark
 from tether_tui.render.text.figures import duration, gauge
 from tether_tui.render.text.lines import BLANK, Line, fit, span, spread
 
@@ -72,17 +72,18 @@ class StepList:
 
     def lines(self, step: int, width: int) -> list[Line]:
         title: Line = (("reply" if step else "start", "muted"),)
-        mark: Line = BLANK
         for event in reversed(self._timeline.events_of(step)):
             if isinstance(event, ev.CallStarted):
                 title = call_line(event.call)
             elif isinstance(event, ev.StepStarted) and event.label:
                 title = (span(one_line(event.label)),)
-            elif isinstance(event, ev.StallWarned | ev.Stalled):
-                mark = (("⚠", "warn"),)
-            elif isinstance(event, ev.GateFinished):
-                mark = mark or (MARKS[event.result.status],)
-        return [spread(((f" {step:>{len(str(len(self)))}} ", "accent"), *title), mark, width)]
+        return [
+            spread(
+                ((f" {step:>{len(str(len(self)))}} ", "accent"), *title),
+                (step_mark(self._timeline, step),),
+                width,
+            )
+        ]
 
 
 def _request(timeline: Timeline, step: int) -> Request | None:
@@ -109,17 +110,17 @@ def _request_changes(timeline: Timeline, step: int) -> Iterator[Section]:
         return
     between = timeline.events_of(step - 1) + timeline.events_of(step)
     sent = max(index for index, event in enumerate(between) if isinstance(event, ev.StepStarted))
-    fold = next((event for event in between[:sent] if isinstance(event, ev.HistoryFolded)), None)
-    if fold:
-        note = muted(f"{fold.tokens_before:,} to {fold.tokens_after:,} tokens")
-        yield Section("Folded since the last request, into this", fold.digest, note=note)
+    compacted = next((event for event in between[:sent] if isinstance(event, ev.HistoryFolded)), None)
+    if compacted:
+        note = muted(f"{compacted.tokens_before:,} to {compacted.tokens_after:,} tokens")
+        yield Section("Compacted since the last request, into this", compacted.digest, note=note)
     kept = _kept(earlier, request)
     old = earlier.messages if earlier else ()
-    added = [message for message in request.messages[kept:] if not fold or message not in old]
-    if fold:
+    added = [message for message in request.messages[kept:] if not compacted or message not in old]
+    if compacted:
         added = added[1:]  # The first is the prompt with the digest, which stands above.
     texts = [f"[{message.role}]\n{_content(message)}" for message in added]
-    if not fold and added and kept == len(old) - 1 and added[0].content.startswith(old[kept].content):
+    if not compacted and added and kept == len(old) - 1 and added[0].content.startswith(old[kept].content):
         texts[0] = f"[{added[0].role}, continued]\n{added[0].content[len(old[kept].content) :].strip()}"
     note = muted(
         f"{len(request.messages) - len(added)} of {plural(len(request.messages), 'message')} as before"

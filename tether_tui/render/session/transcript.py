@@ -7,11 +7,12 @@ from tether_tui.core import events as ev
 from tether_tui.core.timeline import Timeline
 from tether_tui.render.session.entries import View, entry_lines
 from tether_tui.render.session.remarks import REMARKS
-from tether_tui.render.session.verdict import verdict_lines
+from tether_tui.render.session.summary import verdict_lines
 from tether_tui.render.text.lines import BLANK, Line, indent
 
 _GUTTER = 4
 _ENTRIES_KEPT = 256
+_REPLY, _GATE = object(), object()
 _SINGLES = {
     *REMARKS,
     ev.ApprovalRequested,
@@ -19,6 +20,7 @@ _SINGLES = {
     ev.CheckQualified,
     ev.FilesChanged,
     ev.FindingRecorded,
+    ev.GateFinished,
     ev.ModelTold,
     ev.PhaseStarted,
     ev.SessionEnded,
@@ -28,17 +30,18 @@ _ASIDES = (ev.ApprovalModeSet, ev.Noted, ev.Paused, ev.ProjectEdited, ev.RetrySc
 
 
 class TranscriptDocument:
-    """Entries are only indexed here, by their first and last events. Drawing waits until one is in view."""
+    """Entries are only indexed here. Each is drawn when it comes into view."""
 
     def __init__(self, timeline: Timeline) -> None:
         self.timeline = timeline
         self.position = 0
         self.opened: set[int] = set()
         self._firsts: list[int] = []
-        self._lasts: list[int] = []
+        self._members: list[list[int]] = []
+        """Each entry's events, by their indexes in the timeline."""
         self._indexed = self._current = 0
-        self._unfinished: dict[str, int] = {}
-        """The entries that later events add to: the reply, the call and the gate."""
+        self._open: dict[object, list[int]] = {}
+        """The entries that later events add to: the reply, the gate, and each call by its id."""
         self._drawn: dict[int, tuple[object, Sequence[Line]]] = {}
 
     def seek(self, position: int) -> None:
@@ -54,8 +57,12 @@ class TranscriptDocument:
         return bisect_left(self._firsts, self.position)
 
     def lines(self, entry: int, width: int) -> Sequence[Line]:
-        last = min(self._lasts[entry], self.position - 1)
-        key = (last, width, entry in self.opened, entry == self._current)
+        key = (
+            bisect_left(self._members[entry], self.position),
+            width,
+            entry in self.opened,
+            entry == self._current,
+        )
         # Only an entry's latest drawing is kept: a stream would fill the cache with ones that are past.
         drawn = self._drawn.pop(entry, None)
         self._drawn[entry] = drawn = drawn if drawn and drawn[0] == key else (key, self._draw(entry, *key))
@@ -71,52 +78,46 @@ class TranscriptDocument:
         return range(bisect_left(self._firsts, start), bisect_left(self._firsts, end))
 
     def _index(self, index: int, event: ev.Event) -> None:
-        kind = type(event)
-        if kind is ev.TextStreamed or kind is ev.ReplyFinished:
-            self._extend("reply", index)
-        elif kind is ev.StepStarted:
-            self._unfinished.clear()
-            self._begin("reply", index)
-        elif kind is ev.RetryScheduled:
-            self._extend("reply", index)
-            self._begin("", index)
-        elif kind is ev.CallStarted:
-            self._begin("call", index)
-        elif kind is ev.CallFinished:
-            self._extend("call", index)
-            self._unfinished.pop("call", None)
-        elif kind is ev.OutputStreamed:
-            self._extend("gate" if "gate" in self._unfinished else "call", index)
-        elif kind is ev.GateStarted:
-            self._begin("gate", index)
-        elif kind is ev.GateFinished:
-            if "gate" not in self._unfinished:
-                self._begin("gate", index)
-            self._lasts[self._unfinished.pop("gate")] = index
-        elif kind in _SINGLES:
-            self._begin("", index)
+        match event:
+            case ev.TextStreamed() | ev.ReplyFinished():
+                self._open.get(_REPLY, []).append(index)
+            case ev.StepStarted():
+                self._open.pop(_GATE, None)
+                self._open[_REPLY] = self._begin(index)
+            case ev.RetryScheduled():
+                self._open.get(_REPLY, []).append(index)
+                self._begin(index)
+            case ev.CallStarted():
+                self._open[event.call.id] = self._begin(index)
+            case ev.CallFinished():
+                self._open.pop(event.call_id, []).append(index)
+            case ev.OutputStreamed():
+                latest = next((own for key, own in reversed(self._open.items()) if key is not _REPLY), [])
+                latest.append(index)
+            case ev.GateStarted():
+                self._open[_GATE] = self._begin(index)
+            case ev.GateFinished() if _GATE in self._open:
+                self._open.pop(_GATE).append(index)
+            case _ if type(event) in _SINGLES:
+                self._begin(index)
 
-    def _begin(self, part: str, index: int) -> None:
-        self._unfinished[part] = len(self._firsts)
+    def _begin(self, index: int) -> list[int]:
         self._firsts.append(index)
-        self._lasts.append(index)
+        self._members.append([index])
+        return self._members[-1]
 
-    def _extend(self, part: str, index: int) -> None:
-        if part in self._unfinished:
-            self._lasts[self._unfinished[part]] = index
-
-    def _draw(self, entry: int, last: int, width: int, opened: bool, live: bool) -> list[Line]:
-        events = self.timeline.events
-        first = events[self._firsts[entry]]
+    def _draw(self, entry: int, count: int, width: int, opened: bool, live: bool) -> list[Line]:
+        events, members = self.timeline.events, self._members[entry]
+        first, last = events[members[0]], events[members[count - 1]]
         if isinstance(first, ev.SessionEnded):
-            return verdict_lines(self.timeline.state_at(last + 1), width)
+            return verdict_lines(self.timeline.state_at(members[0] + 1), width)
         number = str(first.step) if isinstance(first, ev.StepStarted) else ""
         gutter = max(_GUTTER, len(str(first.step)) + 1)
         above = events[self._firsts[entry - 1]] if entry else None
         after_edit = isinstance(above, ev.CallStarted) and above.call.name == "edit"
         # A finished entry is drawn from its two ends, however many deltas lie between them.
-        finished = isinstance(events[last], ev.ReplyFinished | ev.CallFinished)
-        own = [first, events[last]] if finished else events[self._firsts[entry] : last + 1]
+        finished = isinstance(last, ev.ReplyFinished | ev.CallFinished)
+        own = [first, last] if finished else [events[index] for index in members[:count]]
         rows = entry_lines(own, View(width - gutter, opened, after_edit, live))
         rows = indent(rows, ((f"{number} ".rjust(gutter), "accent bold"),))
         return [BLANK, *rows] if number else rows

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from rich.cells import cell_len, chop_cells
 
-from tether_tui.core.text import printable
+from tether_tui.core.text import and_more, printable
 
 Span = tuple[str, str]
 """Printable text with no newline or tab, and its roles."""
@@ -74,14 +74,14 @@ def pad(line: Line, width: int, roles: str = "") -> Line:
 
 
 def spread(left: Line, right: Line, width: int, fill: Span = (" ", "")) -> Line:
-    """One line with `left` and `right` at its edges. `left` gives way first, down to half the width."""
+    """One line with `left` and `right` at its edges. `left` is cut first, down to half the width."""
     right = fit(right, max(width - width_of(left) - 1, width // 2))
     left = fit(left, width - width_of(right) - bool(right))
     return (*left, (fill[0] * (width - width_of(left) - width_of(right)), fill[1]), *right)
 
 
 def annotate(line: Line, notes: Iterable[Line], width: int, fill: Span = (" ", "")) -> Line:
-    """Like `spread`, but `line` never gives way: at the right stands the first of `notes` that fits."""
+    """Like `spread`, but `line` is never cut. The first of `notes` that fits goes at the right."""
     note = next((note for note in notes if width_of(line) + width_of(note) < width), BLANK)
     return spread(line, note, width, fill)
 
@@ -123,6 +123,13 @@ def prose(text: str, width: int, roles: str = "", *, lead: Line = BLANK) -> list
     room = width - width_of(lead)
     rows = [row for line in source_lines(text) for row in wrap(((line, roles),), room)]
     return indent(rows, lead) if lead else rows
+
+
+def some(rows: Sequence[Line], limit: int = 8) -> list[Line]:
+    """The first `limit` rows, and the number of the others."""
+    if len(rows) <= limit + 1:
+        return list(rows)
+    return [*rows[:limit], ((and_more(len(rows) - limit), "muted"),)]
 
 
 def _fitting(text: str, start: int, width: int) -> int:

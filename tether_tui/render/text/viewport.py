@@ -1,4 +1,4 @@
-"""A window onto a document. It knows its place by block, so nothing out of view is ever measured."""
+"""A window onto a document. Its position is a block and an offset, so what is out of view is not laid out."""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -17,7 +17,7 @@ Row = tuple[Place, Line]
 
 
 class Viewport:
-    """One that `follows` keeps to the end as the document grows, for as long as it is scrolled there."""
+    """If it `follows`, it stays at the end of a growing document until it is scrolled up."""
 
     def __init__(self, document: Document, *, follows: bool = False) -> None:
         self.document = document
@@ -26,7 +26,7 @@ class Viewport:
         self.following = self._follows = follows
 
     def rows(self) -> list[Row]:
-        """What is in view. A place that no longer exists gives way to the nearest that does."""
+        """What is in view. If the position no longer exists, the nearest one is used."""
         rows = [] if self.following else list(islice(self.rows_from(self.top), self.height))
         if len(rows) < self.height:
             rows = list(islice(self._rows_before(Place(len(self.document))), self.height))[::-1]

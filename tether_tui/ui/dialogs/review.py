@@ -19,7 +19,7 @@ from tether_tui.ui.dialogs.forms import QuestionDialog
 from tether_tui.ui.host import app_of
 from tether_tui.ui.keys import bind
 from tether_tui.ui.widgets.pager import Pager
-from tether_tui.workspace.edit import decode
+from tether_tui.workspace.source import decode
 from tether_tui.workspace.workspace import Workspace
 
 _ADVICE = "The repair will be held to this test, and a wrong test makes it worse. Does it match the report?\n"

@@ -88,7 +88,7 @@ class EvalScreen(BaseScreen):
         self._show_grid(self._activity())
         self._header.show(partial(eval_lines.header, self.results, self.running))
         self._scoreboard.show(partial(eval_lines.scoreboard, self.results))
-        # A comparison that is watched until it looks significant soon will, so it waits for the end.
+        # Significance is shown only at the end: stopping when it first looks good would bias the result.
         said = [] if self.running else notes(self.results)
         self._remarks.display = bool(said)
         self._remarks.show(partial(eval_lines.remarks, said, max(self.app.size.height // 7, 2)))

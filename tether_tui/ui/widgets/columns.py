@@ -10,7 +10,7 @@ from textual.message import Message
 
 from tether_tui.core.timeline import Timeline
 from tether_tui.render.compare.lanes import Lane, caveat_lines, lane_head, lane_tab, title
-from tether_tui.render.compare.scoreboard import conclusion, rivals, scoreboard
+from tether_tui.render.compare.scoreboard import conclusion, patch_differences, scoreboard
 from tether_tui.render.text.document import Block, Blocks, fixed
 from tether_tui.render.text.lines import BLANK, join, prose
 from tether_tui.ui.keys import key_for
@@ -74,16 +74,16 @@ class Scoreboard(Pager):
     def __init__(self) -> None:
         super().__init__(title="Scoreboard")
         self._compared: object = None
-        self._rivals: list[Block] = []
+        self._differences: list[Block] = []
 
     def show(self, lanes: Sequence[Lane], chosen: int, *, split: bool) -> None:
         compared = ([lane.state.patch for lane in lanes], chosen, split)
         if compared != self._compared:
-            self._compared, self._rivals = compared, rivals(lanes, chosen, split=split)
+            self._compared, self._differences = compared, patch_differences(lanes, chosen, split=split)
         blocks: list[Block] = [partial(scoreboard, lanes, chosen=chosen), fixed(BLANK)]
         if verdict := conclusion(lanes):
             blocks = [partial(prose, verdict, roles="bold"), fixed(BLANK), *blocks]
-        self.set_document(Blocks([*blocks, *self._rivals]), keep_place=True)
+        self.set_document(Blocks([*blocks, *self._differences]), keep_place=True)
 
 
 class Columns(Vertical):
