@@ -1,7 +1,6 @@
 """The form that starts a run."""
 
 import asyncio
-from dataclasses import replace
 from functools import partial
 from os import getcwd
 from os.path import abspath, expanduser
@@ -28,6 +27,16 @@ from tether_tui.ui.widgets.paint import Lines, paragraph
 _NO_MODELS = "No server offered a model. `tether setup` gets one ready."
 
 
+class Tick(Checkbox):
+    BUTTON_INNER = "·"
+    BINDINGS = [Binding("enter", "screen.confirm", show=False)]
+
+    def watch_value(self) -> None:
+        """The stock box tells on from off by colour alone."""
+        self.BUTTON_INNER = "✓" if self.value else "·"
+        super().watch_value()
+
+
 class NewRunDialog(Dialog[Feed]):
     """Answers with the run, not yet playing. What is refused is said in the form, which keeps its values."""
 
@@ -35,7 +44,7 @@ class NewRunDialog(Dialog[Feed]):
     NewRunDialog {
         #frame { width: 90; max-height: 100%; padding: 0 2 1 2; overflow-y: auto; }
         OptionList, Checkbox, Lines { margin-left: 9; background: $background; }
-        OptionList { max-height: 4; margin-bottom: 1; padding-left: 1; scrollbar-size: 1 1; color: $muted; }
+        OptionList { max-height: 4; margin: 0 0 1 10; scrollbar-size: 1 1; color: $muted; }
         Lines { padding-left: 1; }
     }
     """
@@ -43,7 +52,7 @@ class NewRunDialog(Dialog[Feed]):
     HEADING = "New run"
     BUTTONS = {"confirm": "Start", "close": "Cancel"}
     BINDINGS = [
-        replace(CONFIRM, priority=True),
+        CONFIRM,
         Binding("up", "model(-1)", show=False),
         Binding("down", "model(1)", show=False),
     ]
@@ -55,9 +64,9 @@ class NewRunDialog(Dialog[Feed]):
         self._project = TextBox(getcwd(), "The project's folder")
         self._gate = TextBox(placeholder="The command that runs the tests")
         self._model = TextBox(self._defaults.model, "provider/name", suggested=True)
-        self._apply = Checkbox("Apply the patch once it is verified", self._defaults.apply, compact=True)
-        self._approve = Checkbox("Ask before each command and edit", self._defaults.approve, compact=True)
-        self._write_test = Checkbox(
+        self._apply = Tick("Apply the patch once it is verified", self._defaults.apply, compact=True)
+        self._approve = Tick("Ask before each command and edit", self._defaults.approve, compact=True)
+        self._write_test = Tick(
             "No test fails yet: have one written first", self._defaults.write_test, compact=True
         )
         self._offers, self._problem = OptionList(compact=True), Lines()
