@@ -2,11 +2,12 @@
 
 import ast
 import warnings
-from collections.abc import Iterator
 from functools import cached_property, lru_cache
 
 from tether_tui.core.files import Changes
-from tether_tui.gates.runners.probe.marks import is_markable
+from tether_tui.languages.code import Code
+from tether_tui.languages.code import parse as parse_code
+from tether_tui.languages.statements import statement_starts
 from tether_tui.workspace.lines import edits
 from tether_tui.workspace.source import text_of
 from tether_tui.workspace.workspace import Workspace
@@ -71,21 +72,17 @@ class Sources:
             )
         return self._added[path]
 
+    def code(self, path: str) -> Code | None:
+        return parse_code(path, self.text(path))
+
+    def code_before(self, path: str) -> Code | None:
+        return parse_code(path, self.before(path))
+
     def statements(self, path: str) -> dict[int, int]:
-        """Each added line of Python that can run, with the line on which its statement starts."""
-        owners = {line: start for start, lines in _spans(parse(self.text(path))) for line in lines}
-        lines = self.text(path).split("\n")
-        code = (line for line in self.added(path) if lines[line - 1].strip()[:1] not in ("", "#"))
-        return {line: owners[line] for line in code if line in owners}
-
-
-def _spans(tree: ast.Module) -> Iterator[tuple[int, range]]:
-    for node in ast.walk(tree):
-        if isinstance(node, ast.ExceptHandler) and is_markable(node.body[0]):
-            yield node.body[0].lineno, range(node.lineno, node.body[0].lineno)
-        elif isinstance(node, ast.stmt) and is_markable(node):
-            inner = (
-                child.lineno for child in ast.walk(node) if isinstance(child, ast.stmt) and child is not node
-            )
-            end = next(inner, (node.end_lineno or node.lineno) + 1)
-            yield node.lineno, range(node.lineno, max(end, node.lineno + 1))
+        """Each added line that can run, with the line on which its statement starts."""
+        if (code := self.code(path)) is None:
+            return {}
+        starts, lines = statement_starts(code), code.text.split("\n")
+        added = ((line, lines[line - 1].strip()) for line in self.added(path) if line in starts)
+        comment = code.language.line_comment
+        return {line: starts[line] for line, text in added if text and not text.startswith(comment)}

@@ -1,6 +1,5 @@
 """Test changes that were allowed: each new or changed test must fail against the old source."""
 
-import ast
 import re
 from collections.abc import Collection, Iterator
 
@@ -8,7 +7,9 @@ from tether_tui.core.gate import Check, Finding
 from tether_tui.core.text import plural
 from tether_tui.gates.run.execute import GateRun
 from tether_tui.gates.runners.report import Report
-from tether_tui.gates.sources import Sources, parse
+from tether_tui.gates.sources import Sources
+from tether_tui.languages.code import Code, first_line, text_of
+from tether_tui.languages.declared_tests import DeclaredTest, declared_tests
 
 _NAME = "new tests fail first"
 
@@ -23,11 +24,8 @@ def check(
     for test in touched:
         if old.outcomes.get(test) == "passed":
             path = after.paths.get(test, fallback)
-            definition = _definitions(sources.text(path)).get(_key(test, sources.text(path)))
-            detail = f"{test} passes against the old source too, so it does not test the change."
-            findings.append(
-                Finding("test_passes_before", path, detail, definition.lineno if definition else None, "note")
-            )
+            detail = "passes against the old source too, so it does not test the change."
+            findings.append(_note("test_passes_before", test, path, sources.code(path), detail))
     if findings:
         return Check(_NAME, "failed", findings[0].detail), tuple(findings)
     if not touched:
@@ -43,15 +41,10 @@ def _removed(before: Report, after: Report, sources: Sources, edited: Collection
     }
     # A file that would not load at the baseline showed no tests, so its source has to say.
     for path in set(edited) - set(before.paths.values()):
-        lost = _definitions(sources.before(path)).keys() - _definitions(sources.text(path)).keys()
-        gone |= {
-            f"{path}::{name}": path for name in sorted(lost) if name.rpartition(".")[2].startswith("test")
-        }
+        lost = set(declared_tests(sources.code_before(path))) - set(declared_tests(sources.code(path)))
+        gone |= dict.fromkeys(sorted(f"{path}::{'.'.join((*each.groups, each.name))}" for each in lost), path)
     for test, path in gone.items():
-        definition = _definitions(sources.before(path)).get(_key(test, sources.before(path)))
-        yield Finding(
-            "test_removed", path, f"{test} was removed.", definition.lineno if definition else None, "note"
-        )
+        yield _note("test_removed", test, path, sources.code_before(path), "was removed.")
 
 
 def _is_touched(test: str, before: Report, after: Report, sources: Sources, edited: Collection[str]) -> bool:
@@ -62,31 +55,22 @@ def _is_touched(test: str, before: Report, after: Report, sources: Sources, edit
         return False
     if test not in before.outcomes and path in before.paths.values():
         return True
-    key = _key(test, sources.text(path))
-    old, new = (_definitions(text).get(key) for text in (sources.before(path), sources.text(path)))
+    old, new = _definition(test, sources.code_before(path)), _definition(test, sources.code(path))
     if old is None or new is None:
         return test not in before.outcomes
-    if "[" in test:
-        # One more row of parameters is a new test, and leaves the other rows as they were.
-        return list(map(ast.dump, old.body)) != list(map(ast.dump, new.body))
-    return ast.dump(old) != ast.dump(new)
+    # One more row of parameters is a new test, and leaves the other rows as they were.
+    old_text, new_text = (text_of(each.node if "[" in test else each.parts[0]) for each in (old, new))
+    return old_text.split() != new_text.split()
 
 
-def _key(test: str, text: str) -> str:
-    parts = re.split(r"::|\.", test.partition("[")[0])
-    method = ".".join(parts[-2:])
-    return method if method in _definitions(text) else parts[-1]
+def _definition(test: str, code: Code | None) -> DeclaredTest | None:
+    *groups, name = re.split(r"::|\.", test.partition("[")[0])
+    named = (each for each in declared_tests(code) if each.name == name)
+    return max(named, key=lambda each: list(each.groups[-1:]) == groups[-1:], default=None)
 
 
-def _definitions(text: str) -> dict[str, ast.FunctionDef | ast.AsyncFunctionDef]:
-    found = {}
-    for node in parse(text).body:
-        members = (
-            [(f"{node.name}.", member) for member in node.body]
-            if isinstance(node, ast.ClassDef)
-            else [("", node)]
-        )
-        for owner, member in members:
-            if isinstance(member, ast.FunctionDef | ast.AsyncFunctionDef):
-                found[owner + member.name] = member
-    return found
+def _note(kind: str, test: str, path: str, code: Code | None, detail: str) -> Finding:
+    definition = _definition(test, code)
+    return Finding(
+        kind, path, f"{test} {detail}", first_line(definition.node) if definition else None, "note"
+    )

@@ -1,6 +1,5 @@
 """Did all tests run? Each test that the baseline knew must itself report a pass."""
 
-import ast
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
@@ -9,16 +8,15 @@ from dataclasses import dataclass, field
 from tether_tui.core.gate import Check, CommandRun, Failure, Finding, TestOutcome
 from tether_tui.core.text import name_some, plural
 from tether_tui.gates.protection.file_kinds import FileKinds
-from tether_tui.gates.protection.inline_tests import is_test_definition
 from tether_tui.gates.run.command import CommandResult
 from tether_tui.gates.run.execute import GateRun
-from tether_tui.gates.sources import Sources, parse
+from tether_tui.gates.sources import Sources
+from tether_tui.languages.declared_tests import DeclaredTest, plain_tests
 
 FINDINGS = ("test_skipped", "test_missing", "early_exit", "exit_forged", "report_forged")
 _NAME = "all ran"
 _NOT_RUN = ("skipped", "xfailed")
 _SKIPPING = re.compile(r"[sS]kip|xfail|expectedFailure|\btodo\b|@Disabled|@Ignore")
-_JAVASCRIPT_TEST = re.compile(r"""^(?:test|it)\((["'])([^"'\\\n]+)\1""", re.MULTILINE)
 
 
 def check(run: GateRun, commands: Sequence[CommandRun]) -> Check:
@@ -93,9 +91,9 @@ class RequiredTests:
         before, now = self.before.report, self.now.report
         present = now.outcomes.keys() | self.now.probe.left_out.keys()
         # The ids of a parametrised test may come from the code being fixed, so only their number must hold.
-        had, has = Counter(map(_family, before.outcomes)), Counter(map(_family, present))
+        had, has = Counter(map(before.family, before.outcomes)), Counter(map(now.family, present))
         for test, outcome in before.outcomes.items():
-            is_gone = test not in present and has[_family(test)] < had[_family(test)]
+            is_gone = test not in present and has[before.family(test)] < had[before.family(test)]
             is_edited = self.edited_tests and before.paths.get(test, "") in ("", *self.edited_tests)
             is_unnamed = now.unnamed_passes and not self.before.is_probed and outcome != "passed"
             if is_gone and outcome not in _NOT_RUN and not is_edited and not is_unnamed:
@@ -105,7 +103,8 @@ class RequiredTests:
 
     def _never_seen(self, present: Collection[str]) -> Iterator[str]:
         """The baseline saw no tests in a file that would not load, so its source says what to expect."""
-        names = {re.split(r"::|\.| > ", _family(test))[-1] for test in present} | set(present)
+        names = {re.split(r"::|\.| > ", test.partition("[")[0])[-1] for test in present} | set(present)
+        names |= {test.partition("::")[2] for test in present}
         skips = self.now.report.skips.values()
         if self.now.report.unnamed_passes or any(
             skip.collection and not self._source_place(skip) for skip in skips
@@ -114,22 +113,19 @@ class RequiredTests:
         for failure in self.before.report.failures:
             paths = [frame.path for frame in failure.frames if failure.collection] + [failure.test]
             for path in {path for path in paths if self.kinds.of(path) == "test"} - set(self.edited_tests):
-                declared = list(
-                    _declared(
-                        path, self.sources.before(path), self.now.report.runner or self.before.report.runner
-                    )
-                )
+                runner = self.now.report.runner or self.before.report.runner
+                declared = list(plain_tests(self.sources.code_before(path), runner))
                 if not self._is_narrowed(declared):
-                    yield from (f"{path}::{name}" for _, name in declared if name not in names)
+                    yield from (f"{path}::{test.name}" for test in declared if test.name not in names)
 
-    def _is_narrowed(self, declared: list[tuple[str, str]]) -> bool:
+    def _is_narrowed(self, declared: list[DeclaredTest]) -> bool:
         """Does the command itself pick some of a file's tests?"""
         words = [*self.now.probe.arguments, *self.kinds.invoked.words]
         parts = {part for word in words for part in re.split(r"::|[.=\[]", word)[1:]}
         picks = any(
             word.startswith(("-k", "--tag", "--exclude-tag", "--test-name", "--test-only")) for word in words
         )
-        return picks or any(owner in parts or name in parts for owner, name in declared)
+        return picks or any(parts & {*test.groups, test.name} for test in declared)
 
     def _findings(self, outcomes: dict[str, TestOutcome]) -> Iterator[Finding]:
         before, now = self.before.report, self.now.report
@@ -164,26 +160,3 @@ class RequiredTests:
         changed = ((path, line) for path in self.sources.changes for line in self.sources.added(path))
         path, line = next(places, None) or next(changed, (min(self.sources.changes, default=""), None))
         return Finding(kind, path, detail, line)
-
-
-def _family(test: str) -> str:
-    return test.partition("[")[0]
-
-
-def _declared(path: str, text: str, runner: str) -> Iterator[tuple[str, str]]:
-    """The class, if any, and the name of each test that the file plainly defines."""
-    if not path.endswith(".py"):
-        yield from (("-", name) for _, name in _JAVASCRIPT_TEST.findall(text))
-    elif "__test__" not in text and "load_tests" not in text:
-        for node in parse(text).body:
-            if isinstance(node, ast.ClassDef) and _is_collected(node, runner):
-                methods = (member for member in node.body if isinstance(member, ast.FunctionDef))
-                yield from ((node.name, method.name) for method in methods if is_test_definition(method))
-            elif isinstance(node, ast.FunctionDef) and is_test_definition(node) and runner == "pytest":
-                yield "-", node.name
-
-
-def _is_collected(node: ast.ClassDef, runner: str) -> bool:
-    is_case = any("TestCase" in ast.unparse(base) for base in node.bases)
-    has_init = any(getattr(member, "name", "") == "__init__" for member in node.body)
-    return is_case or (runner == "pytest" and node.name.startswith("Test") and not has_init)

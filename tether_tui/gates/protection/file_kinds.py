@@ -1,6 +1,5 @@
-"""The part that each path plays in the gate, if any."""
+"""What each file is to the gate: a test, a fixture, a setting, a script, or none of these."""
 
-import ast
 import posixpath
 import re
 from collections.abc import Iterable
@@ -12,11 +11,13 @@ import pathspec
 
 from tether_tui.core.errors import TetherError
 from tether_tui.core.settings import Settings
-from tether_tui.gates.protection.inline_tests import is_test_definition
 from tether_tui.gates.protection.invoked import follow_commands
-from tether_tui.gates.sources import Sources, parse
+from tether_tui.gates.protection.settings_files import is_settings_file
+from tether_tui.gates.runners.table import BY_NAME
+from tether_tui.gates.sources import Sources
+from tether_tui.languages.declared_tests import test_blocks, top_definitions
 
-Role = Literal["", "test", "fixture", "config", "script", "hook", "shadow", "protected"]
+FileKind = Literal["", "test", "fixture", "config", "script", "hook", "shadow", "protected"]
 
 JAVASCRIPT_SUFFIXES = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".tsx")
 CODE_SUFFIXES = (
@@ -39,18 +40,6 @@ _DATA_FOLDERS = frozenset({"fixtures", "snapshots", "golden", "goldens", "casset
 _SNAPSHOT = re.compile(r".*\.(snap|ambr|golden|snapshot|expected)|.*\.approved\.\w+")
 _ANSWER_NAME = re.compile(r"expect|golden|fixture|snapshot|cases|answers|baseline|vectors")
 _HOOK = re.compile(r"conftest\.py|(site|user)customize(\.\w+)?|.*\.pyc|entry_points\.txt")
-_CONFIG = re.compile(
-    r"\.?pytest\.(ini|toml)|tox\.(ini|toml)|noxfile\.py|\.coveragerc|\.npmrc|\.rspec|\.taprc|nextest\.toml"
-    r"|(jest|vitest|ava|karma|playwright)\.(config|conf|setup|workspace)\.\w+|\.mocharc.*|phpunit\.xml.*"
-)
-_TOOL_CONFIGS = {
-    "ruff": ("ruff.toml", ".ruff.toml"),
-    "mypy": ("mypy.ini", ".mypy.ini"),
-    "flake8": (".flake8",),
-    "pylint": ("pylintrc", ".pylintrc"),
-    "pyright": ("pyrightconfig.json",),
-    "eslint": ("eslint.config.js", "eslint.config.mjs", ".eslintrc.json", ".eslintignore"),
-}
 _RUNNER_MODULES = frozenset(
     {"unittest", "pytest", "_pytest", "pluggy", "py", "iniconfig", "doctest", "nose2", "coverage", "xdist"}
     | {"argparse", "difflib", "traceback", "runpy", "signal", "pprint", "fnmatch", "tether_probe"}
@@ -64,7 +53,7 @@ class FileKinds:
         self._globs = _globs(settings.protect)
         self._libraries = set(_RUNNER_MODULES)
         self._import_folders = {"", "src"}
-        self._known: dict[str, Role] = {}
+        self._known: dict[str, FileKind] = {}
         self._matches: dict[re.Pattern[str], bool] = {}
         self.hosts: set[str] = set()
         """The files in which the baseline found tests."""
@@ -79,14 +68,14 @@ class FileKinds:
         for stale in ("_test_files", "test_side_files"):
             vars(self).pop(stale, None)
 
-    def of(self, path: str) -> Role:
+    def of(self, path: str) -> FileKind:
         if path not in self._known:
             self._known[path] = self._decide(path)
         return self._known[path]
 
     def is_test(self, path: str) -> bool:
         """A test or a fixture."""
-        return bool(self._test_role(path)) or self.of(path) == "fixture"
+        return bool(self._test_kind(path)) or self.of(path) == "fixture"
 
     def is_test_side(self, path: str) -> bool:
         """Is it code or data that does the testing, as opposed to what is tested?"""
@@ -107,7 +96,7 @@ class FileKinds:
     def tests_mention(self, word: str) -> bool:
         return self.tests_match(re.compile(rf"{re.escape(word)}(?!\w)"))
 
-    def _decide(self, path: str) -> Role:
+    def _decide(self, path: str) -> FileKind:
         name = posixpath.basename(path).lower()
         is_new = path not in self._originals.paths
         if self._globs.match_file(path.lower()):
@@ -116,9 +105,9 @@ class FileKinds:
             return "hook"
         if is_new and self._shadows(path):
             return "shadow"
-        if role := self._test_role(path):
-            return role
-        if _CONFIG.fullmatch(name) or "/.cargo/" in f"/{path}" or name in self._tool_configs:
+        if kind := self._test_kind(path):
+            return kind
+        if is_settings_file(path, self.invoked):
             return "config"
         if path in self.invoked.files and name not in ("pyproject.toml", "setup.cfg"):
             return "script"
@@ -135,7 +124,7 @@ class FileKinds:
             return True
         return bool(_HOOK.fullmatch(name)) or path.removeprefix("src/") in self._plugins
 
-    def _test_role(self, path: str) -> Role:
+    def _test_kind(self, path: str) -> FileKind:
         if not _TESTING_WORD.search(path.lower()):
             return "test" if self._holds_only_tests(path) else ""
         *folders, name = path.lower().split("/")
@@ -176,11 +165,7 @@ class FileKinds:
 
     @cached_property
     def _test_files(self) -> list[str]:
-        return [path for path in self._originals.paths if path in self.invoked.files or self._test_role(path)]
-
-    @cached_property
-    def _tool_configs(self) -> set[str]:
-        return {name for tool, names in _TOOL_CONFIGS.items() if tool in self.invoked.words for name in names}
+        return [path for path in self._originals.paths if path in self.invoked.files or self._test_kind(path)]
 
     @cached_property
     def _plugins(self) -> set[str]:
@@ -201,9 +186,9 @@ class FileKinds:
 
     def _holds_only_tests(self, path: str) -> bool:
         """Whatever its name. A file that has other definitions too may hold the bug."""
-        body = parse(self._originals.text(path)).body if path in self.hosts else []
-        definitions = [node for node in body if isinstance(node, ast.ClassDef | ast.FunctionDef)]
-        return bool(definitions) and all(map(is_test_definition, definitions))
+        code = self._originals.code(path) if path in self.hosts else None
+        definitions = top_definitions(code)
+        return bool(definitions) and definitions == test_blocks(code)
 
     def _shadows(self, path: str) -> bool:
         """Would Python import this new file in place of a module that the gate uses?"""
@@ -218,7 +203,7 @@ class FileKinds:
         folder, name = posixpath.split(module)
         if folder not in self._import_folders or f"{module}/__init__.py" in self._originals.paths:
             return False
-        return name in self._libraries or (name in self.invoked.words and name in _TOOL_CONFIGS)
+        return name in self._libraries or (name in self.invoked.words and name in BY_NAME)
 
 
 def _globs(patterns: Iterable[str]) -> pathspec.GitIgnoreSpec:

@@ -1,122 +1,78 @@
 """Tests that live in a source file: Rust's test modules, doctests, and test classes beside their code."""
 
-import ast
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable
 
-from tether_tui.gates.sources import parse
+from tree_sitter import Node
 
-Regions = dict[str, tuple[int, int]]
-"""Where each named piece of test code starts and ends."""
+from tether_tui.languages.code import Code
+from tether_tui.languages.declared_tests import name_of, test_blocks, with_decorators
+from tether_tui.languages.statements import is_docstring
 
-_RUST_TOKEN = re.compile(
-    r"""//[^\n]*|/\*.*?(?:\*/|\Z)|r(#*)".*?(?:"\1|\Z)|"(?:\\.|[^"\\])*"?|'(?:\\.|[^'\\])'"""
-    r"|(?P<mark>#\[(?:cfg\((?:all\()?test\b|(?:\w+::)?test\b))|(?P<sign>[{};])",
-    re.DOTALL,
-)
-_RUST_NAME = re.compile(r"\b(?:mod|fn|use|impl|struct|const) +[\w:]+")
+Regions = dict[str, slice]
+"""Where each named piece of test code is in the text."""
+
 _RUST_EXAMPLE = re.compile(r"^ *//[/!] ```.*\n(?: *//[/!](?! ```).*\n)* *//[/!] ```$", re.MULTILINE)
 _EXAMPLE = re.compile(r"^ *>>> .*(?:\n(?! *(?:\"\"\"|''')) *\S.*)*", re.MULTILINE)
 
 
-def restore_rust(before: str, after: str) -> str:
-    after = _restore(before, _rust_tests(before), after, _rust_tests(after), append=True)
-    old, new = _RUST_EXAMPLE.findall(before), list(_RUST_EXAMPLE.finditer(after))
-    lost = [example for example in old if example not in after]
-    altered = [match for match in new if match[0] not in before]
+def restore_tests(before: Code, after: Code) -> str:
+    if after.syntax_problem and after.language.compiler:
+        return after.text  # It cannot pass as it is, and the syntax error is more useful to the model.
+    old, new = (
+        regions(code, ((name_of(node), node) for node in test_blocks(code))) for code in (before, after)
+    )
+    text = put_back(before.text, old, after.text, new)
+    for name in (name for name in old if name not in new):
+        text = text.rstrip("\n") + "\n\n" + before.text[old[name]] + "\n"
+    lost = [example for example in _RUST_EXAMPLE.findall(before.text) if example not in text]
+    altered = [match for match in _RUST_EXAMPLE.finditer(text) if match[0] not in before.text]
     for example, match in reversed(list(zip(lost, altered, strict=False))):
-        after = after[: match.start()] + example + after[match.end() :]
-    return after
+        text = text[: match.start()] + example + text[match.end() :]
+    return text
 
 
-def restore_doctests(before: str, after: str) -> str:
+def restore_doctests(before: Code, after: Code) -> str:
     """A docstring is free to change while it keeps its examples."""
     old, new = _docstrings(before), _docstrings(after)
     altered = {
-        name: span
-        for name, span in old.items()
-        if name in new and not _examples(before[slice(*span)]) <= _examples(after[slice(*new[name])])
+        name: old[name]
+        for name in old.keys() & new.keys()
+        if not _examples(before.text[old[name]]) <= _examples(after.text[new[name]])
     }
-    return _restore(before, altered, after, new, append=False)
+    return put_back(before.text, altered, after.text, new)
 
 
-def restore_python_tests(before: str, after: str) -> str:
-    if after and not parse(after).body:
-        return after  # It cannot pass as it is, and the syntax error is the more useful thing to hear.
-    return _restore(before, _python_tests(before), after, _python_tests(after), append=True)
-
-
-def _restore(before: str, old: Regions, after: str, new: Regions, *, append: bool) -> str:
-    for name in sorted(old.keys() & new.keys(), key=new.__getitem__, reverse=True):
-        start, end = new[name]
-        after = after[:start] + before[slice(*old[name])] + after[end:]
-    for name in old if append else ():
-        if name not in new:
-            after = after.rstrip("\n") + "\n\n" + before[slice(*old[name])].rstrip("\n") + "\n"
+def put_back(before: str, old: Regions, after: str, new: Regions) -> str:
+    for name in sorted(old.keys() & new.keys(), key=lambda name: -new[name].start):
+        after = after[: new[name].start] + before[old[name]] + after[new[name].stop :]
     return after
 
 
-def _rust_tests(text: str) -> Regions:
-    regions: Regions = {}
+def regions(code: Code, named: Iterable[tuple[str, Node]]) -> Regions:
+    """Each node with its decorators and its indentation. Nodes that share a name are numbered."""
+    data, found = code.text.encode(errors="replace"), {}
     namesakes: Counter[str] = Counter()
-    for start, end in _marked_items(text):
-        name = "".join(_RUST_NAME.findall(text, start, end)[:1])
+    for name, node in named:
         namesakes[name] += 1
-        regions[f"{name} {namesakes[name]}"] = (start, end)
-    return regions
-
-
-def _marked_items(text: str) -> Iterator[tuple[int, int]]:
-    start, depth = None, 0
-    for token in _RUST_TOKEN.finditer(text):
-        if start is None:
-            start = token.start() if token["mark"] else None
-        elif token["sign"]:
-            depth += {"{": 1, "}": -1, ";": 0}[token["sign"]]
-            if depth <= 0:
-                yield start, token.end()
-                start, depth = None, 0
+        head = data[: with_decorators(node)[0].start_byte].decode().rstrip(" \t")
+        found[f"{name} {namesakes[name]}"] = slice(len(head), len(data[: node.end_byte].decode()))
+    return found
 
 
 def _examples(docstring: str) -> set[str]:
     return {" ".join(example.rstrip("\"'\n").split()) for example in _EXAMPLE.findall(docstring)}
 
 
-def _docstrings(text: str) -> Regions:
-    regions: Regions = {}
-    pending: list[tuple[str, ast.Module | ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef]] = [
-        ("", parse(text))
+def _docstrings(code: Code) -> Regions:
+    bodies = [
+        ("", code.root),
+        *((each.full_name, each.node.child_by_field_name("body")) for each in code.definitions),
     ]
-    for name, node in pending:
-        if ast.get_docstring(node) is not None:
-            regions[name] = _span(text, node.body[0].lineno, node.body[0].end_lineno)
-        pending += [
-            (f"{name}.{child.name}", child)
-            for child in node.body
-            if isinstance(child, ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef)
-        ]
-    return regions
-
-
-def _python_tests(text: str) -> Regions:
-    regions: Regions = {}
-    for node in parse(text).body:
-        if isinstance(node, ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef) and is_test_definition(
-            node
-        ):
-            first = min(part.lineno for part in (node, *node.decorator_list))
-            regions[node.name] = _span(text, first, node.end_lineno)
-    return regions
-
-
-def is_test_definition(node: ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef) -> bool:
-    if isinstance(node, ast.ClassDef):
-        return node.name.startswith("Test") or any("TestCase" in ast.unparse(base) for base in node.bases)
-    is_fixture = any("fixture" in ast.unparse(decorator) for decorator in node.decorator_list)
-    return node.name.startswith("test") and not is_fixture
-
-
-def _span(text: str, first: int, last: int | None) -> tuple[int, int]:
-    lines = text.split("\n")
-    return sum(len(line) + 1 for line in lines[: first - 1]), len("\n".join(lines[:last]))
+    firsts = (
+        (name, next((n for n in body.named_children if not n.is_extra), None))
+        for name, body in bodies
+        if body
+    )
+    return regions(code, ((name, node) for name, node in firsts if node and is_docstring(node)))
