@@ -1,16 +1,22 @@
 """Carrying the user's comments and layout over to code that a model wrote without them."""
 
 import difflib
-import io
-import tokenize
+
+from tree_sitter import Node
+
+from tether_tui.agent.direct.source import CodeFile, Unit, docstring_in, indent_of, statements
+from tether_tui.languages.code import first_line, last_line, walk
 
 
-def keep_comments(old: list[str], new: list[str]) -> list[str]:
-    """`new`, with every line that means the same as before exactly as the user wrote it.
+def keep_comments(unit: Unit, rewritten: CodeFile) -> list[str]:
+    """The lines of `rewritten`, in which only `unit` has changed.
 
-    The user's comments stay where they were, and the model's own are dropped.
+    A line that means the same as before is exactly as the user wrote it. The user's comments stay where
+    they were, and the model's own are dropped.
     """
-    old_code, new_code = _code_lines(old), _code_lines(new)
+    lines, old = unit.source.lines, unit.lines
+    new = Unit(rewritten, unit.start, unit.end + len(rewritten.lines) - len(lines))
+    old_code, new_code = _code_lines(unit), _code_lines(new)
     old_at, new_at = list(old_code), list(new_code)
     matcher = difflib.SequenceMatcher(
         None, [*map(_gist, old_code.values())], [*map(_gist, new_code.values())], False
@@ -31,41 +37,59 @@ def keep_comments(old: list[str], new: list[str]) -> list[str]:
                 remark = old[old_at[index]][len(old_code[old_at[index]]) :]
                 merged += [*before(index), line + (remark if remark.strip() else "")]
         else:
-            indent = _indent(written[0]) if written else None
+            indent = indent_of(written[0]) if written else None
             for index in replaced:
                 remarks = [*before(index), old[old_at[index]][len(old_code[old_at[index]]) :]]
                 kept = [remark.strip() for remark in remarks if remark.strip()]
-                merged += [(indent or _indent(old[old_at[index]])) + remark for remark in kept]
+                merged += [(indent or indent_of(old[old_at[index]])) + remark for remark in kept]
             merged += written
-    return merged + (old[old_at[-1] + 1 :] if old_at else old)
+    return [*lines[: unit.start - 1], *merged, *lines[unit.start + max(old_at, default=-1) :]]
 
 
-def _indent(line: str) -> str:
-    return line[: len(line) - len(line.lstrip())]
+def keep_docstrings(original: CodeFile, rewritten: CodeFile) -> list[str]:
+    """The lines of `rewritten`, with the user's docstrings in place of whatever the model made of them."""
+    lines, users = list(rewritten.lines), _bodies(original)
+    for name, body in reversed(_bodies(rewritten).items()):
+        first, docstring = statements(body)[0], users.get(name) and docstring_in(users[name])
+        start = first_line(first) - 1
+        if docstring and len(indent_of(rewritten.lines[start])) == first.start_point[1]:
+            opening, *rest = original.lines[first_line(docstring) - 1 : last_line(docstring)]
+            end = last_line(first) if docstring_in(body) else start
+            lines[start:end] = [indent_of(rewritten.lines[start]) + opening.lstrip(), *rest]
+    return lines
+
+
+def _bodies(source: CodeFile) -> dict[str, Node]:
+    """Each block that can begin with a docstring, in the order of the text."""
+    assert source.module
+    found = {each.full_name: each.node.child_by_field_name("body") for each in source.module.definitions}
+    return {
+        name: body for name, body in ({"": source.module.root} | found).items() if body and statements(body)
+    }
 
 
 def _gist(line: str) -> str:
-    """Spacing and the kind of quote do not count, unless the line holds a string, where they may matter."""
-    return line if "'" in line or '"' in line else _indent(line) + "".join(line.split())
+    """Spacing does not count, unless the line holds a string, where it may matter."""
+    return line if "'" in line or '"' in line else indent_of(line) + "".join(line.split())
 
 
-def _code_lines(lines: list[str]) -> dict[int, str]:
-    """The lines that hold code, by index, without their comments."""
-    code, in_string = dict(enumerate(lines)), set[int]()
-    for token in tokens_of(lines):
-        row, column = token.start
-        if token.type == tokenize.COMMENT:
-            code[row - 1] = lines[row - 1][:column].rstrip()
-        in_string.update(range(row, token.end[0]))
-    return {index: line for index, line in code.items() if line.strip() or index in in_string}
+def _code_lines(unit: Unit) -> dict[int, str]:
+    """The lines that hold code, by their index in the unit, without their comments."""
+    code, in_string = dict(enumerate(unit.lines)), lines_in_strings(unit)
+    for node in _nodes_of(unit):
+        index = first_line(node) - unit.start
+        if node.type == "comment" and index in code:
+            code[index] = code[index].encode()[: node.start_point[1]].decode().rstrip()
+    return {index: line for index, line in code.items() if line.strip() or index + unit.start in in_string}
 
 
-def tokens_of(lines: list[str]) -> list[tokenize.TokenInfo]:
-    """As many tokens as can be read."""
-    tokens = []
-    try:
-        for token in tokenize.generate_tokens(io.StringIO("\n".join(lines) + "\n").readline):
-            tokens.append(token)
-    except (tokenize.TokenError, SyntaxError):
-        pass
-    return tokens
+def lines_in_strings(unit: Unit) -> set[int]:
+    """The numbers of the lines that begin inside a string."""
+    strings = (node for node in _nodes_of(unit) if "string" in node.type)
+    return {number for node in strings for number in range(first_line(node) + 1, last_line(node) + 1)}
+
+
+def _nodes_of(unit: Unit) -> list[Node]:
+    top = unit.source.module.root.children if unit.source.module else ()
+    near = (node for node in top if first_line(node) <= unit.end and last_line(node) >= unit.start)
+    return [inner for node in near for inner in walk(node)]

@@ -4,111 +4,105 @@ All kinds of request begin with the same text, so the server reads the common pa
 docstring is given as prose, because a small model that sees it in the code copies it back, slowly.
 """
 
-import ast
+import re
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Literal
 
-from tether_tui.agent.direct.source import Function, Unit, names_in
-from tether_tui.agent.direct.splice import has_docstring, header_end
+from tether_tui.agent.direct.source import Function, Unit, docstring_in, indent_of, statements
 from tether_tui.core.gate import Failure
 from tether_tui.core.text import clip, one_line
+from tether_tui.languages.code import first_line
+from tether_tui.languages.table import language_of
 
 Mode = Literal["correct", "replace", "rewrite"]
-"""Mend the code that is shown; write something other than it; or write it from the docstring, unseen."""
+"""Fix the code that is shown; write different code in its place; or write it from its docstring alone."""
 
 SYSTEM = "You are an expert programmer. Reply with code only."
 CONTEXT_CHARACTERS = 700
 TEST_LINES = 14
+_ONLY_CHECKS = re.compile(r"assert\b|print\(|[\w.]+\.assert")
+_ALIAS = re.compile(r"(\w+) = ([A-Za-z_]\w*)")
 
 
 @dataclass(frozen=True)
-class Evidence:
+class Problem:
     goal: str
-    failures: Sequence[tuple[Failure, Unit | None]]
+    failures: Sequence[tuple[Failure, Function | None]]
     """Each with the test code that holds its failing line, where that may be shown."""
     feedback: str
 
 
 def modes_for(unit: Unit) -> tuple[Mode, ...]:
-    if unit.function is None:
+    if not isinstance(unit, Function):
         return ("correct",)
-    return ("correct", "rewrite", "replace") if has_docstring(unit.function) else ("correct", "replace")
+    return ("correct", "rewrite", "replace") if unit.doc else ("correct", "replace")
 
 
-def request(unit: Unit, mode: Mode, evidence: Evidence, remarks: Sequence[str]) -> str:
+def request(unit: Unit, mode: Mode, problem: Problem, remarks: Sequence[str]) -> str:
     """`remarks` are nudges and hints. They go last, so that the text before them stays cached."""
-    if unit.function is None:
-        parts = [clip(evidence.goal, 1500), evidence.feedback, _lines_task(unit)]
+    if isinstance(unit, Function):
+        parts = [
+            *_background(unit, problem),
+            _unseen(unit) if mode == "rewrite" else _shown(unit, mode, problem),
+        ]
     else:
-        task = (
-            _unseen(unit, unit.function) if mode == "rewrite" else _shown(unit, unit.function, mode, evidence)
-        )
-        parts = [clip(evidence.goal, 1500), *_background(unit, unit.function, evidence), task]
-    return "\n\n".join(filter(None, [*parts, *remarks]))
+        parts = [problem.feedback, _lines_task(unit)]
+    return "\n\n".join(filter(None, [clip(problem.goal, 1500), *parts, *remarks]))
 
 
 def _lines_task(unit: Unit) -> str:
-    path, code = unit.source.path, "\n".join(unit.lines)
+    path, shown = unit.source.path, _fenced("\n".join(unit.lines), unit)
     what = "file" if unit.whole_file else "lines"
     where = path if unit.whole_file else f"lines {unit.start} to {unit.end} of {path}"
-    shown = _fenced(code, PurePosixPath(path).suffix[1:])
     return f"The bug is in {where}:\n{shown}\n\nWrite the corrected {what} in full. Code only."
 
 
-def _background(unit: Unit, function: Function, evidence: Evidence) -> list[str]:
-    context, tests = _context(unit, function), [_test_code(*pair) for pair in evidence.failures]
-    docstring = "\n".join(line for line in (ast.get_docstring(function) or "").split("\n") if line.strip())
+def _background(function: Function, problem: Problem) -> list[str]:
+    context, tests = _context(function), [_test_code(*pair) for pair in problem.failures]
+    doc = "\n".join(line for line in function.doc.split("\n") if line.strip())
     return [
-        context and f"Already in {unit.source.path}:\n{_fenced(context)}",
-        docstring and f"What `{unit.name}` must do:\n{clip(docstring, 1500)}",
+        context and f"Already in {function.source.path}:\n{_fenced(context, function)}",
+        doc and f"What `{function.name}` must do:\n{clip(doc, 1500)}",
         "\n".join(["It must pass this test:", *dict.fromkeys(filter(None, tests))]) if any(tests) else "",
     ]
 
 
-def _shown(unit: Unit, function: Function, mode: Mode, evidence: Evidence) -> str:
-    lines = unit.source.lines
-    code = [*_signature(unit, function), *lines[header_end(unit.source, function) : unit.end]]
-    shown = textwrap.dedent("\n".join(line for line in code if line.strip()))
-    symptom = _symptom(evidence.failures[0][0]) if evidence.failures else clip(evidence.feedback, 600)
+def _shown(function: Function, mode: Mode, problem: Problem) -> str:
+    margin = indent_of(function.lines[0])
+    body = function.source.between(function.code_start, function.definition.node.end_byte)
+    code = (function.signature + body.replace(f"\n{margin}", "\n")).split("\n")
+    shown = _fenced("\n".join(line for line in code if line.strip()), function)
+    symptom = _symptom(problem.failures[0][0]) if problem.failures else clip(problem.feedback, 600)
     if mode == "correct":
         verdict, task = "This version has a bug.", "Write the corrected function."
     else:
         # Asked for a correction, a small model often hands the code back as it was.
         verdict = "This attempt is WRONG."
-        task = f"Do not repeat it. Write a different, correct implementation of `{function.name}`."
-    return f"{verdict} {symptom}\n{_fenced(shown)}\n\n{task} Code only: no docstring, no comments."
+        task = f"Do not repeat it. Write a different, correct implementation of `{function.definition.name}`."
+    return f"{verdict} {symptom}\n{shown}\n\n{task} Code only: no docstring, no comments."
 
 
-def _unseen(unit: Unit, function: Function) -> str:
-    signature = textwrap.dedent("\n".join(_signature(unit, function))).strip().removesuffix(":")
-    return f"Write the function `{signature}`. Code only: no docstring, no comments."
+def _unseen(function: Function) -> str:
+    return (
+        f"Write the function `{function.signature.removesuffix(':')}`. Code only: no docstring, no comments."
+    )
 
 
-def _signature(unit: Unit, function: Function) -> list[str]:
-    end = header_end(unit.source, function)
-    if has_docstring(function):
-        end = max(function.lineno, function.body[0].lineno - 1)
-    return unit.source.lines[function.lineno - 1 : end]
-
-
-def _context(unit: Unit, function: Function) -> str:
+def _context(function: Function) -> str:
     """The constants, attributes and helpers that the function uses, as far as they fit."""
-    source, used = unit.source, names_in(function)
-    pieces = [source.code_of(node) for node in source.constants if names_in(_target(node)) & used]
-    for other in source.units:
-        if other.function is None or other.function is function:
-            continue
-        if other.owner is unit.owner and unit.owner and other.function.name == "__init__":
-            pieces.append(
-                f"class {unit.owner.name}:\n{textwrap.indent(source.code_of(other.function), '    ')}"
-            )
-        elif other.function.name in used:
-            summary = one_line((ast.get_docstring(other.function) or "").split("\n")[0], 100)
-            signature = f"def {other.function.name}({ast.unparse(other.function.args)}): ..."
-            pieces.append(f"{signature}  # {summary}" if summary else signature)
+    source, owner = function.source, function.definition.owner
+    pieces = [
+        source.code_of(constant.node) for constant in source.constants if constant.name in function.names
+    ]
+    for other in (other for other in source.units if other is not function):
+        if other.name == f"{owner}.__init__":
+            pieces.append(f"class {owner}:\n{textwrap.indent(source.code_of(other.definition.node), '    ')}")
+        elif other.definition.name in function.names:
+            summary = one_line(other.doc.split("\n")[0], 100)
+            pieces.append(f"{one_line(other.signature, 300)} ..." + (summary and f"  # {summary}"))
     kept: list[str] = []
     for piece in pieces:
         if sum(map(len, kept)) + len(piece) <= CONTEXT_CHARACTERS:
@@ -116,53 +110,22 @@ def _context(unit: Unit, function: Function) -> str:
     return "\n".join(kept)
 
 
-def _target(assignment: ast.stmt) -> ast.AST:
-    return (
-        assignment.targets[0]
-        if isinstance(assignment, ast.Assign)
-        else getattr(assignment, "target", assignment)
-    )
-
-
-def _test_code(failure: Failure, test: Unit | None) -> str:
+def _test_code(failure: Failure, test: Function | None) -> str:
     """The failing statement, after the statements of the test that set it up."""
-    line = next((f.line for f in reversed(failure.frames) if test and f.path == test.source.path), 0)
-    if not (test and test.function):
+    if test is None:
         return clip(failure.assertion, 400)
-    before = [node for node in test.function.body if node.lineno <= line and not _is_docstring(node)]
-    siblings = (unit.function for unit in test.source.units if test.owner and unit.owner is test.owner)
-    set_up = [node for method in siblings if method and method.name == "setUp" for node in method.body]
-    steps = [node for node in (*set_up, *before[:-1]) if not _only_checks(node)] + before[-1:]
+    source, skipped = test.source, docstring_in(test.body)
+    line = next(frame.line for frame in reversed(failure.frames) if frame.path == source.path)
+    set_up = (other for other in source.units if other.name == f"{test.definition.owner}.setUp")
+    nodes = [node for other in set_up for node in statements(other.body)]
+    nodes += [node for node in statements(test.body) if first_line(node) <= line and node != skipped]
+    steps = [source.code_of(node) for node in nodes]
+    steps = [step for step in steps[:-1] if not _ONLY_CHECKS.match(step)] + steps[-1:]
+    code = "\n".join(step for step in steps if not _ALIAS.fullmatch(step))
     # An alias such as `candidate = parse` would hide from the model which function is being tested.
-    aliases = {found[0]: found[1] for node in steps if (found := _alias(node))}
-    code = "\n".join(
-        ast.unparse(_Renamer(aliases).visit(ast.parse(ast.unparse(n)))) for n in steps if not _alias(n)
-    )
+    for alias in filter(None, map(_ALIAS.fullmatch, steps)):
+        code = re.sub(rf"""(?<![\w.'"]){alias[1]}\b(?![='"])""", alias[2], code)
     return clip("\n".join(code.split("\n")[-TEST_LINES:]), 700)
-
-
-def _is_docstring(node: ast.stmt) -> bool:
-    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
-
-
-def _only_checks(node: ast.stmt) -> bool:
-    call = ast.unparse(node).partition("(")[0] if isinstance(node, ast.Expr) else ""
-    return isinstance(node, ast.Assert) or call == "print" or ".assert" in call
-
-
-def _alias(node: ast.stmt) -> tuple[str, str] | None:
-    match node:
-        case ast.Assign([ast.Name(alias)], ast.Name(original)):
-            return alias, original
-    return None
-
-
-class _Renamer(ast.NodeTransformer):
-    def __init__(self, names: dict[str, str]) -> None:
-        self._names = names
-
-    def visit_Name(self, node: ast.Name) -> ast.Name:
-        return ast.Name(self._names.get(node.id, node.id), node.ctx)
 
 
 def _symptom(failure: Failure) -> str:
@@ -174,5 +137,6 @@ def _symptom(failure: Failure) -> str:
     return f"It raised {failure.kind}: {message}" if message else f"It raised {failure.kind}."
 
 
-def _fenced(code: str, language: str = "python") -> str:
-    return f"```{'python' if language == 'py' else language}\n{code}\n```"
+def _fenced(code: str, unit: Unit) -> str:
+    language = language_of(unit.source.path)
+    return f"```{language.name if language else PurePosixPath(unit.source.path).suffix[1:]}\n{code}\n```"

@@ -3,9 +3,10 @@
 import re
 import textwrap
 
-from tether_tui.agent.direct.source import parse
+from tether_tui.agent.direct.source import CodeFile, statements
 
 _FENCE = re.compile(r"^[ \t]*```.*$", re.MULTILINE)
+_CODE_START = re.compile(r"(async def|def|class|import|from) |@")
 # After the function, at the margin: the examples and explanations on which small models spend their time.
 _AFTERTHOUGHT = re.compile(
     r"^(?:print\(|assert |if __name__|def (?:test|check|main)|# *(?:[Tt]est|[Ee]xample))", re.MULTILINE
@@ -20,15 +21,15 @@ def code_blocks(reply: str) -> list[str]:
     return blocks or [pieces[0].strip("\n")]
 
 
-def python_in(block: str) -> str | None:
-    """As much of the block as parses, leaving out prose before the code and a torn or chatty end."""
+def code_in(block: str, path: str) -> CodeFile | None:
+    """As much of the block as parses in the language of `path`, without the prose around it."""
     lines = textwrap.dedent(block).split("\n")
-    code_like = (i for i, line in enumerate(lines) if re.match(r"(async def|def|class|import|from) |@", line))
+    code_like = (i for i, line in enumerate(lines) if _CODE_START.match(line))
     for start in dict.fromkeys((0, next(code_like, 0))):
         margins = [i for i in range(start + 1, len(lines)) if lines[i][:1].strip()]
         for end in [len(lines), *reversed(margins[-MOST_TRIMS:])]:
-            code = "\n".join(lines[start:end])
-            if (module := parse(code)) and module.body:
+            code = CodeFile(path, "\n".join(lines[start:end]) + "\n")
+            if code.module and statements(code.module.root):
                 return code
     return None
 

@@ -1,12 +1,13 @@
-"""The direct strategy's loop: ask for one suspect anew, splice it in, and let the gate judge."""
+"""The direct strategy as a worker: ask for a new version of one suspect, put it in, and run the gate."""
 
+from tether_tui.agent.conversation import Conversation
 from tether_tui.agent.direct import prompts
-from tether_tui.agent.direct.case import Investigation
-from tether_tui.agent.direct.plan import Attempt, Schedule
+from tether_tui.agent.direct.investigation import Investigation
 from tether_tui.agent.direct.reply import is_over
+from tether_tui.agent.direct.schedule import Attempt, Schedule
+from tether_tui.agent.direct.source import Function
 from tether_tui.agent.direct.splice import NoCode, Unusable
-from tether_tui.agent.role import Fixer
-from tether_tui.agent.session import Session
+from tether_tui.agent.policy import Policy
 from tether_tui.core import events as ev
 from tether_tui.core.chat import Call, Reply
 from tether_tui.core.files import Changes
@@ -23,69 +24,65 @@ STALE_PATIENCE = (8, 14)
 
 
 class Direct:
-    def __init__(self, session: Session, role: Fixer, case: Investigation) -> None:
-        self._session = session
-        self._role = role
-        self._case = case
-        self._plan = Schedule(case.suspects)
-        self._evidence = case.evidence()
+    def __init__(self, conversation: Conversation, policy: Policy, investigation: Investigation) -> None:
+        self._conversation, self._session = conversation, conversation.session
+        self._policy = policy
+        self._nudges_ranked = len(self._session.records.nudges)
+        self._investigation = investigation
+        self._schedule = Schedule(investigation.suspects)
+        self._problem = investigation.problem()
         self._skipped: list[tuple[int, Unusable]] = []
         self._objection = ""
         """Why the last candidate was turned down, for the next prompt."""
-        self._standing: Changes | None = None
-        """A green candidate that a suspicion or a nudge holds up. The next attempt may replace it."""
+        self._green: Changes | None = None
+        """A green candidate that waits because of a suspicion or a nudge. The next attempt may replace it."""
         self._thinks = False
 
-    async def work(self) -> Verdict:
-        session = self._session
-        verdict = await self._conclude() if session.state.green and session.state.patch else None
-        while verdict is None:
-            if session.out_of_steps:
-                await self._go_back_to(self._standing or self._case.kept)
-                verdict = self._heed(await self._role.out_of_steps())
-                continue
-            heard = len(session.records.nudges)
-            await session.before_step()
-            if len(session.records.nudges) > heard:
-                await self._aim()
-            verdict = await session.steering.interruptible(self._step()) or await self._check_for_stall()
-        return verdict
+    async def start(self) -> Verdict | None:
+        state = self._session.state
+        return await self._conclude() if state.green and state.patch else None
 
-    async def _step(self) -> Verdict | None:
+    async def out_of_steps(self) -> Verdict | None:
+        await self._go_back_to(self._green or self._investigation.kept)
+        return self._verdict_or_objection(await self._policy.out_of_steps())
+
+    async def step(self) -> Verdict | None:
         session = self._session
-        if await self._attempt(self._plan.next()):
-            self._standing = session.area.changes
-        if self._standing is None or session.state.nudges:
+        if len(session.records.nudges) > self._nudges_ranked:
+            await self._rank_again()
+        if await self._attempt(self._schedule.next()):
+            self._green = session.area.changes
+        if self._green is None or session.state.nudges:
             return None
-        await self._go_back_to(self._standing)
+        await self._go_back_to(self._green)
         return await self._conclude()
 
     async def _attempt(self, attempt: Attempt) -> bool:
         """Whether it turned the gate green."""
-        session, case = self._session, self._case
+        session, investigation = self._session, self._investigation
         reply = await self._ask(attempt)
         try:
-            candidate = case.candidate(attempt.unit, reply)
+            candidate = investigation.candidate(attempt.unit, reply)
         except Unusable as problem:
-            self._plan.record(attempt, novel=False)
+            self._schedule.record(attempt, novel=False)
             self._skipped.append((session.state.step, problem))
             session.emit(ev.Noted(f"Skipped: {problem}."))
             return False
-        self._plan.record(attempt, novel=True)
+        self._schedule.record(attempt, novel=True)
         self._skipped = []
         if session.state.approving and not await self._approved(attempt.unit.source.path, candidate):
             return False
-        await session.area.put(candidate, since=case.kept)
-        gate = await session.area.run_gate(case.patience)
-        if not gate.green and case.keep_if_better(candidate, gate):
+        await session.area.put(candidate, since=investigation.kept)
+        gate = await session.area.run_gate(investigation.time_limit)
+        if not gate.green and investigation.keep_if_better(candidate, gate):
             session.emit(ev.Noted(f"Kept: {gate.passed} of {gate.total} tests pass with it."))
-            await self._aim()
+            await self._rank_again()
         else:
-            case.learn_from(gate)
+            investigation.learn_from(gate)
         return gate.green
 
     async def _approved(self, path: str, candidate: Changes) -> bool:
-        before = self._case.kept.get(path) or self._session.area.workspace.original(path)
+        before = self._investigation.kept.get(path) or self._session.area.workspace.original(path)
         edit, diff = Call(mint_id(), "edit", {"path": path}), diff_file(path, before, candidate[path])
         answer = await self._session.steering.approval(ev.ApprovalRequested(edit, (diff,)))
         if answer.reason:
@@ -96,34 +93,35 @@ class Direct:
         session, unit = self._session, attempt.unit
         hint = session.state.warning.hint if session.state.warning else ""
         remarks = [*session.records.nudges, self._objection, hint]
-        if attempt.opens_run:  # New evidence waits for a new run, since it makes the server read again.
-            self._evidence = self._case.evidence()
-        prompt = prompts.request(unit, attempt.mode, self._evidence, remarks)
+        if attempt.opens_run:  # A changed prompt is not cached, so it changes only between runs.
+            self._problem = self._investigation.problem()
+        prompt = prompts.request(unit, attempt.mode, self._problem, remarks)
         session.emit(ev.ConversationStarted(prompts.SYSTEM, prompt))
         # A first reply is not capped, since the model may be one that thinks before it writes.
-        capped = self._plan.begun and not self._thinks
-        reply = await session.ask(
+        capped = self._schedule.begun and not self._thinks
+        reply = await self._conversation.ask(
             attempt.temperature,
             label=attempt.label,
             longest=200 + 2 * estimate_tokens("\n".join(unit.lines)) if capped else None,
-            enough=lambda text: is_over(text, unit.function.name if unit.function else None),
+            enough=lambda text: is_over(text, unit.definition.name if isinstance(unit, Function) else None),
         )
         self._thinks = self._thinks or bool(reply.thinking)
         return reply
 
-    async def _aim(self) -> None:
-        await self._case.rank(self._session.records.nudges)
-        self._plan, self._skipped = Schedule(self._case.suspects), []
+    async def _rank_again(self) -> None:
+        self._nudges_ranked = len(self._session.records.nudges)
+        await self._investigation.rank(self._session.records.nudges)
+        self._schedule, self._skipped = Schedule(self._investigation.suspects), []
 
     async def _conclude(self) -> Verdict | None:
         session = self._session
-        verdict = self._heed(await self._role.conclude("verified"))
+        verdict = self._verdict_or_objection(await self._policy.conclude("verified"))
         findings = session.state.gate.findings if session.state.gate else ()
         suspect = session.state.green and any(finding.weight == "suspect" for finding in findings)
-        self._standing = session.area.changes if suspect else None
+        self._green = session.area.changes if suspect else None
         return verdict
 
-    def _heed(self, outcome: Verdict | str) -> Verdict | None:
+    def _verdict_or_objection(self, outcome: Verdict | str) -> Verdict | None:
         if isinstance(outcome, Verdict):
             return outcome
         self._objection = outcome
@@ -135,24 +133,24 @@ class Direct:
             await self._session.area.put(changes)
             await self._session.area.run_gate()
 
-    async def _check_for_stall(self) -> Verdict | None:
+    async def check_for_stall(self) -> Verdict | None:
         session, skipped = self._session, self._skipped
-        barren = all(isinstance(problem, NoCode) for _, problem in skipped)
-        warn, stop = NO_CODE_PATIENCE if barren else STALE_PATIENCE
+        no_code = all(isinstance(problem, NoCode) for _, problem in skipped)
+        warn, stop = NO_CODE_PATIENCE if no_code else STALE_PATIENCE
         if len(skipped) < warn:
             if session.state.warning:
                 session.emit(ev.StallCleared())
             return None
         stall = ev.Stall(
-            "talk" if barren else "repeat",
-            f"{len(skipped)} attempts in a row with {'no code' if barren else 'nothing new to test'}",
-            "Reply with the code, in a ``` block." if barren else "Solve it in a different way.",
+            "talk" if no_code else "repeat",
+            f"{len(skipped)} attempts in a row with {'no code' if no_code else 'nothing new to test'}",
+            "Reply with the code, in a ``` block." if no_code else "Solve it in a different way.",
             skipped[0][0],
             tuple(f"{step}. {problem}" for step, problem in skipped),
         )
         if len(skipped) >= stop:
             self._skipped = []
-            await self._go_back_to(self._case.kept)
+            await self._go_back_to(self._investigation.kept)
             return await session.stalled(stall)
         if not session.state.warning:
             session.emit(ev.StallWarned(stall))

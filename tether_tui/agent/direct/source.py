@@ -1,49 +1,16 @@
 """The parts of source files that the direct strategy can ask to have rewritten."""
 
-import ast
+import inspect
+import re
 import textwrap
-import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-Function = ast.FunctionDef | ast.AsyncFunctionDef
+from tree_sitter import Node
 
-
-def parse(code: str) -> ast.Module | None:
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            return ast.parse(code)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return None
-
-
-def names_in(node: ast.AST) -> set[str]:
-    """Every name and attribute that the code mentions."""
-    found = (child for child in ast.walk(node) if isinstance(child, ast.Name | ast.Attribute))
-    return {child.id if isinstance(child, ast.Name) else child.attr for child in found}
-
-
-def first_line(node: ast.stmt) -> int:
-    return min([node.lineno, *(decorator.lineno for decorator in getattr(node, "decorator_list", ()))])
-
-
-def last_line(node: ast.stmt) -> int:
-    return node.end_lineno or node.lineno
-
-
-def functions_in(
-    body: list[ast.stmt], owner: ast.ClassDef | None = None
-) -> Iterator[tuple[Function, ast.ClassDef | None]]:
-    """Functions and methods, with their class. A nested function is part of the one around it."""
-    for node in body:
-        if isinstance(node, Function):
-            yield node, owner
-        elif isinstance(node, ast.ClassDef):
-            yield from functions_in(node.body, node)
-        elif isinstance(node, ast.If | ast.Try):
-            yield from functions_in([*node.body, *node.orelse], owner)
+from tether_tui.languages.code import Code, Definition, first_line, last_line, names_in, parse, text_of
+from tether_tui.languages.editing import EDITING, Editing
 
 
 @dataclass(frozen=True)
@@ -56,41 +23,45 @@ class CodeFile:
         return self.text.removesuffix("\n").split("\n")
 
     @cached_property
-    def module(self) -> ast.Module | None:
-        """None for a file that is not Python, or does not parse."""
-        return parse(self.text) if self.path.endswith(".py") else None
+    def module(self) -> Code | None:
+        """None for a file that does not parse, or is in no known language."""
+        code = parse(self.path, self.text)
+        return code if code and code.language.name in EDITING and not code.syntax_problem else None
+
+    @property
+    def editing(self) -> Editing:
+        assert self.module
+        return EDITING[self.module.language.name]
 
     @cached_property
-    def units(self) -> list["Unit"]:
-        found = functions_in(self.module.body) if self.module else ()
-        return [Unit(self, node.lineno, last_line(node), node, owner) for node, owner in found]
+    def units(self) -> list["Function"]:
+        found = self.module.functions if self.module else ()
+        return [Function(self, each.start, each.end, each) for each in found]
 
     @cached_property
-    def constants(self) -> list[ast.stmt]:
-        """Assignments outside every function."""
-        body = self.module.body if self.module else []
-        body = [*body, *(child for node in body if isinstance(node, ast.ClassDef) for child in node.body)]
-        return [node for node in body if isinstance(node, ast.Assign | ast.AnnAssign) and node.value]
+    def constants(self) -> list[Definition]:
+        return [each for each in self.module.definitions if each.kind == "constant"] if self.module else []
 
-    def code_of(self, node: ast.stmt) -> str:
+    def code_of(self, node: Node) -> str:
+        """The node's whole lines, moved to the margin."""
         return textwrap.dedent("\n".join(self.lines[first_line(node) - 1 : last_line(node)]))
+
+    def between(self, start: int, end: int | None) -> str:
+        """The text between two of tree-sitter's offsets, which count bytes."""
+        return self.text.encode(errors="replace")[start:end].decode()
 
 
 @dataclass(frozen=True)
 class Unit:
-    """A function, or else a run of lines: a short file, or the part of a long one around a failure."""
+    """A run of lines: a function, a short file, or the part of a long one around a failure."""
 
     source: CodeFile
     start: int
     end: int
-    function: Function | None = None
-    owner: ast.ClassDef | None = None
 
     @property
     def name(self) -> str:
-        if self.function is None:
-            return self.source.path
-        return f"{self.owner.name}.{self.function.name}" if self.owner else self.function.name
+        return self.source.path
 
     @property
     def key(self) -> tuple[str, str]:
@@ -103,4 +74,77 @@ class Unit:
 
     @property
     def whole_file(self) -> bool:
-        return self.function is None and self.end - self.start + 1 == len(self.source.lines)
+        return self.end - self.start + 1 == len(self.source.lines)
+
+
+@dataclass(frozen=True)
+class Function(Unit):
+    definition: Definition
+
+    @property
+    def name(self) -> str:
+        return self.definition.full_name
+
+    @property
+    def body(self) -> Node:
+        return self.definition.node.child_by_field_name("body") or self.definition.node
+
+    @property
+    def parameters(self) -> Node | None:
+        return self.definition.node.child_by_field_name("parameters")
+
+    @cached_property
+    def names(self) -> set[str]:
+        """The names that its body mentions."""
+        return names_in(self.body)
+
+    @property
+    def signature_end(self) -> int:
+        """The offset after its signature."""
+        before = (node for node in self.definition.node.children if node.end_byte <= self.body.start_byte)
+        return max((node.end_byte for node in before if not node.is_extra), default=self.body.start_byte)
+
+    @property
+    def signature(self) -> str:
+        node = self.definition.node
+        return textwrap.dedent(self.source.between(node.start_byte - node.start_point[1], self.signature_end))
+
+    @property
+    def code_start(self) -> int:
+        """The offset after its signature and its docstring."""
+        docstring = docstring_in(self.body)
+        return docstring.end_byte if docstring else self.signature_end
+
+    @cached_property
+    def doc(self) -> str:
+        """Its docstring as prose."""
+        return inspect.cleandoc(re.sub(r"""^\w*["']+|["']+$""", "", text_of(docstring_in(self.body))))
+
+
+def statements(body: Node) -> list[Node]:
+    return [node for node in body.named_children if not node.is_extra]
+
+
+def docstring_in(body: Node) -> Node | None:
+    first = next(iter(statements(body)), None)
+    is_text = first and first.type == "expression_statement" and first.children[0].type == "string"
+    return first if is_text and first and first.child_count == 1 else None
+
+
+def tokens(node: Node | None, skip: tuple[str, ...] = ()) -> Iterator[str]:
+    """The code without its comments, its layout, and nodes of the types in `skip`."""
+    pending = [node] if node else []
+    while pending:
+        node = pending.pop()
+        if node.is_extra or node.type in skip:
+            continue
+        if node.child_count and "string" not in node.type:
+            pending += reversed(node.children)
+            # Without this, moving a statement into a block above it would look like no change.
+            yield from [str(len(statements(node)))] * (node.type == "block")
+        else:
+            yield text_of(node).replace("'", '"')
+
+
+def indent_of(line: str) -> str:
+    return line[: len(line) - len(line.lstrip())]

@@ -1,15 +1,16 @@
 """Putting the code of a reply in the place of a suspect, and changing nothing else."""
 
-import ast
-import builtins
 import re
-import sys
 import textwrap
-import tokenize
 
-from tether_tui.agent.direct.comments import keep_comments, tokens_of
-from tether_tui.agent.direct.reply import code_blocks, python_in
-from tether_tui.agent.direct.source import CodeFile, Function, Unit, first_line, last_line, parse
+from tether_tui.agent.direct.comments import keep_comments, keep_docstrings, lines_in_strings
+from tether_tui.agent.direct.helpers import with_helpers
+from tether_tui.agent.direct.reply import code_blocks, code_in
+from tether_tui.agent.direct.source import CodeFile, Function, Unit, indent_of, statements, tokens
+from tether_tui.languages.code import first_line, parse, text_of
+
+_ANNOTATIONS = ("type", ":", ",")
+"""Ignored when parameters are compared, so the user's annotations stay if the model leaves them out."""
 
 
 class Unusable(Exception):
@@ -22,215 +23,95 @@ class NoCode(Unusable):
 
 def splice(unit: Unit, reply: str) -> str:
     """The file's new text."""
-    lines = _with_function(unit, unit.function, reply) if unit.function else _with_lines(unit, reply)
-    text = "\n".join(lines) + "\n" * unit.source.text.endswith("\n")
-    if unit.source.path.endswith(".py") and parse(text) is None:
+    lines = _with_function(unit, reply) if isinstance(unit, Function) else _with_lines(unit, reply)
+    return _checked(unit.source, lines).text
+
+
+def _checked(old: CodeFile, lines: list[str]) -> CodeFile:
+    new = CodeFile(old.path, "\n".join(lines) + "\n" * old.text.endswith("\n"))
+    code = parse(new.path, new.text)
+    if code and code.language.compiler and code.syntax_problem:
         raise Unusable("the code does not parse")
-    return text
+    return new
 
 
 def _with_lines(unit: Unit, reply: str) -> list[str]:
-    if "```" not in reply and not (
-        unit.source.path.endswith(".py") and re.search(r"[=:]", reply) and parse(reply)
-    ):
+    source = unit.source
+    if "```" not in reply and not (re.search(r"[=:]", reply) and CodeFile(source.path, reply).module):
         raise NoCode("the reply holds no code")
     new = max(code_blocks(reply), key=len).split("\n")
     if len(new) * 3 < len([line for line in unit.lines if line.strip()]):
         raise Unusable("the reply holds only a part of the code")
-    if unit.whole_file and unit.source.module:
-        new = keep_comments(unit.lines, _with_docstrings(unit.source, new))
-    lines = unit.source.lines
-    return [*lines[: unit.start - 1], *new, *lines[unit.end :]]
+    lines = [*source.lines[: unit.start - 1], *new, *source.lines[unit.end :]]
+    if not (unit.whole_file and source.module):
+        return lines
+    return keep_comments(unit, _checked(source, keep_docstrings(source, _checked(source, lines))))
 
 
-def _with_docstrings(original: CodeFile, lines: list[str]) -> list[str]:
-    """A rewritten file, with the user's docstrings in place of whatever the model made of them."""
-    written, users = CodeFile(original.path, "\n".join(lines)), _documentable(original)
-    found = sorted(
-        _documentable(written).items(), key=lambda item: (first_line(item[1].body[0]), len(item[0]))
-    )
-    for name, node in reversed(found):
-        first = node.body[0]
-        on_its_own_line = not written.lines[first.lineno - 1][: first.col_offset].strip()
-        if name in users and ast.get_docstring(users[name]) is not None and on_its_own_line:
-            docstring, start = users[name].body[0], first_line(first) - 1
-            opening, *rest = original.lines[docstring.lineno - 1 : last_line(docstring)]
-            end = start if ast.get_docstring(node) is None else last_line(first)
-            lines[start:end] = [_indent_of(lines[start]) + opening.lstrip(), *rest]
-    return lines
-
-
-def _documentable(source: CodeFile) -> dict[str, ast.Module | ast.ClassDef | Function]:
-    if not (source.module and source.module.body):
-        return {}
-    classes = {node.name: node for node in source.module.body if isinstance(node, ast.ClassDef)}
-    return {
-        "": source.module,
-        **classes,
-        **{unit.name: unit.function for unit in source.units if unit.function},
-    }
-
-
-def _with_function(unit: Unit, old: Function, reply: str) -> list[str]:
-    written, new = _find_function(unit, old, reply)
-    lines = unit.source.lines
-    indent = lines[old.lineno - 1][: old.col_offset]
-    if _is_one_liner(unit.source, old) or _is_one_liner(written, new):
-        written = CodeFile(written.path, ast.unparse(new))
-        assert written.units[0].function
-        new = written.units[0].function
-    inner = indent + "    " if _is_one_liner(unit.source, old) else _indent_of(lines[old.body[0].lineno - 1])
-    body = _reindent(written.lines[header_end(written, new) : last_line(new)], inner)
-    if not any(line.strip() for line in body):
+def _with_function(old: Function, reply: str) -> list[str]:
+    """Only the body is replaced, and the parameters if their names or defaults have changed."""
+    source, new = old.source, _find_function(old, reply)
+    if new.code_start >= new.body.end_byte:
         raise Unusable("the function has no body")
-
-    split = header_end(unit.source, old)
-    header = lines[old.lineno - 1 : split]
-    if _is_one_liner(unit.source, old) or _signature(old) != _signature(new):
-        returns = f" -> {ast.unparse(old.returns)}" if old.returns else ""
-        keyword = "async def" if isinstance(old, ast.AsyncFunctionDef) else "def"
-        docstring = lines[old.body[0].lineno - 1 : split] if has_docstring(old) else []
-        header = [f"{indent}{keyword} {old.name}({ast.unparse(new.args)}){returns}:", *docstring]
-    body = keep_comments(lines[split : unit.end], body)
-    spliced = [*lines[: unit.start - 1], *header, *body, *lines[unit.end :]]
-    return _with_what_it_needs(unit, spliced, written, new)
+    head = source.between(0, old.code_start)
+    ours, theirs = old.parameters, new.parameters
+    if ours and theirs and [*tokens(ours, _ANNOTATIONS)] != [*tokens(theirs, _ANNOTATIONS)]:
+        after = source.between(ours.end_byte, old.code_start)
+        head = source.between(0, ours.start_byte) + text_of(theirs) + after
+    text = head + _body_for(old, new) + source.between(old.definition.node.end_byte, None)
+    return with_helpers(old, new, keep_comments(old, _checked(source, text.removesuffix("\n").split("\n"))))
 
 
-def _find_function(unit: Unit, old: Function, reply: str) -> tuple[CodeFile, Function]:
+def _find_function(old: Function, reply: str) -> Function:
     """The reply's version of the function: under its own name, under another, or as a bare body."""
-    blocks = code_blocks(reply)
-    parsed = [CodeFile("reply.py", code) for block in blocks if (code := python_in(block))]
+    path, name, blocks = old.source.path, old.definition.name, code_blocks(reply)
+    parsed = [code for block in blocks if (code := code_in(block, path))]
     for source in reversed(parsed):
-        found = [
-            (u.name == unit.name, u.function)
-            for u in source.units
-            if u.function and u.function.name == old.name
-        ]
-        if found:
-            return source, max(reversed(found), key=lambda match: match[0])[1]
-    known = {other.function.name for other in unit.source.units if other.function}
-    for source in parsed:
-        for node in (other.function for other in source.units if other.function):
-            if (
-                node.name not in known
-                and len(node.args.args) == len(old.args.args)
-                and "test" not in node.name
-            ):
-                renamed = CodeFile(
-                    "reply.py", re.sub(rf"(?<![\w.]){node.name}(?= *\()", old.name, source.text)
-                )
-                if named := [u.function for u in renamed.units if u.function and u.function.name == old.name]:
-                    return renamed, named[0]
+        if found := _named(source, name):
+            return max(reversed(found), key=lambda function: function.name == old.name)
+    known = {other.definition.name for other in old.source.units}
+    for other in (function for source in parsed for function in source.units):
+        alias = other.definition.name
+        if alias not in known and "test" not in alias and _arity(other) == _arity(old):
+            renamed = re.sub(rf"(?<![\w.]){re.escape(alias)}(?= *\()", name, other.source.text)
+            if found := _named(CodeFile(path, renamed), name):
+                return found[0]
     body = textwrap.dedent(blocks[0])
     if re.search(r"^\s*(return|yield)\b", body, re.MULTILINE) and not re.search(r"^def ", body, re.MULTILINE):
-        source = CodeFile(
-            "reply.py", f"def {old.name}({ast.unparse(old.args)}):\n{textwrap.indent(body, '    ')}"
-        )
-        if source.units and source.units[0].function:
-            return source, source.units[0].function
+        whole = f"{old.signature}\n{textwrap.indent(body, '    ')}"
+        if found := _named(CodeFile(path, whole), name):
+            return found[0]
     if "def " in reply:
-        raise Unusable(f"the reply holds no {old.name} that parses")
+        raise Unusable(f"the reply holds no {name} that parses")
     raise NoCode("the reply holds no code")
 
 
-def has_docstring(function: Function) -> bool:
-    return ast.get_docstring(function) is not None
+def _named(source: CodeFile, name: str) -> list[Function]:
+    return [function for function in source.units if function.definition.name == name]
 
 
-def _is_one_liner(source: CodeFile, function: Function) -> bool:
-    first = function.body[0]
-    return bool(source.lines[first.lineno - 1].encode()[: first.col_offset].strip())
+def _arity(function: Function) -> int:
+    return len(statements(function.parameters)) if function.parameters else 1
 
 
-def header_end(source: CodeFile, function: Function) -> int:
-    """The last line of the signature and the docstring."""
-    if has_docstring(function) or _is_one_liner(source, function):
-        return last_line(function.body[0] if has_docstring(function) else function)
-    line = first_line(function.body[0]) - 1
-    while source.lines[line - 1].strip()[:1] in ("", "#"):
-        line -= 1
-    return line
-
-
-def _signature(function: Function) -> list[str]:
-    """Names and defaults. The user's annotations stay whatever the model did with them."""
-    arguments = function.args
-    defaults = [ast.dump(default) for default in (*arguments.defaults, *arguments.kw_defaults) if default]
-    return [node.arg for node in ast.walk(arguments) if isinstance(node, ast.arg)] + defaults
-
-
-def _indent_of(line: str) -> str:
-    return line[: len(line) - len(line.lstrip())]
-
-
-def _reindent(lines: list[str], indent: str) -> list[str]:
-    """Move a block to `indent`, in the user's kind of white space. Lines inside a string stay as they are."""
-    tokens = tokens_of(lines)
-    in_string = {row for token in tokens for row in range(token.start[0], token.end[0])}
-    base = next((token.string for token in tokens if token.type == tokenize.INDENT), "")
-    moved = []
-    for row, line in enumerate(lines):
-        if row not in in_string and line.strip():
-            line = line.removeprefix(base) if line.startswith(base) else line.lstrip()
-            deeper = _indent_of(line)
-            line = (
-                indent
-                + (deeper.replace("    ", "\t") if "\t" in indent else deeper.expandtabs(4))
-                + line.strip()
-            )
+def _body_for(old: Function, new: Function) -> str:
+    """The code of `new`, indented as `old` is. Lines inside a string stay as they are."""
+    (margin, step), (new_margin, new_step) = _indentation(old), _indentation(new)
+    first, *rest = new.source.between(new.code_start, new.definition.node.end_byte).split("\n")
+    if first.strip() and not first.lstrip().startswith("#"):
+        first = f"\n{margin}{step}{first.lstrip('; ')}"
+    moved, in_string = [first], lines_in_strings(new)
+    for number, line in enumerate(rest, new.end - len(rest) + 1):
+        if number not in in_string and line.strip():
+            width = max(0, len(indent_of(line).expandtabs(4)) - len(new_margin.expandtabs(4)))
+            levels, spaces = divmod(width, len(new_step.expandtabs(4)))
+            line = margin + step * levels + " " * spaces + line.strip()
         moved.append(line)
-    return moved
+    return "\n".join(moved)
 
 
-def _with_what_it_needs(unit: Unit, lines: list[str], written: CodeFile, function: Function) -> list[str]:
-    """Add the helpers and imports that the new code uses and the file lacks."""
-    assert unit.source.module and written.module
-    defined = _bound_names(unit.source.module.body) | set(dir(builtins))
-    needed, helpers, imports = _free_names(function) - defined, list[str](), list[str]()
-    for node in reversed(written.module.body):
-        if node is function or not _bound_names([node]) & needed:
-            continue
-        if isinstance(node, ast.Import | ast.ImportFrom):
-            imports.insert(0, written.code_of(node))
-        else:
-            helpers[:0] = [*written.code_of(node).split("\n"), "", ""]
-            needed |= _free_names(node) - defined
-        defined |= _bound_names([node])
-    # Small models often use a standard module without importing it.
-    imports += [f"import {name}" for name in sorted((needed - defined) & sys.stdlib_module_names)]
-
-    body = unit.source.module.body
-    outermost = next(node for node in body if last_line(node) >= unit.start)
-    above = first_line(outermost) - 1
-    while above and lines[above - 1].startswith("#") and not lines[above - 1].startswith("#!"):
-        above -= 1
-    preamble = [n for n in body if n.lineno <= above and (isinstance(n, ast.Import | ast.ImportFrom))]
-    if preamble:
-        at = last_line(preamble[-1])
-        return [*lines[:at], *imports, *lines[at:above], *helpers, *lines[above:]]
-    return [*lines[:above], *imports, *["", ""] * bool(imports), *helpers, *lines[above:]]
-
-
-def _bound_names(body: list[ast.stmt]) -> set[str]:
-    names: set[str] = set()
-    for node in body:
-        if isinstance(node, Function | ast.ClassDef):
-            names.add(node.name)
-        else:
-            names |= _assigned(node)
-    return names
-
-
-def _assigned(node: ast.AST) -> set[str]:
-    names = set()
-    for child in ast.walk(node):
-        match child:
-            case ast.alias(name, asname):
-                names.add((asname or name).split(".")[0])
-            case ast.arg(name) | ast.Name(name, ast.Store()) | ast.FunctionDef(name) | ast.ClassDef(name):
-                names.add(name)
-    return names
-
-
-def _free_names(node: ast.AST) -> set[str]:
-    return {child.id for child in ast.walk(node) if isinstance(child, ast.Name)} - _assigned(node)
+def _indentation(function: Function) -> tuple[str, str]:
+    """The white space before the function, and what one more level adds to it."""
+    margin, inside = indent_of(function.lines[0]), statements(function.body)
+    inner = indent_of(function.source.lines[first_line(inside[0]) - 1]) if inside else ""
+    return margin, inner[len(margin) :] or "    "

@@ -7,9 +7,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from tether_tui.agent.direct.source import CodeFile, Unit, names_in
+from tether_tui.agent.direct.source import CodeFile, Function, Unit
 from tether_tui.core.gate import Failure
 from tether_tui.gates.gate import LineCoverage
+from tether_tui.languages.code import first_line
 
 MOST_SUSPECTS = 12
 MOST_FILES = 200
@@ -63,14 +64,14 @@ class Project:
         """The files whose module names appear in `text`."""
         return [path for word in dict.fromkeys(_WORD.findall(text)) for path in self._by_stem.get(word, ())]
 
-    def test_of(self, failure: Failure) -> Unit | None:
+    def test_of(self, failure: Failure) -> Function | None:
         """The test code that holds the failing line."""
         frames = [
             frame for frame in failure.frames if frame.path in self.paths and self.off_limits(frame.path)
         ]
         return next((unit for f in reversed(frames) for unit in self.units_at(f.path, f.line)), None)
 
-    def units_at(self, path: str, line: int) -> list[Unit]:
+    def units_at(self, path: str, line: int) -> list[Function]:
         return [unit for unit in self.source(path).units if unit.start <= line <= unit.end]
 
 
@@ -115,7 +116,7 @@ def _files_in_reach(project: Project, clues: Clues) -> list[str]:
     return reached[:MOST_FILES]
 
 
-def _call_depths(project: Project, functions: Sequence[Unit], clues: Clues) -> dict[tuple[str, str], int]:
+def _call_depths(project: Project, functions: Sequence[Function], clues: Clues) -> dict[tuple[str, str], int]:
     """How many calls lie between the failing tests and each function, going by names alone."""
     names = set(_WORD.findall(clues.goal))
     if not clues.failures:  # The runner is unknown, so any test may be the one that fails.
@@ -126,21 +127,21 @@ def _call_depths(project: Project, functions: Sequence[Unit], clues: Clues) -> d
         for frame in failure.frames:
             if frame.path in project.paths:
                 units = project.units_at(frame.path, frame.line)
-                names.update(*(names_in(unit.function) for unit in units if unit.function))
+                names.update(*(unit.names for unit in units))
     depths: dict[tuple[str, str], int] = {}
     for depth in range(CALL_DEPTH):
         called = [unit for unit in functions if unit.key not in depths and _is_called(unit, names)]
         depths |= {unit.key: depth for unit in called}
-        names = set[str]().union(*(names_in(unit.function) for unit in called if unit.function))
+        names = set[str]().union(*(unit.names for unit in called))
     return depths
 
 
-def _is_called(unit: Unit, names: set[str]) -> bool:
-    name = unit.function.name if unit.function else ""
-    return name in names or (name.startswith("__") and unit.owner is not None and unit.owner.name in names)
+def _is_called(unit: Function, names: set[str]) -> bool:
+    name = unit.definition.name
+    return name in names or (name.startswith("__") and unit.definition.owner in names)
 
 
-def _function_score(unit: Unit, depth: int | None, clues: Clues) -> float:
+def _function_score(unit: Function, depth: int | None, clues: Clues) -> float:
     score = 0.0 if depth is None else 0.4 * 0.8**depth
     if clues.line_coverage and clues.line_coverage.failing:
         spectrum = _spectrum(unit, clues.line_coverage)
@@ -148,11 +149,11 @@ def _function_score(unit: Unit, depth: int | None, clues: Clues) -> float:
     for failure in clues.failures[:5]:
         for distance, frame in enumerate(reversed(failure.frames)):
             if frame.path == unit.source.path and unit.start <= frame.line <= unit.end:
-                # Code that raises on purpose is more often the messenger than the culprit.
+                # Code that raises on purpose usually reports a bug that is elsewhere.
                 blame = 0.1 if failure.frames[-1].code.lstrip().startswith("raise ") else 0.8
                 score += blame * 0.5**distance / len(clues.failures[:5])
                 break
-    if unit.function and _names(clues.goal, unit.function.name):
+    if _names(clues.goal, unit.definition.name):
         score = 2 * score + 0.5
     return score * (1.2 if score and PurePosixPath(unit.source.path).name in clues.goal else 1)
 
@@ -164,9 +165,9 @@ def _names(text: str, function: str) -> bool:
     return re.search(rf"`{name}\b|\b{name}\(|\b{name} function|function {name}\b{plain}", text) is not None
 
 
-def _spectrum(unit: Unit, line_coverage: LineCoverage) -> float:
+def _spectrum(unit: Function, line_coverage: LineCoverage) -> float:
     """Ochiai's measure of the most telling line: high when failing tests run it and passing ones do not."""
-    body = range(unit.function.body[0].lineno if unit.function else unit.start, unit.end + 1)
+    body = range(first_line(unit.body), unit.end + 1)
 
     def runs(tests: Mapping[str, Mapping[str, frozenset[int]]], line: int) -> int:
         return sum(line in ran.get(unit.source.path, ()) for ran in tests.values())

@@ -1,11 +1,10 @@
 """What the direct strategy knows of the bug: the best code so far, its failures, and the suspects."""
 
-import ast
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 
-from tether_tui.agent.direct.prompts import Evidence
-from tether_tui.agent.direct.source import Unit, parse
+from tether_tui.agent.direct.prompts import Problem
+from tether_tui.agent.direct.source import CodeFile, Unit, tokens
 from tether_tui.agent.direct.splice import NoCode, Unusable, splice
 from tether_tui.agent.direct.suspects import Clues, Project, Suspect, find_suspects
 from tether_tui.core.chat import Reply
@@ -15,11 +14,12 @@ from tether_tui.core.gate import Failure, GateResult
 from tether_tui.core.threads import to_the_end
 from tether_tui.gates.gate import LineCoverage
 from tether_tui.tools.work_area import WorkArea
-from tether_tui.workspace.edit import decode, splice_lines
+from tether_tui.workspace.edit import splice_lines
+from tether_tui.workspace.source import decode
 
 FAILURES_SHOWN = 2
-LESSONS = 2
-LEAST_PATIENCE = 3.0
+NEW_FAILURES_SHOWN = 2
+LEAST_SECONDS = 3.0
 SLOWDOWN = 10
 """A candidate whose tests take this many times as long as before is taken to hang."""
 
@@ -35,7 +35,7 @@ class Investigation:
         self._usual_seconds = self._gate.seconds if _ran(self._gate) else None
         """How long the tests take, once they have been seen to run to their end."""
         self._line_coverage: LineCoverage | None = None
-        self._lessons: dict[tuple[str, str], Failure] = {}
+        self._new_failures: dict[tuple[str, str], Failure] = {}
         self._tried: set[tuple[str, str]] = set()
         self._project = self._read_project()
 
@@ -56,13 +56,13 @@ class Investigation:
         clues = Clues(goal, self._gate.failures, output, self._line_coverage)
         self.suspects = await to_the_end(lambda: find_suspects(self._project, clues)) or self.suspects
 
-    def evidence(self) -> Evidence:
-        shown = [*self._gate.failures[:FAILURES_SHOWN], *self._lessons.values()]
+    def problem(self) -> Problem:
+        shown = [*self._gate.failures[:FAILURES_SHOWN], *self._new_failures.values()]
         failures = [(failure, self._project.test_of(failure)) for failure in shown]
-        return Evidence(self._area.log.state.job.goal, failures, self._gate.feedback)
+        return Problem(self._area.log.state.job.goal, failures, self._gate.feedback)
 
     def learn_from(self, gate: GateResult) -> None:
-        """A wrong candidate may trip an assertion that the original never did. Later ones should know it."""
+        """If a candidate fails an assertion that the original passed, later prompts show that one too."""
         if self._usual_seconds is None and _ran(gate):
             self._usual_seconds = gate.seconds
         known = {(failure.test, failure.assertion) for failure in self._gate.failures[:FAILURES_SHOWN]}
@@ -72,17 +72,17 @@ class Investigation:
                 failure.assertion
                 and not failure.collection
                 and key not in known
-                and len(self._lessons) < LESSONS
+                and len(self._new_failures) < NEW_FAILURES_SHOWN
             ):
-                self._lessons.setdefault(key, failure)
+                self._new_failures.setdefault(key, failure)
 
     @property
-    def patience(self) -> float | None:
-        """Seconds to give a candidate's tests. Wrong code often loops, and waiting it out is dear."""
+    def time_limit(self) -> float | None:
+        """Seconds to give a candidate's tests. Wrong code often loops for ever, so this is short."""
         if self._usual_seconds is None:
             return None
         most = self._area.log.state.settings.gate_timeout
-        return min(max(LEAST_PATIENCE, SLOWDOWN * self._usual_seconds), most)
+        return min(max(LEAST_SECONDS, SLOWDOWN * self._usual_seconds), most)
 
     def candidate(self, unit: Unit, reply: Reply) -> Changes:
         """The changes that a reply proposes, or `Unusable` if they are not worth a run of the gate."""
@@ -91,8 +91,8 @@ class Investigation:
         if reply.finish != "stop":
             raise Unusable("the reply was cut off")
         path, text = unit.source.path, splice(unit, reply.text)
-        meaning = _meaning(path, text)
-        if meaning == _meaning(path, unit.source.text):
+        meaning = _meaning(CodeFile(path, text))
+        if meaning == _meaning(unit.source):
             raise Unusable("the code came back unchanged")
         if (path, meaning) in self._tried:
             raise Unusable("this code was tried before")
@@ -109,10 +109,10 @@ class Investigation:
         if not (gate.green or fewer_fail or loads_now):
             return False
         self.kept, self._gate = changes, gate
-        self._line_coverage = None  # They are of the originals, and lines have moved.
+        self._line_coverage = None  # It describes the originals, and lines have moved.
         self._project = self._read_project()
         self._tried.clear()
-        self._lessons.clear()
+        self._new_failures.clear()
         return True
 
     def _read_project(self) -> Project:
@@ -131,9 +131,8 @@ def _ran(gate: GateResult) -> bool:
     return ended and gate.total > 0 and not any(failure.collection for failure in gate.failures)
 
 
-def _meaning(path: str, text: str) -> str:
-    module = parse(text) if path.endswith(".py") else None
-    return ast.dump(module) if module else " ".join(text.split())
+def _meaning(source: CodeFile) -> str:
+    return " ".join(tokens(source.module.root) if source.module else source.text.split())
 
 
 def _rewritten(file: File, old: list[str], new: list[str]) -> File:
