@@ -38,6 +38,3 @@ class Role:
         """What to tell the model when it has made no call."""
         gate = self.session.state.gate
         return f"That was no tool call, so nothing has changed.\n{gate.feedback if gate else ''}".strip()
-
-
-Fixer = Role

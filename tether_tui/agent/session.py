@@ -56,6 +56,3 @@ class LiveSession:
     def _see(self, event: ev.Event) -> None:
         self.records.add(event)
         self.worker_changed |= isinstance(event, ev.ModelSwitched)
-
-
-Session = LiveSession

@@ -5,7 +5,8 @@ from contextlib import closing
 from typing import Literal
 
 from tether_tui.agent.conversation import Conversation
-from tether_tui.agent.direct.search import Direct, Investigation
+from tether_tui.agent.direct.investigation import Investigation
+from tether_tui.agent.direct.search import Direct
 from tether_tui.agent.loop import CannotUseTools, ToolLoop
 from tether_tui.agent.role import Role
 from tether_tui.agent.session import LiveSession, WorkerChanged
@@ -48,9 +49,6 @@ async def _with_model(conversation: Conversation, role: Role) -> Verdict:
     investigation = Investigation(session.area)
     if await investigation.open(session.records.nudges):
         _choose(session, "direct", why)
-        if hasattr(Direct, "work"):
-            session.ask = conversation.ask
-            return await Direct(session, role.policy, investigation).work()
         return await drive(session, Direct(conversation, role.policy, investigation))
     session.emit(ev.Noted("The failures point at no code that could be rewritten directly.", warning=True))
     return await _with_tools(conversation, role, "there is no suspect for the direct strategy")
