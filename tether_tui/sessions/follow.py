@@ -76,6 +76,3 @@ class SessionFollower:
         for event in self._reader.feed(whole):
             self.events.append(event)
             self._listeners.tell(event)
-
-
-Attachment = SessionFollower

@@ -59,13 +59,6 @@ def session_ids() -> list[str]:
         return []
 
 
-def find_session(name: str) -> str:
-    """The id that `name` stands for: any unique prefix, or `last`."""
-    from tether_tui.sessions import index
-
-    return index.find_session(name)
-
-
 def is_running(id: str) -> bool:
     try:
         lock = os.open(session_folder(id) / _LOCK_NAME, os.O_RDONLY)
