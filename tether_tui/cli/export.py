@@ -1,11 +1,13 @@
 """`tether export`"""
 
+import json
 from pathlib import Path
 from typing import Any
 
 import click
 
 from tether_tui.cli.arguments import session_argument
+from tether_tui.core.errors import TetherError
 
 
 @click.command("export")
@@ -19,8 +21,6 @@ from tether_tui.cli.arguments import session_argument
 )
 def command(session: str, format: str) -> int:
     """Write a session's trace to standard output."""
-    import json
-
     from tether_tui.sessions.export import to_atif
     from tether_tui.sessions.log import encode_log
     from tether_tui.sessions.traces import locate_trace, read_trace
@@ -36,9 +36,6 @@ def command(session: str, format: str) -> int:
 
 def _scores(log: Path) -> Any:
     """What an eval wrote beside the log, if one did."""
-    import json
-
-    from tether_tui.core.errors import TetherError
     from tether_tui.sessions.log import read_bytes
     from tether_tui.sessions.store import LOG_NAME
 

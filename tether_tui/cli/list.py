@@ -1,5 +1,6 @@
 """`tether list`"""
 
+import shutil
 import time
 from typing import TYPE_CHECKING
 
@@ -53,17 +54,8 @@ def _table(sessions: list["Result"]) -> list[str]:
     ]
     widths = [max(map(len, column)) for column in zip(_HEADINGS, *rows, strict=True)]
     layout = "{{:{}}}  {{:{}}}  {{:{}}}  {{:{}}}  {{:>{}}}  {{:>{}}}  {{}}".format(*widths)
-    room = max(_width() - len(layout.format(*_HEADINGS, "")), 12)
+    room = max(shutil.get_terminal_size((_PIPED_WIDTH, 0)).columns - len(layout.format(*_HEADINGS, "")), 12)
     lines = [layout.format(*_HEADINGS, "GOAL")]
     for row, session in zip(rows, sessions, strict=True):
         lines.append(layout.format(*row, one_line(session.task_id or session.goal or session.message, room)))
     return lines
-
-
-def _width() -> int:
-    import os
-
-    try:
-        return os.get_terminal_size().columns or _PIPED_WIDTH
-    except OSError:
-        return _PIPED_WIDTH

@@ -30,9 +30,7 @@ class LineDecoder(Generic[Value]):
         except msgspec.ValidationError:
             raise
         except (msgspec.DecodeError, RecursionError):
-            return self._decode_leniently(line)
-
-    def _decode_leniently(self, line: bytes) -> Value:
+            pass
         try:
             value: Value = msgspec.convert(json.loads(line), self._shape)
         except RecursionError:

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from contextlib import suppress
 
 from tether_tui.core.events import Emit, OutputStreamed, TextStreamed
 
@@ -38,7 +39,8 @@ class DeltaJoiner:
         if wait <= 0:
             self.release()
         elif self._timer is None:
-            self._release_in(wait)
+            with suppress(RuntimeError):  # Without an event loop, the next event releases it.
+                self._timer = asyncio.get_running_loop().call_later(wait, self.release)
 
     def release(self) -> None:
         """Pass on whatever is held."""
@@ -61,10 +63,3 @@ class DeltaJoiner:
         if isinstance(delta, OutputStreamed) and len(delta.text) > limit:
             return OutputStreamed("\n…" + delta.text[-limit:])
         return delta
-
-    def _release_in(self, seconds: float) -> None:
-        try:
-            loop = asyncio.get_running_loop()
-        except RuntimeError:
-            return  # The next event releases it.
-        self._timer = loop.call_later(seconds, self.release)

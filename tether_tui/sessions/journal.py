@@ -20,7 +20,7 @@ from tether_tui.sessions import control, index, store
 from tether_tui.sessions.codec import encode_line
 from tether_tui.sessions.deltas import DeltaJoiner
 from tether_tui.sessions.listeners import Listeners
-from tether_tui.sessions.log import LogReader, whole_lines
+from tether_tui.sessions.log import LogReader, encode_log, whole_lines
 
 LOG_LIMIT = 512 * 2**20
 
@@ -66,7 +66,7 @@ class Journal:
     def inherit(self, events: Iterable[ev.Event]) -> None:
         """Append another session's events with their stamps, and go on from the last of them."""
         inherited = list(events)
-        self._write(b"".join(map(encode_line, inherited)))
+        self._write(encode_log(inherited))
         for event in inherited:
             self._publish(event)
         self._set_clock()
@@ -89,7 +89,8 @@ class Journal:
     async def __aexit__(self, kind: type[BaseException] | None, *_: object) -> None:
         try:
             self._catch_up()
-            await asyncio.to_thread(self._sync)
+            with suppress(OSError):  # Not every file system can protect the log from a power cut.
+                await asyncio.to_thread(os.fsync, self._file)
         except TetherError:
             if kind is None:
                 raise
@@ -114,11 +115,6 @@ class Journal:
                 f"Cannot write {self.path}: {self._fault.strerror}.",
                 f"Free some space (`tether clean` can), then go on with `tether resume {self.id}`.",
             )
-
-    def _sync(self) -> None:
-        """A finished session should also survive a power cut, if the file system supports that."""
-        with suppress(OSError):
-            os.fsync(self._file)
 
     def _set_clock(self) -> None:
         self._origin = time.monotonic() - self.state.at

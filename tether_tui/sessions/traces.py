@@ -50,24 +50,13 @@ def read_trace(path: Path) -> list[Event]:
     data = read_bytes(path)
     if not data.strip():
         raise TetherError(f"{path} is empty.", _KINDS)
-    if _opens_a_log(data):
+    if _LOG_LINE.search(data):
         return parse_log(data, str(path))
     try:
         document = json.loads(data, strict=False)
     except (ValueError, RecursionError) as error:
-        if _LOG_LINE.search(data):
-            return parse_log(data, str(path))  # A log whose first line is damaged: this names the line.
         raise TetherError(f"{path} is not a trace: {_why_not_json(error)}.", _KINDS) from error
     return _import(document, path)
-
-
-def _opens_a_log(data: bytes) -> bool:
-    first = re.match(rb"\s*([^\n]*)", data)
-    try:
-        header = json.loads(first[1]) if first and b"SessionStarted" in first[1] else None
-    except (ValueError, RecursionError):
-        return False
-    return isinstance(header, dict) and header.get("type") == "SessionStarted"
 
 
 def _why_not_json(error: Exception) -> str:

@@ -62,7 +62,9 @@ class Setup:
                 own_address = not self._settings.model.endswith(self._target.name)
                 return f"ollama/{name}@{self._target.address}" if own_address else f"ollama/{name}"
             await self._load(model)
-            return self._settings.model if isinstance(model, ServedModel) else self._embedded_spec()
+            if self._target.provider == "gguf":
+                return f"gguf/{embedded.weights_of(self._target)}"  # A default has to work from any folder.
+            return self._settings.model
         finally:
             await model.close()
 
@@ -136,11 +138,3 @@ class Setup:
     def _relay(self, event: Event) -> None:
         if isinstance(event, ActivityChanged):
             self._prompter.show_progress(event.detail)
-
-    def _embedded_spec(self) -> str:
-        """A default has to work from any folder."""
-        return (
-            f"gguf/{embedded.weights_of(self._target)}"
-            if self._target.provider == "gguf"
-            else self._settings.model
-        )
