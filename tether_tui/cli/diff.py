@@ -26,7 +26,8 @@ def command(session: str, tests: bool) -> int:
 
     path = locate_trace(session)
     id, state = session_at(path), fold_all(read_trace(path))
-    patch = _test_patch(id, state) if tests else _fix_patch(id, state)
+    frozen = list(state.frozen_test.diffs) if state.frozen_test else []
+    patch = (_saved(id, "tests.patch") or _from_log(frozen)) if tests else _fix_patch(id, state)
     if not patch:
         click.echo(f"The session has no {'test patch' if tests else 'patch'}.", err=True)
     elif sys.stdout.isatty():
@@ -56,10 +57,6 @@ def _fix_patch(id: str | None, state: "State") -> bytes:
             workspace = Workspace.open(workspace_folder(id))
             return patch_bytes(workspace, workspace.load(state.snapshot))
     return _from_log(list(state.patch.values()))
-
-
-def _test_patch(id: str | None, state: "State") -> bytes:
-    return _saved(id, "tests.patch") or _from_log(list(state.frozen_test.diffs) if state.frozen_test else [])
 
 
 def _saved(id: str | None, name: str) -> bytes:

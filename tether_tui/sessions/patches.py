@@ -7,6 +7,7 @@ from tether_tui.core.files import FileDiff
 _FILE_START = re.compile(r"^diff --git ", re.MULTILINE)
 _HUNK_START = re.compile(r"^@@ ", re.MULTILINE)
 _PATH_LINES = (r"^\+\+\+ (?!/dev/null)(.+)", r"^--- (?!/dev/null)(.+)", r'\A.* ("?b/.+)')
+_NOTES = {"Binary files": "binary", "GIT binary": "binary", "rename to": "renamed", "new mode": "mode"}
 
 
 def parse_patch(patch: str) -> tuple[FileDiff, ...]:
@@ -24,7 +25,7 @@ def _parse_file(section: str) -> FileDiff:
         hunks,
         signs.count("+"),
         signs.count("-"),
-        note=_note(header) if not hunks else "",
+        note="" if hunks else next((note for mark, note in _NOTES.items() if f"\n{mark}" in header), ""),
     )
 
 
@@ -40,13 +41,3 @@ def _unquote(path: str) -> str:
         return path
     escaped = re.sub(rb"\\([0-3][0-7][0-7])", lambda code: bytes([int(code[1], 8)]), path[1:-1].encode())
     return re.sub(r'\\(["\\])', r"\1", escaped.decode(errors="replace"))
-
-
-def _note(header: str) -> str:
-    notes = {
-        "\nBinary files": "binary",
-        "\nGIT binary": "binary",
-        "\nrename to": "renamed",
-        "\nnew mode": "mode",
-    }
-    return next((note for mark, note in notes.items() if mark in header), "")

@@ -1,7 +1,6 @@
 """`read`: a file, or a folder."""
 
 import os
-from pathlib import Path
 
 from tether_tui.core.chat import Json
 from tether_tui.core.text import clip, estimate_tokens, plural
@@ -17,7 +16,8 @@ async def _read(area: WorkArea, arguments: Json) -> ToolResult:
     path = resolve(area, arguments["path"] or ".")
     folder = area.workspace.tree.root / path
     if folder.is_dir():
-        return _page(_entries(folder), arguments, area.result_tokens, "name")
+        names = sorted(entry.name + "/" * entry.is_dir(follow_symlinks=False) for entry in os.scandir(folder))
+        return _page(names, arguments, area.result_tokens, "name")
     file = area.workspace.read(path)
     if file is None:
         raise BadCall(no_such_file(area, path))
@@ -25,11 +25,6 @@ async def _read(area: WorkArea, arguments: Json) -> ToolResult:
         return ToolResult(f"{path} is a binary file of {len(file.data):,} bytes.", "binary")
     lines = decode(file.data).removesuffix("\n").split("\n") if file.data else []
     return _page(lines, arguments, area.result_tokens, "line")
-
-
-def _entries(folder: Path) -> list[str]:
-    with os.scandir(folder) as entries:
-        return sorted(entry.name + "/" * entry.is_dir(follow_symlinks=False) for entry in entries)
 
 
 def _page(lines: list[str], arguments: Json, tokens: int, noun: str) -> ToolResult:

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import os
+import re
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Literal
@@ -121,7 +122,7 @@ def _file_patch(path: str, before: File | None, after: File | None) -> Iterator[
         yield from (*_literal(new), *_literal(old))
         return
     yield _names(path, before, after)
-    old_lines, new_lines = _git_lines(old), _git_lines(new)
+    old_lines, new_lines = (re.findall(r".*\n|.+", data.decode("latin-1")) for data in (old, new))
     yield from _hunks(old_lines, new_lines, edits(old_lines, new_lines))
 
 
@@ -141,11 +142,6 @@ def _names(path: str, before: File | None, after: File | None) -> str:
     old = _quoted(f"a/{path}") + tab if before else "/dev/null"
     new = _quoted(f"b/{path}") + tab if after else "/dev/null"
     return f"--- {old}\n+++ {new}\n"
-
-
-def _git_lines(data: bytes) -> list[str]:
-    *whole, last = data.decode("latin-1").split("\n")
-    return [f"{line}\n" for line in whole] + ([last] if last else [])
 
 
 def _quoted(name: str) -> str:

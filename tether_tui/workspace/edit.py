@@ -7,8 +7,7 @@ from tether_tui.core.files import File
 from tether_tui.languages.code import parse
 from tether_tui.workspace import limits, matching
 from tether_tui.workspace.lines import edits
-from tether_tui.workspace.source import DecodedFile, is_binary, line_end, split_lines, with_newlines
-from tether_tui.workspace.source import decode as decode
+from tether_tui.workspace.source import DecodedFile, decode, is_binary, line_end, split_lines, with_newlines
 
 _COMMENT = re.compile(r"\s*(?:#|//|/\*|<!--|--|\.\.\.|…|\[|\()")
 _ELLIPSIS = re.compile(r"\.\.\.|…")
@@ -25,7 +24,6 @@ _SAYS_LEFT_OUT = re.compile(
     re.I,
 )
 _SHOWN_WIDTH = 200
-_SHOWN_PLACES = 4
 
 
 class EditError(Exception):
@@ -204,7 +202,7 @@ def _syntax_problem(path: str, file: File) -> str:
 
 
 def _ambiguous(path: str, lines: Sequence[str], places: Sequence[int]) -> EditError:
-    spans = (range(max(0, place - 1), min(len(lines), place + 2)) for place in places[:_SHOWN_PLACES])
+    spans = (range(max(0, place - 1), min(len(lines), place + 2)) for place in places)
     shown = "\n…\n".join(_numbered(lines, span) for span in dict.fromkeys(spans))
     return EditError(
         f"`old` matches more than one place in {path}, so nothing changed. "

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from fnmatch import translate
 from pathlib import Path
@@ -14,18 +14,18 @@ if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
 
-def _names(*patterns: str) -> re.Pattern[str]:
-    return re.compile("|".join(map(translate, patterns)))
+def _named(*patterns: str) -> Callable[[str], object]:
+    return re.compile("|".join(map(translate, patterns))).match
 
 
 _VERSION_CONTROL = frozenset({".git", ".hg", ".svn", ".jj"})
 _TEMPLATES = (".example", ".sample", ".template", ".dist")
-_CACHES = _names(
+is_cache = _named(
     *("__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".nyc_output", "htmlcov"),
     *(".coverage", ".coverage.*", ".DS_Store", ".*.sw[a-p]", "*.tether-tmp"),
 )
-_ENVIRONMENTS = _names("node_modules", ".venv", ".tox", ".nox", "*.egg-info", ".eggs")
-_LEFTOVERS = _names(
+is_environment = _named("node_modules", ".venv", ".tox", ".nox", "*.egg-info", ".eggs")
+_is_leftover = _named(
     *("*.py[co]", "*.o", "*.so", "*.class", "a.out", "*.log", "nohup.out", "coverage.xml", ".cache"),
     *("*.orig", "*.rej", "*.bak", "*~"),
 )
@@ -40,14 +40,6 @@ def is_secret(name: str, *, is_folder: bool = False) -> bool:
         return True
     is_env = name in (".env", ".envrc") or (name.startswith(".env.") and not name.endswith(_TEMPLATES))
     return is_env and not is_folder
-
-
-def is_cache(name: str) -> bool:
-    return _CACHES.match(name) is not None
-
-
-def is_environment(name: str) -> bool:
-    return _ENVIRONMENTS.match(name) is not None
 
 
 def is_installed(folder: str | Path) -> bool:
@@ -87,7 +79,7 @@ class Rules:
         if is_secret(name, is_folder=is_folder) or is_cache(name) or is_environment(name):
             return True
         # A name that is not text could be neither shown nor logged.
-        if _LEFTOVERS.match(name) or not name.isprintable():
+        if _is_leftover(name) or not name.isprintable():
             return True
         return self.ignores(path, is_folder=is_folder)
 
@@ -97,13 +89,10 @@ class Rules:
 
             patterns: list[Any] = []
             for line in self.texts[folder].splitlines():
+                # `logs/**` names what is inside. If it matched the folder too, `!logs/keep` would fail.
+                pattern = line[:-1] if line.endswith("/**") else line
                 # Git skips a pattern that it cannot read.
                 with suppress(ValueError, re.error):
-                    patterns += GitIgnoreSpec.from_lines([_narrowed(line)], backend="simple").patterns
+                    patterns += GitIgnoreSpec.from_lines([pattern], backend="simple").patterns
             self._specs[folder] = GitIgnoreSpec(patterns, backend="simple")
         return self._specs[folder]
-
-
-def _narrowed(line: str) -> str:
-    """`logs/**` names what is inside. If it matched the folder too, `!logs/keep` would fail."""
-    return line[:-1] if line.endswith("/**") else line

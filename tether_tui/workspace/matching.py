@@ -11,12 +11,13 @@ from tether_tui.workspace.lines import edits
 _NUMBER = re.compile(r"[ \t]{0,8}L?\d{1,7}(?:\t|→| {0,2}[|│] ?|: ?| |$)")
 _WORD = re.compile(r"\w+|[^\w\s]")
 _MAX_SHOWN = 12
+_MAX_PLACES = 4
 _TAB = 4
 
 
 @dataclass(frozen=True)
 class LooseMatch:
-    """An `old` and `new` as lines, and every place at which `old` starts when blanks are disregarded."""
+    """An `old` and `new` as lines, and the places at which `old` starts when blanks are ignored."""
 
     old: list[str]
     new: list[str]
@@ -61,17 +62,12 @@ def _trimmed(old: list[str], new: list[str]) -> tuple[list[str], list[str]]:
 
 
 def _find(keys: Sequence[str], wanted: Sequence[str]) -> list[int]:
-    """Knuth, Morris and Pratt's search, over lines."""
-    if not wanted:
-        return []
-    sequence = [*wanted, None, *keys]
-    border = [0] * len(sequence)
-    for index in range(1, len(sequence)):
-        length = border[index - 1]
-        while length and sequence[index] != sequence[length]:
-            length = border[length - 1]
-        border[index] = length + (sequence[index] == sequence[length])
-    return [index - 2 * len(wanted) for index, length in enumerate(border) if length == len(wanted)]
+    """The first few places only: finding all that overlap would take quadratic time."""
+    text, needle = ("\n".join(["", *lines, ""]) for lines in (keys, wanted))
+    found = [-1]
+    while wanted and len(found) <= _MAX_PLACES and (place := text.find(needle, found[-1] + 1)) >= 0:
+        found.append(place)
+    return [text.count("\n", 0, place) for place in found[1:]]
 
 
 def reindented(loose: LooseMatch, real: Sequence[str]) -> list[str]:

@@ -139,15 +139,12 @@ class Mirror:
             with open_folder(self._root, folder, create=True) as handle:
                 for path in run:
                     if file := changes.get(path) or self._originals.read(path):
-                        self._write_at(handle, path, file)
-
-    def _write_at(self, handle: int, path: str, file: File) -> None:
-        name = path.rpartition("/")[2]
-        create_at(handle, name, file)
-        if path in self._originals.carried:
-            # An object file may be out of date, so it must look older than its source.
-            os.utime(name, (1e9, 1e9), dir_fd=handle, follow_symlinks=False)
-        self._scanner.know(path, os.lstat(name, dir_fd=handle))
+                        name = path.rpartition("/")[2]
+                        create_at(handle, name, file)
+                        if path in self._originals.carried:
+                            # An object file may be out of date, so it must look older than its source.
+                            os.utime(name, (1e9, 1e9), dir_fd=handle, follow_symlinks=False)
+                        self._scanner.know(path, os.lstat(name, dir_fd=handle))
 
     def _scan(self) -> _Extras:
         """Bring what is known of the written files up to date, and list everything else."""

@@ -78,7 +78,7 @@ def create_at(folder: int, name: str, file: File, *, durable: bool = False) -> N
         return
     handle = os.open(name, _CREATE_FLAGS, 0o777 if file.kind == "executable" else 0o666, dir_fd=folder)
     try:
-        written = os.write(handle, file.data)
+        written = 0
         while written < len(file.data):
             written += os.write(handle, memoryview(file.data)[written:])
         if durable:

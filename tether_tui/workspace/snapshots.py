@@ -3,13 +3,11 @@
 import hashlib
 import json
 import re
-import shutil
 from pathlib import Path
 
 from tether_tui.config.files import write_atomically
 from tether_tui.core.errors import TetherError
 from tether_tui.core.files import Changes, File
-from tether_tui.workspace.originals import link_or_copy
 
 _SNAPSHOT = ".json"
 
@@ -39,10 +37,6 @@ class Snapshots:
     def paths(self) -> set[str]:
         """Every path that any snapshot changes."""
         return {path for file in self.folder.glob(f"*{_SNAPSHOT}") for path in json.loads(file.read_bytes())}
-
-    def share(self, folder: Path) -> None:
-        if self.folder.exists():
-            shutil.copytree(self.folder, folder, copy_function=link_or_copy)
 
     def _store(self, data: bytes, suffix: str = "") -> str:
         name = _name(data)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import stat
 import threading
 from collections.abc import Iterator, Sequence
@@ -17,7 +18,7 @@ from tether_tui.workspace.edit import EditError
 from tether_tui.workspace.listing import list_project
 from tether_tui.workspace.mirror import Mirror
 from tether_tui.workspace.nofollow import parents, read_file, remove, status_of
-from tether_tui.workspace.originals import MANIFEST, Originals
+from tether_tui.workspace.originals import MANIFEST, Originals, link_or_copy
 from tether_tui.workspace.revision import differences, list_revision
 from tether_tui.workspace.snapshots import Snapshots
 
@@ -84,7 +85,8 @@ class Workspace:
         """The same originals and snapshots, with a copy of its own that has no changes."""
         with _disk_errors(folder):
             folder = _emptied(folder)
-            self._snapshots.share(folder / _SNAPSHOTS)
+            with suppress(FileNotFoundError):
+                shutil.copytree(self._snapshots.folder, folder / _SNAPSHOTS, copy_function=link_or_copy)
             self._learn_test_output()
             self._save_test_output(folder)
             return Workspace(folder, self.originals.share(folder))
