@@ -22,7 +22,7 @@ def show_live(feed: Feed, *, owned: bool = True) -> Feed:
     """
     from tether_tui.ui.screens.live import LiveScreen
 
-    return _run(lambda: LiveScreen(feed, owned=owned)).shown_feed or feed
+    return show(lambda: LiveScreen(feed, owned=owned)).shown_feed or feed
 
 
 def show_replay(events: Sequence[Event]) -> None:
@@ -31,11 +31,7 @@ def show_replay(events: Sequence[Event]) -> None:
     show(lambda: ReplayScreen(events))
 
 
-def show(screen: Callable[[], Screen[Any]]) -> None:
-    _run(screen)
-
-
-def _run(screen: Callable[[], Screen[Any]]) -> TetherApp:
+def show(screen: Callable[[], Screen[Any]]) -> TetherApp:
     _tune()
     app = TetherApp(screen)
     asyncio.run(_serve(app))

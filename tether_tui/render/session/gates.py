@@ -15,6 +15,7 @@ from tether_tui.render.text.lines import (
     fit,
     hang,
     join,
+    keep_end,
     prose,
     some,
     span,
@@ -165,15 +166,10 @@ def _tests(run: CommandRun, width: int) -> Iterator[Line]:
     worst_first = sorted(tests.items(), key=lambda item: (item[1] == "passed", item[1] == "flaky"))
     for test, outcome in islice(worst_first, _MOST_TESTS):
         mark, role, remark = _OUTCOMES.get(outcome, ("✗", "bad", outcome))
-        name = _tail(one_line(test, 400), width - len(remark) - 6)
+        name = keep_end(one_line(test, 400), width - len(remark) - 6)
         yield spread(((f"  {mark} ", role), span(name)), ((remark, "muted"),), width)
         if test in failures and (reason := failure_reason(failures[test])):
             yield fit((("    ", ""), span(reason, "muted")), width)
-
-
-def _tail(name: str, room: int) -> str:
-    """The end of a test's id is the part that tells it from the others."""
-    return name if len(name) <= room else "…" + name[-max(room - 1, 1) :]
 
 
 def _frozen_check(state: State, width: int) -> list[Line]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 from functools import partial
-from itertools import groupby, zip_longest
+from itertools import accumulate, groupby, zip_longest
 from typing import NamedTuple
 
 from tether_tui.core.files import FileDiff
@@ -123,18 +123,9 @@ def changed_words(before: str, after: str) -> tuple[list[tuple[int, int]], list[
     if len(kept.strip()) * 2 < min(len(before.strip()), len(after.strip())):
         return [], []
     edits = [opcode for opcode in matcher.get_opcodes() if opcode[0] != "equal"]
-    return (
-        [
-            (len("".join(old[:start])), len("".join(old[:end])))
-            for _, start, end, _, _ in edits
-            if end > start
-        ],
-        [
-            (len("".join(new[:start])), len("".join(new[:end])))
-            for _, _, _, start, end in edits
-            if end > start
-        ],
-    )
+    was, now = ([0, *accumulate(map(len, words))] for words in (old, new))
+    gone = [(was[start], was[end]) for _, start, end, _, _ in edits if end > start]
+    return gone, [(now[start], now[end]) for _, _, _, start, end in edits if end > start]
 
 
 def _draw(drawn: Drawn, number: int, digits: int, missed: Collection[int], width: int) -> list[Line]:

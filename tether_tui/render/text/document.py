@@ -20,11 +20,11 @@ class Document(Protocol):
 
 
 class Blocks:
-    """A document that does not change."""
+    """A list of blocks. Unless it is `cached`, a block may give other lines each time."""
 
-    def __init__(self, blocks: Iterable[Block] = ()) -> None:
+    def __init__(self, blocks: Iterable[Block] = (), *, cached: bool = True) -> None:
         self._blocks = list(blocks)
-        self.lines = lru_cache(256)(self._lay_out)
+        self.lines = lru_cache(256 * cached)(self._lay_out)
 
     def __len__(self) -> int:
         return len(self._blocks)

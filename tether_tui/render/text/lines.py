@@ -1,6 +1,7 @@
 """Styled lines. A style is a list of roles such as "added keyword"; the theme says what each looks like."""
 
 from collections.abc import Iterable, Sequence
+from itertools import accumulate
 
 from rich.cells import cell_len, chop_cells
 
@@ -91,6 +92,17 @@ def join(parts: Iterable[Line], separator: Span = ("  ", "")) -> Line:
     for part in filter(None, parts):
         spans += [separator, *part] if spans else part
     return tuple(spans)
+
+
+def part_at(parts: Iterable[Line], gap: int, cell: int) -> int | None:
+    """Which of the `parts`, joined with `gap` cells between them, holds `cell`."""
+    ends = accumulate(width_of(part) + gap for part in parts)
+    return next((index for index, end in enumerate(ends) if cell < end), None)
+
+
+def keep_end(name: str, width: int) -> str:
+    """Cut the start of a name that is too long: tests, paths and models differ at their ends."""
+    return name if len(name) <= width else "…" + name[-max(width - 1, 1) :]
 
 
 def wrap(line: Line, width: int) -> list[Line]:

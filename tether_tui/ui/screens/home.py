@@ -47,7 +47,7 @@ class HomeScreen(BaseScreen):
 
     def __init__(self) -> None:
         super().__init__()
-        self.list = SessionList()
+        self.list = SessionList(self._show_chosen)
         self._sessions = list_sessions()
         self._header, self._details = Lines(id="header"), Lines(id="details")
         self._headings, self._empty = Lines(id="headings"), Lines()
@@ -109,9 +109,6 @@ class HomeScreen(BaseScreen):
     def _chosen(self) -> Result:
         assert self.list.chosen, "an action on a session is offered only while one is chosen"
         return self.list.chosen
-
-    def on_session_list_moved(self) -> None:
-        self._show_chosen()
 
     def on_input_changed(self) -> None:
         self.sync()

@@ -41,7 +41,11 @@ class SessionScreen(BaseScreen):
         self.timeline = timeline
         self.transcript, self.gates, self.patch = self._panes = Transcript(timeline), GatePane(), PatchPane()
         self._side = Vertical(self.gates, self.patch, id="side")
-        self._header, self._notices, self._tabs = Lines(id="header"), Lines(id="notices"), TabRow()
+        self._header, self._notices, self._tabs = (
+            Lines(id="header"),
+            Lines(id="notices"),
+            TabRow(self._choose),
+        )
         self.state = State()
         self._tab = 0
         self._arrange(self.app.size.width)
@@ -79,9 +83,6 @@ class SessionScreen(BaseScreen):
     def scrolled_pane(self) -> Transcript | GatePane | PatchPane:
         """The pane that paging keys move while the focus is elsewhere."""
         return self._panes[self._tab if self._tabs.display else 0]
-
-    def on_tab_row_chosen(self, message: TabRow.Chosen) -> None:
-        self._choose(message.index)
 
     def on_resize(self, event: events.Resize) -> None:
         self._arrange(event.size.width)

@@ -37,7 +37,7 @@ class SideBySide(BaseScreen):
         super().__init__()
         self.timelines = timelines
         self.sources = [LaneSource(index, timeline) for index, timeline in enumerate(timelines)]
-        self.columns = Columns(timelines)
+        self.columns = Columns(timelines, self._columns_changed)
         self.lanes: Sequence[Lane] = ()
         self._ends = [timeline.state for timeline in timelines]
         self._stored = frozenset(session_ids())
@@ -54,7 +54,7 @@ class SideBySide(BaseScreen):
         stored, taken = state.id in self._stored, any(each.applied for each in self._ends)
         return {"apply": stored and state.can_apply and not taken, "undo": stored and state.applied}
 
-    def on_columns_changed(self) -> None:
+    def _columns_changed(self) -> None:
         self.sync()
         if self.focused is None or self.focused in self.columns.walk_children():
             self.focus_pane()

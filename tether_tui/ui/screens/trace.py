@@ -74,7 +74,7 @@ class TraceScreen(BaseScreen):
         self._page = 0
         self._shown_until = 0
         self._query = ""
-        self._header, self._tabs = Lines(id="header"), TabRow()
+        self._header, self._tabs = Lines(id="header"), TabRow(self._turn_to)
         self._steps, self._pager = StepPager(self._timeline), SectionPager()
         self._box = TextBox(placeholder="Search every step…")
 
@@ -123,13 +123,12 @@ class TraceScreen(BaseScreen):
     def action_step(self, direction: int) -> None:
         self.action_go_to(self.step + direction)
 
-    def on_tab_row_chosen(self, message: TabRow.Chosen) -> None:
-        self._page = message.index
+    def _turn_to(self, page: int) -> None:
+        self._page = page % len(_PAGES)
         self._show()
 
     def action_next_page(self) -> None:
-        self._page = (self._page + 1) % len(_PAGES)
-        self._show()
+        self._turn_to(self._page + 1)
 
     def action_split_diff(self) -> None:
         self._pager.split = not self._pager.split

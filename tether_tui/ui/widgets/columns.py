@@ -1,12 +1,10 @@
 """Sessions in columns, and the scoreboard that can take their place."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
-from textual.message import Message
 
 from tether_tui.core.timeline import Timeline
 from tether_tui.render.compare.lanes import Lane, caveat_lines, lane_head, lane_tab, title
@@ -38,13 +36,9 @@ class Column(Vertical):
     }
     """
 
-    @dataclass
-    class Chosen(Message):
-        index: int
-
-    def __init__(self, index: int, timeline: Timeline) -> None:
+    def __init__(self, index: int, timeline: Timeline, on_choose: Callable[[int], None]) -> None:
         super().__init__()
-        self.index = index
+        self.index, self._on_choose = index, on_choose
         self.head = Lines()
         self.transcript, self.gates, self.patch = self.panes = Transcript(timeline), GatePane(), PatchPane()
 
@@ -59,13 +53,7 @@ class Column(Vertical):
         self.patch.show(lane.state)
 
     def on_mouse_down(self) -> None:
-        self.post_message(self.Chosen(self.index))
-
-
-class _LaneTabs(TabRow):
-    def on_tab_row_chosen(self, message: TabRow.Chosen) -> None:
-        message.stop()
-        self.post_message(Column.Chosen(message.index))
+        self._on_choose(self.index)
 
 
 class Scoreboard(Pager):
@@ -96,17 +84,16 @@ class Columns(Vertical):
     }
     """
 
-    class Changed(Message):
-        """Another lane or view was chosen."""
-
-    def __init__(self, timelines: Sequence[Timeline]) -> None:
+    def __init__(self, timelines: Sequence[Timeline], on_change: Callable[[], None]) -> None:
+        """`on_change` is called when another lane or view is chosen."""
         super().__init__()
-        self.columns = [Column(index, timeline) for index, timeline in enumerate(timelines)]
+        self._on_change = on_change
+        self.columns = [Column(index, timeline, self.choose) for index, timeline in enumerate(timelines)]
         self.scoreboard = Scoreboard()
         self.chosen = self.view = self._first = 0
         self._row = Horizontal(*self.columns)
         self._title, self._caveats = Lines(id="header"), Lines()
-        self._views, self._strip = TabRow(id="views"), _LaneTabs(id="lanes")
+        self._views, self._strip = TabRow(lambda view: self.choose(view=view)), TabRow(self.choose)
         self._lanes: Sequence[Lane] = ()
         self._positions: Sequence[int] = ()
 
@@ -131,23 +118,15 @@ class Columns(Vertical):
             if column.display:
                 column.show(lane, position, chosen=column.index == self.chosen)
 
-    def choose(self, *, lane: int | None = None, view: int | None = None) -> None:
+    def choose(self, lane: int | None = None, view: int | None = None) -> None:
         self.chosen = self.chosen if lane is None else lane % len(self.columns)
         self.view = self.view if view is None else view % len(VIEWS)
-        self.show(self._lanes, self._positions)
-        self.post_message(self.Changed())
+        self._on_change()
 
     def toggle_split(self) -> None:
         for column in self.columns:
             column.patch.toggle_split()
         self.show(self._lanes, self._positions)
-
-    def on_column_chosen(self, message: Column.Chosen) -> None:
-        if message.index != self.chosen:
-            self.choose(lane=message.index)
-
-    def on_tab_row_chosen(self, message: TabRow.Chosen) -> None:
-        self.choose(view=message.index)
 
     def on_resize(self) -> None:
         if self._lanes:

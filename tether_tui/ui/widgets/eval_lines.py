@@ -9,7 +9,7 @@ from tether_tui.evals.results import Cell, Entrant, EvalPlan, Outcome, Results, 
 from tether_tui.evals.summary import Standing, standings
 from tether_tui.models.spec import PROVIDERS
 from tether_tui.render.text.figures import duration, gauge, thousands
-from tether_tui.render.text.lines import BLANK, Line, fit, join, pad, prose, span, spread, width_of
+from tether_tui.render.text.lines import BLANK, Line, fit, join, keep_end, pad, prose, span, spread, width_of
 from tether_tui.ui.widgets.line_table import Sheet, room_for, widest
 
 _ROLES: dict[Outcome, str] = {
@@ -83,7 +83,7 @@ def grid(results: Results, live: Mapping[Cell, Line], width: int) -> Sheet:
     return Sheet(
         [
             ("Task", label_width),
-            *((_keep_the_end(name, column), column) for name in short_names(plan.entrants)),
+            *((keep_end(name, column), column) for name in short_names(plan.entrants)),
         ],
         [
             [label, *(cell_line(Cell(entrant, task, trial)) for entrant in plan.entrants)]
@@ -113,7 +113,7 @@ def about_cell(run: RunRecord | None, live: State | None, width: int) -> list[Li
 def scoreboard(results: Results, width: int) -> list[Line]:
     """Columns are dropped from the right where they do not fit."""
     figures = list(standings(results).values())
-    names = [_keep_the_end(name, min(width // 3, 40)) for name in short_names(results.plan.entrants)]
+    names = [keep_end(name, min(width // 3, 40)) for name in short_names(results.plan.entrants)]
     trials = results.plan.trials
 
     def column(heading: str, cells: Sequence[str]) -> list[Line]:
@@ -157,11 +157,6 @@ def remarks(notes: Sequence[str], most: int, width: int) -> list[Line]:
             return [*lines, ((f"… and {plural(len(notes) - shown, 'note')}, printed as you leave", "muted"),)]
         lines += rows
     return lines
-
-
-def _keep_the_end(name: str, width: int) -> str:
-    """Names of models differ at the end: in their size, their quantisation or their check."""
-    return name if len(name) <= width else "…" + name[len(name) - width + 1 :]
 
 
 def _finished(run: RunRecord, width: int) -> Line:

@@ -3,7 +3,7 @@
 from textual import events
 from textual.binding import Binding
 
-from tether_tui.render.text.lines import Line, join, span, width_of
+from tether_tui.render.text.lines import Line, join, part_at, span, width_of
 from tether_tui.ui.widgets.paint import Lines
 
 _GAP = 2
@@ -40,9 +40,7 @@ class KeyBar(Lines):
         )
 
     def on_click(self, event: events.Click) -> None:
-        edge = self.gutter.left
-        for binding, label in self._shown:
-            edge += width_of(label) + _GAP
-            if event.x < edge:
-                self.app.simulate_key(binding.key)
-                return
+        if (
+            index := part_at((label for _, label in self._shown), _GAP, event.x - self.gutter.left)
+        ) is not None:
+            self.app.simulate_key(self._shown[index][0].key)

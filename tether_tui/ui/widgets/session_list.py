@@ -1,74 +1,60 @@
 """The list of sessions, with a cursor. Only the rows in view are ever drawn."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 from textual import events
-from textual.message import Message
 
 from tether_tui.core.result import Result
 from tether_tui.render.home import session_row
+from tether_tui.render.text.document import Blocks
 from tether_tui.render.text.lines import Line, underlay
 from tether_tui.render.text.viewport import Place
 from tether_tui.ui.widgets.pager import Pager
 
 
-class _Rows:
-    """A document with one session to a block."""
-
-    def __init__(self) -> None:
-        self.sessions: Sequence[Result] = ()
-        self.cursor = 0
-        self.marked: list[str] = []
-
-    def __len__(self) -> int:
-        return len(self.sessions)
-
-    def lines(self, index: int, width: int) -> list[Line]:
-        session, chosen = self.sessions[index], index == self.cursor
-        row = session_row(session, time.time(), width, chosen=chosen, marked=session.id in self.marked)
-        return [underlay(row, "selection") if chosen else row]
-
-
 class SessionList(Pager):
     ALLOW_SELECT = False
 
-    class Moved(Message):
-        pass
-
-    def __init__(self) -> None:
-        self._rows = _Rows()
-        super().__init__(self._rows)
+    def __init__(self, on_move: Callable[[], None]) -> None:
+        super().__init__()
+        self.marked: list[str] = []
+        """Ids, in the order in which they were marked."""
+        self._on_move = on_move
+        self._sessions: Sequence[Result] = ()
+        self._cursor = 0
 
     @property
     def chosen(self) -> Result | None:
-        return self._rows.sessions[self._rows.cursor] if self._rows.sessions else None
-
-    @property
-    def marked(self) -> list[str]:
-        """Ids, in the order in which they were marked."""
-        return self._rows.marked
+        return self._sessions[self._cursor] if self._sessions else None
 
     def show(self, sessions: Sequence[Result]) -> None:
         """The cursor stays on its session as others come and go, so a key never acts on the wrong one."""
-        rows, chosen = self._rows, self.chosen
-        ids = [session.id for session in sessions]
-        cursor = ids.index(chosen.id) if chosen and chosen.id in ids else rows.cursor
-        rows.sessions, rows.cursor = sessions, max(min(cursor, len(ids) - 1), 0)
-        self.redraw()
+        ids, chosen = [session.id for session in sessions], self.chosen
+        cursor = ids.index(chosen.id) if chosen and chosen.id in ids else self._cursor
+        self._sessions, self._cursor = sessions, max(min(cursor, len(ids) - 1), 0)
+        self.set_document(
+            Blocks((partial(self._row, each) for each in sessions), cached=False), keep_place=True
+        )
+
+    def _row(self, session: Result, width: int) -> list[Line]:
+        chosen = session is self.chosen
+        row = session_row(session, time.time(), width, chosen=chosen, marked=session.id in self.marked)
+        return [underlay(row, "selection") if chosen else row]
 
     def choose(self, index: int) -> None:
-        rows, top, height = self._rows, self.viewport.top.block, max(self.size.height, 1)
-        rows.cursor = max(min(index, len(rows) - 1), 0)
-        self.viewport.go_to(Place(max(min(top, rows.cursor), rows.cursor - height + 1)))
+        top, height = self.viewport.top.block, max(self.size.height, 1)
+        self._cursor = max(min(index, len(self._sessions) - 1), 0)
+        self.viewport.go_to(Place(max(min(top, self._cursor), self._cursor - height + 1)))
         self.redraw()
-        self.post_message(self.Moved())
+        self._on_move()
 
     def action_move(self, distance: int) -> None:
-        self.choose(self._rows.cursor + distance)
+        self.choose(self._cursor + distance)
 
     def action_jump(self, share: float) -> None:
-        self.choose(int(share * len(self._rows)))
+        self.choose(int(share * len(self._sessions)))
 
     async def on_click(self, event: events.Click) -> None:
         if row := self.row_at(event):

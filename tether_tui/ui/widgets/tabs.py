@@ -1,21 +1,18 @@
 """A row of tabs whose labels can change with every frame."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 
 from textual import events
-from textual.message import Message
 
-from tether_tui.render.text.lines import BLANK, Line, join, spread, underlay, width_of
+from tether_tui.render.text.lines import BLANK, Line, join, part_at, spread, underlay
 from tether_tui.ui.widgets.paint import Lines
 
 
 class TabRow(Lines):
-    @dataclass
-    class Chosen(Message):
-        index: int
-
-    _tabs: Sequence[Line] = ()
+    def __init__(self, on_choose: Callable[[int], None]) -> None:
+        super().__init__()
+        self._on_choose = on_choose
+        self._tabs: Sequence[Line] = ()
 
     def show_tabs(self, labels: Sequence[Line], active: int, aside: Line = BLANK) -> None:
         self._tabs = [
@@ -27,9 +24,5 @@ class TabRow(Lines):
         self.show(lambda width: [spread(join(self._tabs, (" ", "")), aside, width)])
 
     def on_click(self, event: events.Click) -> None:
-        edge = self.gutter.left
-        for index, tab in enumerate(self._tabs):
-            edge += width_of(tab) + 1
-            if event.x < edge:
-                self.post_message(self.Chosen(index))
-                return
+        if (index := part_at(self._tabs, 1, event.x - self.gutter.left)) is not None:
+            self._on_choose(index)
