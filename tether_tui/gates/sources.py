@@ -23,17 +23,6 @@ def parse(text: str) -> ast.Module:
         return ast.Module([], [])
 
 
-def added_lines(before: str, after: str) -> list[int]:
-    found = edits(before.split("\n"), after.split("\n"))
-    return [index + 1 for edit in found for index in range(edit.new_start, edit.new_end)]
-
-
-def first_difference(before: str, after: str) -> int:
-    old, new = before.split("\n"), after.split("\n")
-    pairs = enumerate(zip(old, new, strict=False), 1)
-    return next((number for number, (a, b) in pairs if a != b), min(len(old), len(new)))
-
-
 class Sources:
     """The originals with `changes` laid over them."""
 
@@ -67,9 +56,8 @@ class Sources:
 
     def added(self, path: str) -> list[int]:
         if path not in self._added:
-            self._added[path] = (
-                added_lines(self.before(path), self.text(path)) if path in self.changes else []
-            )
+            found = edits(self.before(path).split("\n"), self.text(path).split("\n"))
+            self._added[path] = [index + 1 for edit in found for index in range(edit.new_start, edit.new_end)]
         return self._added[path]
 
     def code(self, path: str) -> Code | None:

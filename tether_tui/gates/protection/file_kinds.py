@@ -16,14 +16,17 @@ from tether_tui.gates.protection.settings_files import is_settings_file
 from tether_tui.gates.runners.table import BY_NAME
 from tether_tui.gates.sources import Sources
 from tether_tui.languages.declared_tests import test_blocks, top_definitions
+from tether_tui.languages.javascript import JAVASCRIPT, TSX, TYPESCRIPT
+from tether_tui.languages.python import PYTHON
+from tether_tui.languages.table import LANGUAGES, is_python
 
 FileKind = Literal["", "test", "fixture", "config", "script", "hook", "shadow", "protected"]
 
-JAVASCRIPT_SUFFIXES = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".tsx")
+JAVASCRIPT_SUFFIXES = (*JAVASCRIPT.suffixes, *TYPESCRIPT.suffixes, *TSX.suffixes)
 CODE_SUFFIXES = (
-    *JAVASCRIPT_SUFFIXES,
-    *(".py", ".pyi", ".rs", ".go", ".rb", ".php"),
-    *(".java", ".kt", ".cs", ".swift", ".c", ".h", ".cc", ".cpp", ".hpp", ".sh", ".pl", ".pm", ".ex", ".exs"),
+    *(suffix for language in LANGUAGES for suffix in language.suffixes),
+    *(".rb", ".php", ".java", ".kt", ".cs", ".swift", ".c", ".h", ".cc", ".cpp", ".hpp"),
+    *(".sh", ".pl", ".pm", ".ex", ".exs"),
 )
 # Most paths of a large project have none of these, and need no closer look.
 _TESTING_WORD = re.compile(r"test|spec|snap|fixture|golden|expect|cassette|approved|mocks|bats|e2e|\bt/")
@@ -176,7 +179,7 @@ class FileKinds:
         )
         lists = " ".join(re.findall(r"pytest_plugins *= *([\[(][^\])]*|.*)", text))
         names = re.findall(r"[\w.]+", lists) + re.findall(r"""(?<!\w)-p[ "',]+([\w.]+)""", text)
-        return {name.replace(".", "/") + ".py" for name in names}
+        return {name.replace(".", "/") + suffix for name in names for suffix in PYTHON.suffixes}
 
     def _holds_answers(self, path: str) -> bool:
         if path.endswith(CODE_SUFFIXES):
@@ -192,14 +195,13 @@ class FileKinds:
 
     def _shadows(self, path: str) -> bool:
         """Would Python import this new file in place of a module that the gate uses?"""
-        stem, _, suffix = posixpath.basename(path).partition(".")
-        if suffix.rpartition(".")[2] not in ("py", "so"):
+        if not is_python(path) and not path.endswith(".so"):
             return False
-        module = posixpath.dirname(path)
+        module, stem = posixpath.dirname(path), posixpath.basename(path).partition(".")[0]
         if stem not in ("__init__", "__main__"):
             module = posixpath.join(module, stem)
-        if module + ".py" != path and module + ".py" in self._originals.paths:
-            return bool(self.of(module + ".py"))
+        if (source := module + PYTHON.suffixes[0]) != path and source in self._originals.paths:
+            return bool(self.of(source))
         folder, name = posixpath.split(module)
         if folder not in self._import_folders or f"{module}/__init__.py" in self._originals.paths:
             return False

@@ -7,7 +7,7 @@ from tether_tui.core.files import Changes, File
 from tether_tui.core.gate import Finding
 from tether_tui.gates.protection import inline_tests, settings_files
 from tether_tui.gates.protection.file_kinds import FileKind, FileKinds
-from tether_tui.gates.sources import Sources, first_difference
+from tether_tui.gates.sources import Sources
 from tether_tui.languages.code import parse
 from tether_tui.languages.declared_tests import test_blocks
 from tether_tui.languages.table import is_python
@@ -116,7 +116,7 @@ class PatchFilter:
             detail = f"The {part} in {path} may not change, so they were put back."
         else:
             detail = f"{path} {reason}, so the change to it was dropped."
-        line = first_difference(text_of(kept), text_of(attempted))
+        line = posixpath.commonprefix([text_of(kept), text_of(attempted)]).count("\n") + 1
         return Finding(name, path, f"{detail} Fix the code under test instead.", line)
 
 

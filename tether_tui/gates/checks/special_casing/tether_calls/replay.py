@@ -5,11 +5,11 @@ Nothing is judged here: the harness does that, from the report.
 
 from __future__ import annotations
 
+import json
 import marshal
 import os
 import sys
 import time
-from _json import encode_basestring_ascii  # type: ignore[attr-defined, unused-ignore]
 
 from .plan import CALLS, FOLDER, REPORT, ReplayPlan
 from .values import bounded
@@ -153,17 +153,6 @@ def _read_records() -> list[Record]:
                 return records
 
 
-def _json(value: Any) -> str:
-    """Importing `json` would take longer than all the rest of a small replay."""
-    if isinstance(value, dict):
-        return "{" + ",".join(f'"{name}":{_json(item)}' for name, item in value.items()) + "}"
-    if isinstance(value, (list, tuple)):
-        return "[" + ",".join(map(_json, value)) + "]"
-    if isinstance(value, str):
-        return str(encode_basestring_ascii(value))
-    return "null" if value is None else str(value).lower()
-
-
 def main() -> None:
     plan, records = ReplayPlan(), _read_records()
     deadline = time.monotonic() + plan.options["budget"]
@@ -184,4 +173,4 @@ def main() -> None:
     old.stop()
     new.stop()
     with open(os.path.join(FOLDER, REPORT), "w") as file:
-        file.write(_json(report))
+        json.dump(report, file)

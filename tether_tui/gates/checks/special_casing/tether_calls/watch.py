@@ -8,6 +8,7 @@ import marshal
 import os
 import sys
 from _thread import get_ident
+from contextlib import nullcontext
 from types import CodeType, FunctionType
 
 from .plan import CALLS, FOLDER, INTERPRETER
@@ -31,17 +32,6 @@ MOST_NAMED = 1000
 MOST_WATCHED = 20_000
 RUNNER_VARIABLES = ("PYTEST_", "_PYTEST_", "TOX_", "NOSE_")
 _COROUTINE = 0x80
-
-
-class Unrecorded:
-    def __enter__(self) -> None:
-        pass
-
-    def __exit__(self, *_: object) -> None:
-        pass
-
-
-UNRECORDED = Unrecorded()
 
 
 class Call:
@@ -82,10 +72,10 @@ class Watcher:
             self._loaders[target.number] = loader
         _append(INTERPRETER, os.fsencode(sys.executable) + b"\n")
 
-    def call(self, number: int, args: list[Any], kwargs: dict[str, Any]) -> Call | Unrecorded:
+    def call(self, number: int, args: list[Any], kwargs: dict[str, Any]) -> Call | nullcontext[None]:
         frame = sys._getframe(1)
         record = self.quietly(self._begin, number, frame, (args, kwargs))
-        return Call(self, frame, record, (args, kwargs)) if record else UNRECORDED
+        return Call(self, frame, record, (args, kwargs)) if record else nullcontext()
 
     def generator(self, number: int, args: list[Any], kwargs: dict[str, Any]) -> None:
         """A test may stop reading a generator at any point, so there is no outcome to record."""
