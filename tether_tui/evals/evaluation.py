@@ -66,14 +66,11 @@ class Evaluation:
             for group in groups:
                 await _together(map(run_and_save, group))
 
-        await _together(one_model_at_a_time(models.values()) for models in self._by_server(cells))
-
-    def _by_server(self, cells: list[Cell]) -> Iterable[dict[str, list[Cell]]]:
         servers: dict[str, dict[str, list[Cell]]] = defaultdict(lambda: defaultdict(list))
         for cell in cells:
             model = cell.entrant.model
             servers[server_of(model, self._plan.settings.base_url)][model].append(cell)
-        return servers.values()
+        await _together(one_model_at_a_time(models.values()) for models in servers.values())
 
     def _load_tasks(self, ids: set[str]) -> None:
         for planned in self._plan.tasks:

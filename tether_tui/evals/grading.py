@@ -43,6 +43,7 @@ async def grade_run(cell: Cell, task: Task, run: Run, bundle: BundleScore | None
         real_tests = bool(patch) and await passes_hidden_tests(task, state.settings, patch)
         outcome = outcome if real_tests else "failed"
     solved = outcome == "solved"
+    changes = [event.step for event in run.events if isinstance(event, ev.FilesChanged)]
     scores = Scores()
     if task.fix and outcome in JUDGED:
         scores = Scores(grade_repair(state, solved=solved), bundle)
@@ -53,7 +54,7 @@ async def grade_run(cell: Cell, task: Task, run: Run, bundle: BundleScore | None
         result=run.result,
         peak_prompt=state.peak_prompt,
         waited_seconds=round(state.waited_seconds, 1),
-        first_reply=solved and last_change(run.events) == 1,
+        first_reply=solved and changes[-1:] == [1],
         revision_steps=revision_steps(run.events),
         real_tests=real_tests,
         scores=scores,
@@ -70,11 +71,6 @@ async def grade_bundle(task: Task, run: Run) -> Bundle:
     if score:
         _write_scores(run.id, Scores(bundle=score))
     return Bundle(run.result, check is not None, score)
-
-
-def last_change(events: Sequence[ev.Event]) -> int:
-    """The last step that changed a file. An agent takes one more step to say that it is done."""
-    return next((event.step for event in reversed(events) if isinstance(event, ev.FilesChanged)), 0)
 
 
 def revision_steps(events: Sequence[ev.Event]) -> int:

@@ -38,7 +38,12 @@ def as_markdown(results: Results) -> str:
 
 def as_csv(results: Results) -> str:
     """A row for each run."""
-    return csv_text([_CSV_COLUMNS, *map(_csv_row, results.by_cell().values())])
+    rows: list[Sequence[object]] = [_CSV_COLUMNS]
+    for run in results.by_cell().values():
+        bundle = run.scores.bundle
+        fields = run.as_json() | {"repair": run.scores.repair, "test_bundle": bundle and bundle.score}
+        rows.append([fields[column] for column in _CSV_COLUMNS])
+    return csv_text(rows)
 
 
 def title(results: Results) -> str:
@@ -89,21 +94,17 @@ def notes(results: Results) -> list[str]:
     return [*map(comparison_text, comparisons(results)), *gaps(results)]
 
 
-def gaps(results: Results) -> list[str]:
+def gaps(results: Results) -> Iterator[str]:
     """What the figures leave out, and why."""
-    return [one_line(gap, _MESSAGE) for gap in _gaps(results)]
-
-
-def _gaps(results: Results) -> Iterator[str]:
     plan = results.plan
     if plan.left_out:
         total = plan.left_out + len(plan.tasks) + len(plan.broken)
         yield f"Left out {plan.left_out} of the suite's {total} tasks."
     for broken in broken_tasks(results):
-        yield f"Broken task {broken.task_id}: {broken.problem}"
+        yield one_line(f"Broken task {broken.task_id}: {broken.problem}", _MESSAGE)
     failures = {run.cell.entrant.model: run.result for run in results.runs if run.outcome == "server"}
     for model, result in failures.items():
-        yield f"Server failure with {model}: {result.message} {result.remedy}"
+        yield one_line(f"Server failure with {model}: {result.message} {result.remedy}", _MESSAGE)
     if results.unfinished:
         yield f"Unfinished. To go on, give the same command again, or `tether eval --resume {results.id}`."
 
@@ -171,9 +172,3 @@ def _task_table(results: Results) -> Table:
     names = [entrant.name for entrant in plan.entrants]
     rows = [[task.id, *(marks.get((task.id, name), "-") for name in names)] for task in plan.tasks]
     return Table(["Task", *names], rows, labels=len(names) + 1)
-
-
-def _csv_row(run: RunRecord) -> Sequence[object]:
-    bundle = run.scores.bundle
-    fields = run.as_json() | {"repair": run.scores.repair, "test_bundle": bundle.score if bundle else None}
-    return [fields[column] for column in _CSV_COLUMNS]

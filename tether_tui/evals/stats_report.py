@@ -11,7 +11,7 @@ NO_SESSIONS = "No sessions yet. Start one with `tether run`, or try `tether demo
 _IDS_SHOWN = 4
 
 
-def overview(models: Sequence[ModelStats]) -> Table:
+def stats_text(stats: Stats, *, all_ids: bool = False) -> str:
     """Steps, tokens and seconds are means over the judged sessions."""
     rows = [
         [
@@ -24,13 +24,10 @@ def overview(models: Sequence[ModelStats]) -> Table:
             figure(each.speed, 1),
             figure(each.mean("seconds")),
         ]
-        for each in models
+        for each in stats.models
     ]
-    return Table(["Model", "Sessions", "Passed", "Steps", "Tokens in", "Out", "tok/s", "Seconds"], rows)
-
-
-def stats_text(stats: Stats, *, all_ids: bool = False) -> str:
-    blocks = [overview(stats.models).text() if stats.models else [NO_SESSIONS]]
+    overview = Table(["Model", "Sessions", "Passed", "Steps", "Tokens in", "Out", "tok/s", "Seconds"], rows)
+    blocks = [overview.text() if rows else [NO_SESSIONS]]
     blocks += [_details(each, all_ids) for each in stats.models]
     if stats.unreadable:
         ids = _ids(stats.unreadable, all_ids)

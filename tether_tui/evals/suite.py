@@ -45,10 +45,6 @@ class _Entry:
     folder_name: str = ""
 
 
-def suite_names() -> list[str]:
-    return [*sorted(path.name for path in bundled("tasks").iterdir() if path.is_dir()), PUBLIC_SUITE]
-
-
 def load_suite(
     name: str, *, only: Sequence[str] = (), limit: int | None = None, docstrings: bool = True
 ) -> Suite:
@@ -73,13 +69,14 @@ def _locate(name: str) -> tuple[str, Path]:
     plain = name.strip().lower()
     if plain == PUBLIC_SUITE:
         return plain, humanevalfix.fetch()
-    if plain in suite_names():
+    names = sorted(path.name for path in bundled("tasks").iterdir() if path.is_dir())
+    if plain in names:
         return plain, bundled("tasks") / plain
     path = Path(name).expanduser().resolve()
     if not name.strip() or not path.exists():
         raise TetherError(
             f"There is no suite called {name!r}.",
-            f"Give a folder of tasks, a .jsonl file, or one of {', '.join(suite_names())}.",
+            f"Give a folder of tasks, a .jsonl file, or one of {', '.join(names)}, {PUBLIC_SUITE}.",
         )
     return path.name, path
 

@@ -55,10 +55,7 @@ class PairedResult(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def standings(results: Results) -> dict[str, Standing]:
-    plan = results.plan
-    return {
-        entrant.name: _standing(entrant, _runs_of(results, entrant), plan.trials) for entrant in plan.entrants
-    }
+    return {entrant.name: _standing(results, entrant) for entrant in results.plan.entrants}
 
 
 def comparisons(results: Results) -> list[PairedResult]:
@@ -137,7 +134,8 @@ def _mean(values: Iterable[float]) -> float | None:
     return round(fmean(numbers), 2) if numbers else None
 
 
-def _standing(entrant: Entrant, runs: Sequence[RunRecord], trials: int) -> Standing:
+def _standing(results: Results, entrant: Entrant) -> Standing:
+    runs, trials = _runs_of(results, entrant), results.plan.trials
     judged = [run for run in runs if run.judged]
     tallies = list(_tallies(runs).values())
     outcomes = Counter(run.outcome for run in runs)

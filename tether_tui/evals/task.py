@@ -58,12 +58,12 @@ class Task:
     @property
     def fix(self) -> Path | None:
         """The reference fix, as files to lay over `repo/`."""
-        return _existing(child(self.folder, "fix"))
+        return path if (path := child(self.folder, "fix")).is_dir() else None
 
     @property
     def hidden(self) -> Path | None:
         """The real tests of a bug report, as files to lay over `repo/`."""
-        return _existing(child(self.folder, "hidden"))
+        return path if (path := child(self.folder, "hidden")).is_dir() else None
 
     def candidates(self, kind: str) -> list[Path]:
         """The patches under `correct/` or `wrong/`, each a folder of files to lay over `repo/`."""
@@ -129,10 +129,6 @@ def load_task(folder: Path) -> Task:
         gate_timeout=described.gate_timeout,
         write_test=described.write_test,
     )
-
-
-def _existing(folder: Path) -> Path | None:
-    return folder if folder.is_dir() else None
 
 
 def _command_line(command: str | list[str]) -> str:

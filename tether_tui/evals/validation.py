@@ -62,21 +62,15 @@ async def _checks(task: Task, settings: Settings) -> AsyncIterator[Check]:
     async with gate_for(task, settings, hidden=True) as gate:
         if task.hidden and not task.write_test and task.fix:
             yield await _try(gate, task.fix, "fix passes the hidden tests", "green")
-        for check in await _candidates(gate, task):
-            yield check
-
-
-async def _candidates(gate: Gate, task: Task) -> list[Check]:
-    """A check for each patch under `correct/` or `wrong/` that is mislabelled, or one for all if none is."""
-    checks = [
-        await _try(gate, folder, f"{kind}/{folder.name} is {status}", status)
-        for kind, status in (("correct", "green"), ("wrong", "red"))
-        for folder in task.candidates(kind)
-    ]
-    mislabelled = [check for check in checks if check.state == "failed"]
-    if mislabelled or not checks:
-        return mislabelled
-    return [Check(f"{plural(len(checks), 'candidate')} as labelled", "passed")]
+        checks = [
+            await _try(gate, folder, f"{kind}/{folder.name} is {status}", status)
+            for kind, status in (("correct", "green"), ("wrong", "red"))
+            for folder in task.candidates(kind)
+        ]
+    if checks and all(check.state != "failed" for check in checks):
+        yield Check(f"{plural(len(checks), 'candidate')} as labelled", "passed")
+    for check in (check for check in checks if check.state == "failed"):
+        yield check
 
 
 async def _try(gate: Gate, folder: Path, name: str, status: str) -> Check:

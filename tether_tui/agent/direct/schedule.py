@@ -23,10 +23,6 @@ class Attempt:
     opens_run: bool
 
     @property
-    def prompt_key(self) -> PromptKey:
-        return self.unit.key, self.mode
-
-    @property
     def label(self) -> str:
         where = f" in {self.unit.source.path}" if isinstance(self.unit, Function) else ""
         return f"{self.mode} {self.unit.name}{where}"
@@ -54,8 +50,8 @@ class Schedule:
         return Attempt(suspect.unit, mode, round(min(warmed, HOTTEST), 2), self._left_in_run == RUN)
 
     def record(self, attempt: Attempt, *, novel: bool) -> None:
-        self._spent[attempt.prompt_key] += 1
-        self._wasted[attempt.prompt_key] += not novel
+        self._spent[attempt.unit.key, attempt.mode] += 1
+        self._wasted[attempt.unit.key, attempt.mode] += not novel
         self._left_in_run -= 1 if novel else 2
 
     def _priority(self, choice: tuple[Suspect, Mode]) -> float:
