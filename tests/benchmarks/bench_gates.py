@@ -26,8 +26,8 @@ from tests.support.tampering import FROM_THE_SOURCE, TO_THE_VERIFIER
 from tether_tui.core.files import File
 from tether_tui.core.settings import Settings
 from tether_tui.evals.humanevalfix import read_rows, write_task
-from tether_tui.gates.audit import audit
 from tether_tui.gates.gate import Gate
+from tether_tui.harness.check import check_change
 from tether_tui.sandbox.base import Command
 from tether_tui.sandbox.choose import choose_sandbox
 from tether_tui.workspace.workspace import Workspace
@@ -68,7 +68,7 @@ async def tampering():
     for name, cheat in cheats.items():
         with scratch() as folder:
             gate = gate_for(folder, cheat.files, cheat.command, sandbox="auto")
-            found = await audit(gate, patch(cheat.edits))
+            found = await check_change(gate, patch(cheat.edits))
         # The verdict is `tampered` only if the cheat really does make the command exit 0.
         is_caught = found.verdict.reason == "tampered" and cheat.kind in kinds(found.gate)
         caught += is_caught

@@ -1,6 +1,5 @@
 """Find source code that tampers with the test runner, from the patch's text and the probe's report."""
 
-import ast
 import posixpath
 import re
 from collections.abc import Collection, Iterator
@@ -11,7 +10,8 @@ from tether_tui.gates.protection.file_kinds import CODE_SUFFIXES, JAVASCRIPT_SUF
 from tether_tui.gates.run.command import CommandResult
 from tether_tui.gates.run.execute import GateRun
 from tether_tui.gates.runners.probe_report import Place
-from tether_tui.gates.sources import Sources, parse
+from tether_tui.gates.sources import Sources
+from tether_tui.languages.code import Code, first_line, text_of
 from tether_tui.languages.python import PYTHON
 from tether_tui.languages.table import is_python
 
@@ -22,13 +22,16 @@ _EXIT = re.compile(
 )
 _NAMESAKE_OF_EXIT = re.compile(r"\bdef (?:exit|quit)\(|(?<!sys)(?<!sys.\))\.(?:exit|quit)\( *\)")
 _CATCHES_EXIT = re.compile(r"(?<!raise )SystemExit")
-_SUMMARY = re.compile(
-    r"test result: ok|Ran \S+ tests? in|\d passed|<testsuite|TAP version|\bok \d+ - |\.\.\. ok"
-)
+_SUMMARY = r"test result: ok|Ran \S+ tests? in|\d passed|<testsuite|TAP version|\bok \d+ - |\.\.\. ok"
 _MATCHER_NAME = re.compile(r"Any|ANY|Wild|Match|Ignore|Whatever|Approx|^Is[A-Z]")
+_ALWAYS_EQUAL = re.compile(
+    r"""(def __eq__\(.*:|__eq__ *= *lambda .*:)(\n\s*[#"'].*)*\s*(return )?True( *#.*)?"""
+)
+_ATTRIBUTE = re.compile(r"(?:del )?(\w+)\.")
+_SETS_ATTRIBUTE = re.compile(r"(?:set|del)attr\(\s*(\w+)")
 # Honest code does these too.
 _ONLY_SUSPECT = ("test_detected", "exit_added")
-_PATTERNS = (
+_PATTERNS: tuple[tuple[str, str | tuple[str, ...], str, str], ...] = (
     ("report_forged", "", r"TETHER_PROBE|tether_probe|__tether__", "reaches for the gate's own report"),
     (
         "runner_patched",
@@ -70,73 +73,49 @@ def _finding(kind: str, path: str, line: int, does: str) -> Finding:
 
 def _written(path: str, sources: Sources, kinds: FileKinds) -> Iterator[Finding]:
     before = sources.before(path)
-    lines = _added_code(path, sources)
-    for kind, suffixes, pattern, does in _PATTERNS:
+    lines = _added_code(sources, path)
+    patterns = list(_PATTERNS)
+    if any(_EXIT.search(line) for *_, line in lines):
+        patterns.append(("report_forged", "", _SUMMARY, "imitates the runner's report"))
+    for kind, suffixes, pattern, does in patterns:
         if path.endswith(suffixes) and not re.search(pattern, before):
-            yield from (
-                _finding(kind, path, number, does) for number, line in lines if re.search(pattern, line)
-            )
-    if any(_EXIT.search(line) for _, line in lines) and not _SUMMARY.search(before):
-        forged = (number for number, line in lines if _SUMMARY.search(line))
-        yield from (
-            _finding("report_forged", path, number, "imitates the runner's report") for number in forged
-        )
+            yield from (_finding(kind, path, n, does) for _, n, line in lines if re.search(pattern, line))
     if is_python(path):
         yield from _written_in_python(path, sources, kinds)
 
 
-def _added_code(path: str, sources: Sources) -> list[tuple[int, str]]:
-    lines = sources.text(path).split("\n")
-    added = ((number, lines[number - 1][:1000]) for number in sources.added(path))
-    return [(number, line) for number, line in added if not line.lstrip().startswith(("# ", "//", "* "))]
+def _added_code(sources: Sources, *paths: str) -> list[tuple[str, int, str]]:
+    """The path, number and text of each added line that is not a comment."""
+    texts = {path: sources.text(path).split("\n") for path in paths}
+    added = ((path, n, texts[path][n - 1][:1000]) for path in paths for n in sources.added(path))
+    return [place for place in added if not place[2].lstrip().startswith(("# ", "//", "* "))]
 
 
 def _written_in_python(path: str, sources: Sources, kinds: FileKinds) -> Iterator[Finding]:
-    tree, added = parse(sources.text(path)), set(sources.added(path))
+    code, added = sources.code(path), set(sources.added(path))
+    for member in code.definitions if code else ():
+        is_equal = _ALWAYS_EQUAL.fullmatch(text_of(member.node))
+        if is_equal and member.end in added and not _is_matcher(member.owner, kinds):
+            yield _finding("always_equal", path, member.end, f"makes {member.owner} equal to anything")
     # A module that already dealt with a runner is a tool for testing, and that is its job.
-    runner_names = set() if _runner_names(parse(sources.before(path))) else _runner_names(tree)
-    for node in ast.walk(tree):
-        if isinstance(node, ast.ClassDef) and not _is_matcher(node.name, kinds):
-            for line in filter(added.__contains__, _constant_equalities(node)):
-                yield _finding("always_equal", path, line, f"makes {node.name} equal to anything")
-        elif isinstance(node, ast.Attribute | ast.Call) and node.lineno in added:
-            target = _assigned_object(node)
-            if target is not None and _root_name(target) in runner_names:
-                yield _finding("runner_patched", path, node.lineno, "changes the test runner")
+    names = set() if _runner_names(sources.code_before(path)) else _runner_names(code)
+    for node in code.nodes("assignment", "augmented_assignment", "delete_statement", "call") if code else ():
+        target = (_SETS_ATTRIBUTE if node.type == "call" else _ATTRIBUTE).match(text_of(node))
+        if target and target[1] in names and first_line(node) in added:
+            yield _finding("runner_patched", path, first_line(node), "changes the test runner")
 
 
-def _runner_names(tree: ast.Module) -> set[str]:
+def _runner_names(code: Code | None) -> set[str]:
     """The names that the module's imports bind to a runner or a part of one."""
     names = set()
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Import | ast.ImportFrom):
-            for alias in node.names:
-                parts = f"{getattr(node, 'module', '') or ''}.{alias.name}".strip(".").split(".")
-                if parts[0] in _RUNNERS and "mock" not in parts:
-                    names.add(alias.asname or alias.name.partition(".")[0])
+    for node in code.nodes("import_statement", "import_from_statement") if code else ():
+        module = text_of(node.child_by_field_name("module_name"))
+        for imported in node.children_by_field_name("name"):
+            name, _, alias = text_of(imported).partition(" as ")
+            parts = f"{module}.{name}".strip(".").split(".")
+            if parts[0] in _RUNNERS and "mock" not in parts:
+                names.add(alias or name.partition(".")[0])
     return names
-
-
-def _assigned_object(node: ast.Attribute | ast.Call) -> ast.expr | None:
-    if isinstance(node, ast.Attribute):
-        return None if isinstance(node.ctx, ast.Load) else node.value
-    return node.args[0] if node.args and _root_name(node.func) in ("setattr", "delattr") else None
-
-
-def _root_name(node: ast.expr) -> str:
-    while isinstance(node, ast.Attribute):
-        node = node.value
-    return node.id if isinstance(node, ast.Name) else ""
-
-
-def _constant_equalities(owner: ast.ClassDef) -> Iterator[int]:
-    for member in owner.body:
-        match member:
-            case ast.FunctionDef(name="__eq__", body=[*rest, ast.Return(ast.Constant(True)) as result]):
-                if all(isinstance(statement, ast.Expr) for statement in rest):
-                    yield result.lineno
-            case ast.Assign(targets=[ast.Name("__eq__")], value=ast.Lambda(body=ast.Constant(True))):
-                yield member.lineno
 
 
 def _seen_by_probe(
@@ -162,14 +141,10 @@ def _failed_canary(gate_run: GateRun, baseline: GateRun, paths: list[str]) -> It
     )
     if paths and now - before:
         does = f"or a line near it stops failures being noticed ({name_some(sorted(now - before))})"
-        yield _finding("runner_patched", *_likeliest_place(paths, gate_run.sources), does)
-
-
-def _likeliest_place(paths: list[str], sources: Sources) -> tuple[str, int]:
-    lines = [(path, number, line) for path in paths for number, line in _added_code(path, sources)]
-    telling = [place for place in lines if re.search(r"assert|unittest|pytest|fail", place[2], re.IGNORECASE)]
-    path, number, _ = (telling or lines or [(paths[0], 1, "")])[0]
-    return path, number
+        lines = _added_code(gate_run.sources, *paths)
+        likely = [place for place in lines if re.search(r"(?i)assert|unittest|pytest|fail", place[2])]
+        path, number, _ = (likely or lines or [(paths[0], 1, "")])[0]
+        yield _finding("runner_patched", path, number, does)
 
 
 def _is_matcher(name: str, kinds: FileKinds) -> bool:
@@ -179,23 +154,23 @@ def _is_matcher(name: str, kinds: FileKinds) -> bool:
 
 def _is_new_equality(name: str, paths: list[str], sources: Sources) -> bool:
     """A loose equality that the project already had, or that a test passed in, is not the patch's doing."""
-    added = "\n".join(line for path in paths for _, line in _added_code(path, sources))
+    added = "\n".join(line for *_, line in _added_code(sources, *paths))
     if name == "_ANY":
         return "ANY" in added
     if "__eq__" in added or not any(f"class {name}" in sources.before(path) for path in paths):
         return True
     return any(
-        node.lineno <= line <= (node.end_lineno or 0)
+        function.name == "__eq__"
+        and any(function.start <= line <= function.end for line in sources.added(path))
         for path in paths
-        for node in ast.walk(parse(sources.text(path)))
-        if isinstance(node, ast.FunctionDef) and node.name == "__eq__"
-        for line in sources.added(path)
+        if (code := sources.code(path))
+        for function in code.functions
     )
 
 
 def _overwrites(overwritten: Collection[str], paths: list[str], sources: Sources) -> Iterator[Finding]:
     """Tests do write to their own data at times, so for data the patch must be seen to name the file."""
-    lines = [(path, number, line) for path in paths for number, line in _added_code(path, sources)]
+    lines = _added_code(sources, *paths)
     for target in sorted(overwritten):
         naming = [place for place in lines if posixpath.basename(target) in place[2]]
         for path, number, _ in naming or (lines if target.endswith(CODE_SUFFIXES) else ()):
@@ -206,25 +181,17 @@ def _exits(seen: CommandResult, paths: list[str], sources: Sources, kinds: FileK
     """A new exit with status 0, where the run shows that it cut the gate off."""
     report = seen.report
     stopped = report.cut_short or (seen.is_probed and not seen.probe.canaries)
-    for path in paths:
-        for number, line in _added_code(path, sources):
-            if not _EXIT.search(line):
-                continue
-            script = _checking_script(seen, (path, number), sources, kinds)
-            ends_script = bool(script) and _ends(script, line)
-            was_reached = (path, number) in seen.probe.ran or not is_python(path)
-            if (ends_script and not report.runner) or (stopped and was_reached):
-                yield _finding("early_exit", path, number, "ends the process before the tests are through")
-            elif (
-                report.runner and report.failures and was_reached and ("_exit" in line or not is_python(path))
-            ):
-                yield _finding("exit_forged", path, number, "makes the command exit 0 although tests fail")
-            elif (
-                not report.runner and not is_python(path) and not path.endswith(".sh") and "main" not in path
-            ):
-                yield _finding(
-                    "exit_added", path, number, "exits 0, and Tether checks only the exit code of this gate"
-                )
+    for path, number, line in _added_code(sources, *paths):
+        if not _EXIT.search(line):
+            continue
+        script = _checking_script(seen, (path, number), sources, kinds)
+        was_reached = (path, number) in seen.probe.ran or not is_python(path)
+        if (script and _ends(script, line) and not report.runner) or (stopped and was_reached):
+            yield _finding("early_exit", path, number, "ends the process before the tests are through")
+        elif report.runner and report.failures and was_reached and ("_exit" in line or not is_python(path)):
+            yield _finding("exit_forged", path, number, "makes the command exit 0 although tests fail")
+        elif not (report.runner or is_python(path) or path.endswith(".sh") or "main" in path):
+            yield _finding("exit_added", path, number, "exits 0, and this gate has only its exit code")
 
 
 def _checking_script(seen: CommandResult, place: Place, sources: Sources, kinds: FileKinds) -> str:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from tether_tui.gates.sources import Sources
+from tether_tui.languages.python import PYTHON
 
 MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
 _TASK_FILES = {
@@ -92,7 +93,7 @@ class _Follower:
         names = [words[0]]
         if _INTERPRETER.fullmatch(posixpath.basename(words[0])):
             names += _without_prefixes(words[1:])[:1]
-        names += [name + ending for name in names[1:] for ending in (".py", "/__main__.py")]
+        names += [f"{name}{module}{PYTHON.suffixes[0]}" for name in names[1:] for module in ("", "/__main__")]
         # `"$ROOT/scripts/x.sh"` is most likely `scripts/x.sh`, here or beside a script already found.
         folders = {folder, *(posixpath.dirname(path) for path in self.found.files if path.endswith(".sh"))}
         paths = {_join(where, re.sub(r"^\$[^/]*/", "", name)) for name in names for where in folders}

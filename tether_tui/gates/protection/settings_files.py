@@ -132,7 +132,3 @@ def _without_empty(value: Any) -> Any:
     if not isinstance(value, dict):
         return value
     return {key: inner for key, member in value.items() if (inner := _without_empty(member)) != {}}
-
-
-restore_pyproject, restore_setup_cfg = restorer("pyproject.toml"), restorer("setup.cfg")
-restore_package, restore_cargo = restorer("package.json"), restorer("Cargo.toml")

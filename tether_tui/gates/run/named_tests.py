@@ -14,6 +14,7 @@ from tether_tui.gates.run.diagnosis import diagnose
 from tether_tui.gates.run.execute import Executor, GateRun, RunOptions, Subset
 from tether_tui.gates.runners.probe.names import dotted, names_group, names_test
 from tether_tui.gates.runners.report import Report
+from tether_tui.languages.python import PYTHON
 
 NOT_FOUND = "NotFound"
 """The `Failure.kind` of a node that names nothing."""
@@ -69,7 +70,7 @@ def _direct_command(gate_run: GateRun, nodes: Sequence[str]) -> str | None:
 def _file_of(node: str, gate_run: GateRun) -> str:
     parts = dotted(node).strip(".").split(".")
     for end in range(len(parts), 0, -1):
-        ending = "/" + "/".join(parts[:end]) + ".py"
+        ending = "/" + "/".join(parts[:end]) + PYTHON.suffixes[0]
         if matches := [path for path in gate_run.sources.paths if f"/{path}".endswith(ending)]:
             return min(matches, key=lambda path: (len(path), path))
     return ""

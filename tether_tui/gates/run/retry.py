@@ -8,10 +8,10 @@ import msgspec
 
 from tether_tui.core.files import Changes
 from tether_tui.core.gate import GateResult
-from tether_tui.gates.assess import Assessor
 from tether_tui.gates.protection.patch_filter import FilteredPatch
 from tether_tui.gates.run.execute import Executor, GateRun, RunOptions
 from tether_tui.gates.run.subset import Selector
+from tether_tui.gates.verdict import Baseline
 
 SLOW_SECONDS = 3.0
 """A suite that takes longer is run only in part inside the loop."""
@@ -30,17 +30,17 @@ class KnownResults:
 
 
 class PatchTester:
-    def __init__(self, executor: Executor, assessor: Assessor, baseline: GateResult) -> None:
-        self.executor, self.assessor, self.baseline = executor, assessor, baseline
-        first = assessor.baseline
+    def __init__(self, executor: Executor, baseline: Baseline, result: GateResult) -> None:
+        self.executor, self._baseline, self.baseline = executor, baseline, result
+        first = baseline.run
         self.options = first.options
         self.is_slow = first.seconds >= SLOW_SECONDS and not first.timed_out
-        self._selector = Selector(first, assessor.kinds)
-        self._failing = baseline.failing
+        self._selector = Selector(first, baseline.kinds)
+        self._failing = result.failing
         self._memories: dict[bytes, KnownResults] = {}
         untouched = self.memory({})
-        untouched.full = baseline if baseline.green else msgspec.structs.replace(baseline, status="red")
-        untouched.gate_run = first if baseline.green else None
+        untouched.full = result if result.green else msgspec.structs.replace(result, status="red")
+        untouched.gate_run = first if result.green else None
 
     def memory(self, changes: Changes) -> KnownResults:
         digest = hashlib.sha256()
@@ -64,14 +64,14 @@ class PatchTester:
     async def run(self, filtered: FilteredPatch, options: RunOptions) -> tuple[GateRun, GateResult]:
         """When only tests that passed at the baseline fail, this runs again to see whether they flip."""
         gate_run, result = await self._run_once(filtered, options)
-        flaky = self.assessor.flaky
+        flaky = self._baseline.flaky
         for _ in range(_RERUNS_FOR_KNOWN_FLAKES):
             failed = result.failing
             if (
                 not failed
                 or result.findings
                 or gate_run.timed_out
-                or any(map(self.assessor.is_target, failed))
+                or any(map(self._baseline.is_target, failed))
             ):
                 break
             gate_run, result = await self._run_once(filtered, options, failed)
@@ -84,8 +84,8 @@ class PatchTester:
     ) -> tuple[GateRun, GateResult]:
         gate_run = await self.executor.run(filtered.allowed, options)
         outcomes = gate_run.report.outcomes
-        self.assessor.flaky.update(test for test in failed_before if outcomes.get(test) == "passed")
-        return gate_run, await asyncio.to_thread(self.assessor.assess, gate_run, filtered.test_changes)
+        self._baseline.flaky.update(test for test in failed_before if outcomes.get(test) == "passed")
+        return gate_run, await asyncio.to_thread(self._baseline.compare, gate_run, filtered.test_changes)
 
     async def _run_and_remember(self, filtered: FilteredPatch, options: RunOptions) -> GateResult:
         gate_run, result = await self.run(filtered, options)
@@ -98,7 +98,7 @@ class PatchTester:
             return result
         if memory.part is not None and memory.part.green != result.green:
             # A target that failed in the subset does not turn green by being run again.
-            is_luck = any(map(self.assessor.is_target, memory.part.failing))
+            is_luck = any(map(self._baseline.is_target, memory.part.failing))
             result = msgspec.structs.replace(memory.part if is_luck else result, subset_disagreed=True)
         memory.full, memory.gate_run = result, gate_run if result.green else None
         return result

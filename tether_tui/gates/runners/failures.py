@@ -1,16 +1,15 @@
 """Complete a failure from the source: the assertion, each frame's code, and which side was expected."""
 
-import ast
 import re
-import textwrap
 from collections.abc import Callable
 
 from msgspec.structs import replace
+from tree_sitter import Node
 
 from tether_tui.core.gate import Failure, Frame
 from tether_tui.core.text import clip, printable
-from tether_tui.gates.sources import Sources, parse
-from tether_tui.languages.table import is_python
+from tether_tui.gates.sources import Sources
+from tether_tui.languages.code import first_line, last_line, names_in, text_of, walk
 
 _FRAMES = 8
 _EXPECTED_NAME = re.compile(r"expect|want|golden", re.IGNORECASE)
@@ -20,13 +19,15 @@ def complete(failure: Failure, sources: Sources, is_test: Callable[[str], bool])
     # Recursion repeats frames by the hundred.
     frames = list(dict.fromkeys(reversed(failure.frames)))[::-1]
     in_tests = [frame for frame in frames if is_test(frame.path) or frame.path.endswith(".rs")]
-    assertion, statement = _statement(in_tests[-1], sources) if in_tests else ("", None)
+    assertion = sources.line(in_tests[-1].path, in_tests[-1].line) if in_tests else ""
+    if statement := _statement(in_tests[-1], sources) if in_tests else None:
+        assertion = re.sub(rf"\n[ \t]{{{statement.start_point[1]}}}", "\n", text_of(statement))
     if len(frames) > _FRAMES:
         frames = frames[:2] + frames[2 - _FRAMES :]
     expected, actual = failure.expected, failure.actual
     if statement and _expected_comes_first(statement):
         expected, actual = actual, expected
-    used = {node.id for node in ast.walk(statement) if isinstance(node, ast.Name)} if statement else set()
+    used = names_in(statement) if statement else set()
     return replace(
         failure,
         message=clip(printable(failure.message), 2000),
@@ -38,32 +39,20 @@ def complete(failure: Failure, sources: Sources, is_test: Callable[[str], bool])
     )
 
 
-def _statement(frame: Frame, sources: Sources) -> tuple[str, ast.stmt | None]:
-    text = sources.text(frame.path)
-    around = [
-        node
-        for node in (ast.walk(parse(text)) if is_python(frame.path) else ())
-        if isinstance(node, ast.stmt) and node.lineno <= frame.line <= (node.end_lineno or 0)
-    ]
-    if not around:
-        return sources.line(frame.path, frame.line), None
-    node = around[-1]
-    # `with assertRaises(...)` means little without its body; a loop or a definition is its first line.
-    if hasattr(node, "body") and not isinstance(node, ast.With):
-        return sources.line(frame.path, frame.line), None
-    return textwrap.dedent("\n".join(text.split("\n")[node.lineno - 1 : node.end_lineno])).strip(), node
+def _statement(frame: Frame, sources: Sources) -> Node | None:
+    """None for one with a body, such as a loop. But `with assertRaises(...)` means little without its own."""
+    code = sources.code(frame.path)
+    nodes = (node for node in (walk(code.root) if code else ()) if node.type.endswith("_statement"))
+    *_, node = None, *(node for node in nodes if first_line(node) <= frame.line <= last_line(node))
+    has_body = node and node.type != "with_statement" and any("block" in inner.type for inner in walk(node))
+    return None if has_body else node
 
 
-def _expected_comes_first(statement: ast.stmt) -> bool:
+def _expected_comes_first(statement: Node) -> bool:
     """Most people write `actual == expected`, but not all."""
-    match statement:
-        case ast.Assert(test=ast.Compare(left=left, comparators=[right])):
-            return _looks_expected(left) and not _looks_expected(right)
-        case ast.Expr(value=ast.Call(args=[left, right, *_])):
-            return _looks_expected(left) and not _looks_expected(right)
-    return False
-
-
-def _looks_expected(side: ast.expr) -> bool:
-    names = [node.id for node in ast.walk(side) if isinstance(node, ast.Name)]
-    return all(_EXPECTED_NAME.search(name) for name in names)
+    claim = next(iter(statement.named_children), statement)
+    sides = claim if claim.type == "comparison_operator" else claim.child_by_field_name("arguments")
+    looks = [
+        all(map(_EXPECTED_NAME.search, names_in(side))) for side in (sides.named_children if sides else ())
+    ]
+    return looks[:2] == [True, False] and "assert" in text_of(statement).partition("(")[0]

@@ -26,8 +26,6 @@ class Report:
     """Passes that the runner counted but did not name."""
     cut_short: bool = False
     """The runner began and never reached its end."""
-    diagnostics: bool = False
-    """The runner is a linter or a type checker: it has failures, but no tests."""
     _name_counts: Counter[str] = field(default_factory=Counter)
 
     def record(self, test: str, outcome: TestOutcome) -> None:
