@@ -1,26 +1,13 @@
 """The project's files as text, before and after a patch."""
 
-import ast
-import warnings
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 from tether_tui.core.files import Changes
-from tether_tui.languages.code import Code
-from tether_tui.languages.code import parse as parse_code
+from tether_tui.languages.code import Code, parse
 from tether_tui.languages.statements import statement_starts
 from tether_tui.workspace.lines import edits
 from tether_tui.workspace.source import text_of
 from tether_tui.workspace.workspace import Workspace
-
-
-@lru_cache(maxsize=64)
-def parse(text: str) -> ast.Module:
-    """Empty if it does not parse. The tree is shared, so it must not be changed."""
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.parse(text)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return ast.Module([], [])
 
 
 class Sources:
@@ -61,10 +48,10 @@ class Sources:
         return self._added[path]
 
     def code(self, path: str) -> Code | None:
-        return parse_code(path, self.text(path))
+        return parse(path, self.text(path))
 
     def code_before(self, path: str) -> Code | None:
-        return parse_code(path, self.before(path))
+        return parse(path, self.before(path))
 
     def statements(self, path: str) -> dict[int, int]:
         """Each added line that can run, with the line on which its statement starts."""

@@ -57,9 +57,6 @@ class Baseline:
             findings=tuple(findings) if green else tampering,
         )
 
-    assess = compare
-    baseline = property(lambda self: self.run)
-
     def is_target(self, test: str) -> bool:
         """A target is any test that was not seen to pass at the baseline."""
         outcomes = {seen.report.outcomes.get(test) for seen in self.run.results}
