@@ -31,12 +31,7 @@ async def find_models(
 
 
 def usual_addresses() -> list[str]:
-    addresses = [
-        USUAL_ADDRESSES["llamacpp"],
-        _NEWER_LLAMACPP,
-        USUAL_ADDRESSES["lmstudio"],
-        USUAL_ADDRESSES["vllm"],
-    ]
+    addresses = [*(USUAL_ADDRESSES[name] for name in ("llamacpp", "lmstudio", "vllm")), _NEWER_LLAMACPP]
     with suppress(TetherError):
         addresses.insert(0, ollama_address())
     return addresses

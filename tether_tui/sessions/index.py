@@ -116,11 +116,9 @@ def _load() -> dict[str, _Row]:
         return {}
     decoder, rows = LineDecoder[_Row](_Row), {}
     for line in lines:
-        try:
+        with suppress(ValueError, msgspec.ValidationError):
             row = decoder.decode(line)
-        except (ValueError, msgspec.ValidationError):
-            continue
-        rows[row.result.log] = row
+            rows[row.result.log] = row
     return rows
 
 

@@ -1,7 +1,6 @@
 """Reading and writing the log's format: one event a line, the first of which names the format."""
 
 import gc
-import json
 import operator
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -15,6 +14,8 @@ from tether_tui.core.errors import TetherError
 from tether_tui.core.events import EVENT_TYPES, FORMAT, Event, SessionStarted
 from tether_tui.core.text import one_line
 from tether_tui.sessions.codec import LineDecoder, encode_line
+
+_ANY_JSON = LineDecoder[Any](Any)
 
 
 def encode_log(events: Iterable[Event]) -> bytes:
@@ -44,26 +45,19 @@ def whole_lines(data: bytes) -> bytes:
     """`data` without a last line that was only partly written, and ending in a newline."""
     start = data.rfind(b"\n", 0, len(data.rstrip())) + 1
     last = data[start:]
-    if _is_json(last):
-        return data if data.endswith(b"\n") else data + b"\n"
-    # An editor may have ended the partial line. A line that is not the start of JSON is an error.
-    torn = not last.endswith(b"\n") or (last.startswith(b"{") and _is_cut_short(last))
-    return data[:start] if torn else data
-
-
-def _is_json(line: bytes) -> bool:
     try:
-        json.loads(line)
-    except (ValueError, RecursionError):
-        return False
-    return True
+        _ANY_JSON.decode(last)
+    except (ValueError, msgspec.ValidationError):
+        # An editor may have ended the partial line. A line that is not the start of JSON is an error.
+        return data[:start] if not last.endswith(b"\n") or _is_cut_short(last) else data
+    return data if data.endswith(b"\n") else data + b"\n"
 
 
 def _is_cut_short(line: bytes) -> bool:
     try:
         msgspec.json.decode(line.rstrip())
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
-        return "truncated" in str(error)
+        return line.startswith(b"{") and "truncated" in str(error)
     return False
 
 

@@ -48,11 +48,8 @@ class _Trajectory(msgspec.Struct):
 
 
 def recognises(document: Any) -> bool:
-    return (
-        isinstance(document, dict)
-        and "trajectory" in document
-        and not document.keys().isdisjoint(("history", "info", "environment"))
-    )
+    keys = set(document) if isinstance(document, dict) else set()
+    return "trajectory" in keys and not keys.isdisjoint(("history", "info", "environment"))
 
 
 def read(document: Any, name: str) -> list[Event]:
