@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Callable
+from functools import partial
 from typing import IO, Any, cast
 
 from textual.drivers.linux_driver import LinuxDriver
@@ -22,18 +23,13 @@ class Driver(LinuxDriver):
 
 class _Terminal:
     def __init__(self, file: IO[str], on_gone: Callable[[], None]) -> None:
-        self._file, self._on_gone = file, on_gone
+        self._on_gone = on_gone
+        self.write, self.flush = partial(self._attempt, file.write), partial(self._attempt, file.flush)
         self.fileno = file.fileno
 
-    def write(self, text: str) -> None:
-        self._attempt(lambda: self._file.write(text))
-
-    def flush(self) -> None:
-        self._attempt(self._file.flush)
-
-    def _attempt(self, output: Callable[[], object]) -> None:
+    def _attempt(self, output: Callable[..., object], *text: str) -> None:
         try:
-            output()
+            output(*text)
         except OSError:
             nowhere = os.open(os.devnull, os.O_WRONLY)
             for stream in filter(None, (sys.__stdout__, sys.__stderr__)):

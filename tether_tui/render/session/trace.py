@@ -15,8 +15,8 @@ from tether_tui.render.session.timeline import step_mark
 from tether_tui.render.text.figures import duration, gauge
 from tether_tui.render.text.lines import BLANK, Line, fit, span, spread
 
-_NO_REQUEST = "Step 0 is what happened before the first request."
-_NOT_RECORDED = "This trace does not hold the request."
+_NO_REQUEST = Section("No request", "Step 0 is what happened before the first request.", role="muted")
+_NOT_RECORDED = Section("No request", "This trace does not hold the request.", role="muted")
 
 
 def step_page(timeline: Timeline, step: int) -> list[Section]:
@@ -27,7 +27,7 @@ def step_page(timeline: Timeline, step: int) -> list[Section]:
 def request_page(timeline: Timeline, step: int) -> list[Section]:
     request = _request(timeline, step)
     if request is None:
-        return [_absent(step)]
+        return [_NOT_RECORDED if step else _NO_REQUEST]
     settings = {name: value for name, value in request.wire().items() if name not in ("messages", "tools")}
     tools = "\n".join(f"{tool.name}: {tool.description}" for tool in request.tools)
     sections = [Section("Sampling", "  ".join(f"{name} {value!r}" for name, value in settings.items()))]
@@ -45,7 +45,7 @@ def request_page(timeline: Timeline, step: int) -> list[Section]:
 def json_page(timeline: Timeline, step: int) -> list[Section]:
     request = _request(timeline, step)
     if request is None:
-        return [_absent(step)]
+        return [_NOT_RECORDED if step else _NO_REQUEST]
     body = json.dumps(request.wire(), indent=2, ensure_ascii=False)
     return [Section("Body of the request", body, "json", muted("less the model and stream options"))]
 
@@ -55,10 +55,8 @@ def steps_with(timeline: Timeline, query: str, start: int, direction: int) -> It
     count, wanted = timeline.last_step + 1, query.lower()
     for distance in range(1, count + 1):
         step = (start + direction * distance) % count
-        yield (
-            step,
-            any(wanted in section.plain().lower() for section in sections_of(timeline.events_of(step))),
-        )
+        sections = sections_of(timeline.events_of(step))
+        yield step, any(wanted in section.plain().lower() for section in sections)
 
 
 class StepList:
@@ -88,10 +86,6 @@ class StepList:
 
 def _request(timeline: Timeline, step: int) -> Request | None:
     return request_at(timeline.events, step) if step > 0 else None
-
-
-def _absent(step: int) -> Section:
-    return Section("No request", _NOT_RECORDED if step else _NO_REQUEST, role="muted")
 
 
 def _content(message: Message) -> str:

@@ -77,9 +77,8 @@ class Viewport:
     def _rows_before(self, place: Place) -> Iterator[Row]:
         for block in range(min(place.block, len(self.document) - 1), -1, -1):
             lines = self.document.lines(block, self.width)
-            for offset in reversed(
-                range(min(place.offset, len(lines)) if block == place.block else len(lines))
-            ):
+            end = place.offset if block == place.block else None
+            for offset in reversed(range(len(lines))[:end]):
                 yield Place(block, offset), lines[offset]
 
     def _share(self, place: Place) -> float:

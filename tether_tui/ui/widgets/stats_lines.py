@@ -1,5 +1,6 @@
 """What the stats screen draws: the models, one model's bars, and the sessions behind a bar."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
@@ -35,11 +36,8 @@ class Bar:
 def header(stats: Stats, width: int) -> list[Line]:
     sessions = sum(len(each.sessions) for each in stats.models)
     left = join([((" tether ", "brand"),), (("Stats", "bold"),)])
-    return [
-        spread(
-            left, ((f"{plural(sessions, 'session')}, {plural(len(stats.models), 'model')}", "muted"),), width
-        )
-    ]
+    counts = f"{plural(sessions, 'session')}, {plural(len(stats.models), 'model')}"
+    return [spread(left, ((counts, "muted"),), width)]
 
 
 def models_sheet(models: Sequence[ModelStats], width: int) -> Sheet:
@@ -100,7 +98,10 @@ def bars_sheet(bars: Sequence[Bar], width: int) -> Sheet:
     rows = [
         [
             label,
-            ((f"{bar.count:>{digits},} ", ""), (_blocks(bar.count / bar.scale, length), bar.role))
+            (
+                (f"{bar.count:>{digits},} ", ""),
+                ("▆" * max(round(bar.count / bar.scale * length), 1), bar.role),
+            )
             if bar.scale
             else BLANK,
         ]
@@ -117,15 +118,9 @@ def sessions_sheet(counts: Mapping[str, int], sessions: Mapping[str, Result], wi
 def _chart(heading: str, bars: Sequence[Bar]) -> list[Bar]:
     if not bars:
         return []
-    everything: dict[str, int] = {}
-    for bar in bars:
-        everything |= {id: everything.get(id, 0) + count for id, count in bar.sessions.items()}
+    everything = sum((Counter(bar.sessions) for bar in bars), Counter[str]())
     scale = max(bar.count for bar in bars)
     return [Bar(heading, everything), *(Bar(bar.label, bar.sessions, bar.role, scale) for bar in bars)]
-
-
-def _blocks(share: float, length: int) -> str:
-    return "▆" * max(round(share * length), 1)
 
 
 def _session_line(result: Result, count: int, width: int) -> Line:
