@@ -7,27 +7,22 @@ _APP = "tether"
 _PACKAGE = Path(__file__).resolve().parent.parent
 
 
-def _moved_home() -> Path | None:
-    home = os.environ.get("TETHER_HOME")
-    return Path(home).expanduser().absolute() if home else None
-
-
 def state_folder() -> Path:
     """Sessions, evals and downloads."""
-    if home := _moved_home():
-        return home
-    import platformdirs
-
-    return platformdirs.user_state_path(_APP)
+    return _folder("state")
 
 
 def config_folder() -> Path:
     """`config.toml` and the user's own themes."""
-    if home := _moved_home():
-        return home
+    return _folder("config")
+
+
+def _folder(kind: str) -> Path:
+    if home := os.environ.get("TETHER_HOME"):
+        return Path(home).expanduser().absolute()
     import platformdirs
 
-    return platformdirs.user_config_path(_APP)
+    return platformdirs.user_state_path(_APP) if kind == "state" else platformdirs.user_config_path(_APP)
 
 
 def private_folder(*parts: str) -> Path:

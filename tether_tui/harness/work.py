@@ -38,6 +38,7 @@ class Work:
         self._needs = needs
         self._steering = steering
         self._area: WorkArea | None = None
+        self._may_apply = journal.state.settings.apply and journal.state.job.task_id is None
 
     def save_patches(self) -> None:
         if self._area:
@@ -72,10 +73,6 @@ class Work:
                 if not self._state.applied:  # Otherwise the abort came too late to mean anything.
                     raise
         return verdict
-
-    @property
-    def _may_apply(self) -> bool:
-        return self._state.settings.apply and self._state.job.task_id is None
 
     async def _reach_verdict(self) -> Verdict:
         area = await self._prepare()
