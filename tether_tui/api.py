@@ -34,8 +34,6 @@ def start(
     """
     asyncio.get_running_loop()  # Fails before a session is created that nothing could run.
     folder = Path(project).expanduser().resolve()
-    if isinstance(options.get("protect"), str):
-        options["protect"] = [options["protect"]]
     settings = resolve_settings(options | ({"verify": verify} if verify else {}), folder)
     return Session(launch.start(Job(goal, str(folder)), settings, tools=[*map(tool_from, extra_tools)]))
 

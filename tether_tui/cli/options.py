@@ -24,6 +24,9 @@ OPTIONS = {
         "--verify", multiple=True, metavar="CMD", help="The gate: a command that must pass. Repeats."
     ),
     "model": _option("--model", metavar="PROVIDER/NAME", help="Such as ollama/qwen3.5:9b."),
+    "agent": _option(
+        "--agent", metavar="NAME[=MODEL]", help="Another agent does the work. Also acp:COMMAND, cli:COMMAND."
+    ),
     "base_url": _option(
         "--base-url", metavar="URL", help="The server, if not at the provider's usual address."
     ),
@@ -46,14 +49,23 @@ OPTIONS = {
     ),
     "temperature": _option("--temperature", type=float, metavar="T", help="Otherwise the strategy chooses."),
     "seed": _option("--seed", type=int, metavar="N", help="For sampling."),
+    "think": _option("--think", metavar="off|low|on", help="How much a reasoning model may think."),
     "sandbox": _option(
         "--sandbox", metavar="NAME", help="auto, bwrap, docker, podman or subprocess.  [auto]"
     ),
     "image": _option("--image", metavar="NAME", help="The container image."),
     "network": _flag("--network/--no-network", help="Let commands and the gate use the network."),
+    "env": _option("--env", multiple=True, metavar="NAME[=VALUE]", help="Let a variable in. Repeats."),
+    "allow_port": _option(
+        "--allow-port", multiple=True, type=int, metavar="N", help="Let in a loopback port. Repeats."
+    ),
+    "allow_path": _option(
+        "--allow-path", multiple=True, metavar="PATH", help="Let in a path, read-only. Repeats."
+    ),
     "approve": _flag("--approve/--no-approve", help="Ask before each command or edit."),
     "apply": _flag("--apply/--no-apply", help="Put a verified patch on the project.  [apply]"),
-    "allow_green": _flag("--allow-green", help="Start even if the gate already passes."),
+    "commit": _flag("--commit/--no-commit", help="Commit exactly the patch, once it is applied."),
+    "allow_green": _flag("--allow-green", help="Start from a green gate: a feature, or a refactor."),
     "allow_test_edits": _flag("--allow-test-edits", help="Keep changes to tests, for review."),
     "protect": _option(
         "--protect", multiple=True, metavar="GLOB", help="More files that may not change. Repeats."

@@ -8,15 +8,19 @@ from pathlib import Path
 from typing import Any, get_args
 
 import msgspec
+from msgspec.structs import asdict, replace
 
 from tether_tui.config.files import plain_keys, read_toml
 from tether_tui.config.user import config_path, load_config
 from tether_tui.core.errors import TetherError
-from tether_tui.core.settings import OPTIONAL_TOOLS, SandboxName, Settings, Strategy
+from tether_tui.core.settings import HOSTED_MAX_STEPS, OPTIONAL_TOOLS, SandboxName, Settings, Strategy, Think
 
 _ENVIRONMENT = {"TETHER_MODEL": "model", "TETHER_BASE_URL": "base_url", "TETHER_SANDBOX": "sandbox"}
 _PROJECT_KEYS = ("verify", "protect")
-_CHOICES = {"sandbox": get_args(SandboxName), "strategy": get_args(Strategy)}
+_CHOICES = {"sandbox": get_args(SandboxName), "strategy": get_args(Strategy), "think": get_args(Think)}
+_LISTS = ("verify", "protect", "env", "allow_port", "allow_path")
+_ADDING_UP = _LISTS[1:]
+"""Naming one more of these must not take away those that are already in force."""
 _POSITIVE = (
     "context",
     "max_steps",
@@ -28,6 +32,7 @@ _POSITIVE = (
     "silence_timeout",
 )
 _RANGES = {"temperature": (0, 2), "min_patch_coverage": (0, 100), "rounds": (0, 5)}
+_VARIABLE = re.compile(r"[A-Za-z_]\w*(=|$)", re.ASCII)
 _LOGIN_IN_ADDRESS = re.compile(r"://[^/]*@")
 
 
@@ -36,15 +41,17 @@ def resolve_settings(
 ) -> Settings:
     """`flags` holds only the options that were given; `defaults` are the command's own, and rank last."""
     settings = override(Settings(), defaults or {})
-    settings = override(settings, load_config().settings, str(config_path()))
+    from_config = load_config().settings
+    settings = override(settings, from_config, str(config_path()))
     if project is not None:
         settings = override(settings, project_settings(project), str(project / "pyproject.toml"))
     for variable, key in _ENVIRONMENT.items():
         if key not in flags and os.environ.get(variable):
             settings = override(settings, {key: os.environ[variable]}, variable)
-    # Protection only ever adds up: naming one more glob must not unprotect the project's own.
-    protect = tuple(dict.fromkeys((*settings.protect, *flags.get("protect", ()))))
-    return override(settings, {**flags, "protect": protect})
+    settings = override(settings, flags)
+    if settings.agent and not settings.agent.startswith("cli:") and "max_steps" not in {*flags, *from_config}:
+        settings = replace(settings, max_steps=HOSTED_MAX_STEPS)
+    return settings
 
 
 def project_settings(project: Path) -> dict[str, Any]:
@@ -68,21 +75,34 @@ def project_settings(project: Path) -> dict[str, Any]:
 
 def override(settings: Settings, values: Mapping[str, Any], source: str = "") -> Settings:
     """`settings` with `values` checked and laid over it. `source` names where they came from."""
+    if "model" in values and "agent" not in values:
+        settings = replace(settings, agent=None)
+    elif "model" in values and values["agent"] and not source:
+        raise TetherError(
+            "--agent and --model both say who does the work.",
+            "To point an agent at a model, use --agent NAME=MODEL.",
+        )
     for key, value in values.items():
         name = f"{key} in {source}" if source else f"--{key.replace('_', '-')}"
         if key not in Settings.__struct_fields__:
             raise TetherError(f"There is no option called {key!r}.", "See `tether run --help`.")
-        merged = msgspec.structs.asdict(settings) | {key: _tidy(key, value, name)}
+        before, merged = getattr(settings, key), asdict(settings) | {key: _tidy(key, value, name)}
         try:
             settings = msgspec.convert(merged, Settings, strict=False)
         except msgspec.ValidationError as error:
             expected = str(error).split(" - at ")[0]
             raise TetherError(f"{name} cannot be {value!r}.", f"{expected}.") from error
-        _check(key, getattr(settings, key), name)
+        _check(key, after := getattr(settings, key), name)
+        if key == "allow_path":
+            after = [_existing_path(path, name) for path in after]
+        if key in _ADDING_UP:
+            settings = replace(settings, **{key: tuple(dict.fromkeys((*before, *after)))})
     return settings
 
 
 def _tidy(key: str, value: Any, name: str) -> Any:
+    if key in _LISTS and isinstance(value, str | int):
+        return (value,)
     if not isinstance(value, str):
         return value
     if key in _CHOICES:
@@ -91,7 +111,15 @@ def _tidy(key: str, value: Any, name: str) -> Any:
         return choice
     if key == "tools":
         return tuple(dict.fromkeys(value.lower().replace(",", " ").split()))
-    return (value,) if key in _PROJECT_KEYS else value.strip()
+    return value.strip()
+
+
+def _existing_path(path: str, name: str) -> str:
+    """An absolute path, so that it means the same when the session is resumed from another folder."""
+    absolute = os.path.abspath(os.path.expanduser(path))
+    if not (path and os.path.exists(absolute)):
+        raise TetherError(f"{name} names {path!r}, which does not exist.", "Check the path.")
+    return absolute
 
 
 def _check(key: str, value: Any, name: str) -> None:
@@ -109,7 +137,13 @@ def _check(key: str, value: Any, name: str) -> None:
         )
     if key == "verify" and not all(command.strip() for command in value):
         raise TetherError(f"{name} is empty.", "Give the command that runs the tests.")
-    if key in ("model", "test_model", "base_url") and _LOGIN_IN_ADDRESS.search(value):
+    if key == "allow_port" and not all(0 < port < 65536 for port in value):
+        raise TetherError(f"{name} is not a port.", "Give a number from 1 to 65535.")
+    if key == "env" and not all(_VARIABLE.match(variable) for variable in value):
+        raise TetherError(f"{name} does not begin with a variable's name.", "Write NAME or NAME=VALUE.")
+    if key == "agent" and not value:
+        raise TetherError(f"{name} is empty.", "Name an agent, such as opencode.")
+    if key in ("model", "test_model", "base_url", "agent") and _LOGIN_IN_ADDRESS.search(value):
         raise TetherError(
             f"{name} holds a login, which would end up in the session log.", "Put the key in TETHER_API_KEY."
         )

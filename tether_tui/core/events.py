@@ -8,8 +8,8 @@ from typing import Literal
 
 import msgspec
 
-from tether_tui.core.chat import Call, ModelInfo, Reply, Sampling, ToolSchema
-from tether_tui.core.files import FileDiff
+from tether_tui.core.chat import Call, Json, Message, ModelInfo, Reply, Sampling, ToolSchema
+from tether_tui.core.files import FileDiff, LeftOut
 from tether_tui.core.gate import Contract, Finding, GateResult
 from tether_tui.core.outcome import Verdict
 from tether_tui.core.record import Record
@@ -23,6 +23,7 @@ Activity = Literal[
 Friction = Literal["", "bad_call", "command_failed", "command_missing", "edit_missed", "refused", "skipped"]
 StallKind = Literal["repeat", "cycle", "undo", "no_progress", "talk", "silence"]
 Topic = Literal["gate", "refusal", "hint", "finding", "other"]
+Ability = Literal["nudge", "interrupt", "pause", "approve", "switch_model", "requests"]
 GatePurpose = Literal["baseline", "step", "verdict", "merged"]
 
 
@@ -60,6 +61,15 @@ class SessionResumed(Event, frozen=True):
     """A resumed or forked session goes on from here, with these settings."""
 
     settings: Settings
+
+
+class FollowUpStarted(Event, frozen=True):
+    """This session goes on with the conversation of a completed one."""
+
+    session: str
+    recap: str = ""
+    """The earlier work in a few lines, for a worker that cannot be given `turns`."""
+    turns: tuple[Message, ...] = ()
 
 
 class SandboxChosen(Event, frozen=True):
@@ -104,6 +114,14 @@ class ConversationStarted(Event, frozen=True):
     native: bool = True
 
 
+class InstructionsSent(Event, frozen=True):
+    """The project's own instructions for agents are part of the system prompt."""
+
+    path: str
+    tokens: int = 0
+    shortened: bool = False
+
+
 class ToolsChanged(Event, frozen=True):
     """The same history goes on with other tools, or with another way of offering them."""
 
@@ -125,6 +143,8 @@ class TextStreamed(Event, frozen=True):
     thinking: bool = False
     tokens: int = 1
     """How many deltas were joined into this event."""
+    call: str = ""
+    """Part of a tool call that is still being written. `text` has none of it."""
 
 
 class RetryScheduled(Event, frozen=True):
@@ -148,6 +168,7 @@ class OutputStreamed(Event, frozen=True):
     """Part of a running command's output. `CallFinished` has the final output."""
 
     text: str
+    call_id: str = ""
 
 
 class CallFinished(Event, frozen=True):
@@ -175,6 +196,54 @@ class HistoryFolded(Event, frozen=True):
     kept: int
     tokens_before: int = 0
     tokens_after: int = 0
+
+
+# A hosted agent
+
+
+class AgentStarted(Event, frozen=True):
+    """A hosted agent's program is running, and ready for a prompt."""
+
+    name: str
+    version: str = ""
+    session: str = ""
+    """The agent's own id for the conversation."""
+    reach: tuple[str, ...] = ()
+    """What it can reach, a short phrase each."""
+    cannot: dict[Ability, str] = {}
+    """What it does not allow, and why."""
+    exact_tokens: bool = False
+    """Tether's proxy counts its tokens, so they can be compared with a model's."""
+
+
+class PlanItem(Record, frozen=True):
+    text: str
+    status: str = "pending"
+    """`pending`, `in_progress` or `completed`."""
+
+
+class PlanUpdated(Event, frozen=True):
+    items: tuple[PlanItem, ...]
+
+
+class UsageReported(Event, frozen=True):
+    """Usage that belongs to no single reply. The tokens and the cost add to the totals."""
+
+    prompt: int = 0
+    completion: int = 0
+    cost: float | None = None
+    context: int = 0
+    window: int = 0
+
+
+class RequestSent(Event, frozen=True):
+    """A hosted agent's request to its model, as its difference from the one before."""
+
+    kept: int
+    """How many messages of the one before come first."""
+    messages: tuple[Json, ...]
+    fields: Json
+    """The other fields that differ. None marks one that is gone."""
 
 
 # Files and the gate
@@ -208,12 +277,29 @@ class ProjectEdited(Event, frozen=True):
     paths: tuple[str, ...]
 
 
+class FilesLeftOut(Event, frozen=True):
+    """All that changed in the copy and is not in the patch. It replaces the list before it."""
+
+    snapshot: str
+    files: tuple[LeftOut, ...]
+
+
+class ConfirmationNeeded(Event, frozen=True):
+    """The patch deletes or overwrites these files, which git does not have."""
+
+    paths: tuple[str, ...]
+
+
 class PatchApplied(Event, frozen=True):
     merged: bool = False
 
 
 class PatchUndone(Event, frozen=True):
     pass
+
+
+class PatchCommitted(Event, frozen=True):
+    commit: str
 
 
 # Stalls
@@ -259,6 +345,12 @@ class NudgeWithdrawn(Event, frozen=True):
 
 class NudgeDelivered(Event, frozen=True):
     id: int
+    text: str
+
+
+class QuestionAsked(Event, frozen=True):
+    """The worker waits for the person's answer, which comes as a nudge."""
+
     text: str
 
 

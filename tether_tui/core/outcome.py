@@ -11,6 +11,7 @@ Reason = Literal[
     "max_steps",
     "timeout",
     "gave_up",
+    "no_change",
     "no_valid_test",
     "apply_conflict",
     "red",
@@ -18,8 +19,10 @@ Reason = Literal[
     "gate_already_green",
     "stalled",
     "model_error",
+    "agent_error",
     "suspect",
     "tests_changed",
+    "needs_confirmation",
     "tampered",
     "aborted",
 ]
@@ -31,6 +34,7 @@ EXIT_CODES: dict[Reason, int] = {
     "max_steps": 1,
     "timeout": 1,
     "gave_up": 1,
+    "no_change": 1,
     "no_valid_test": 1,
     "apply_conflict": 1,
     "red": 1,
@@ -38,8 +42,10 @@ EXIT_CODES: dict[Reason, int] = {
     "gate_already_green": 3,
     "stalled": 4,
     "model_error": 5,
+    "agent_error": 5,
     "suspect": 6,
     "tests_changed": 6,
+    "needs_confirmation": 6,
     "tampered": 7,
     "aborted": 130,
 }
@@ -48,6 +54,7 @@ GREEN_REASONS: tuple[Reason, ...] = (
     "finished_by_harness",
     "suspect",
     "tests_changed",
+    "needs_confirmation",
     "apply_conflict",
 )
 """The endings at which the patch has passed the gate."""

@@ -4,7 +4,7 @@ from typing import Any
 
 import msgspec
 
-from tether_tui.core.gate import Finding
+from tether_tui.core.gate import Check, Failure, Finding
 from tether_tui.core.outcome import EXIT_CODES, GREEN_REASONS, Reason, Status
 from tether_tui.core.state import State
 
@@ -29,15 +29,23 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
     started: float = 0.0
     message: str = ""
     remedy: str = ""
+    agent: str | None = None
+    cost: float | None = None
+    summary: str = ""
+    left_out: tuple[str, ...] = ()
+    checks: tuple[Check, ...] = ()
+    failures: tuple[Failure, ...] = ()
+    follows: str | None = None
+    commit: str | None = None
 
     @classmethod
     def of(cls, state: State, log: str) -> "Result":
-        verdict = state.verdict
+        verdict, gate, agent = state.verdict, state.gate, state.settings.agent
         return cls(
             id=state.id,
             status=state.status,
             reason=verdict.reason if verdict else None,
-            model=state.settings.model,
+            model=(state.model.name if state.model else "") if agent else state.settings.model,
             steps=state.step,
             prompt_tokens=state.prompt_tokens,
             completion_tokens=state.completion_tokens,
@@ -53,6 +61,14 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
             started=state.started,
             message=verdict.message if verdict else "",
             remedy=verdict.remedy if verdict else "",
+            agent=agent,
+            cost=state.cost,
+            summary=state.summary,
+            left_out=tuple(file.path for file in state.left_out),
+            checks=gate.checks if gate else (),
+            failures=gate.failures if gate else (),
+            follows=state.follows,
+            commit=state.commit or None,
         )
 
     @property
@@ -65,5 +81,12 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
 
     def as_json(self) -> dict[str, Any]:
         """Every field, defaults included, so that scripts can rely on the keys."""
-        findings = [msgspec.structs.asdict(finding) for finding in self.findings]
-        return msgspec.structs.asdict(self) | {"changed": list(self.changed), "findings": findings}
+        fields: dict[str, Any] = with_defaults(self)
+        return fields
+
+
+def with_defaults(value: Any) -> Any:
+    """`value` as plain lists and dicts. msgspec would leave out each field that has its default."""
+    if isinstance(value, msgspec.Struct):
+        return {name: with_defaults(field) for name, field in msgspec.structs.asdict(value).items()}
+    return [with_defaults(item) for item in value] if isinstance(value, tuple) else value

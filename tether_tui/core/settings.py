@@ -7,10 +7,13 @@ import msgspec
 from tether_tui.core.record import Record
 
 Strategy = Literal["auto", "agent", "direct"]
+Think = Literal["off", "low", "on"]
 SandboxName = Literal["auto", "bwrap", "docker", "podman", "subprocess"]
 
 OPTIONAL_TOOLS = ("read", "edit", "bash", "test")
 SOLVE_MAX_STEPS = 10
+HOSTED_MAX_STEPS = 100
+"""A step of an ACP agent is one reply of its model, and such agents take many small ones."""
 
 
 class Job(Record, frozen=True):
@@ -22,6 +25,8 @@ class Job(Record, frozen=True):
     expected_failures: tuple[str, ...] = ()
     group: str | None = None
     """The comparison or eval that this session is part of."""
+    environment: str | None = None
+    """For a mined task, the checkout whose installed dependencies it runs with."""
 
 
 class Settings(msgspec.Struct, frozen=True, kw_only=True):
@@ -33,12 +38,17 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     temperature: float | None = None
     """None leaves it to the strategy."""
     seed: int | None = None
+    think: Think | None = None
+    """None leaves it to the server."""
+    agent: str | None = None
+    """A hosted agent, as typed. It does the work in place of `model`."""
 
     strategy: Strategy = "auto"
     tools: tuple[str, ...] | None = None
     """None means all that the sandbox makes safe."""
     approve: bool = False
     apply: bool = True
+    commit: bool = False
 
     max_steps: int = 15
     attempts: int = 40
@@ -50,6 +60,10 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     sandbox: SandboxName = "auto"
     image: str | None = None
     network: bool = False
+    env: tuple[str, ...] = ()
+    """Each is `NAME` or `NAME=VALUE`. A log has only the names."""
+    allow_port: tuple[int, ...] = ()
+    allow_path: tuple[str, ...] = ()
 
     verify: tuple[str, ...] = ()
     protect: tuple[str, ...] = ()
@@ -63,3 +77,8 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     frozen_check: str | None = None
     rounds: int = 5
     round_steps: int = 6
+
+    @property
+    def worker(self) -> str:
+        """The name of whoever does the work."""
+        return self.agent or self.model

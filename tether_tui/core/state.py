@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from tether_tui.core import events as ev
 from tether_tui.core.chat import ModelInfo
-from tether_tui.core.files import FileDiff
+from tether_tui.core.files import FileDiff, LeftOut
 from tether_tui.core.gate import Finding, GateResult, GateStatus
 from tether_tui.core.outcome import GREEN_REASONS, Status, Verdict
 from tether_tui.core.settings import Job, Settings
@@ -27,9 +27,16 @@ class State(msgspec.Struct, frozen=True, kw_only=True):
     started: float = 0.0
     parent: str | None = None
     parent_step: int | None = None
+    follows: str | None = None
+    """The session that this one is a follow-up to."""
+    recap: str = ""
     imported_from: str = ""
     sandbox: ev.SandboxChosen | None = None
     model: ModelInfo | None = None
+    agent: ev.AgentStarted | None = None
+    agent_window: int = 0
+    plan: tuple[ev.PlanItem, ...] = ()
+    instructions: ev.InstructionsSent | None = None
     strategy: Literal["", "agent", "direct"] = ""
     phase: ev.PhaseStarted | None = None
 
@@ -42,6 +49,8 @@ class State(msgspec.Struct, frozen=True, kw_only=True):
 
     prompt_tokens: int = 0
     completion_tokens: int = 0
+    cost: float | None = None
+    """In US dollars, where the server reports it."""
     context_tokens: int = 0
     peak_prompt: int = 0
     estimated: bool = False
@@ -56,7 +65,11 @@ class State(msgspec.Struct, frozen=True, kw_only=True):
     """Tokens a second, of the reply under way or else the last one."""
 
     snapshot: str = ""
+    first_snapshot: str = ""
+    """The files before the first step. A follow-up can begin with a patch that was never applied."""
     patch: dict[str, FileDiff] = {}
+    left_out: tuple[LeftOut, ...] = ()
+    left_out_snapshot: str = ""
     baseline: GateResult | None = None
     gate: GateResult | None = None
     gate_stale: bool = False
@@ -74,6 +87,8 @@ class State(msgspec.Struct, frozen=True, kw_only=True):
     nudges: dict[int, str] = {}
     """Queued and not yet delivered."""
     last_nudge: int = 0
+    question: str = ""
+    """What the worker asked, while it waits for the answer."""
     paused: bool = False
     approving: bool = False
     approval: ev.ApprovalRequested | None = None
@@ -81,10 +96,14 @@ class State(msgspec.Struct, frozen=True, kw_only=True):
     stall: ev.Stall | None = None
     stall_count: int = 0
 
+    summary: str = ""
+    """The worker's closing words."""
     verdict: Verdict | None = None
     seconds: float = 0.0
     """`at`, but stopped at the verdict."""
     applied: bool = False
+    unconfirmed: tuple[str, ...] = ()
+    commit: str = ""
 
     @property
     def status(self) -> Status:
@@ -135,7 +154,7 @@ def _started(_: State, event: ev.SessionStarted) -> Update:
 
 
 def _at_rest() -> Update:
-    return {"activity": None, "paused": False, "approval": None, "review": None}
+    return {"activity": None, "paused": False, "approval": None, "review": None, "question": ""}
 
 
 def _new_budget(event: ev.Event) -> Update:
@@ -146,7 +165,9 @@ def _resumed(state: State, event: ev.SessionResumed) -> Update:
     # Suspicions belong to the verdict on one patch, and the next verdict records its own.
     findings = tuple(finding for finding in state.findings if finding.weight != "suspect")
     going_on = {"settings": event.settings, "approving": event.settings.approve, "verdict": None}
-    return _at_rest() | _new_budget(event) | going_on | {"findings": findings}
+    return (
+        _at_rest() | _new_budget(event) | going_on | {"findings": findings, "unconfirmed": (), "agent": None}
+    )
 
 
 def _step_started(state: State, event: ev.StepStarted) -> Update:
@@ -164,8 +185,11 @@ def _streamed(state: State, event: ev.TextStreamed) -> Update:
 
 
 def _replied(state: State, event: ev.ReplyFinished) -> Update:
-    usage, timing = event.reply.usage, event.reply.timing
+    reply, usage, timing = event.reply, event.reply.usage, event.reply.timing
+    closes = state.strategy != "direct" and all(call.name == "done" for call in reply.calls)
     return {
+        "summary": reply.text.strip() if closes else "",
+        "cost": _plus(state.cost, getattr(usage, "cost", None)),
         "prompt_tokens": state.prompt_tokens + usage.prompt,
         "completion_tokens": state.completion_tokens + usage.completion,
         "context_tokens": usage.prompt + usage.completion or state.context_tokens,
@@ -179,8 +203,24 @@ def _replied(state: State, event: ev.ReplyFinished) -> Update:
     }
 
 
+def _usage_reported(state: State, event: ev.UsageReported) -> Update:
+    return {
+        "prompt_tokens": state.prompt_tokens + event.prompt,
+        "completion_tokens": state.completion_tokens + event.completion,
+        "cost": _plus(state.cost, event.cost),
+        "context_tokens": event.context or state.context_tokens,
+        "agent_window": event.window or state.agent_window,
+    }
+
+
+def _plus(total: float | None, cost: float | None) -> float | None:
+    return total if cost is None else (total or 0.0) + cost
+
+
 def _call_started(state: State, event: ev.CallStarted) -> Update:
     call = event.call
+    if call.name == "done" and isinstance(summary := call.arguments.get("summary"), str):
+        return {"summary": summary.strip() or state.summary}
     command = call.arguments.get("command") if call.name == "bash" and not call.problem else None
     if not isinstance(command, str) or len(state.commands) >= COMMANDS_KEPT or command in state.commands:
         return {}
@@ -190,7 +230,8 @@ def _call_started(state: State, event: ev.CallStarted) -> Update:
 def _files_changed(state: State, event: ev.FilesChanged) -> Update:
     merged = state.patch | {diff.path: diff for diff in event.patch}
     patch = {path: diff for path, diff in sorted(merged.items()) if diff.status != "unchanged"}
-    return {"snapshot": event.snapshot, "patch": patch, "gate_stale": True}
+    first = state.first_snapshot if event.step else event.snapshot
+    return {"snapshot": event.snapshot, "first_snapshot": first, "patch": patch, "gate_stale": True}
 
 
 def _gate_finished(state: State, event: ev.GateFinished) -> Update:
@@ -207,7 +248,13 @@ def _stall_warned(state: State, event: ev.StallWarned) -> Update:
 
 
 def _model_switched(state: State, event: ev.ModelSwitched) -> Update:
-    return _new_budget(event) | {"settings": replace(state.settings, model=event.model), "model": None}
+    settings = replace(state.settings, model=event.model, agent=None)
+    return _new_budget(event) | {"settings": settings, "model": None, "agent": None}
+
+
+def _nudge_queued(state: State, event: ev.NudgeQueued) -> Update:
+    nudges = state.nudges | {event.id: event.text}
+    return {"nudges": nudges, "last_nudge": max(state.last_nudge, event.id), "question": ""}
 
 
 def _nudge_left(state: State, event: ev.NudgeWithdrawn | ev.NudgeDelivered) -> Update:
@@ -217,6 +264,11 @@ def _nudge_left(state: State, event: ev.NudgeWithdrawn | ev.NudgeDelivered) -> U
 _REDUCERS: dict[type[ev.Event], Callable[[State, Any], Update]] = {
     ev.SessionStarted: _started,
     ev.SessionResumed: _resumed,
+    ev.FollowUpStarted: lambda s, e: {"follows": e.session, "recap": e.recap},
+    ev.InstructionsSent: lambda s, e: {"instructions": e},
+    ev.AgentStarted: lambda s, e: {"agent": e},
+    ev.PlanUpdated: lambda s, e: {"plan": e.items},
+    ev.UsageReported: _usage_reported,
     ev.SandboxChosen: lambda s, e: {"sandbox": e},
     ev.ModelPrepared: lambda s, e: {"model": e.info},
     ev.StrategyChosen: lambda s, e: _new_budget(e) | {"strategy": e.strategy},
@@ -232,15 +284,19 @@ _REDUCERS: dict[type[ev.Event], Callable[[State, Any], Update]] = {
     ev.GateFinished: _gate_finished,
     ev.FindingRecorded: lambda s, e: {"findings": (*s.findings, e.finding)},
     ev.ProjectEdited: lambda s, e: {"edited_meanwhile": tuple(sorted({*s.edited_meanwhile, *e.paths}))},
-    ev.PatchApplied: lambda s, e: {"applied": True},
-    ev.PatchUndone: lambda s, e: {"applied": False},
+    ev.PatchApplied: lambda s, e: {"applied": True, "unconfirmed": ()},
+    ev.FilesLeftOut: lambda s, e: {"left_out": e.files, "left_out_snapshot": e.snapshot},
+    ev.ConfirmationNeeded: lambda s, e: {"unconfirmed": e.paths},
+    ev.PatchCommitted: lambda s, e: {"commit": e.commit},
+    ev.PatchUndone: lambda s, e: {"applied": False, "commit": ""},
     ev.StallWarned: _stall_warned,
     ev.StallCleared: lambda s, e: {"warning": None},
     ev.Stalled: lambda s, e: {"stall": e.stall, "warning": None},
-    ev.NudgeQueued: lambda s, e: {"nudges": s.nudges | {e.id: e.text}, "last_nudge": max(s.last_nudge, e.id)},
+    ev.QuestionAsked: lambda s, e: {"question": e.text},
+    ev.NudgeQueued: _nudge_queued,
     ev.NudgeWithdrawn: _nudge_left,
     ev.NudgeDelivered: _nudge_left,
-    ev.Interrupted: lambda s, e: {"approval": None, "review": None},
+    ev.Interrupted: lambda s, e: {"question": "", "approval": None, "review": None},
     ev.Paused: lambda s, e: {"paused": True},
     ev.Unpaused: lambda s, e: {"paused": False, "stall": None},
     ev.ApprovalModeSet: lambda s, e: {"approving": e.on},

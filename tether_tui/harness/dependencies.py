@@ -26,7 +26,7 @@ class Models:
     def __init__(self, settings: Settings, given: Model | None) -> None:
         self._settings = settings
         self._open = {settings.model: given} if given else {}
-        self._needs_client = given is None
+        self._needs_client = given is None and not settings.agent
 
     async def preload(self) -> None:
         if self._needs_client:
@@ -80,7 +80,8 @@ def assemble(
             "--test-model names a test writer, but no test is to be written.", "Add --write-test."
         )
     models = Models(settings, model)
-    models.get(settings.model)
+    if not settings.agent:
+        models.get(settings.model)
     if settings.test_model:
         models.get(settings.test_model)
     wanted = settings.frozen_check if not (state and state.frozen_test) else None

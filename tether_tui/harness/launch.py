@@ -16,6 +16,7 @@ from tether_tui.core.state import State, fold_all
 from tether_tui.core.steering import Nudge
 from tether_tui.harness.dependencies import Dependencies, assemble
 from tether_tui.harness.run import Run
+from tether_tui.harness.variables import with_values, without_values
 from tether_tui.models.base import Model
 from tether_tui.sessions.journal import Journal
 from tether_tui.sessions.log import read_log
@@ -101,12 +102,13 @@ def _begin(job: Job, settings: Settings, needs: Dependencies) -> Run:
         raise TetherError("The goal is empty.", "Say what is wrong, in a sentence.")
     check_project(Path(job.project))
     journal = Journal(create_session())
-    journal.emit(ev.SessionStarted(ev.FORMAT, journal.id, job, settings, time.time(), __version__))
+    logged = without_values(journal.id, settings)
+    journal.emit(ev.SessionStarted(ev.FORMAT, journal.id, job, logged, time.time(), __version__))
     return Run(journal, needs)
 
 
 def _go_on(journal: Journal, settings: Settings, needs: Dependencies, nudge: str | None) -> Run:
-    journal.emit(ev.SessionResumed(settings))
+    journal.emit(ev.SessionResumed(without_values(journal.id, settings)))
     run = Run(journal, needs)
     if nudge:
         run.steer(Nudge(nudge))
@@ -116,7 +118,7 @@ def _go_on(journal: Journal, settings: Settings, needs: Dependencies, nudge: str
 def _settings_for(state: State, overrides: Mapping[str, Any] | None) -> Settings:
     if not state.id:
         raise TetherError("That session ended before it had recorded its job.", "Start it again.")
-    settings = override(state.settings, overrides or {})
+    settings = override(with_values(state.id, state.settings), overrides or {})
     return replace(settings, apply=False) if state.job.task_id else settings
 
 
