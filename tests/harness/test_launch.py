@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from tests.support.runs import CHEAT, DONE, FIX, READ, WRONG, begin, last_told, play
@@ -6,6 +8,7 @@ from tether_tui.core.errors import TetherError
 from tether_tui.core.settings import Job, Settings
 from tether_tui.core.steering import Nudge
 from tether_tui.harness.launch import fork, resume, start
+from tether_tui.harness.variables import with_values
 from tether_tui.models.base import ModelError
 from tether_tui.models.scripted import ScriptedModel, calls
 
@@ -103,3 +106,10 @@ async def test_a_file_that_is_protected_on_resume_is_not_applied(prices):
 def test_a_run_that_could_never_finish_is_refused_before_it_begins(prices, setting, complaint):
     with pytest.raises(TetherError, match=complaint):
         start(Job("Fix it.", str(prices)), Settings(verify=("false",), **setting))
+
+
+async def test_the_value_of_a_variable_is_kept_for_a_resume_but_not_in_the_log(prices):
+    first = await play(prices, [READ], max_steps=1, env=("TOKEN=hunter2", "LANG"))
+
+    assert "hunter2" not in Path(first.result.log).read_text()
+    assert with_values(first.id, first.state.settings).env == ("TOKEN=hunter2", "LANG")

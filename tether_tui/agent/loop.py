@@ -1,6 +1,6 @@
 """The tool loop: ask the model, run its calls, check the gate, decide whether to stop."""
 
-from tether_tui.agent import prompts
+from tether_tui.agent import project_text, prompts
 from tether_tui.agent.calls import run_calls
 from tether_tui.agent.conversation import Conversation
 from tether_tui.agent.role import Role
@@ -37,7 +37,8 @@ class ToolLoop:
         """Start the role's conversation, or go on with the one in the log."""
         session, role, history = self._session, self._role, self._conversation.history
         native = not session.state.model or session.state.model.native_tools is not False
-        system = role.system if native else prompts.with_tools_described(role.system, role.tools)
+        system = f"{role.instructions} {role.closing}{project_text.instructions(session.area)}"
+        system = system if native else prompts.with_tools_described(system, role.tools)
         schemas = tuple(tool.schema for tool in role.tools)
         if not any(tool.name == role.tools[-1].name for tool in history.tools):
             if session.state.gate_stale and session.state.patch:

@@ -13,8 +13,13 @@ FILES_LISTED = 30
 
 FIXER = (
     "You fix bugs in the project in the current folder. Act with tool calls, and say little. "
-    "Fix the cause in the source: the tests are read-only, and special-casing them is detected. "
-    "They run by themselves after each change. When they pass, call done."
+    "Fix the cause in the source: the tests are read-only, and special-casing them is detected."
+)
+
+BUILDER = (
+    "You change the project in the current folder as the user asks. Act with tool calls, and say little. "
+    "Read the code before you change it. Add a test for new behaviour; the existing tests are read-only, and "
+    "must still pass. If the request is unclear, ask one question."
 )
 
 TEST_WRITER = (
@@ -24,7 +29,7 @@ TEST_WRITER = (
     "- Weigh one other reading of the report, and say why you reject it.\n"
     "- Test what users can see, never private state.\n"
     "- Pin exact messages, counts and order only where the report, the docs or existing tests fix them.\n"
-    "The test must fail now because of the bug, and pass once it is fixed. End by calling submit."
+    "The test must fail now because of the bug, and pass once it is fixed."
 )
 
 CUT_SHORT: dict[Finish, str] = {
@@ -34,8 +39,9 @@ CUT_SHORT: dict[Finish, str] = {
 }
 
 
-def first_message(state: State, files: Sequence[str], nudges: Sequence[str]) -> str:
-    parts = [state.job.goal, _layout(files)]
+def first_message(state: State, files: Sequence[str], nudges: Sequence[str], code: Sequence[str]) -> str:
+    goal = f"{state.recap}\n\n{NUDGE_PREFIX}{state.job.goal}" if state.follows else state.job.goal
+    parts = [goal, _layout(files), *code]
     if state.patch:
         parts.append(f"Already changed: {', '.join(state.patch)}")
     if state.gate:

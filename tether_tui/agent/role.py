@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from tether_tui.agent import prompts
 from tether_tui.agent.policy import Policy
+from tether_tui.agent.project_text import attachments
 from tether_tui.agent.session import LiveSession
 from tether_tui.tools.base import Tool
 from tether_tui.tools.done import done_tool
@@ -13,7 +14,10 @@ from tether_tui.tools.test import gate_report
 class Role:
     """Make the gate green. The other roles change the parts in which they differ."""
 
-    system = prompts.FIXER
+    instructions = prompts.FIXER
+    """For any worker, so they name none of Tether's tools."""
+    closing = "They run by themselves after each change. When they pass, call done."
+    """What Tether's own tool loop is told besides."""
     needs_tools = ""
     """Why only Tether's tool loop can play this role, if that is so."""
 
@@ -27,8 +31,9 @@ class Role:
         return done_tool(lambda: self.policy.conclude("verified"))
 
     def prompt(self) -> str:
-        session = self.session
-        return prompts.first_message(session.state, session.area.workspace.files(), session.records.nudges)
+        state, area, nudges = self.session.state, self.session.area, self.session.records.nudges
+        attached = attachments(area, "\n".join([state.job.goal, *nudges]))
+        return prompts.first_message(state, area.workspace.files(), nudges, attached)
 
     async def after_change(self) -> str:
         """What to tell the model when it has changed files."""

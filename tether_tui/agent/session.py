@@ -1,5 +1,6 @@
 """What every worker has: the work area, the log, and the person's steering."""
 
+from tether_tui.agent.project_text import attachments
 from tether_tui.agent.stall import stall_verdict
 from tether_tui.agent.steering import Steering
 from tether_tui.agent.step_records import StepRecords
@@ -35,7 +36,10 @@ class LiveSession:
         return self.state.step - self.step_refused >= self.state.last_step
 
     async def before_step(self) -> None:
+        heard = len(self.records.nudges)
         await self.steering.before_step()
+        for file in attachments(self.area, "\n".join(self.records.nudges[heard:])):
+            self.tell(file, "other")
         if self.worker_changed:
             self.worker_changed = False
             raise WorkerChanged

@@ -15,7 +15,10 @@ from tether_tui.cli.present import Display
 @settings_options()
 @display_options
 def command(session: str, nudge: str | None, **options: Any) -> int:
-    """Go on with a session that stopped, with a fresh budget of steps. Options override the recorded ones."""
+    """Go on with a session that stopped, with a fresh budget of steps. Options override the recorded ones.
+
+    For a completed session, --nudge starts a follow-up, with its own patch and undo.
+    """
     from tether_tui.harness.launch import resume
     from tether_tui.sessions.index import find_session
 

@@ -75,6 +75,8 @@ class FollowUpStarted(Event, frozen=True):
 class SandboxChosen(Event, frozen=True):
     name: str
     isolated: bool
+    reason: str = ""
+    """Why a better sandbox could not be used, and how to mend that."""
 
 
 class ModelPrepared(Event, frozen=True):

@@ -53,14 +53,22 @@ def resume(
     attended: bool = False,
     model: Model | None = None,
 ) -> Run:
+    """Go on with a session. For a completed one, `nudge` is the goal of a follow-up, a new session."""
     if is_running(id):
         raise TetherError(f"Session {id} is still running.", f"Attach to it with `tether watch {id}`.")
-    state = fold_all(read_log(log_path(id)))
-    if state.status == "completed" or (state.verdict and state.applied):
-        raise TetherError(
-            f"Session {id} is complete.", f"To take it further, use `tether fork {id} --step N`."
-        )
+    events = read_log(log_path(id))
+    state = fold_all(events)
     settings = _settings_for(state, overrides)
+    if state.status == "completed" or (state.verdict and state.applied):
+        if not nudge:
+            raise TetherError(
+                f"Session {id} is complete.",
+                f'Ask for more with `tether resume {id} --nudge "…"`, or use `tether fork {id} --step N`.',
+            )
+        job = replace(state.job, goal=nudge, expected_failures=(), group=None)
+        fresh = {"allow_green": True, "write_test": False, "test_model": None, "frozen_check": None}
+        settings = replace(settings, **fresh)
+        return _begin(job, settings, assemble(job, settings, attended=attended, model=model), events)
     needs = assemble(state.job, settings, attended=attended, model=model, state=state)
     return _go_on(Journal(id), settings, needs, nudge)
 
@@ -97,13 +105,17 @@ def fork(
     return _go_on(journal, settings, needs, nudge)
 
 
-def _begin(job: Job, settings: Settings, needs: Dependencies) -> Run:
+def _begin(job: Job, settings: Settings, needs: Dependencies, earlier: Sequence[ev.Event] = ()) -> Run:
     if not job.goal.strip():
         raise TetherError("The goal is empty.", "Say what is wrong, in a sentence.")
     check_project(Path(job.project))
     journal = Journal(create_session())
     logged = without_values(journal.id, settings)
     journal.emit(ev.SessionStarted(ev.FORMAT, journal.id, job, logged, time.time(), __version__))
+    if earlier:
+        from tether_tui.harness.follow_up import hand_over  # Other starts draw their first frame without it.
+
+        journal.emit(hand_over(earlier, journal.id))
     return Run(journal, needs)
 
 

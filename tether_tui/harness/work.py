@@ -4,6 +4,7 @@ import asyncio
 from contextlib import suppress
 from pathlib import Path
 
+from tether_tui.agent.building import Builder, ChangeMade
 from tether_tui.agent.policy import GreenGate
 from tether_tui.agent.regression.flow import adopt_test, begin_repair, write_test
 from tether_tui.agent.role import Role
@@ -18,6 +19,7 @@ from tether_tui.core.state import State
 from tether_tui.core.threads import abandonable, to_the_end
 from tether_tui.gates.gate import Gate
 from tether_tui.harness.dependencies import Dependencies
+from tether_tui.harness.follow_up import carry_patch_over
 from tether_tui.harness.landing import land_patch, save_patches
 from tether_tui.harness.time_limit import time_limit
 from tether_tui.models.base import ModelError
@@ -76,15 +78,21 @@ class Work:
 
     async def _reach_verdict(self) -> Verdict:
         area = await self._prepare()
+        if self._state.follows and not (self._state.step or self._state.parent):
+            await carry_patch_over(area, self._state.follows)
         already_reported = self._state.patch and not self._state.gate_stale
-        if verdict := _unusable_baseline(await area.baseline(), self._state):
+        baseline = await area.baseline()
+        if verdict := _unusable_baseline(baseline, self._state):
             return verdict
         if already_reported:
             await area.run_gate()  # Otherwise the loop would tell a resumed model the same result twice.
         settings, needs = self._state.settings, self._needs
         session = LiveSession(area, self._steering)
         tools = [*offered_tools(settings, isolated=needs.sandbox.isolated), *needs.extra_tools]
-        role = Role(session, tools, GreenGate(session))
+        if self._state.follows or baseline.green:
+            role: Role = Builder(session, tools, ChangeMade(session))
+        else:
+            role = Role(session, tools, GreenGate(session))
         if (settings.write_test or settings.frozen_check) and self._state.frozen_test is None:
             if needs.frozen_test:
                 tests = [path for path in area.workspace.files() if area.gate.is_test_file(path)]
@@ -153,6 +161,7 @@ def _unusable_baseline(baseline: GateResult, state: State) -> Verdict | None:
         return Verdict(
             "gate_already_green",
             "The gate is already green, so it cannot show a fix.",
-            "Point --verify at a failing test, have one written with --write-test, or pass --allow-green.",
+            "For a feature or a refactor, pass --allow-green. For a bug, point --verify at a failing test, "
+            "or have one written with --write-test.",
         )
     return None

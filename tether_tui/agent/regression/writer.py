@@ -30,7 +30,8 @@ def no_valid_test(why: str) -> Verdict:
 
 
 class Writer(Role):
-    system = prompts.TEST_WRITER
+    instructions = prompts.TEST_WRITER
+    closing = "End by calling submit."
     needs_tools = "writing a test needs tools"
 
     def __init__(self, session: LiveSession, tools: Sequence[Tool]) -> None:
