@@ -55,3 +55,9 @@ def name_some(names: Sequence[str], shown: int = 3) -> str:
     """The first few names on one line, and the number of the others."""
     named = ", ".join(one_line(name, 100) for name in names[:shown])
     return f"{named} {and_more(len(names) - shown)}" if len(names) > shown else named
+
+
+def dollars(cost: float) -> str:
+    """Small amounts get more digits, so that a cheap session does not show as free."""
+    digits = 2 if cost >= 0.995 or not cost else 3 if cost >= 0.01 else 4
+    return f"${cost and max(cost, 0.0001):,.{digits}f}"
