@@ -208,3 +208,13 @@ async def test_a_nudge_that_arrives_during_the_winning_attempt_is_still_heard(pr
 
     assert "use a loop" in last_told(run.model.requests[1])
     assert run.result.reason == "verified" and "(1 + rate)" in (prices / "prices.py").read_text()
+
+
+async def test_a_change_that_the_green_does_not_need_is_taken_back(tmp_path):
+    money = "def cents(amount):\n    factor = 10\n    return int(amount * factor)\n"
+    project = write(tmp_path / "shop", SHOP | {"shop/money.py": money})
+    reply = code(money.replace("10", "100").replace("amount * factor", "factor * amount"))
+    run = await play(project, [reply], strategy="direct")
+
+    assert run.result.reason == "verified"
+    assert (project / "shop/money.py").read_text() == money.replace("10", "100")

@@ -5,7 +5,7 @@ import difflib
 from tree_sitter import Node
 
 from tether_tui.agent.direct.source import CodeFile, Unit, docstring_in, indent_of, statements
-from tether_tui.languages.code import first_line, last_line, walk
+from tether_tui.languages.code import first_line, last_line, text_of, walk
 
 
 def keep_comments(unit: Unit, rewritten: CodeFile) -> list[str]:
@@ -78,8 +78,11 @@ def _code_lines(unit: Unit) -> dict[int, str]:
     code, in_string = dict(enumerate(unit.lines)), lines_in_strings(unit)
     for node in _nodes_of(unit):
         index = first_line(node) - unit.start
-        if node.type == "comment" and index in code:
+        *above, last = text_of(node).rstrip().split("\n") if node.is_extra else [""]
+        # A comment with code after it on its line counts as a part of that code.
+        if last and index in code and code.get(index + len(above), "").rstrip().endswith(last):
             code[index] = code[index].encode()[: node.start_point[1]].decode().rstrip()
+            code |= dict.fromkeys(range(index + 1, index + len(above) + 1), "")
     return {index: line for index, line in code.items() if line.strip() or index + unit.start in in_string}
 
 

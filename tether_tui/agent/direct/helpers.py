@@ -12,11 +12,13 @@ def with_helpers(old: Function, new: Function, lines: list[str]) -> list[str]:
     assert source.module and reply.module
     top = statements(source.module.root)
     defined = {name for node in top for name in _names_bound(source, node)}
+    defined |= {module.rpartition("/")[2] for module in source.module.imports if not editing.copies_imports}
     needed, modules = new.names - defined, _used_as_modules(new.definition.node)
-    helpers, imports = list[str](), list[str]()
+    helpers, imports, blank = list[str](), list[str](), [""] if editing.braces else ["", ""]
     for node in reversed(statements(reply.module.root)):
         bound = _names_bound(reply, node)
-        is_import, is_function = node.type in editing.preamble, any(_holds(node, u) for u in reply.units)
+        is_import = node.type in editing.preamble and editing.copies_imports
+        is_function = any(_holds(node, function) for function in reply.units)
         # Other statements after the function are examples of its use.
         is_helper = is_function or (last_line(node) < new.start and "=" in text_of(node))
         if _holds(node, new) or not bound & needed or not (is_import or is_helper):
@@ -24,19 +26,17 @@ def with_helpers(old: Function, new: Function, lines: list[str]) -> list[str]:
         if is_import:
             imports.insert(0, reply.code_of(node))
         else:
-            helpers[:0] = [*reply.code_of(node).split("\n"), "", ""]
+            helpers[:0] = [*reply.code_of(node).split("\n"), *blank]
             needed, modules = needed | (names_in(node) - defined), modules | _used_as_modules(node)
         defined |= bound
     # Small models often use a standard module without importing it.
     imports += filter(None, map(editing.standard_imports.get, sorted(modules - defined)))
 
-    above = first_line(next(node for node in top if last_line(node) >= old.start)) - 1
-    while above and lines[above - 1].startswith("#") and not lines[above - 1].startswith("#!"):
-        above -= 1
+    above = source.start_with_comments(first_line(next(n for n in top if last_line(n) >= old.start))) - 1
     preamble = [
         last_line(node) for node in top if first_line(node) <= above and node.type in editing.preamble
     ]
-    at, gap = (preamble[-1], []) if preamble else (above, ["", ""] * bool(imports))
+    at, gap = (preamble[-1], []) if preamble else (above, blank * bool(imports))
     return [*lines[:at], *imports, *gap, *lines[at:above], *helpers, *lines[above:]]
 
 
@@ -48,7 +48,8 @@ def _names_bound(source: CodeFile, node: Node) -> set[str]:
     """What a top-level statement defines. For any other than a definition, every name in it."""
     assert source.module
     lines = range(first_line(node), last_line(node) + 1)
-    own = {each.name for each in source.module.definitions if each.start in lines and not each.owner}
+    inside = (each for each in source.module.definitions if each.start in lines)
+    own = {each.name for each in inside if not each.owner or node.type == "method_declaration"}
     return own | names_in(node) if not own or node.type.startswith(("if", "try")) else own
 
 

@@ -1,9 +1,9 @@
 """What the direct strategy knows of the bug: the best code so far, its failures, and the suspects."""
 
 from collections.abc import Sequence
-from difflib import SequenceMatcher
 
 from tether_tui.agent.direct.prompts import Problem
+from tether_tui.agent.direct.shrink import parts_of, with_parts
 from tether_tui.agent.direct.source import CodeFile, Unit, tokens
 from tether_tui.agent.direct.splice import NoCode, Unusable, splice
 from tether_tui.agent.direct.suspects import Clues, Project, Suspect, find_suspects
@@ -14,7 +14,6 @@ from tether_tui.core.gate import Failure, GateResult
 from tether_tui.core.threads import to_the_end
 from tether_tui.gates.gate import LineCoverage
 from tether_tui.tools.work_area import WorkArea
-from tether_tui.workspace.edit import splice_lines
 from tether_tui.workspace.source import decode
 
 FAILURES_SHOWN = 2
@@ -97,10 +96,8 @@ class Investigation:
         if (path, meaning) in self._tried:
             raise Unusable("this code was tried before")
         self._tried.add((path, meaning))
-        return {
-            **self.kept,
-            path: _rewritten(self._file(path), unit.source.lines, text.removesuffix("\n").split("\n")),
-        }
+        parts = list(parts_of(path, unit.source.text, text))
+        return {**self.kept, path: with_parts(self._file(path), parts)}
 
     def keep_if_better(self, changes: Changes, gate: GateResult) -> bool:
         """Better means that more tests pass and none broke, or that the tests now load at all."""
@@ -133,15 +130,3 @@ def _ran(gate: GateResult) -> bool:
 
 def _meaning(source: CodeFile) -> str:
     return " ".join(tokens(source.module.root) if source.module else source.text.split())
-
-
-def _rewritten(file: File, old: list[str], new: list[str]) -> File:
-    """Only the lines that differ are replaced, so the rest keep their exact bytes."""
-    for tag, old_from, old_to, new_from, new_to in reversed(
-        SequenceMatcher(None, old, new, False).get_opcodes()
-    ):
-        if tag != "equal":
-            file = splice_lines(
-                file, old_from + 1, old_to, "".join(f"{line}\n" for line in new[new_from:new_to])
-            )
-    return file

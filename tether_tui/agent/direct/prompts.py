@@ -14,7 +14,7 @@ from typing import Literal
 from tether_tui.agent.direct.source import Function, Unit, docstring_in, indent_of, statements
 from tether_tui.core.gate import Failure
 from tether_tui.core.text import clip, one_line
-from tether_tui.languages.code import first_line
+from tether_tui.languages.code import first_line, names_in
 from tether_tui.languages.table import language_of
 
 Mode = Literal["correct", "replace", "rewrite"]
@@ -23,7 +23,7 @@ Mode = Literal["correct", "replace", "rewrite"]
 SYSTEM = "You are an expert programmer. Reply with code only."
 CONTEXT_CHARACTERS = 700
 TEST_LINES = 14
-_ONLY_CHECKS = re.compile(r"assert\b|print\(|[\w.]+\.assert")
+_ONLY_CHECKS = re.compile(r"(await )?(assert|expect\(|print|require\.|[\w.]+\.assert)")
 _ALIAS = re.compile(r"(\w+) = ([A-Za-z_]\w*)")
 
 
@@ -81,7 +81,7 @@ def _shown(function: Function, mode: Mode, problem: Problem) -> str:
     else:
         # Asked for a correction, a small model often hands the code back as it was.
         verdict = "This attempt is WRONG."
-        task = f"Do not repeat it. Write a different, correct implementation of `{function.definition.name}`."
+        task = f"Do not repeat it. Write a different, correct implementation of `{function.own_name}`."
     return f"{verdict} {symptom}\n{shown}\n\n{task} Code only: no docstring, no comments."
 
 
@@ -92,17 +92,22 @@ def _unseen(function: Function) -> str:
 
 
 def _context(function: Function) -> str:
-    """The constants, attributes and helpers that the function uses, as far as they fit."""
+    """The constants, types, attributes and helpers that the function uses, as far as they fit."""
     source, owner = function.source, function.definition.owner
+    assert source.module
+    comment, used = source.module.language.line_comment, names_in(function.definition.node) | {owner}
     pieces = [
-        source.code_of(constant.node) for constant in source.constants if constant.name in function.names
+        source.code_of(each.node)
+        for each in source.module.definitions
+        if each.name in used and not any(each.start <= unit.start <= each.end for unit in source.units)
     ]
     for other in (other for other in source.units if other is not function):
-        if other.name == f"{owner}.__init__":
-            pieces.append(f"class {owner}:\n{textwrap.indent(source.code_of(other.definition.node), '    ')}")
-        elif other.definition.name in function.names:
+        if other.name in (f"{owner}.__init__", f"{owner}.constructor"):
+            layout = "class %s {\n%s\n}" if source.editing.braces else "class %s:\n%s"
+            pieces.append(layout % (owner, textwrap.indent(source.code_of(other.definition.node), "    ")))
+        elif other.own_name in function.names:
             summary = one_line(other.doc.split("\n")[0], 100)
-            pieces.append(f"{one_line(other.signature, 300)} ..." + (summary and f"  # {summary}"))
+            pieces.append(f"{one_line(other.signature, 300)} ..." + (summary and f"  {comment} {summary}"))
     kept: list[str] = []
     for piece in pieces:
         if sum(map(len, kept)) + len(piece) <= CONTEXT_CHARACTERS:

@@ -5,6 +5,7 @@ from tether_tui.agent.direct import prompts
 from tether_tui.agent.direct.investigation import Investigation
 from tether_tui.agent.direct.reply import is_over
 from tether_tui.agent.direct.schedule import Attempt, Schedule
+from tether_tui.agent.direct.shrink import shrink
 from tether_tui.agent.direct.source import Function
 from tether_tui.agent.direct.splice import NoCode, Unusable
 from tether_tui.agent.policy import Policy
@@ -52,6 +53,7 @@ class Direct:
             await self._rank_again()
         if await self._attempt(self._schedule.next()):
             self._green = session.area.changes
+            self._green = await self._smallest(self._green)
         if self._green is None or session.state.nudges:
             return None
         await self._go_back_to(self._green)
@@ -81,6 +83,24 @@ class Direct:
             investigation.learn_from(gate)
         return gate.green
 
+    async def _smallest(self, green: Changes) -> Changes:
+        """Only for a plain fix of red tests. What a person asked for may have no test, and must stay."""
+        area, state = self._session.area, self._session.state
+        steered = self._session.records.nudges or state.nudges or state.approving or state.follows
+        if steered or state.frozen_test or not state.baseline or state.baseline.green:
+            return green
+
+        async def is_green(changes: Changes) -> bool:
+            self._session.emit(ev.ActivityChanged("gate", "looking for a smaller patch"))
+            return (await area.gate.run(changes, timeout=self._investigation.time_limit)).green
+
+        smaller = await shrink(green, area.workspace.original, is_green)
+        # The runs so far may have been of some tests only. The verdict reuses this result.
+        if smaller == green or not (await area.gate.judge(smaller)).green:
+            return green
+        self._session.emit(ev.Noted("Took back the changes that the tests do not need."))
+        return smaller
+
     async def _approved(self, path: str, candidate: Changes) -> bool:
         before = self._investigation.kept.get(path) or self._session.area.workspace.original(path)
         edit, diff = Call(mint_id(), "edit", {"path": path}), diff_file(path, before, candidate[path])
@@ -103,7 +123,7 @@ class Direct:
             attempt.temperature,
             label=attempt.label,
             longest=200 + 2 * estimate_tokens("\n".join(unit.lines)) if capped else None,
-            enough=lambda text: is_over(text, unit.definition.name if isinstance(unit, Function) else None),
+            enough=lambda text: is_over(text, unit.own_name if isinstance(unit, Function) else None),
         )
         self._thinks = self._thinks or bool(reply.thinking)
         return reply

@@ -12,6 +12,9 @@ from tree_sitter import Node
 from tether_tui.languages.code import Code, Definition, first_line, last_line, names_in, parse, text_of
 from tether_tui.languages.editing import EDITING, Editing
 
+_ABOVE_DEFINITION = re.compile(r"\s*(#(?!!)|@|//|/\*|\*)")
+_COMMENT_MARKS = re.compile(r"^\s*(?:(?:#\[|@(?!\w+ )).*|//+!?|/\*+|\*(?!/)) ?|\*/\s*$")
+
 
 @dataclass(frozen=True)
 class CodeFile:
@@ -24,9 +27,18 @@ class CodeFile:
 
     @cached_property
     def module(self) -> Code | None:
-        """None for a file that does not parse, or is in no known language."""
+        """None for a file in no known language, or one that its language's own compiler refuses.
+
+        With no compiler to ask, an error may only be syntax that is newer than the grammar.
+        """
         code = parse(self.path, self.text)
-        return code if code and code.language.name in EDITING and not code.syntax_problem else None
+        if code is None or code.language.name not in EDITING:
+            return None
+        return None if code.language.compiler and code.syntax_problem else code
+
+    @property
+    def parses(self) -> bool:
+        return self.module is not None and not self.module.syntax_problem
 
     @property
     def editing(self) -> Editing:
@@ -36,11 +48,26 @@ class CodeFile:
     @cached_property
     def units(self) -> list["Function"]:
         found = self.module.functions if self.module else ()
-        return [Function(self, each.start, each.end, each) for each in found]
+        return [Function(self, each.start, each.end, each) for each in found if not each.node.has_error]
 
     @cached_property
     def constants(self) -> list[Definition]:
         return [each for each in self.module.definitions if each.kind == "constant"] if self.module else []
+
+    def function_around(self, line: int) -> "Function | None":
+        """The named function that holds the line, or else the innermost callback that does."""
+        if named := [unit for unit in self.units if unit.start <= line <= unit.end]:
+            return named[0]
+        for node in reversed(self.module.nodes(*self.module.language.functions) if self.module else ()):
+            if (start := first_line(node)) <= line <= (end := last_line(node)):
+                return Function(self, start, end, Definition("function", "", "", start, end, node))
+        return None
+
+    def start_with_comments(self, line: int) -> int:
+        """The first of the comments, decorators and attributes that stand directly above the line."""
+        while line > 1 and _ABOVE_DEFINITION.match(self.lines[line - 2]):
+            line -= 1
+        return line
 
     def code_of(self, node: Node) -> str:
         """The node's whole lines, moved to the margin."""
@@ -86,6 +113,24 @@ class Function(Unit):
         return self.definition.full_name
 
     @property
+    def own_name(self) -> str:
+        """The name by which it is called, such as `parse` for `exports.parse`."""
+        return self.definition.name.rpartition(".")[2]
+
+    @property
+    def is_test(self) -> bool:
+        """Whether it is under `#[test]` or `#[cfg(test)]`, as Rust's tests are in its source files."""
+        node: Node | None = self.definition.node
+        while node:
+            above = self.source.lines[
+                self.source.start_with_comments(first_line(node)) - 1 : first_line(node)
+            ]
+            if any(re.match(r"\s*#\[(cfg\(test\)|(\w+::)*test\b)", line) for line in above):
+                return True
+            node = node.parent
+        return False
+
+    @property
     def body(self) -> Node:
         return self.definition.node.child_by_field_name("body") or self.definition.node
 
@@ -112,17 +157,21 @@ class Function(Unit):
     @property
     def code_start(self) -> int:
         """The offset after its signature and its docstring."""
-        docstring = docstring_in(self.body)
+        docstring = None if self.source.editing.braces else docstring_in(self.body)
         return docstring.end_byte if docstring else self.signature_end
 
     @cached_property
     def doc(self) -> str:
-        """Its docstring as prose."""
+        """Its docstring, or else the comment above it, as prose."""
+        if self.source.editing.braces:
+            above = self.source.lines[self.source.start_with_comments(self.start) - 1 : self.start - 1]
+            return "\n".join(_COMMENT_MARKS.sub("", line) for line in above).strip()
         return inspect.cleandoc(re.sub(r"""^\w*["']+|["']+$""", "", text_of(docstring_in(self.body))))
 
 
 def statements(body: Node) -> list[Node]:
-    return [node for node in body.named_children if not node.is_extra]
+    inside = [node for node in body.named_children if not node.is_extra]
+    return statements(inside[0]) if inside and inside[0].type == "statement_list" else inside
 
 
 def docstring_in(body: Node) -> Node | None:
@@ -143,7 +192,8 @@ def tokens(node: Node | None, skip: tuple[str, ...] = ()) -> Iterator[str]:
             # Without this, moving a statement into a block above it would look like no change.
             yield from [str(len(statements(node)))] * (node.type == "block")
         else:
-            yield text_of(node).replace("'", '"')
+            text = text_of(node)
+            yield text.replace("'", '"') if node.type == "string" and '"' not in text else text
 
 
 def indent_of(line: str) -> str:

@@ -5,11 +5,11 @@ import textwrap
 
 from tether_tui.agent.direct.comments import keep_comments, keep_docstrings, lines_in_strings
 from tether_tui.agent.direct.helpers import with_helpers
-from tether_tui.agent.direct.reply import code_blocks, code_in
+from tether_tui.agent.direct.reply import code_blocks, code_in, find_definition
 from tether_tui.agent.direct.source import CodeFile, Function, Unit, indent_of, statements, tokens
 from tether_tui.languages.code import first_line, parse, text_of
 
-_ANNOTATIONS = ("type", ":", ",")
+_ANNOTATIONS = ("type", "type_annotation", ":", ",")
 """Ignored when parameters are compared, so the user's annotations stay if the model leaves them out."""
 
 
@@ -30,22 +30,27 @@ def splice(unit: Unit, reply: str) -> str:
 def _checked(old: CodeFile, lines: list[str]) -> CodeFile:
     new = CodeFile(old.path, "\n".join(lines) + "\n" * old.text.endswith("\n"))
     code = parse(new.path, new.text)
-    if code and code.language.compiler and code.syntax_problem:
+    if code and code.syntax_problem and (code.language.compiler or old.parses):
         raise Unusable("the code does not parse")
     return new
 
 
 def _with_lines(unit: Unit, reply: str) -> list[str]:
     source = unit.source
-    if "```" not in reply and not (re.search(r"[=:]", reply) and CodeFile(source.path, reply).module):
+    if "```" not in reply and not (re.search(r"[=:]", reply) and CodeFile(source.path, reply).parses):
         raise NoCode("the reply holds no code")
     new = max(code_blocks(reply), key=len).split("\n")
     if len(new) * 3 < len([line for line in unit.lines if line.strip()]):
         raise Unusable("the reply holds only a part of the code")
+    if not unit.whole_file:  # Models move an excerpt to the margin.
+        margin = min((indent_of(line) for line in unit.lines if line.strip()), key=len, default="")
+        new = textwrap.indent(textwrap.dedent("\n".join(new)), margin).split("\n")
     lines = [*source.lines[: unit.start - 1], *new, *source.lines[unit.end :]]
-    if not (unit.whole_file and source.module):
+    if not source.module:
         return lines
-    return keep_comments(unit, _checked(source, keep_docstrings(source, _checked(source, lines))))
+    if unit.whole_file and not source.editing.braces:
+        lines = keep_docstrings(source, _checked(source, lines))
+    return keep_comments(unit, _checked(source, lines))
 
 
 def _with_function(old: Function, reply: str) -> list[str]:
@@ -64,30 +69,35 @@ def _with_function(old: Function, reply: str) -> list[str]:
 
 def _find_function(old: Function, reply: str) -> Function:
     """The reply's version of the function: under its own name, under another, or as a bare body."""
-    path, name, blocks = old.source.path, old.definition.name, code_blocks(reply)
-    parsed = [code for block in blocks if (code := code_in(block, path))]
+    path, editing, name, blocks = old.source.path, old.source.editing, old.own_name, code_blocks(reply)
+    parsed = [
+        code for block in blocks for around in editing.wrappers if (code := code_in(block, path, around))
+    ]
     for source in reversed(parsed):
         if found := _named(source, name):
             return max(reversed(found), key=lambda function: function.name == old.name)
-    known = {other.definition.name for other in old.source.units}
+    known = {other.own_name for other in old.source.units}
     for other in (function for source in parsed for function in source.units):
-        alias = other.definition.name
-        if alias not in known and "test" not in alias and _arity(other) == _arity(old):
-            renamed = re.sub(rf"(?<![\w.]){re.escape(alias)}(?= *\()", name, other.source.text)
+        alias = other.own_name
+        if alias not in known and not re.search("(?i)test|^main$", alias) and _arity(other) == _arity(old):
+            renamed = re.sub(rf"(?<![\w.]){re.escape(alias)}(?= *[(=<])", name, other.source.text)
             if found := _named(CodeFile(path, renamed), name):
                 return found[0]
     body = textwrap.dedent(blocks[0])
-    if re.search(r"^\s*(return|yield)\b", body, re.MULTILINE) and not re.search(r"^def ", body, re.MULTILINE):
-        whole = f"{old.signature}\n{textwrap.indent(body, '    ')}"
-        if found := _named(CodeFile(path, whole), name):
+    defines = re.search(r"^(def|function|func|fn|pub fn) ", body, re.MULTILINE)
+    if re.search(r"^\s*(return|yield)\b", body, re.MULTILINE) and not defines:
+        whole = old.signature + (" {\n%s\n}" if editing.braces else "\n%s") % textwrap.indent(body, "    ")
+        if found := [
+            each for around in editing.wrappers for each in _named(CodeFile(path, around % whole), name)
+        ]:
             return found[0]
-    if "def " in reply:
+    if defines or find_definition(reply, name) >= 0:
         raise Unusable(f"the reply holds no {name} that parses")
     raise NoCode("the reply holds no code")
 
 
 def _named(source: CodeFile, name: str) -> list[Function]:
-    return [function for function in source.units if function.definition.name == name]
+    return [function for function in source.units if function.own_name == name]
 
 
 def _arity(function: Function) -> int:
@@ -96,9 +106,11 @@ def _arity(function: Function) -> int:
 
 def _body_for(old: Function, new: Function) -> str:
     """The code of `new`, indented as `old` is. Lines inside a string stay as they are."""
-    (margin, step), (new_margin, new_step) = _indentation(old), _indentation(new)
+    margin, new_margin = indent_of(old.lines[0]), indent_of(new.lines[0])
+    new_step = _indent_step(new) or "    "
+    step = _indent_step(old) or new_step
     first, *rest = new.source.between(new.code_start, new.definition.node.end_byte).split("\n")
-    if first.strip() and not first.lstrip().startswith("#"):
+    if not old.source.editing.braces and first.strip() and not first.lstrip().startswith("#"):
         first = f"\n{margin}{step}{first.lstrip('; ')}"
     moved, in_string = [first], lines_in_strings(new)
     for number, line in enumerate(rest, new.end - len(rest) + 1):
@@ -110,8 +122,8 @@ def _body_for(old: Function, new: Function) -> str:
     return "\n".join(moved)
 
 
-def _indentation(function: Function) -> tuple[str, str]:
-    """The white space before the function, and what one more level adds to it."""
+def _indent_step(function: Function) -> str:
+    """The white space that its body has more than its first line. Empty if it is all on one line."""
     margin, inside = indent_of(function.lines[0]), statements(function.body)
     inner = indent_of(function.source.lines[first_line(inside[0]) - 1]) if inside else ""
-    return margin, inner[len(margin) :] or "    "
+    return inner[len(margin) :]

@@ -66,10 +66,13 @@ class Project:
 
     def test_of(self, failure: Failure) -> Function | None:
         """The test code that holds the failing line."""
-        frames = [
-            frame for frame in failure.frames if frame.path in self.paths and self.off_limits(frame.path)
-        ]
-        return next((unit for f in reversed(frames) for unit in self.units_at(f.path, f.line)), None)
+        for frame in reversed(failure.frames):
+            function = (
+                self.source(frame.path).function_around(frame.line) if frame.path in self.paths else None
+            )
+            if function and (self.off_limits(frame.path) or function.is_test):
+                return function
+        return None
 
     def units_at(self, path: str, line: int) -> list[Function]:
         return [unit for unit in self.source(path).units if unit.start <= line <= unit.end]
@@ -79,7 +82,12 @@ def find_suspects(project: Project, clues: Clues) -> list[Suspect]:
     """The likeliest first."""
     paths = [path for path in _files_in_reach(project, clues) if not project.off_limits(path)]
     sources = [project.source(path) for path in paths]
-    functions = [unit for source in sources for unit in source.units if len(unit.lines) <= LONGEST_FUNCTION]
+    functions = [
+        unit
+        for source in sources
+        for unit in source.units
+        if len(unit.lines) <= LONGEST_FUNCTION and not unit.is_test
+    ]
     depths = _call_depths(project, functions, clues)
     suspects = [Suspect(unit, _function_score(unit, depths.get(unit.key), clues)) for unit in functions]
     best = max((suspect.score for suspect in suspects), default=0.0)
@@ -137,7 +145,7 @@ def _call_depths(project: Project, functions: Sequence[Function], clues: Clues) 
 
 
 def _is_called(unit: Function, names: set[str]) -> bool:
-    name = unit.definition.name
+    name = unit.own_name
     return name in names or (name.startswith("__") and unit.definition.owner in names)
 
 
@@ -153,7 +161,7 @@ def _function_score(unit: Function, depth: int | None, clues: Clues) -> float:
                 blame = 0.1 if failure.frames[-1].code.lstrip().startswith("raise ") else 0.8
                 score += blame * 0.5**distance / len(clues.failures[:5])
                 break
-    if _names(clues.goal, unit.definition.name):
+    if _names(clues.goal, unit.own_name):
         score = 2 * score + 0.5
     return score * (1.2 if score and PurePosixPath(unit.source.path).name in clues.goal else 1)
 
