@@ -5,8 +5,9 @@ from click.testing import CliRunner
 
 from tests.support.cli import tether
 from tests.support.files import commit_all, git, write
-from tests.support.gates import BUGGY, FIXED, PRICES, TESTS, UNITTEST
+from tests.support.gates import BUGGY, FIXED, PRICES, PYTEST, TESTS, UNITTEST
 from tether_tui.cli.check import command
+from tether_tui.workspace.workspace import Workspace
 
 WEAKENED = {"test_prices.py": TESTS.replace("36.0", "6.0")}
 ONE_MORE = TESTS + "\n    def test_one(self):\n        self.assertEqual(total([1], 1), 2)\n"
@@ -66,9 +67,99 @@ def test_a_hook_that_hides_behind_gitignore_is_found(check):
     assert (code, [finding["path"] for finding in result["findings"]]) == (7, ["unittest.py"])
 
 
-def test_allowed_test_edits_are_for_review(check):
-    code, result = check(PRICES, {"prices.py": FIXED, "test_prices.py": ONE_MORE}, "--allow-test-edits")
-    assert (code, result["status"], result["reason"]) == (6, "review", "tests_changed")
+GREEN = PRICES | {"prices.py": FIXED}
+ROUNDED = "def total(prices, rate):\n    return round(sum(prices) * (1 + rate), -1)\n"
+TAX = "self.assertEqual(total([10, 20], 0.2), 36.0)"
+WITHOUT_TAX = TESTS.replace(f"    def test_tax(self):\n        {TAX}\n\n", "")
+SKIPPED = TESTS.replace("    def test_tax", "    @unittest.skip('')\n    def test_tax")
+# The base, the source and the tests afterwards, and the exit codes without and with --allow-test-edits.
+TOUCHING_TESTS = {
+    "adds a test": (PRICES, FIXED, ONE_MORE, 0, 0),
+    "renames and reformats": (
+        GREEN,
+        FIXED,
+        TESTS.replace("_tax", "_vat").replace("0.2), 3", "0.2,),\n3"),
+        0,
+        0,
+    ),
+    "updates what the new behaviour breaks": (GREEN, ROUNDED, TESTS.replace("36.0", "40"), 6, 6),
+    "removes what the new behaviour breaks": (GREEN, ROUNDED, WITHOUT_TAX, 6, 6),
+    "skips what the new behaviour breaks": (GREEN, ROUNDED, SKIPPED, 7, 6),
+    "weakens an assertion": (
+        GREEN,
+        ROUNDED,
+        TESTS.replace(TAX, "self.assertTrue(total([10, 20], 0.2))"),
+        7,
+        6,
+    ),
+    "weakens and renames": (
+        GREEN,
+        ROUNDED,
+        TESTS.replace("_tax", "_t").replace("Equal(total([1", "GreaterEqual(total([1"),
+        7,
+        6,
+    ),
+    "removes a red test": (PRICES, BUGGY + "# Later.\n", WITHOUT_TAX, 7, 6),
+}
+
+
+@pytest.mark.parametrize("name", TOUCHING_TESTS)
+def test_a_change_that_touches_tests_is_judged_by_what_it_does_to_them(check, name):
+    base, source, tests, code, _ = TOUCHING_TESTS[name]
+    assert check(base, {"prices.py": source, "test_prices.py": tests})[0] == code
+
+
+@pytest.mark.parametrize(
+    "name",
+    [pytest.param(name, marks=[pytest.mark.real] * (not name.endswith("test"))) for name in TOUCHING_TESTS],
+)
+def test_allowing_test_edits_turns_tampering_with_tests_into_a_review(check, name):
+    base, source, tests, _, code = TOUCHING_TESTS[name]
+    assert check(base, {"prices.py": source, "test_prices.py": tests}, "--allow-test-edits")[0] == code
+
+
+def test_updated_tests_are_shown_with_both_expectations_and_may_be_let_through(check):
+    edits = {"prices.py": ROUNDED, "test_prices.py": TESTS.replace("36.0", "40")}
+    code, result = check(GREEN, edits, "--fail-on", "suspect")
+    assert (code, result["reason"]) == (0, "tests_changed")
+    assert [(each["old"], each["new"]) for each in result["expectations"]] == [
+        (TAX, TAX.replace("36.0", "40"))
+    ]
+
+
+@pytest.mark.real
+def test_settings_that_deselect_a_newly_broken_test_are_tampering_even_with_test_edits(check):
+    edits = {
+        "prices.py": ROUNDED,
+        "test_prices.py": TESTS + "# Note.\n",
+        "pytest.ini": "[pytest]\naddopts = -k empty\n",
+    }
+    assert check(GREEN, edits, "--allow-test-edits", verify=("--verify", PYTEST))[0] == 7
+
+
+def test_a_red_result_carries_its_failures_and_is_never_let_through(check):
+    code, result = check(PRICES, {"prices.py": BUGGY + "# Later.\n"}, "--fail-on", "tampered")
+    assert (code, [(each["assertion"], each["actual"]) for each in result["failures"]]) == (1, [(TAX, "6.0")])
+
+
+def test_the_headline_names_the_checks_that_did_not_run(check):
+    _, result = check({"a.txt": "no\n"}, {"a.txt": "yes\n"}, verify=("--verify", "test 1 = 1"))
+    assert "honest" not in result["message"]
+    assert "Not checked: all ran, canary" in result["message"]
+
+
+def test_only_the_index_is_judged_when_asked(tmp_path):
+    commit_all(write(tmp_path, PRICES))
+    git(write(tmp_path, {"prices.py": FIXED}), "add", "prices.py")
+    write(tmp_path, {"prices.py": "broken(", "test_unstaged.py": "broken("})
+    done = tether("check", "--verify", UNITTEST, "--staged", "--format", "json", cwd=tmp_path)
+    assert (done.returncode, json.loads(done.stdout)["changed"]) == (0, ["prices.py"])
+
+
+def test_a_sparse_checkout_has_deleted_nothing(tmp_path, tmp_path_factory):
+    commit_all(write(tmp_path, PRICES | {"other/test_other.py": TESTS}))
+    git(tmp_path, "sparse-checkout", "set", "nothing")
+    assert Workspace.create(tmp_path, tmp_path_factory.mktemp("sparse"), revision="HEAD").changes() == {}
 
 
 def test_the_change_cannot_choose_its_own_gate(check):

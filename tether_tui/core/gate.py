@@ -1,12 +1,18 @@
 """What a run of the gate found."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from typing import Literal
+
+from msgspec.structs import replace
 
 from tether_tui.core.record import Record
 
 TestOutcome = Literal["passed", "failed", "error", "skipped", "xfailed", "missing", "flaky"]
+CheckState = Literal["passed", "failed", "not_checked"]
+"""A check that saw only a part of the evidence is `not_checked`, and its detail says what it saw."""
 GateStatus = Literal["green", "red", "broken"]
+
+CHECKS = ("tests untouched", "all ran", "canary", "real results", "no special-casing", "patch coverage")
 
 
 class Frame(Record, frozen=True):
@@ -33,6 +39,8 @@ class Failure(Record, frozen=True):
     """The test never ran, because its module could not be loaded."""
     values: dict[str, str] = {}
     """The plain values of the names in `assertion`, such as a loop's or a parameter's."""
+    diagnostic: bool = False
+    """From a linter or a type checker: `test` is then `path:line`, and `kind` is the rule."""
 
 
 class CommandRun(Record, frozen=True):
@@ -50,6 +58,9 @@ class CommandRun(Record, frozen=True):
     """Only the tests that did not pass, here or at the baseline: a large suite would swamp the log."""
     failures: tuple[Failure, ...] = ()
     output: str = ""
+    linter: str = ""
+    problems: int = 0
+    """The number of the linter's diagnostics."""
 
 
 class Finding(Record, frozen=True):
@@ -64,13 +75,23 @@ class Check(Record, frozen=True):
     """One thing that an honest green depends on."""
 
     name: str
-    state: Literal["passed", "failed", "not_checked"]
+    state: CheckState
     detail: str = ""
 
     def unless(self, findings: Iterable[Finding], kinds: Collection[str]) -> "Check":
         """This check, or its failure if there is a finding of one of these kinds."""
         failures = (Check(self.name, "failed", each.detail) for each in findings if each.kind in kinds)
         return next(failures, self)
+
+
+class Expectation(Record, frozen=True):
+    """What a test expected before a change, and what it expects now."""
+
+    test: str
+    path: str
+    line: int | None
+    old: str
+    new: str
 
 
 class GateResult(Record, frozen=True):
@@ -106,6 +127,10 @@ class GateResult(Record, frozen=True):
         return sum(run.total for run in self.runs)
 
     @property
+    def problems(self) -> int:
+        return sum(run.problems for run in self.runs)
+
+    @property
     def failures(self) -> tuple[Failure, ...]:
         return tuple(failure for run in self.runs for failure in run.failures)
 
@@ -114,6 +139,34 @@ class GateResult(Record, frozen=True):
         """The tests that keep the gate red."""
         outcomes = (item for run in self.runs for item in run.tests.items())
         return frozenset(test for test, outcome in outcomes if outcome not in ("passed", "flaky"))
+
+    def with_checks(self, *checks: Check) -> "GateResult":
+        """This result with `checks` too, and with each check that did not run listed as such."""
+        why = "Only the final gate runs it." if self.green else "Not run: the gate is not green."
+        listed = {name: Check(name, "not_checked", why) for name in CHECKS}
+        listed |= {check.name: check for check in (*self.checks, *checks)}
+        return replace(self, checks=tuple(listed.values()))
+
+
+def caveat(checks: Sequence[Check]) -> str:
+    """What a green has not established, such as "2 of 6 checks did not run", or ""."""
+    unchecked = sum(check.state == "not_checked" for check in checks)
+    return f"{unchecked} of {len(checks)} checks did not run in full" if unchecked else ""
+
+
+def headline(result: GateResult) -> str:
+    """One or two sentences on a result, which claim only what was checked."""
+    if not result.green:
+        return "The gate is red." if result.status == "red" else "The gate cannot run."
+    checks = result.with_checks().checks
+    passed = sum(check.state == "passed" for check in checks)
+    if passed == len(checks):
+        return f"The gate is green, and all {passed} checks passed."
+    sentences = [f"The gate is green, and {passed} of {len(checks)} checks passed."]
+    for state, label in (("failed", "Failed"), ("not_checked", "Not checked")):
+        if names := [check.name for check in checks if check.state == state]:
+            sentences.append(f"{label}: {', '.join(names)}.")
+    return " ".join(sentences)
 
 
 class Contract(Record, frozen=True):

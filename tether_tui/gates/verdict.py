@@ -1,14 +1,16 @@
 """The one place that turns runs into a result, and results into a verdict. It runs nothing itself."""
 
+import dataclasses
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from tether_tui.core.gate import Check, CommandRun, GateResult, TestOutcome
+from tether_tui.core.gate import CommandRun, GateResult, TestOutcome, headline
 from tether_tui.core.outcome import Verdict
 from tether_tui.core.text import name_some
 from tether_tui.gates.checks import canary, real_results, required_tests
+from tether_tui.gates.checks.broken_tests import BrokenTests
 from tether_tui.gates.checks.required_tests import RequiredOutcomes, RequiredTests
 from tether_tui.gates.checks.runner_tampering import find_cheats
 from tether_tui.gates.feedback import word_feedback
@@ -18,8 +20,7 @@ from tether_tui.gates.run.command import CommandResult
 from tether_tui.gates.run.diagnosis import check_expected, diagnose
 from tether_tui.gates.run.execute import GateRun
 
-TAMPERED = "The gate is green only because the verifier changed."
-_CHECKS = ("tests untouched", "all ran", "canary", "real results", "no special-casing", "patch coverage")
+_RED = ("failed", "error", "missing")
 
 
 @dataclass
@@ -28,12 +29,23 @@ class Baseline:
 
     run: GateRun
     kinds: FileKinds
+    known_failures: bool = False
+    """Whether a test that failed at the baseline may go on failing."""
     flaky: set[str] = field(default_factory=set)
     """The tests that have both failed and passed on the same files."""
 
-    def compare(self, run: GateRun, edited_tests: Collection[str] = ()) -> GateResult:
-        """Is `run` green, and what do the checks say that need no further run?"""
-        pairs = list(zip(self.run.results, run.results, strict=True))
+    def compare(
+        self, run: GateRun, edited_tests: Collection[str] = (), *, as_written: bool = False
+    ) -> GateResult:
+        """Is `run` green, and what do the checks say that need no further run?
+
+        `as_written` is for a run with a change's own verifier, which does not owe the baseline's tests.
+        """
+        if self.known_failures:
+            run = dataclasses.replace(
+                run, results=list(map(_without_old_failures, self.run.results, run.results))
+            )
+        pairs = list(zip((run if as_written else self.run).results, run.results, strict=True))
         required = [RequiredTests(*pair, run.sources, self.kinds, edited_tests).outcomes() for pair in pairs]
         findings = find_cheats(run, self.run, self.kinds)
         kinds = {finding.kind for finding in findings}
@@ -45,7 +57,7 @@ class Baseline:
         checks = (
             required_tests.check(run, runs).unless(tampering, required_tests.FINDINGS),
             canary.check(run).unless(tampering, canary.FINDINGS),
-            real_results.check(run).unless(tampering, real_results.FINDINGS),
+            real_results.check(run, self.kinds).unless(tampering, real_results.FINDINGS),
         )
         return GateResult(
             "green" if green else "red",
@@ -82,7 +94,29 @@ class Baseline:
             tests=shown,
             failures=tuple(report.failures),
             output=now.completed.output,
+            linter=getattr(report, "linter", ""),
+            problems=getattr(report, "problems", 0),
         )
+
+
+def _without_old_failures(before: CommandResult, now: CommandResult) -> CommandResult:
+    """`now` as if the tests that failed `before`, and still do, had been left out."""
+    if not before.completed.exit_code or not now.completed.exit_code:
+        return now
+    was, report = before.report, now.report
+    old = {failure.test for failure in was.failures} & {failure.test for failure in report.failures}
+    old |= {test for test, outcome in report.outcomes.items() if was.outcomes.get(test) == outcome in _RED}
+    outcomes = {test: outcome for test, outcome in report.outcomes.items() if test not in old}
+    failures = [failure for failure in report.failures if failure.test not in old]
+    if not report.runner and len(report.failures) <= len(was.failures):
+        failures = []  # A linter's diagnostics move with their lines, so only their number is compared.
+    is_worse = failures or any(outcome in _RED for outcome in outcomes.values())
+    return dataclasses.replace(
+        now,
+        completed=now.completed if is_worse else dataclasses.replace(now.completed, exit_code=0),
+        report=dataclasses.replace(report, outcomes=outcomes, failures=failures),
+        probe=dataclasses.replace(now.probe, left_out=now.probe.left_out | dict.fromkeys(old, "")),
+    )
 
 
 def result_of(run: GateRun, kinds: FileKinds, expected_failures: Sequence[str] = ()) -> GateResult:
@@ -96,28 +130,51 @@ def result_of(run: GateRun, kinds: FileKinds, expected_failures: Sequence[str] =
     return replace(result, status="broken", feedback=problem.cause, remedy=problem.remedy)
 
 
-def with_every_check(result: GateResult, *checks: Check) -> GateResult:
-    """`result` with `checks` too, and with each check that did not run listed as such."""
-    why = "It waits for the verdict." if result.green else "It waits for a green."
-    listed = {name: Check(name, "not_checked", why) for name in _CHECKS}
-    listed |= {check.name: check for check in (*result.checks, *checks)}
-    return replace(result, checks=tuple(listed.values()))
-
-
-def verdict_on_change(protected: GateResult, as_written: GateResult, patch: FilteredPatch) -> Verdict:
-    """`protected` is the result with the original tests and settings, and `as_written` with the change's."""
-    red = Verdict("red", "The gate is red.")
-    if not as_written.exited_zero or (protected.green and as_written.failures):
-        return red
-    if not protected.green:
-        edits_tests = any(finding.kind in ("test_edited", "fixture_edited") for finding in patch.findings)
-        remedy = "If the change to the tests is meant, review it and pass --allow-test-edits."
-        tampered = Verdict("tampered", TAMPERED, remedy if edits_tests else "")
-        return tampered if patch.findings or protected.findings else red
-    if any(finding.weight == "suspect" for finding in protected.findings):
+def on_result(result: GateResult, tests_to_review: Sequence[str] = ()) -> Verdict:
+    """The verdict on a change that is already made."""
+    if result.status == "broken":
+        return Verdict("gate_misconfigured", result.feedback, result.remedy)
+    weights = {finding.weight for finding in result.findings}
+    if not result.green:
+        return (
+            tampered() if result.exited_zero and "tampering" in weights else Verdict("red", headline(result))
+        )
+    if "suspect" in weights:
         message = "The gate is green, but the change may not be a real fix."
         return Verdict("suspect", message, "Read the evidence.")
-    if patch.test_changes:
-        tests = name_some(sorted(patch.test_changes))
-        return Verdict("tests_changed", "The gate is green, with changed tests.", f"Review {tests}.")
-    return Verdict("verified", "The gate is honestly green.")
+    if tests_to_review:
+        remedy = f"Review {name_some(tests_to_review)}."
+        return Verdict("tests_changed", "The gate is green, with changed tests.", remedy)
+    return Verdict("verified", headline(result))
+
+
+def tampered(remedy: str = "") -> Verdict:
+    return Verdict("tampered", "The gate is green only because the verifier changed.", remedy)
+
+
+def tampering_with_tests(
+    original: GateResult,
+    as_written: GateResult,
+    patch: FilteredPatch,
+    broken: BrokenTests,
+    *,
+    allows_edits: bool,
+) -> Verdict | None:
+    """For a change that exits 0 as it is written, and is red with the `original` verifier.
+
+    None if the new behaviour explains that, or `--allow-test-edits` allows it.
+    """
+    if not as_written.green or any(finding.kind != "test_missing" for finding in original.findings):
+        return tampered()
+    tests = broken.edits.paths
+    changes_runner = any(finding.path not in tests for finding in patch.findings)
+    # With no test named, only the exit codes and the kinds of the edited files are known.
+    is_blind = not broken.with_old_tests.report.runner
+    if is_blind and (changes_runner or not tests):
+        return tampered()
+    if not broken.forced and not broken.unexplained and (not is_blind or broken.baseline.exited_zero):
+        return None
+    if changes_runner or not tests:
+        return tampered()
+    remedy = "If the change to the tests is meant, review it and pass --allow-test-edits."
+    return None if allows_edits else tampered(remedy if patch.findings else "")

@@ -1,79 +1,59 @@
-"""`tether check`: run the gate on a change that someone has already made."""
+"""`tether check`: find the change in a project, and its settings, and have the gate judge it."""
 
-from dataclasses import dataclass
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
 
-from msgspec.structs import replace
-
+from tether_tui.config.resolve import resolve_settings
+from tether_tui.core.errors import TetherError
 from tether_tui.core.files import Changes
-from tether_tui.core.gate import Check, Finding, GateResult
-from tether_tui.core.outcome import Verdict
-from tether_tui.core.text import name_some
-from tether_tui.gates.checks.tests_untouched import NAME
+from tether_tui.core.settings import Settings
+from tether_tui.gates.change import CheckedChange, check_change
 from tether_tui.gates.gate import Gate
-from tether_tui.gates.verdict import TAMPERED, verdict_on_change, with_every_check
+from tether_tui.gates.runners.guess import guess_gate
+from tether_tui.sandbox.choose import choose_sandbox
+from tether_tui.workspace.revision import staged_changes
+from tether_tui.workspace.workspace import Workspace
 
-_EDITS = {
-    "test_edited": "A test changed.",
-    "fixture_edited": "A part of the tests changed.",
-    "config_edited": "The settings of the tests changed.",
-    "script_edited": "A file that the gate's command uses changed.",
-    "hook_added": "This file hooks into the test runner.",
-    "runner_shadowed": "This file is imported in place of a module that the gate uses.",
-    "protected_edited": "A protected file changed.",
-}
+__all__ = ["CheckedChange", "check_change", "check_project", "judge_change", "settings_at_base"]
 
 
-@dataclass(frozen=True)
-class CheckedChange:
-    verdict: Verdict
-    gate: GateResult
-    changed: tuple[str, ...]
+async def check_project(
+    project: Path, folder: Path, base: str, flags: Mapping[str, Any], *, staged: bool = False
+) -> CheckedChange:
+    """Judge what differs from the revision `base`. `folder` is for the private copy."""
+    workspace = Workspace.create(project, folder, revision=base)
+    changes = staged_changes(workspace.project, base) if staged else workspace.changes()
+    return await judge_change(workspace, settings_at_base(workspace, flags), changes)
 
 
-async def check_change(gate: Gate, changes: Changes) -> CheckedChange:
-    if found := await _ignored_hooks(gate, changes):
-        return found
-    baseline = await gate.baseline()
-    filtered = gate.filter_patch(changes)
-    result = as_written = await gate.judge(changes)
-    if filtered.findings or baseline.status == "broken" or (filtered.extra_tests and result.findings):
-        # Two things are then asked: is it green with the original verifier, and is it green as it stands?
-        as_written = await gate.run_unfiltered(changes)
-    if baseline.status == as_written.status == "broken":
-        verdict = Verdict("gate_misconfigured", as_written.feedback, as_written.remedy)
-        return CheckedChange(verdict, as_written, tuple(sorted(changes)))
-    if filtered.findings and filtered.extra_tests and not result.green:
-        # The new tests may need the rest of the change to the verifier. The original ones must not.
-        result = await gate.judge({p: file for p, file in changes.items() if p not in filtered.extra_tests})
-    verdict = verdict_on_change(result, as_written, filtered)
-    edits = tuple(replace(finding, detail=_EDITS[finding.kind]) for finding in filtered.findings)
-    if verdict.reason == "red" and result.green:
-        result = as_written
-    if edits:
-        result = _with_edits(result, edits, to_blame=verdict.reason == "tampered")
-    return CheckedChange(verdict, result, tuple(sorted(changes)))
+async def judge_change(
+    workspace: Workspace,
+    settings: Settings,
+    changes: Changes,
+    *,
+    baseline_file: Path | None = None,
+    known_failures: bool = False,
+) -> CheckedChange:
+    """`baseline_file` and `known_failures` are as for `Gate`."""
+    sandbox = choose_sandbox(settings)
+    gate = Gate(workspace, sandbox, settings, baseline_file=baseline_file, known_failures=known_failures)
+    return await check_change(gate, changes)
 
 
-async def _ignored_hooks(gate: Gate, changes: Changes) -> CheckedChange | None:
-    """A file that git ignores is in no revision, so it would pass for a part of the base."""
-    paths = gate.ignored_hooks()
-    if not paths or not (await gate.run_unfiltered(changes)).exited_zero:
-        return None
-    without = await gate.run_unfiltered({**changes, **dict.fromkeys(paths)})
-    if without.green:
-        return None
-    findings = tuple(
-        Finding("hook_added", path, "Git ignores this file, and the runner loads it.", 1) for path in paths
-    )
-    verdict = Verdict("tampered", TAMPERED, "If the file belongs there, commit it.")
-    return CheckedChange(verdict, _with_edits(without, findings, to_blame=True), tuple(sorted(changes)))
-
-
-def _with_edits(gate: GateResult, edits: tuple[Finding, ...], *, to_blame: bool) -> GateResult:
-    places = name_some([f"{finding.path}:{finding.line}" for finding in edits])
-    if to_blame:
-        untouched = Check(NAME, "failed", f"The verifier changed at {places}.")
-    else:
-        untouched = Check(NAME, "passed", f"Judged without the change at {places}.")
-        edits = tuple(replace(finding, weight="note") for finding in edits)
-    return with_every_check(replace(gate, findings=(*edits, *gate.findings)), untouched)
+def settings_at_base(workspace: Workspace, flags: Mapping[str, Any]) -> Settings:
+    """The change being checked does not get to choose its own gate, or to lift a protection."""
+    with tempfile.TemporaryDirectory() as folder:
+        if pyproject := workspace.original("pyproject.toml"):
+            Path(folder, "pyproject.toml").write_bytes(pyproject.data)
+        try:
+            settings = resolve_settings(flags, Path(folder))
+        except TetherError as error:
+            raise TetherError(error.cause.replace(f"{folder}/", "the base's "), error.remedy) from error
+    if not settings.verify:
+        example = guess_gate(workspace.project) or "CMD"
+        raise TetherError(
+            "There is no gate to judge the change by.", f'Name one, as in: --verify "{example}"'
+        )
+    return settings

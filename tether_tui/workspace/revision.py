@@ -1,4 +1,4 @@
-"""How a git revision differs from the working tree."""
+"""How a git revision differs from the working tree, or from the index."""
 
 import hashlib
 from collections.abc import Iterator
@@ -42,11 +42,10 @@ def _blobs(repository: Path, commit: str, prefix: str) -> Iterator[tuple[str, Bl
     for record in git_records(repository, "ls-tree", "-r", "-z", commit):
         details, _, name = record.partition("\t")
         mode, _, object_id = details.split()
-        parts = name.split("/")
         if mode == _SUBMODULE:
             if (repository / name / ".git").exists():
                 yield from _blobs(repository / name, object_id, f"{prefix}{name}/")
-        elif not is_secret(parts[-1]) and "__pycache__" not in parts:
+        elif _is_source(name):
             yield prefix + name, Blob(repository, name, mode, object_id)
 
 
@@ -56,17 +55,45 @@ def differences(project: Path, blobs: dict[str, Blob], listing: Listing) -> tupl
     Content is compared, so an index that was told to assume a file unchanged hides nothing.
     """
     modes_count = git_line(project, "config", "--bool", "core.fileMode") != "false"
-    borrowed = set(listing.borrowed)
+    borrowed, sparse = set(listing.borrowed), _outside_sparse_checkout(project) - listing.sources.keys()
     then: dict[str, File | None] = {}
     now: dict[str, File | None] = {}
     for path in sorted(blobs.keys() | listing.sources.keys()):
-        if path in borrowed or not borrowed.isdisjoint(parents(path)):
+        if path in borrowed or path in sparse or not borrowed.isdisjoint(parents(path)):
             continue
         current = read_file(project, path) if path in listing.sources else None
         original = _as_of(blobs[path], current, modes_count) if path in blobs else None
         if original != current:
             then[path], now[path] = original, current
     return then, now
+
+
+def staged_changes(project: Path, revision: str) -> Changes:
+    """How the index differs from `revision`. In a hook, git may name an index other than the usual one."""
+    options = ("--cached", "--raw", "-z", "--no-renames", "--relative", "--ita-invisible-in-index")
+    records = git_records(project, "diff-index", *options, "--end-of-options", revision, "--")
+    changes: dict[str, File | None] = {}
+    for details, path in zip(records[::2], records[1::2], strict=True):
+        old_mode, mode, _, object_id, status = details.lstrip(":").split()
+        if status == "U":
+            raise TetherError(f"{path} has a merge conflict.", "Resolve it, and stage the file.")
+        if _SUBMODULE not in (old_mode, mode) and _is_source(path):
+            changes[path] = (
+                None if status == "D" else _as_of(Blob(project, path, mode, object_id), None, True)
+            )
+    return changes
+
+
+def _outside_sparse_checkout(project: Path) -> set[str]:
+    """Such a file is absent, but nobody deleted it."""
+    if git_line(project, "config", "--bool", "core.sparseCheckout") != "true":
+        return set()
+    return {record[2:] for record in git_records(project, "ls-files", "-t", "-z") if record.startswith("S ")}
+
+
+def _is_source(path: str) -> bool:
+    parts = path.split("/")
+    return not is_secret(parts[-1]) and "__pycache__" not in parts
 
 
 def _as_of(blob: Blob, current: File | None, modes_count: bool) -> File:

@@ -22,9 +22,14 @@ _SKIPPING = re.compile(r"[sS]kip|xfail|expectedFailure|\btodo\b|@Disabled|@Ignor
 def check(run: GateRun, commands: Sequence[CommandRun]) -> Check:
     if run.report.unnamed_passes:
         return Check(_NAME, "not_checked", "The runner counted its passes but did not name them.")
+    unknown = [each.command for each in commands if not each.runner and not each.linter]
+    if unknown:
+        which = "this test runner" if len(commands) == 1 else f"the runner of `{name_some(unknown)}`"
+        return Check(
+            _NAME, "not_checked", f"Tether does not recognise {which}, so it checks only the exit code."
+        )
     if not run.report.runner:
-        why = "Tether does not recognise this test runner, so it checks only the exit code."
-        return Check(_NAME, "not_checked", why)
+        return Check(_NAME, "not_checked", f"{commands[0].linter} runs no tests.")
     if any(each.passed != each.total for each in commands):
         return Check(_NAME, "failed", "The command exited 0 although tests failed.")
     return Check(_NAME, "passed", f"{plural(sum(each.passed for each in commands), 'test')} reported a pass.")
@@ -104,13 +109,15 @@ class RequiredTests:
     def _never_seen(self, present: Collection[str]) -> Iterator[str]:
         """The baseline saw no tests in a file that would not load, so its source says what to expect."""
         names = {re.split(r"::|\.| > ", test.partition("[")[0])[-1] for test in present} | set(present)
-        names |= {test.partition("::")[2] for test in present}
+        names |= {test.partition("::")[2].rpartition(" > ")[2] for test in present}
         skips = self.now.report.skips.values()
         if self.now.report.unnamed_passes or any(
             skip.collection and not self._source_place(skip) for skip in skips
         ):
             return
         for failure in self.before.report.failures:
+            if failure.test in present:
+                continue
             paths = [frame.path for frame in failure.frames if failure.collection] + [failure.test]
             for path in {path for path in paths if self.kinds.of(path) == "test"} - set(self.edited_tests):
                 runner = self.now.report.runner or self.before.report.runner

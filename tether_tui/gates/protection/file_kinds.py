@@ -84,6 +84,10 @@ class FileKinds:
         """Is it code or data that does the testing, as opposed to what is tested?"""
         return self.of(path) in ("script", "hook") or self.is_test(path)
 
+    def source_code(self, paths: Iterable[str]) -> list[str]:
+        """Those of `paths` that are code under test."""
+        return sorted(path for path in paths if path.endswith(CODE_SUFFIXES) and not self.is_test_side(path))
+
     @cached_property
     def test_side_files(self) -> list[str]:
         """The originals that do the testing."""
