@@ -51,6 +51,8 @@ class Steering:
                 self._unpause()
                 if single_step and not self._single_step:
                     emit(ev.Paused())
+            case st.SetApproval(True) if state.agent and "approve" in state.agent.cannot:
+                emit(ev.Noted(state.agent.cannot["approve"], warning=True))
             case st.SetApproval(on) if on != state.approving:
                 emit(ev.ApprovalModeSet(on))
             case st.Answer(allowed, reason, id) if state.approval and id in ("", state.approval.call.id):
@@ -97,6 +99,11 @@ class Steering:
         self._log.emit(request)
         await self._wait(lambda: self._log.state.approval is None, "for approval")
         return self._answer
+
+    async def answer(self, question: str) -> None:
+        """Ask the user, and wait. Their answer is queued as a nudge."""
+        self._log.emit(ev.QuestionAsked(question))
+        await self._wait(lambda: not self._log.state.question, "for your answer")
 
     async def review(self) -> st.ReviewTest:
         self._review = None
