@@ -11,7 +11,7 @@ from tether_tui.config.folders import config_folder
 from tether_tui.core.errors import TetherError
 from tether_tui.core.settings import Settings
 
-_OWN_KEYS = {"api_key": str, "theme": str, "keys": dict}
+_OWN_KEYS = {"api_key": str, "theme": str, "keys": dict, "agents": dict}
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,8 @@ class UserConfig:
     theme: str | None = None
     keys: dict[str, str] = field(default_factory=dict)
     """Binding ids, and the keys that the user wants for them."""
+    agents: dict[str, Any] = field(default_factory=dict)
+    """The `[agents.NAME]` tables, which `config.agents` checks."""
 
 
 def config_path() -> Path:
@@ -40,13 +42,14 @@ def load_config() -> UserConfig:
                 f"Did you mean {near[0]!r}?" if near else "Remove it.",
             )
         if not isinstance(value, _OWN_KEYS.get(key, object)):
-            shape = "a table, under a [keys] line" if key == "keys" else "text in quotes"
+            shape = f"a table, under a [{key}] line" if _OWN_KEYS[key] is dict else "text in quotes"
             raise TetherError(f"{key!r} in {path} has the wrong type.", f"Write it as {shape}.")
     return UserConfig(
         settings={key: value for key, value in table.items() if key not in _OWN_KEYS},
         api_key=os.environ.get("TETHER_API_KEY") or table.get("api_key"),
         theme=table.get("theme"),
         keys={name: str(key) for name, key in table.get("keys", {}).items()},
+        agents=table.get("agents", {}),
     )
 
 
