@@ -1,0 +1,1 @@
+"""Hosting another coding agent as the worker."""
