@@ -21,36 +21,58 @@ _FEWEST, _MOST = 2, 4
 _PATH = click.Path(path_type=Path)
 
 
-@click.command("compare")
+class _Columns(click.Command):
+    """Joins the values of --model and --agent into `names`, in the order in which they were typed."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        typed = [option.name for option in self.make_parser(ctx).parse_args(list(args))[2]]
+        rest = super().parse_args(ctx, args)
+        prefixes = {"models": "", "agents": "agent:"}
+        values = {name: iter(ctx.params.pop(name, None) or ()) for name in prefixes}
+        ctx.params["names"] = [
+            prefixes[name] + next(values[name], "").strip() for name in typed if name in values
+        ]
+        return rest
+
+
+@click.command("compare", cls=_Columns)
 @click.argument("words", nargs=-1, metavar="[GOAL | ID ID...]", shell_complete=complete_sessions)
-@click.option("--model", "models", multiple=True, metavar="PROVIDER/NAME", help="Give it two to four times.")
+@click.option("--model", "models", multiple=True, metavar="PROVIDER/NAME", help="One column. Repeats.")
+@click.option("--agent", "agents", multiple=True, metavar="NAME[=MODEL]", help="One column. Repeats.")
 @click.option("--task", type=_PATH, metavar="DIR", help="A task folder, in place of the project and a goal.")
 @click.option("--issue", type=_PATH, metavar="FILE", help="A bug report. Implies --write-test.")
-@settings_options(without=("model", "approve"))
+@settings_options(without=("model", "agent", "approve", "commit"))
 @display_options
 def command(
-    words: tuple[str, ...], models: tuple[str, ...], task: Path | None, issue: Path | None, **options: Any
+    words: tuple[str, ...], names: list[str], task: Path | None, issue: Path | None, **options: Any
 ) -> int:
-    """Give two to four models one job, each in its own copy; or put recorded sessions side by side.
+    """Give two to four models or agents one job, each in its own copy; or put sessions side by side.
 
     No patch is applied unless you choose it. A fork's id alone compares it with its parent.
 
     \b
     tether compare --model qwen3.5:9b --model qwen3:1.7b --verify "pytest -q" "Fix the tax."
+    tether compare --agent pi --agent opencode --verify "pytest -q" "Fix the tax."
     tether compare k3v9x2 last
     """
     display, flags = Display.take(options), given(options)
-    if not (models or task or issue or flags):
+    if not (names or task or issue or flags):
         return show_recorded(words, as_json=display.as_json, live=display.live)
-    if not _FEWEST <= len(models) <= _MOST:
+    if not _FEWEST <= len(names) <= _MOST:
         raise TetherError(
-            f"A comparison takes two to four models, not {len(models)}.",
-            "Give --model for each. Recorded sessions are compared by their ids alone.",
+            f"A comparison takes two to four models, not {len(names)}.",
+            "Give --model or --agent for each. Recorded sessions are compared by their ids alone.",
         )
-    from tether_tui.harness.comparison import Comparison
+    from tether_tui.config.user import load_config
+    from tether_tui.core.settings import HOSTED_MAX_STEPS, Settings
+    from tether_tui.harness.comparison import AGENT_PREFIX, Comparison
 
-    job, settings = _job(words, task, issue, flags | {"model": models[0]}, display)
-    return _compare_models(Comparison(job, settings, [model.strip() for model in models]), display)
+    configured = load_config().settings
+    # Naming a model also sets aside the agent of the user's config.
+    model = next((name for name in names if not name.startswith(AGENT_PREFIX)), configured.get("model"))
+    job, settings = _job(words, task, issue, flags | {"model": model or Settings().model}, display)
+    steps = settings.max_steps if "max_steps" in flags | configured else HOSTED_MAX_STEPS
+    return _compare_models(Comparison(job, settings, names, agent_steps=steps), display)
 
 
 def _job(
