@@ -1,6 +1,6 @@
-# The first process of a container. Arguments: folders to put first on PATH, then the command to run.
-[ -z "$1" ] || PATH=$1:$PATH
-shift
+# The first process of a container. Its arguments are the command to run.
+. /run/tether/env
+[ -z "$VIRTUAL_ENV" ] || PATH=$VIRTUAL_ENV/bin:$PATH
 
 # This shell's own remarks on a killed child are not the command's output.
 exec 4>&2 2>/dev/null

@@ -1,8 +1,11 @@
+from pathlib import Path
+
 import pytest
 
 from tests.support.sandboxes import settings_for
 from tether_tui.core.errors import TetherError
 from tether_tui.core.settings import Settings
+from tether_tui.sandbox import scratch
 from tether_tui.sandbox.choose import choose_sandbox
 from tether_tui.sandbox.image import DEFAULT_IMAGE, build_image
 
@@ -35,6 +38,32 @@ def test_bubblewrap_is_probed_by_running_it(install):
     assert not choose_sandbox(Settings()).isolated
     with pytest.raises(TetherError, match="No permissions to create new namespace"):
         choose_sandbox(Settings(sandbox="bwrap"))
+
+
+def test_a_fallback_says_why_and_gives_the_command_that_mends_it(install):
+    install("bwrap", "echo 'bwrap: loopback: Failed RTM_NEWADDR: Operation not permitted' >&2; exit 1")
+    reason = choose_sandbox(Settings()).fallback_reason
+    assert "RTM_NEWADDR" in reason and "apparmor_parser -r" in reason
+    assert choose_sandbox(Settings(sandbox="subprocess")).fallback_reason == ""
+
+
+def test_an_engine_that_refuses_the_cpu_cap_runs_without_it(install):
+    install("docker", 'case "$*" in *--cpus*) exit 125;; esac')
+    assert choose_sandbox(Settings(sandbox="docker")).isolated
+
+
+def test_temporary_folders_move_to_where_the_engine_can_see_them(install, tmp_path, monkeypatch):
+    monkeypatch.setattr(scratch, "_parent", None)
+    monkeypatch.setattr(Path, "home", lambda: tmp_path / "user")
+    install("docker", f'case "$*" in *source={tmp_path}/user/*) ;; *source=*) exit 125;; esac')
+    choose_sandbox(Settings(sandbox="docker"))
+    with scratch.scratch_folder("test") as folder:
+        assert folder.is_relative_to(tmp_path / "user")
+
+
+def test_the_whole_home_folder_cannot_be_allowed():
+    with pytest.raises(TetherError, match="Name the file or folder"):
+        choose_sandbox(Settings(allow_path=(str(Path.home()),)))
 
 
 def test_an_old_bubblewrap_without_overlays_is_still_used(install):

@@ -159,7 +159,7 @@ async def test_writes_into_a_borrowed_folder_count_too(backend, monkeypatch, pro
     sandbox, tree = open_sandbox(backend, monkeypatch, Limits(written=4 * MB)), make_tree()
     assert (await sandbox.run(Command("sleep 0.3", tree, 45))).exit_code == 0
     completed = await sandbox.run(Command("head -c 9000000 /dev/zero > node_modules/a && sleep 50", tree, 45))
-    assert completed.limit == "files" or "Read-only" in completed.output
+    assert completed.limit == "files"
     assert not any((project / "node_modules").iterdir())
 
 
@@ -191,6 +191,8 @@ async def test_a_script_that_no_shell_could_take_is_an_ordinary_failure(run):
         ("pytest -q", "`pytest` does not exist here. Try: python3 -m pytest"),
         ("ruff", "`ruff` does not exist here. Try: .venv/bin/ruff"),
         ("crago test", "`crago` does not exist here. Try: cargo"),
+        ("npx jest", "`npx` does not exist here."),
+        ("pnpm test", "`pnpm` does not exist here. To install it, run `npm install -g pnpm` outside Tether."),
         ("zzz", "`zzz` does not exist here."),
         ("echo 'key: not found'; exit 1", ""),
     ],
@@ -198,7 +200,10 @@ async def test_a_script_that_no_shell_could_take_is_an_ordinary_failure(run):
 async def test_a_missing_command_is_answered_with_near_ones(
     run, sandbox, project, make_tree, tmp_path, monkeypatch, script, answer
 ):
-    for program in (tmp_path / "bin/python3", tmp_path / "bin/cargo", project / ".venv/bin/ruff"):
+    for program in (
+        *(tmp_path / "bin" / name for name in ("python3", "cargo", "npm")),
+        project / ".venv/bin/ruff",
+    ):
         program.parent.mkdir(parents=True, exist_ok=True)
         program.touch(0o755)
     (tmp_path / "bin/sh").symlink_to("/bin/sh")

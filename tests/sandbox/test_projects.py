@@ -16,6 +16,7 @@ from tests.support.gates import PYTHON
 from tests.support.sandboxes import open_sandbox
 from tether_tui.core.files import File
 from tether_tui.sandbox.base import Command
+from tether_tui.sandbox.toolchains import program_files
 from tether_tui.workspace.workspace import Workspace
 
 bwrap_only = pytest.mark.parametrize("backend", ["bwrap"])
@@ -144,6 +145,28 @@ async def test_toolchains_work_and_leave_the_project_alone(run, project, script,
     assert completed.exit_code == 0, completed.output
     assert expected in completed.output
     assert sorted(project.rglob("*")) == before
+
+
+@pytest.mark.parametrize("backend", ["bwrap", "subprocess"])
+async def test_the_projects_virtualenv_is_used_unless_another_is_active(run, project, monkeypatch, tmp_path):
+    write(make_venv(project / ".venv"), {"which.py": "print('own')"})
+    write(make_venv(tmp_path / "other"), {"which.py": "print('other')"})
+    monkeypatch.delenv("CONDA_DEFAULT_ENV", raising=False)
+    monkeypatch.setenv("VIRTUAL_ENV", sys.prefix)
+    assert (await run("python -m which")).output == "own\n"
+    monkeypatch.setenv("VIRTUAL_ENV", str(project / "../other"))
+    assert "own" not in (await run("python -m which")).output
+
+
+@bwrap_only
+async def test_a_program_brings_its_installation(run, tmp_path):
+    package = {"cli/run.sh": b'#!/bin/sh\ncat "$(dirname "$(readlink -f "$0")")/../dep/a"', "dep/a": "found"}
+    (write(tmp_path / "tools/node_modules", package) / "cli/run.sh").chmod(0o755)
+    (tmp_path / "agent").symlink_to("tools/node_modules/cli/run.sh")
+    script = str(tmp_path / "agent")
+    assert (await run(script)).exit_code == 127
+    assert (await run(script, readable=program_files([script]))).output == "found"
+    assert (await run(f"{PYTHON} -V", readable=program_files([sys.executable]))).exit_code == 0
 
 
 @needs("uv")

@@ -24,6 +24,8 @@ from tether_tui.sandbox.choose import choose_sandbox
 
 ISOLATED = ("bwrap", "podman")
 BACKENDS = (*ISOLATED, "subprocess")
+OLD_BWRAP = "old bwrap"
+"""The installed one, made to refuse overlays as versions before 0.11 do."""
 
 _PROGRAMS = "sh bash cat env grep head id ls mkdir mv setsid sleep touch yes".split()  # noqa: SIM905
 # The default runtime and limits are refused where the tests themselves run in a container.
@@ -36,6 +38,9 @@ runtime = "runc"
 
 
 def settings_for(backend, monkeypatch, **options):
+    if backend == OLD_BWRAP:
+        monkeypatch.setenv("PATH", f"{_old_bwrap(shutil.which('bwrap'))}:{os.environ['PATH']}")
+        return Settings(sandbox="bwrap", **options)
     if backend != "podman":
         return Settings(sandbox=backend, **options)
     if not (shutil.which("podman") and shutil.which("runc")):
@@ -66,13 +71,29 @@ async def until(condition, patience=60):
         await asyncio.sleep(0.02)
 
 
+def _shared_file(name, text):
+    """Written whole, because several test processes use it at once."""
+    path = Path(tempfile.gettempdir(), f"tether-tests-{os.getuid()}", name)
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    staged = path.with_suffix(f".{os.getpid()}")
+    staged.write_text(text)
+    staged.chmod(0o700)
+    return staged.replace(path)
+
+
+@cache
+def _old_bwrap(program):
+    if program is None:
+        pytest.skip("bubblewrap is not installed")
+    if Path(program).parent.name == "old":
+        return Path(program).parent
+    script = f'#!/bin/sh\nfor word; do [ "$word" != --overlay-src ] || exit 1; done\nexec {program} "$@"\n'
+    return _shared_file("old/bwrap", script).parent
+
+
 @cache
 def _podman_configuration():
-    folder = Path(tempfile.gettempdir()) / f"tether-tests-{os.getuid()}"
-    folder.mkdir(mode=0o700, exist_ok=True)
-    staged = folder / f"containers.{os.getpid()}"
-    staged.write_text(_PODMAN_CONFIGURATION)
-    return staged.replace(folder / "containers.conf")
+    return _shared_file("containers.conf", _PODMAN_CONFIGURATION)
 
 
 @cache

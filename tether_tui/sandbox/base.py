@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple, Protocol
 from tether_tui.core.files import Tree
 
 Limit = Literal["", "time", "memory", "output", "files", "processes"]
+Role = Literal["", "worker", "originals", "patched"]
 OnOutput = Callable[[str], None]
 
 
@@ -30,7 +31,11 @@ class Command:
     home: Path | None = None
     """A host folder to use as the home folder. By default it is a new, empty one."""
     network: bool | None = None
-    """By default, the session's setting."""
+    """By default, the session's setting. True is the host's own network, with its loopback."""
+    ports: tuple[int, ...] = ()
+    """Ports of the host's loopback to let through, beside those that the user allows."""
+    role: Role = ""
+    """The worker, or the gate on the originals or on a patch. Each gets git and its own build caches."""
 
 
 class Exit(NamedTuple):
@@ -66,6 +71,8 @@ class Process(Protocol):
 class Sandbox(Protocol):
     name: str
     isolated: bool
+    fallback_reason: str
+    """Why `auto` found nothing that isolates, and how to mend that. Otherwise empty."""
 
     def inside(self, tree: Tree) -> Path:
         """Where commands see the tree's root."""

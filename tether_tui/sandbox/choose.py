@@ -1,5 +1,9 @@
 """Choosing the backend."""
 
+import shutil
+import sys
+from pathlib import Path
+
 from tether_tui.core.errors import TetherError
 from tether_tui.core.settings import Settings
 from tether_tui.sandbox.base import Sandbox
@@ -8,17 +12,26 @@ from tether_tui.sandbox.container import Container
 from tether_tui.sandbox.plain import Subprocess
 from tether_tui.sandbox.probe import Unavailable
 from tether_tui.sandbox.profile import Limits
+from tether_tui.sandbox.toolchains import too_wide
 
 _ENGINES = ("podman", "docker")
+_NO_ENGINE = "No container engine is installed. Install Docker, then run `tether setup --sandbox docker`."
 
 
 def choose_sandbox(settings: Settings, limits: Limits | None = None) -> Sandbox:
     """Only `auto` falls back. With an image, it tries only the container engines."""
     limits = limits or Limits()
+    for path in settings.allow_path:
+        if too_wide(Path(path)):
+            raise TetherError(
+                f"--allow-path {path} would show the sandbox far more than tests need.",
+                "Name the file or folder inside it that they read.",
+            )
     if settings.sandbox != "auto":
         return _open(settings.sandbox, settings, limits)
     refusals = []
-    for name in _ENGINES if settings.image else ("bwrap", *_ENGINES):
+    names = _ENGINES if settings.image else ("bwrap", *_ENGINES)
+    for name in names:
         try:
             return _open(name, settings, limits)
         except Unavailable as refusal:
@@ -26,7 +39,11 @@ def choose_sandbox(settings: Settings, limits: Limits | None = None) -> Sandbox:
     if settings.image:
         causes = " ".join(refusal.cause for refusal in refusals)
         raise TetherError(causes, "Make the image available to one of them, or leave out --image.")
-    return _open("subprocess", settings, limits)
+    # On Linux, bubblewrap is the easiest to get working. Elsewhere it does not exist.
+    engines = (str(refusal) for name, refusal in zip(names, refusals, strict=True) if shutil.which(name))
+    return Subprocess(
+        settings, limits, str(refusals[0]) if sys.platform == "linux" else next(engines, _NO_ENGINE)
+    )
 
 
 def _open(name: str, settings: Settings, limits: Limits) -> Sandbox:

@@ -15,6 +15,7 @@ _NOT_FOUND = re.compile(
 )
 _LIST_PROGRAMS = 'IFS=:; for folder in $PATH; do for file in "$folder"/*; do echo "${file##*/}"; done; done'
 _MODULES = {"pytest": "pytest", "py.test": "pytest", "unittest": "unittest", "pip": "pip"}
+_PACKAGE_MANAGERS = ("pnpm", "yarn", "bun")
 _SHOWN = 3
 
 
@@ -28,6 +29,13 @@ async def explain_missing(sandbox: Sandbox, tree: Tree, completed: Completed) ->
     programs = set(listing.output.splitlines())
     if name in programs:
         return ""
+    if name in _PACKAGE_MANAGERS and not _in_project(name, tree):
+        way = (
+            "run `corepack enable`"
+            if "corepack" in programs and name != "bun"
+            else f"run `npm install -g {name}`"
+        )
+        return f"`{name}` does not exist here. To install it, {way} outside Tether."
     near = [*_in_project(name, tree), *_near(name, programs)][:_SHOWN]
     return f"`{name}` does not exist here." + (f" Try: {', '.join(near)}" if near else "")
 
@@ -46,4 +54,6 @@ def _near(name: str, programs: Collection[str]) -> list[str]:
         return versions[:1]
     if name in _MODULES:
         return [f"{python} -m {_MODULES[name]}" for python in ("python3", "python") if python in programs][:1]
-    return difflib.get_close_matches(name, sorted(programs), n=_SHOWN, cutoff=0.75)
+    # A short name that is one letter off is usually another program, as `npm` is to `npx`.
+    alike = [program for program in sorted(programs) if len(name) > 4 or sorted(program) == sorted(name)]
+    return difflib.get_close_matches(name, alike, n=_SHOWN, cutoff=0.75)

@@ -1,129 +1,167 @@
-"""What an isolated command sees of the host, as a list of mounts for bubblewrap or a container."""
+"""The list of mounts for one command, which bubblewrap and containers each turn into their own options."""
 
 import os
-import sys
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from fnmatch import fnmatchcase
+import re
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Literal
 
-from tether_tui.config.folders import bundled, config_folder, state_folder
 from tether_tui.core.files import Tree
-from tether_tui.sandbox.base import Command
-from tether_tui.sandbox.borrowing import lendable, make_mount_point
-from tether_tui.sandbox.profile import profile
-from tether_tui.sandbox.toolchains import find_toolchains
+from tether_tui.core.settings import Settings
+from tether_tui.sandbox.borrowing import is_free, lendable, link, make_mount_point
+from tether_tui.sandbox.environment import home_inside
+from tether_tui.sandbox.ports import INSIDE
+from tether_tui.sandbox.profile import MB
+from tether_tui.sandbox.shadow import lay_shadow
+from tether_tui.sandbox.supervise import Setup
+from tether_tui.sandbox.toolchains import find_toolchains, settings_files, writable_caches
+from tether_tui.sandbox.visible import Mount, hidden_in, surroundings, system_folders, within
 
-_MAX_SEARCHED_FOLDERS = 2000
-_TASK_ANSWERS = ("fix", "hidden", "correct", "wrong")
-
-
-@dataclass(frozen=True)
-class Mount:
-    kind: Literal["read", "write", "borrow", "hide"]
-    source: Path
-    target: Path
+_CACHE, _FILES, _ORIGINALS = Path("/run/tether-cache"), Path("/run/tether-files"), Path("/run/tether-ro")
+_COPIED_ENTRIES, _COPIED_BYTES, _COPIED_LARGE_FILES = 2000, 64 * MB, 256 * MB
+_CREDENTIAL = re.compile(rb"(?m)^.*\b(?:token|secret-key|password)\s*=.*$")
 
 
 class Planner:
-    """Lists a command's mounts. What depends only on the project is worked out once."""
-
-    def __init__(self, gates: Sequence[str], *, own_system: bool, overlays: bool = False) -> None:
-        """`own_system` is for a container, which has its image in the place of the host's system."""
-        self._gates = gates
-        self._own_system = own_system
-        self._overlays = overlays
+    def __init__(
+        self, settings: Settings, *, own_system: bool, can_overlay: Callable[[Path], bool] | None = None
+    ) -> None:
+        """`can_overlay` says whether one folder can have an overlay, on a backend that has them at all."""
+        self._settings, self._own_system = settings, own_system
+        self._has_overlays = can_overlay is not None
+        self._can_overlay = can_overlay or (lambda folder: False)
         self._surroundings: dict[Path, list[Mount]] = {}
 
-    def mounts(self, command: Command) -> list[Mount]:
-        tree = command.tree
+    def plan(self, setup: Setup, own: Sequence[Mount] = ()) -> tuple[list[Mount], dict[str, str]]:
+        """The mounts, outermost first, and the variables that name some of them. `own` are the backend's."""
+        command, tree, scratch = setup.command, setup.command.tree, setup.scratch
+        allowed = {Path(path) for path in self._settings.allow_path}
         if tree.project not in self._surroundings:
-            self._surroundings[tree.project] = self._surround(tree)
-        mounts = [*self._surroundings[tree.project], Mount("write", tree.root, tree.project)]
-        mounts += self._borrowed(tree)
-        mounts += [
-            Mount("read", path, path)
-            for path in command.python_path
-            if path.exists() and not _within(path, (tree.project, *command.shared))
+            toolchains = find_toolchains(tree, self._settings)
+            self._surroundings[tree.project] = surroundings(
+                tree, toolchains, allowed, own_system=self._own_system
+            )
+        readable = [path for path in allowed if _is_lacking(path, tree)]
+        given = {*command.readable, *command.python_path}
+        shown = (tree.project, *command.shared, *system_folders(self._own_system))
+        readable += [path for path in given | {path.resolve() for path in given} if not within(path, shown)]
+        cache_mounts, variables = self._cache(setup)
+        mounts = [
+            *self._surroundings[tree.project],
+            *own,
+            Mount("write", command.home or scratch / "home", home_inside()),
+            Mount("write", scratch / "run", INSIDE),
+            Mount("write", tree.root, tree.project),
+            *_without_credentials(scratch),
+            *self._borrowed(tree, scratch, {mount.target for mount in cache_mounts}),
+            *cache_mounts,
+            *(Mount("read", path, path) for path in readable if path.exists()),
+            *(Mount("write", path, path) for path in command.shared),
         ]
-        mounts += [Mount("read", path, path) for path in command.readable if path.exists()]
-        return mounts + [Mount("write", path, path) for path in command.shared]
+        if setup.git:
+            mounts.append(Mount("write", setup.git.path, tree.project / ".git"))
+            mounts.append(Mount("read", setup.git.objects, setup.git.objects))
+        return _with_mount_points(mounts, tree), variables
 
-    def _borrowed(self, tree: Tree) -> list[Mount]:
-        paths = [path for path in lendable(tree, with_builds=self._overlays) if make_mount_point(tree, path)]
-        sources = [tree.project / path for path in paths]
-        private = [path for path in _private(tree) if _within(path, sources)] if sources else []
-        secrets = (secret for source in sources for secret in _secrets(source, folders=1))
-        return [*(Mount("borrow", source, source) for source in sources), *_hidden([*private, *secrets])]
+    def _cache(self, setup: Setup) -> tuple[list[Mount], dict[str, str]]:
+        cache, tree = setup.cache, setup.command.tree
+        if cache is None:
+            return [], {}
+        if not cache.keep_writes and not self._can_overlay(cache.tools):
+            cache = cache.writable(setup.scratch)
+        places = {cache.tools: _CACHE / "tools"}
+        is_built = "target" in tree.borrowed and (tree.project / "target/debug").is_dir()
+        # With an overlay, the user's own build is the warmest cache there is.
+        if cache.cargo and not (is_built and self._can_overlay(tree.project / "target")):
+            is_usual = (tree.root / "Cargo.toml").exists() and is_free(tree.root / "target")
+            places[cache.cargo] = tree.project / "target" if is_usual else _CACHE / "cargo"
+        mounts = [Mount("write" if cache.keep_writes else "overlay", *pair) for pair in places.items()]
+        return mounts, cache.variables(places[cache.tools], cache.cargo and places.get(cache.cargo))
 
-    def _surround(self, tree: Tree) -> list[Mount]:
-        system = [
-            Path(folder) for folder in profile().system + (() if self._own_system else profile().add_ons)
-        ]
-        # The toolchains of a Mac could not run in a container.
-        wanted = find_toolchains(tree, self._gates) if sys.platform == "linux" else set()
-        wanted |= {tree.repository} if tree.repository else set()
-        wanted |= {path.resolve() for path in wanted}
-        wanted = {path for path in wanted if not path.is_relative_to(tree.project)}
-        shown = _outermost({path for path in wanted if not _within(path, system)})
-        visible = shown if self._own_system else [*shown, *system]
-        private = set(_private(tree))
-        for path in shown:
-            private.update(_secrets(path, folders=_MAX_SEARCHED_FOLDERS if path == tree.repository else 1))
-        hidden = _outermost(
-            {p for p in private if _within(p, visible) and not p.is_relative_to(tree.project)}
+    def _borrowed(self, tree: Tree, scratch: Path, taken: set[Path]) -> Iterator[Mount]:
+        folders, holders = writable_caches(tree), set()
+        for path in lendable(tree, with_builds=self._has_overlays):
+            source = tree.project / path
+            if source.is_dir():
+                folders += [] if source in taken else [source]
+            else:
+                # There can be thousands of files, too many to mount, so each links into its mounted folder.
+                holders.add(source.parent)
+                link(tree.root, path, _FILES / source.parent.relative_to(tree.project) / "-" / source.name)
+        share = max(1, len(folders))
+        for folder in folders:
+            hidden = hidden_in(folder, tree)
+            yield from self._writable(folder, folder, hidden, scratch, share, _COPIED_BYTES // share)
+        for folder in holders:
+            hidden = hidden_in(folder, tree) | {path for path in folder.iterdir() if _is_real_folder(path)}
+            hidden = {path for path in hidden if path.parent == folder}
+            target = _FILES / folder.relative_to(tree.project) / "-"
+            yield from self._writable(
+                folder, target, hidden, scratch, share, _COPIED_LARGE_FILES // len(holders)
+            )
+
+    def _writable(
+        self, folder: Path, target: Path, hidden: set[Path], scratch: Path, share: int, size: int
+    ) -> Iterator[Mount]:
+        """Show `folder` at `target`, so that writes succeed and are forgotten."""
+        shadow = scratch / "shadows" / os.urandom(6).hex()
+        # Node finds a package's dependencies from its real path, which therefore stays in `node_modules`.
+        original = (
+            target / ".tether/node_modules" if folder.name == "node_modules" else _ORIGINALS / shadow.name
         )
-        # A toolchain inside a hidden folder, such as a home folder under /opt, is shown again.
-        again = _outermost({path for path in wanted - private if _within(path, hidden) and path.is_dir()})
-        hidden += _outermost({path for path in private if _within(path, again)})
-        return [*(Mount("read", path, path) for path in (*shown, *again)), *_hidden(hidden)]
+        if self._can_overlay(folder):
+            yield Mount("overlay", folder, target)
+        elif lay_shadow(folder, shadow, original, hidden, entries=_COPIED_ENTRIES // share, size=size):
+            yield from (Mount("write", shadow, target), Mount("read", folder, original))
+            target = original
+        else:
+            yield Mount("read", folder, target)
+        yield from (Mount("hide", path, target / path.relative_to(folder)) for path in hidden)
 
 
-def outermost_first(mounts: Iterable[Mount]) -> list[Mount]:
-    return sorted(mounts, key=lambda mount: len(mount.target.parts))
+def _is_real_folder(path: Path) -> bool:
+    return path.is_dir() and not path.is_symlink()
 
 
-def _outermost(paths: set[Path]) -> list[Path]:
-    return sorted(path for path in paths if paths.isdisjoint(path.parents))
+def _is_lacking(path: Path, tree: Tree) -> bool:
+    """Inside the project, only what the copy lacks may come from the user's files, as `.env` does."""
+    return tree.project in path.parents and is_free(tree.root / path.relative_to(tree.project))
 
 
-def _private(tree: Tree) -> list[Path]:
-    """What must stay out of sight even when it lies inside something that is shown."""
-    paths = [Path.home(), state_folder(), config_folder(), bundled("tasks")]
-    if os.getuid() == 0:
-        paths += map(Path, profile().system_secrets)
-    if tree.project.name.lower() == "repo":
-        paths += (path for path in tree.project.parent.glob("*") if path.name.lower() in _TASK_ANSWERS)
-    return sorted({path.resolve() for path in paths if os.path.exists(path)})
+def _without_credentials(scratch: Path) -> Iterator[Mount]:
+    """A toolchain's settings are needed to find its packages, but may also hold a registry's token."""
+    for number, file in enumerate(settings_files()):
+        text, removed = _CREDENTIAL.subn(b"", file.read_bytes())
+        if removed:
+            (scratch / f"settings-{number}").write_bytes(text)
+            yield Mount("read", scratch / f"settings-{number}", file)
 
 
-def _secrets(root: Path, *, folders: int) -> Iterator[Path]:
-    """Secrets in the first `folders` folders under `root`, nearest first."""
-    queue = [root]
-    for folder in queue:
-        try:
-            entries = list(os.scandir(folder))
-        except OSError:
+def _with_mount_points(mounts: Sequence[Mount], tree: Tree) -> list[Mount]:
+    """Outermost first. Of two at one place the later wins, and one that has no safe mount point is left out.
+
+    A backend that made the mount points would follow planted symlinks, or make them as root.
+    """
+    kept: dict[Path, Mount] = {}
+    for mount in sorted(
+        {mount.target: mount for mount in mounts}.values(), key=lambda m: len(m.target.parts)
+    ):
+        outer = next((kept[parent] for parent in mount.target.parents if parent in kept), None)
+        if (
+            outer
+            and outer.kind == mount.kind == "read"
+            and mount.source == mount.target
+            and outer.source == outer.target
+        ):
             continue
-        for entry in entries:
-            is_folder = entry.is_dir(follow_symlinks=False)
-            if _is_secret(entry):
-                yield Path(entry.path)
-            elif is_folder and len(queue) < folders and entry.name not in ("node_modules", ".venv"):
-                queue.append(Path(entry.path))
-
-
-def _is_secret(entry: os.DirEntry[str]) -> bool:
-    if entry.name == ".git":
-        return not entry.is_symlink()
-    named = any(fnmatchcase(entry.name, pattern) for pattern in profile().secrets)
-    return named and entry.is_file(follow_symlinks=False)
-
-
-def _hidden(paths: Iterable[Path]) -> list[Mount]:
-    return [Mount("hide", path, path) for path in paths]
-
-
-def _within(path: Path, folders: Iterable[Path]) -> bool:
-    return any(path.is_relative_to(folder) for folder in folders)
+        if outer and outer.kind == "write":
+            path = str(mount.target.relative_to(outer.target))
+            # In the copy, a folder that the worker has deleted must not come back.
+            is_folder, with_parents = mount.source.is_dir(), outer.source != tree.root
+            if not make_mount_point(outer.source, path, is_folder=is_folder, with_parents=with_parents):
+                continue
+            if mount.kind == "read" and mount.source.is_symlink() and mount.source.is_file() and with_parents:
+                # A program finds what is installed with it by following the link.
+                link(outer.source, path, mount.source.resolve())
+                continue
+        kept[mount.target] = mount
+    return list(kept.values())

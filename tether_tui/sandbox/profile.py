@@ -12,9 +12,10 @@ MB = 1024 * 1024
 
 
 class Toolchain(msgspec.Struct, frozen=True):
-    variable: str
     folder: str
+    variable: str = ""
     parts: tuple[str, ...] = ("",)
+    writable_for: tuple[str, ...] = ()
 
 
 class Profile(msgspec.Struct, frozen=True):

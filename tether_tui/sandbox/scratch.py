@@ -13,13 +13,22 @@ from tether_tui.core.watchdog import watchdog
 
 # A command may have left read-only folders. After a kill, it may also still be writing.
 _REMOVE = 'for _ in 1 2 3; do rm -rf "$0" && exit; chmod -R u+rwx "$0"; done; sleep 5; rm -rf "$0"'
+_parent: Path | None = None
+
+
+def keep_scratch_in(folder: Path) -> None:
+    """From now on, use `folder` in the place of TMPDIR. Some container engines cannot see TMPDIR."""
+    global _parent
+    _parent = folder
 
 
 @contextmanager
-def scratch_folder(purpose: str, *subfolders: str) -> Iterator[Path]:
+def scratch_folder(purpose: str, *subfolders: str, parent: Path | None = None) -> Iterator[Path]:
     with ExitStack() as stack:
         with preparing():
-            folder = Path(tempfile.gettempdir(), f"tether-{purpose}-{token_hex(6)}").resolve()
+            folder = Path(
+                parent or _parent or tempfile.gettempdir(), f"tether-{purpose}-{token_hex(6)}"
+            ).resolve()
             remove = ["/bin/sh", "-c", _REMOVE, str(folder)]
             env = {"PATH": os.pathsep.join([os.defpath, *os.get_exec_path()])}
             # The watchdog comes first, so that there is no moment at which the folder could be left behind.

@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import shutil
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -10,6 +11,7 @@ from pathlib import Path
 
 from tether_tui.config.folders import bundled
 from tether_tui.core.files import Tree
+from tether_tui.core.settings import Settings
 from tether_tui.sandbox.profile import Toolchain, profile
 
 _EDITABLE_PATH = re.compile(r"""^(/.*)$|['"](/[^'"\n]+)['"]""", re.MULTILINE)
@@ -20,32 +22,96 @@ def toolchain_homes() -> Iterator[tuple[Toolchain, Path]]:
     """The profile's toolchains that are installed here."""
     for toolchain in profile().toolchains:
         folder = os.path.expanduser(os.environ.get(toolchain.variable) or toolchain.folder)
+        if toolchain.variable == "GOMODCACHE" and not os.environ.get("GOMODCACHE") and _listed("GOPATH"):
+            folder = str(_listed("GOPATH")[0] / "pkg/mod")
         if os.path.isdir(folder):
             yield toolchain, Path(folder).absolute()
 
 
-def find_toolchains(tree: Tree, gates: Sequence[str]) -> set[Path]:
-    """Existing paths that commands must see. Only the user's gates can add one, never a model's command."""
+def settings_files() -> list[Path]:
+    parts = (folder / part for toolchain, folder in toolchain_homes() for part in toolchain.parts)
+    return [part for part in parts if part.is_file()]
+
+
+def writable_caches(tree: Tree) -> list[Path]:
+    """The dependency caches that this project's build tool cannot use without writing locks into them."""
+    homes = [
+        (t, folder)
+        for t, folder in toolchain_homes()
+        if any((tree.project / n).exists() for n in t.writable_for)
+    ]
+    return [
+        folder / part for toolchain, folder in homes for part in toolchain.parts if (folder / part).is_dir()
+    ]
+
+
+def allowed_variables(settings: Settings) -> dict[str, str]:
+    """What `--env` lets in. A name that is not exported stays unset."""
+    parts = (variable.partition("=") for variable in settings.env)
+    return {
+        name: value if sign else os.environ[name] for name, sign, value in parts if sign or name in os.environ
+    }
+
+
+def virtualenv(tree: Tree, settings: Settings) -> Path | None:
+    """The one that the user named or activated, and otherwise the project's own."""
+    named = allowed_variables(settings).get("VIRTUAL_ENV")
+    if named is not None:
+        return tree.project / named if named else None
+    active = os.environ.get("VIRTUAL_ENV", "")
+    # Tether's own environment is active in order to run Tether, and conda's base is active by default.
+    if active and Path(active) != Path(sys.prefix):
+        return Path(active)
+    if os.environ.get("CONDA_DEFAULT_ENV", "base") == "base":
+        for folder in (
+            root / name for root in (tree.project, tree.repository) if root for name in (".venv", "venv")
+        ):
+            if os.path.exists(folder / "pyvenv.cfg") and os.path.exists(folder / "bin/python"):
+                return folder
+    return Path(active) if active else None
+
+
+def program_files(argv: Sequence[str]) -> tuple[Path, ...]:
+    """What a program needs in `Command.readable`: its installation, and the paths among its arguments."""
+    program = shutil.which(argv[0])
+    named = [program or argv[0], *argv[1:]]
+    found = {link for word in named if os.path.isabs(word) for link in _through_links(Path(word))}
+    found |= {path for prefix in found for path in _python_needs(prefix)}
+    return tuple(sorted(path for path in _usable(found) if not str(path).startswith(profile().system)))
+
+
+def _package_root(path: Path) -> Path:
+    """An npm package finds its dependencies anywhere up to the outermost `node_modules`."""
+    return next((parent for parent in reversed(path.parents) if parent.name == "node_modules"), path)
+
+
+def find_toolchains(tree: Tree, settings: Settings) -> set[Path]:
+    """Existing paths that commands must see. Only the user can add one, never a model's command."""
     found = {Path(sys.prefix), Path(sys.base_prefix), *_through_links(Path(sys.executable))}
     found.update(folder / part for toolchain, folder in toolchain_homes() for part in toolchain.parts)
     for folder in _listed("PATH"):
         found.update((folder, *_installation(folder), *_linked_programs(folder)))
     for name in ("PYTHONPATH", "NODE_PATH", "LD_LIBRARY_PATH", "VIRTUAL_ENV", "JAVA_HOME", "GOROOT"):
         found.update(_listed(name))
-    for path in _named_in(gates, tree.project):
+    for path in _named_in(settings.verify, tree.project):
         found.update(_through_links(path))
-    lent = {tree.project / path for path in tree.borrowed}
+    found.update(filter(None, [virtualenv(tree, settings)]))
+    lent = {tree.project / path for path in tree.borrowed if os.path.isdir(f"{tree.project}/{path}")}
     if tree.repository:
         lent.add(tree.repository / ".venv")
     links = (tree.project / name for name in (".venv", "venv"))
     found.update(link.resolve() for link in links if os.path.exists(link / "pyvenv.cfg"))
     for prefix in found | lent:
         found.update(_python_needs(prefix))
+    return _usable(found)
+
+
+def _usable(found: Iterable[Path]) -> set[Path]:
     paths = {Path(os.path.normpath(path)) for path in found if os.path.exists(path)}
-    return {path for path in paths if not _too_wide(path)}
+    return {path for path in paths if not too_wide(path)}
 
 
-def _too_wide(path: Path) -> bool:
+def too_wide(path: Path) -> bool:
     return Path.home().resolve().is_relative_to(path.resolve()) or str(path) in ("/tmp", "/var", "/run")
 
 
@@ -72,7 +138,7 @@ def _installation(programs: Path) -> list[Path]:
         return []
     if os.path.exists(prefix / "pyvenv.cfg") or os.path.exists(prefix / "conda-meta"):
         return [prefix]
-    if _too_wide(prefix) or not os.path.isdir(prefix / "lib"):
+    if too_wide(prefix) or not os.path.isdir(prefix / "lib"):
         return [programs]
     return [programs, *(prefix / part for part in ("lib", "lib64", "libexec", "include"))]
 
@@ -90,7 +156,7 @@ def _linked_programs(folder: Path) -> Iterator[Path]:
 def _through_links(program: Path) -> Iterator[Path]:
     """A program, each symlink on the way to it, and what is installed with them."""
     for _ in range(_MAX_LINKS):
-        yield from (program, *_installation(program.parent))
+        yield from (program, _package_root(program), *_installation(program.parent))
         if not os.path.islink(program):
             return
         program = Path(os.path.normpath(program.parent / program.readlink()))

@@ -13,6 +13,7 @@ from tether_tui.sandbox.base import Command
 from tether_tui.sandbox.choose import choose_sandbox
 from tether_tui.sandbox.scratch import scratch_folder
 
+_TRY_AUTO = "See whether a real sandbox works here: `tether doctor --sandbox auto`."
 _TEST = """import unittest
 
 
@@ -46,13 +47,5 @@ async def check_sandbox(settings: Settings) -> Diagnosis:
         return Diagnosis("sandbox", "FAIL", f"a test did not run under {sandbox.name}: {said}", remedy)
     if not sandbox.isolated:
         detail = f"a test ran under {sandbox.name}, which does not isolate it"
-        return Diagnosis("sandbox", "WARN", detail, _isolation_remedy(settings))
+        return Diagnosis("sandbox", "WARN", detail, sandbox.fallback_reason or _TRY_AUTO)
     return Diagnosis("sandbox", "PASS", f"a test ran under {sandbox.name} in {done.seconds:.1f} s")
-
-
-def _isolation_remedy(settings: Settings) -> str:
-    if settings.sandbox == "subprocess":
-        return "See whether a real sandbox works here: `tether doctor --sandbox auto`."
-    if sys.platform == "darwin":
-        return "Start Docker, then run `tether setup --sandbox docker`."
-    return "Run `sudo apt install bubblewrap`; if it is installed, `tether doctor --sandbox bwrap` says more."

@@ -1,0 +1,29 @@
+"""The `.git` folder that a command sees. It lies outside the copy, so the host runs nothing from it."""
+
+import os
+import re
+import shutil
+from pathlib import Path
+from typing import NamedTuple
+
+from tether_tui.sandbox.base import Command
+
+
+class GitFolder(NamedTuple):
+    path: Path
+    objects: Path
+    """The objects of the first commit, which every command shares and none may change."""
+
+
+def git_folder(command: Command, scratch: Path, interactive: bool) -> GitFolder | None:
+    """The worker keeps its commits and stashes from one command to the next. A gate run starts afresh."""
+    needed = interactive or bool(re.search(r"\bgit\b", command.script))
+    prepare = getattr(command.tree, "git", None)
+    if not (command.role and prepare and (repository := prepare(needed))):
+        return None
+    path = repository / "worker" if command.role == "worker" else scratch / "git"
+    if not os.path.lexists(path / "HEAD"):
+        shutil.rmtree(path, ignore_errors=True)
+        if not path.exists():
+            shutil.copytree(repository / "template", path)
+    return GitFolder(path, repository / "objects")
