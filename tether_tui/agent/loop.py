@@ -6,6 +6,7 @@ from tether_tui.agent.conversation import Conversation
 from tether_tui.agent.role import Role
 from tether_tui.agent.stall import StallWatch
 from tether_tui.agent.step_records import StepRecord
+from tether_tui.agent.suspect_code import suspect_code
 from tether_tui.core import events as ev
 from tether_tui.core.outcome import Verdict
 
@@ -40,10 +41,12 @@ class ToolLoop:
         system = f"{role.instructions} {role.closing}{project_text.instructions(session.area)}"
         system = system if native else prompts.with_tools_described(system, role.tools)
         schemas = tuple(tool.schema for tool in role.tools)
-        if not any(tool.name == role.tools[-1].name for tool in history.tools):
+        if session.state.starts_afresh or not any(tool.name == role.tools[-1].name for tool in history.tools):
             if session.state.gate_stale and session.state.patch:
                 await role.after_change()
-            session.emit(ev.ConversationStarted(system, role.prompt(), schemas, native))
+            session.emit(
+                ev.ConversationStarted(system, role.prompt(await suspect_code(session)), schemas, native)
+            )
         elif (system, schemas, native) != (history.system, history.tools, history.native):
             session.emit(ev.ToolsChanged(system, schemas, native))
 

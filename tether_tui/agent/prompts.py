@@ -39,9 +39,9 @@ CUT_SHORT: dict[Finish, str] = {
 }
 
 
-def first_message(state: State, files: Sequence[str], nudges: Sequence[str], code: Sequence[str]) -> str:
+def first_message(state: State, files: Sequence[str], nudges: Sequence[str], known: Sequence[str]) -> str:
     goal = f"{state.recap}\n\n{NUDGE_PREFIX}{state.job.goal}" if state.follows else state.job.goal
-    parts = [goal, _layout(files), *code]
+    parts = [goal, _layout(files), *known]
     if state.patch:
         parts.append(f"Already changed: {', '.join(state.patch)}")
     if state.gate:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from tether_tui.agent import prompts
+from tether_tui.agent.attempts import failed_attempts
 from tether_tui.agent.policy import Policy
 from tether_tui.agent.project_text import attachments
 from tether_tui.agent.session import LiveSession
@@ -30,10 +31,12 @@ class Role:
         """The tool with which the model says that it has finished."""
         return done_tool(lambda: self.policy.conclude("verified"))
 
-    def prompt(self) -> str:
+    def prompt(self, code: Sequence[str] = ()) -> str:
+        """`code` is source that the worker should see, unless the person has attached their own choice."""
         state, area, nudges = self.session.state, self.session.area, self.session.records.nudges
         attached = attachments(area, "\n".join([state.job.goal, *nudges]))
-        return prompts.first_message(state, area.workspace.files(), nudges, attached)
+        known = [*(attached or code), *failed_attempts(area.log.events)]
+        return prompts.first_message(state, area.workspace.files(), nudges, known)
 
     async def after_change(self) -> str:
         """What to tell the model when it has changed files."""

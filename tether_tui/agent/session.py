@@ -50,7 +50,7 @@ class LiveSession:
     async def stalled(self, stall: ev.Stall) -> Verdict | None:
         """The verdict on a stall, or None if the person chose to go on."""
         self.emit(ev.Stalled(stall))
-        if not self.steering.attended:
+        if self.state.settings.then or not self.steering.attended:
             return stall_verdict(self.state.id, stall)
         await self.steering.stall_lifted()
         if (missing := self.state.step + STEPS_AFTER_A_STALL - self.state.last_step) > 0:

@@ -1,7 +1,5 @@
-"""Choosing the worker for a model: the tool loop, or the direct strategy."""
+"""Choosing between the two workers that a model can be: the tool loop, and the direct strategy."""
 
-from collections.abc import Callable
-from contextlib import closing
 from typing import Literal
 
 from tether_tui.agent.conversation import Conversation
@@ -9,44 +7,59 @@ from tether_tui.agent.direct.investigation import Investigation
 from tether_tui.agent.direct.search import Direct
 from tether_tui.agent.loop import CannotUseTools, ToolLoop
 from tether_tui.agent.role import Role
-from tether_tui.agent.session import LiveSession, WorkerChanged
-from tether_tui.agent.worker import drive
+from tether_tui.agent.session import LiveSession
+from tether_tui.agent.track_record import remember_fix, why_direct_first
+from tether_tui.agent.worker import NoProgress, drive
 from tether_tui.core import events as ev
 from tether_tui.core.outcome import Verdict
-from tether_tui.models.base import Model, ToolsUnsupported
+from tether_tui.models.base import ToolsUnsupported
 
-Connect = Callable[[str], Model]
-
-
-async def work_on(role: Role, connect: Connect, name: str) -> Verdict:
-    """Have the model `name`, or whichever the person switches to, play `role` to a verdict."""
-    session = role.session
-    if session.state.patch:
-        # A resume or a fork may protect more than the session did, and only what is judged may land.
-        await session.area.settle()
-    while True:
-        model = connect(name)
-        session.emit(ev.ModelPrepared(await model.prepare(session.emit)))
-        try:
-            with closing(Conversation(session, model)) as conversation:
-                return await _with_model(conversation, role)
-        except WorkerChanged:
-            name = session.state.settings.model
+DIRECT_PATIENCE = 20
+TOOLS_PATIENCE = 4
+"""Steps with no more tests passing, after which `auto` gives a small model the other strategy."""
+REFUSES_TOOLS = "the server refuses tools for this model"
 
 
-async def _with_model(conversation: Conversation, role: Role) -> Verdict:
+async def work_with_model(conversation: Conversation, role: Role) -> Verdict:
     session, wanted = role.session, role.session.state.settings.strategy
     if role.needs_tools or wanted == "agent":
         return await _with_tools(conversation, role, role.needs_tools or "asked for")
-    why = "asked for" if wanted == "direct" else _why_not_tools(session)
-    if not why:
+    if wanted == "direct":
+        return await _directly(conversation, role, Investigation(session.area), "asked for")
+    verdict = await _auto(conversation, role)
+    if verdict.exit_code == 0 and _learns(session) and session.state.model:
+        remember_fix(session.state.model.name, session.state.strategy)
+    return verdict
+
+
+async def _auto(conversation: Conversation, role: Role) -> Verdict:
+    session, investigation = role.session, Investigation(role.session.area)
+    if why := _why_not_tools(session):
+        return await _directly(conversation, role, investigation, why)
+    why, patience = "the server takes tools", None
+    if (reason := _why_direct_first(session)) and await investigation.open(session.records.nudges):
         try:
-            return await _with_tools(conversation, role, "the server takes tools", has_fallback=True)
-        except ToolsUnsupported:
-            why = "the server refuses tools for this model"
-        except CannotUseTools as proof:
-            why = f"the model could not use the tools: {proof}"
-    investigation = Investigation(session.area)
+            _choose(session, "direct", reason)
+            return await drive(session, Direct(conversation, role.policy, investigation), DIRECT_PATIENCE)
+        except NoProgress as stuck:
+            await session.area.put(investigation.kept)
+            why, patience = str(stuck), TOOLS_PATIENCE
+    try:
+        _choose(session, "agent", why)
+        return await drive(session, ToolLoop(conversation, role, has_fallback=True), patience)
+    except ToolsUnsupported:
+        why = REFUSES_TOOLS
+    except CannotUseTools as proof:
+        why = f"the model could not use the tools: {proof}"
+    except NoProgress as stuck:
+        why = str(stuck)
+    return await _directly(conversation, role, investigation, why)
+
+
+async def _directly(
+    conversation: Conversation, role: Role, investigation: Investigation, why: str
+) -> Verdict:
+    session = role.session
     if await investigation.open(session.records.nudges):
         _choose(session, "direct", why)
         return await drive(session, Direct(conversation, role.policy, investigation))
@@ -54,26 +67,42 @@ async def _with_model(conversation: Conversation, role: Role) -> Verdict:
     return await _with_tools(conversation, role, "there is no suspect for the direct strategy")
 
 
+async def _with_tools(conversation: Conversation, role: Role, why: str) -> Verdict:
+    _choose(role.session, "agent", why)
+    try:
+        return await drive(role.session, ToolLoop(conversation, role))
+    except ToolsUnsupported:
+        if not conversation.history.native:
+            raise
+    role.session.emit(ev.Noted("The server refuses tools for this model, so the prompt describes them."))
+    return await _with_tools(conversation, role, why)
+
+
 def _why_not_tools(session: LiveSession) -> str:
     model = session.state.model
     if model and model.native_tools is False:
-        return "the server refuses tools for this model"
+        return REFUSES_TOOLS
     # A resumed session does not put a model through the same failure twice.
     models = {event.info.name for event in session.area.log.events if isinstance(event, ev.ModelPrepared)}
     return "as before" if session.state.strategy == "direct" and len(models) == 1 else ""
 
 
-async def _with_tools(
-    conversation: Conversation, role: Role, why: str, has_fallback: bool = False
-) -> Verdict:
-    _choose(role.session, "agent", why)
-    try:
-        return await drive(role.session, ToolLoop(conversation, role, has_fallback=has_fallback))
-    except ToolsUnsupported:
-        if has_fallback or not conversation.history.native:
-            raise
-    role.session.emit(ev.Noted("The server refuses tools for this model, so the prompt describes them."))
-    return await _with_tools(conversation, role, why)
+def _why_direct_first(session: LiveSession) -> str:
+    state = session.state
+    goes_on = state.strategy == "agent" and not state.starts_afresh
+    if goes_on or state.model is None or state.settings.tools is not None or not _fixes_a_red_test(session):
+        return ""
+    return why_direct_first(state.model, use_results=_learns(session))
+
+
+def _fixes_a_red_test(session: LiveSession) -> bool:
+    state = session.state
+    return state.baseline is not None and not state.baseline.green and not state.follows
+
+
+def _learns(session: LiveSession) -> bool:
+    """An eval's result must not depend on the tasks that ran before it."""
+    return _fixes_a_red_test(session) and session.state.job.task_id is None
 
 
 def _choose(session: LiveSession, strategy: Literal["agent", "direct"], why: str) -> None:

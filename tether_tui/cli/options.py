@@ -27,6 +27,9 @@ OPTIONS = {
     "agent": _option(
         "--agent", metavar="NAME[=MODEL]", help="Another agent does the work. Also acp:COMMAND, cli:COMMAND."
     ),
+    "then": _option(
+        "--then", multiple=True, metavar="MODEL|agent:SPEC", help="Who takes over on failure. Repeats."
+    ),
     "base_url": _option(
         "--base-url", metavar="URL", help="The server, if not at the provider's usual address."
     ),

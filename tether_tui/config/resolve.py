@@ -18,8 +18,8 @@ from tether_tui.core.settings import HOSTED_MAX_STEPS, OPTIONAL_TOOLS, SandboxNa
 _ENVIRONMENT = {"TETHER_MODEL": "model", "TETHER_BASE_URL": "base_url", "TETHER_SANDBOX": "sandbox"}
 _PROJECT_KEYS = ("verify", "protect")
 _CHOICES = {"sandbox": get_args(SandboxName), "strategy": get_args(Strategy), "think": get_args(Think)}
-_LISTS = ("verify", "protect", "env", "allow_port", "allow_path")
-_ADDING_UP = _LISTS[1:]
+_LISTS = ("verify", "then", "protect", "env", "allow_port", "allow_path")
+_ADDING_UP = _LISTS[2:]
 """Naming one more of these must not take away those that are already in force."""
 _POSITIVE = (
     "context",
@@ -143,7 +143,7 @@ def _check(key: str, value: Any, name: str) -> None:
         raise TetherError(f"{name} does not begin with a variable's name.", "Write NAME or NAME=VALUE.")
     if key == "agent" and not value:
         raise TetherError(f"{name} is empty.", "Name an agent, such as opencode.")
-    if key in ("model", "test_model", "base_url", "agent") and _LOGIN_IN_ADDRESS.search(value):
+    if key in ("model", "test_model", "base_url", "agent", "then") and _LOGIN_IN_ADDRESS.search(str(value)):
         raise TetherError(
             f"{name} holds a login, which would end up in the session log.", "Put the key in TETHER_API_KEY."
         )

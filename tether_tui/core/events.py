@@ -392,6 +392,13 @@ class ModelSwitched(Event, frozen=True):
     model: str
 
 
+class HandedOver(Event, frozen=True):
+    """The worker ended with `verdict`, and the next one of `--then` takes over."""
+
+    to: str
+    verdict: Verdict
+
+
 class AbortRequested(Event, frozen=True):
     pass
 

@@ -61,6 +61,17 @@ GREEN_REASONS: tuple[Reason, ...] = (
 _STATUSES: dict[int, Status] = {0: "completed", 6: "review", 130: "aborted"}
 
 
+class Share(Record, frozen=True):
+    """What one worker of a session spent, and how its part ended."""
+
+    worker: str
+    reason: Reason | None
+    steps: int
+    prompt_tokens: int
+    completion_tokens: int
+    cost: float | None
+
+
 class Verdict(Record, frozen=True):
     reason: Reason
     message: str = ""

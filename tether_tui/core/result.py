@@ -5,7 +5,7 @@ from typing import Any
 import msgspec
 
 from tether_tui.core.gate import Check, Failure, Finding
-from tether_tui.core.outcome import EXIT_CODES, GREEN_REASONS, Reason, Status
+from tether_tui.core.outcome import EXIT_CODES, GREEN_REASONS, Reason, Share, Status
 from tether_tui.core.state import State
 
 
@@ -37,6 +37,8 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
     failures: tuple[Failure, ...] = ()
     follows: str | None = None
     commit: str | None = None
+    workers: tuple[Share, ...] = ()
+    """In the order in which they worked. There are several only with `--then`."""
 
     @classmethod
     def of(cls, state: State, log: str) -> "Result":
@@ -68,6 +70,7 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
             checks=gate.checks if gate else (),
             failures=gate.failures if gate else (),
             follows=state.follows,
+            workers=(*state.earlier_workers, state.share(verdict.reason if verdict else None)),
             commit=state.commit or None,
         )
 

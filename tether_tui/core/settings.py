@@ -42,6 +42,8 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     """None leaves it to the server."""
     agent: str | None = None
     """A hosted agent, as typed. It does the work in place of `model`."""
+    then: tuple[str, ...] = ()
+    """Who takes over in turn: each a model, or `agent:` and an agent."""
 
     strategy: Strategy = "auto"
     tools: tuple[str, ...] | None = None
@@ -82,3 +84,11 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     def worker(self) -> str:
         """The name of whoever does the work."""
         return self.agent or self.model
+
+    def handed_over(self) -> "Settings":
+        """The settings of the first worker in `then`."""
+        name, rest = self.then[0], self.then[1:]
+        if (agent := name.removeprefix("agent:")) == name:
+            return msgspec.structs.replace(self, model=name, agent=None, then=rest)
+        steps = self.max_steps if agent.startswith("cli:") else max(self.max_steps, HOSTED_MAX_STEPS)
+        return msgspec.structs.replace(self, agent=agent, max_steps=steps, then=rest)

@@ -11,7 +11,7 @@ from tether_tui.core import events as ev
 from tether_tui.core.chat import ModelInfo
 from tether_tui.core.files import FileDiff, LeftOut
 from tether_tui.core.gate import Finding, GateResult, GateStatus
-from tether_tui.core.outcome import GREEN_REASONS, Status, Verdict
+from tether_tui.core.outcome import GREEN_REASONS, Reason, Share, Status, Verdict
 from tether_tui.core.settings import Job, Settings
 
 GATE_HISTORY = 40
@@ -38,6 +38,9 @@ class State(msgspec.Struct, frozen=True, kw_only=True):
     plan: tuple[ev.PlanItem, ...] = ()
     instructions: ev.InstructionsSent | None = None
     strategy: Literal["", "agent", "direct"] = ""
+    earlier_workers: tuple[Share, ...] = ()
+    starts_afresh: bool = False
+    """A new worker has taken over, and its conversation has not begun."""
     phase: ev.PhaseStarted | None = None
 
     at: float = 0.0
@@ -108,6 +111,19 @@ class State(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def status(self) -> Status:
         return self.verdict.status if self.verdict else "running"
+
+    def share(self, reason: Reason | None) -> Share:
+        """The present worker's part of the totals."""
+        earlier = self.earlier_workers
+        cost = None if self.cost is None else self.cost - sum(share.cost or 0.0 for share in earlier)
+        return Share(
+            self.settings.worker,
+            reason,
+            self.step - sum(share.steps for share in earlier),
+            self.prompt_tokens - sum(share.prompt_tokens for share in earlier),
+            self.completion_tokens - sum(share.completion_tokens for share in earlier),
+            cost,
+        )
 
     @property
     def last_step(self) -> int:
@@ -252,6 +268,12 @@ def _model_switched(state: State, event: ev.ModelSwitched) -> Update:
     return _new_budget(event) | {"settings": settings, "model": None, "agent": None}
 
 
+def _handed_over(state: State, event: ev.HandedOver) -> Update:
+    earlier = (*state.earlier_workers, state.share(event.verdict.reason))
+    gone = {"model": None, "agent": None, "strategy": "", "plan": (), "summary": "", "starts_afresh": True}
+    return _new_budget(event) | gone | {"settings": state.settings.handed_over(), "earlier_workers": earlier}
+
+
 def _nudge_queued(state: State, event: ev.NudgeQueued) -> Update:
     nudges = state.nudges | {event.id: event.text}
     return {"nudges": nudges, "last_nudge": max(state.last_nudge, event.id), "question": ""}
@@ -304,6 +326,8 @@ _REDUCERS: dict[type[ev.Event], Callable[[State, Any], Update]] = {
     ev.ApprovalAnswered: lambda s, e: {"approval": None},
     ev.StepsAdded: lambda s, e: {"extra_steps": s.extra_steps + e.count},
     ev.ModelSwitched: _model_switched,
+    ev.HandedOver: _handed_over,
+    ev.ConversationStarted: lambda s, e: {"starts_afresh": False},
     ev.PhaseStarted: lambda s, e: _new_budget(e) | {"phase": e},
     ev.CheckRefused: lambda s, e: {"review": None},
     ev.CheckQualified: lambda s, e: {"review": e if e.awaits_review else None},

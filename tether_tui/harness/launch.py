@@ -138,6 +138,7 @@ _AFTER_A_STEP = (
     ev.NudgeDelivered,
     ev.Stalled,
     ev.ModelSwitched,
+    ev.HandedOver,
     ev.AbortRequested,
     ev.PatchApplied,
     ev.SessionEnded,

@@ -7,10 +7,10 @@ from pathlib import Path
 from tether_tui.agent.building import Builder, ChangeMade
 from tether_tui.agent.policy import GreenGate
 from tether_tui.agent.regression.flow import adopt_test, begin_repair, write_test
+from tether_tui.agent.relay import work_on
 from tether_tui.agent.role import Role
 from tether_tui.agent.session import LiveSession
 from tether_tui.agent.steering import Steering
-from tether_tui.agent.strategy import work_on
 from tether_tui.core import events as ev
 from tether_tui.core.errors import TetherError
 from tether_tui.core.gate import GateResult
@@ -103,7 +103,7 @@ class Work:
                 return verdict
         if self._state.frozen_test:
             role = await begin_repair(session, tools, self._state.frozen_test)
-        return await work_on(role, needs.models.get, self._state.settings.model)
+        return await work_on(role, needs.models.get)
 
     async def _prepare(self) -> WorkArea:
         journal, state, sandbox = self._journal, self._state, self._needs.sandbox

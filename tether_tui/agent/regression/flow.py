@@ -6,8 +6,8 @@ from msgspec.structs import replace
 
 from tether_tui.agent.regression.repairer import HiddenTest, Repairer
 from tether_tui.agent.regression.writer import FROZEN, Writer, no_valid_test
+from tether_tui.agent.relay import Connect, work_on
 from tether_tui.agent.session import LiveSession
-from tether_tui.agent.strategy import Connect, work_on
 from tether_tui.core import events as ev
 from tether_tui.core.files import Changes
 from tether_tui.core.gate import Contract
@@ -25,7 +25,7 @@ async def write_test(session: LiveSession, tools: Sequence[Tool], connect: Conne
         session.emit(ev.PhaseStarted("write_test"))
     writer = Writer(session, tools)
     area.filter_patch = writer.filter_patch
-    verdict = await work_on(writer, connect, settings.test_model or settings.model)
+    verdict = await work_on(writer, connect, settings.test_model)
     area.filter_patch = area.gate.filter_patch
     return no_valid_test(verdict.message) if verdict.reason == "stalled" else verdict
 

@@ -1,6 +1,7 @@
 """The repairer: it fixes the bug without seeing the frozen test that decides the verdict."""
 
 import builtins
+from collections.abc import Sequence
 
 from msgspec.structs import replace
 
@@ -18,8 +19,10 @@ FRAMES_SHOWN = 4
 
 
 class Repairer(Role):
-    def prompt(self) -> str:
-        return f"{super().prompt()}\n\nNo test shows the bug. Fix it and call done; a hidden check decides."
+    def prompt(self, code: Sequence[str] = ()) -> str:
+        return (
+            f"{super().prompt(code)}\n\nNo test shows the bug. Fix it and call done; a hidden check decides."
+        )
 
     async def after_change(self) -> str:
         result = await self.session.area.run_gate()
