@@ -4,7 +4,7 @@ from typing import Literal, Protocol
 
 from tether_tui.agent import prompts
 from tether_tui.agent.session import LiveSession
-from tether_tui.core.gate import GateResult
+from tether_tui.core.gate import GateResult, headline
 from tether_tui.core.outcome import Verdict
 from tether_tui.core.text import plural
 
@@ -72,6 +72,6 @@ class GreenGate:
             )
         if ending == "finished_by_harness":
             return Verdict(
-                ending, "The gate is green. The model did not call done, so the harness closed the session."
+                ending, f"{headline(result)} The model did not call done, so the harness ended it."
             )
-        return Verdict(ending, "The gate is green.")
+        return Verdict(ending, headline(result))

@@ -32,6 +32,10 @@ async def work_on(role: Role, connect: Connect, model: str | None = None) -> Ver
 
 async def _take_turn(role: Role, connect: Connect, name: str) -> Verdict:
     session = role.session
+    if session.state.settings.agent and not role.needs_tools:
+        from tether_tui.agent.hosted.worker import work_with_agent  # A model's session starts without it.
+
+        return await work_with_agent(role, connect)
     model = connect(name)
     session.emit(ev.ModelPrepared(await model.prepare(session.emit)))
     with closing(Conversation(session, model)) as conversation:

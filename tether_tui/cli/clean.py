@@ -28,6 +28,7 @@ def command(sessions: bool, days: float, everything: bool, yes: bool) -> int:
     A recent one loses only what it can make again, and a running one is left alone.
     """
     from tether_tui.core.text import plural
+    from tether_tui.sandbox.caches import remove_build_caches
     from tether_tui.sessions.cleaning import clean
 
     days = 0 if everything else days
@@ -36,11 +37,12 @@ def command(sessions: bool, days: float, everything: bool, yes: bool) -> int:
         if not click.confirm(f"Delete every session {which}? Their patches can then not be undone."):
             return 0
     cleaned = clean(days, delete=sessions)
+    freed = cleaned.freed + remove_build_caches(only_stale=days > 0)
     if sessions:
         done = f"Deleted {plural(cleaned.deleted, 'session')}"
     else:
         done = f"Reclaimed the copies of {plural(cleaned.reclaimed, 'old session')}"
-    click.echo(f"{done}, and freed {cleaned.freed / 1e6:,.1f} MB.")
+    click.echo(f"{done}, and freed {freed / 1e6:,.1f} MB.")
     if cleaned.recent:
         click.echo(
             f"Kept {plural(cleaned.recent, 'session')} of the last {days:g} days; --all includes them."

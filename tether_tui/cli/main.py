@@ -18,13 +18,13 @@ SECTIONS = {
         "demo": "Fix the bundled prices task, with no set-up.",
         "run": "Work on the project in the current folder.",
         "solve": "Work on a task folder, which is never changed.",
-        "check": "Is a change, by anyone, honestly green? Uses no model.",
+        "check": "Judge a change by anyone. Uses no model.",
     },
     "Steer": {
-        "watch": "Attach to a running session.",
-        "nudge": "Tell a running session's model something.",
+        "watch": "Follow a running session, or another agent's log.",
+        "nudge": "Tell a running session's worker something.",
         "abort": "End a running session.",
-        "resume": "Go on with a session that stopped.",
+        "resume": "Go on with a session, or ask for a follow-up.",
         "fork": "Branch a session at one of its steps.",
         "apply": "Put a session's patch on the project.",
         "undo": "Take a session's patch off the project.",
@@ -34,13 +34,13 @@ SECTIONS = {
         "read": "Print a session, or another agent's trace.",
         "diff": "Print a session's patch.",
         "replay": "Play a session back, and scrub through it.",
-        "export": "Write a session's trace for other tools.",
+        "export": "Write a session for a colleague or another tool.",
         "stats": "Results and friction, by model.",
     },
     "Compare": {
-        "compare": "Models, or recorded sessions, side by side.",
-        "eval": "Run models over a suite of tasks.",
-        "tasks": "Make and check task folders.",
+        "compare": "Models, agents or sessions, side by side.",
+        "eval": "Run models and agents over a suite of tasks.",
+        "tasks": "Make, mine and check task folders.",
     },
     "This machine": {
         "doctor": "Check the server, the model and the sandbox.",
@@ -77,7 +77,7 @@ class Commands(click.Group):
 @click.version_option(__version__, prog_name="tether")
 @click.pass_context
 def cli(ctx: click.Context) -> int:
-    """Hand a red test to a local model, watch and steer it, and get a patch only on an honest green.
+    """Hand work to a local model or your own agent, steer it, and get a patch only when the gate is green.
 
     With no command, opens the home screen.
     """

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from tether_tui.config.agents import check_agent
 from tether_tui.config.user import load_config
 from tether_tui.core.errors import TetherError
 from tether_tui.core.settings import Job, Settings
@@ -56,6 +57,14 @@ class Dependencies:
     """False when the session is only to write a test."""
 
 
+def _check_workers(settings: Settings, models: Models) -> None:
+    """A wrong name in `--then` is refused now, not when the first worker has failed."""
+    if name := check_agent(settings).model if settings.agent else settings.model:
+        models.get(name)
+    if settings.then:
+        _check_workers(settings.handed_over(), models)
+
+
 def assemble(
     job: Job,
     settings: Settings,
@@ -80,10 +89,9 @@ def assemble(
             "--test-model names a test writer, but no test is to be written.", "Add --write-test."
         )
     models = Models(settings, model)
-    if not settings.agent:
-        models.get(settings.model)
-    if settings.test_model:
-        models.get(settings.test_model)
+    _check_workers(settings, models)
+    if settings.write_test and not settings.frozen_check:
+        models.get(settings.test_model or settings.model)
     wanted = settings.frozen_check if not (state and state.frozen_test) else None
     frozen_test = load_frozen_test(wanted, Path(job.project)) if wanted else None
     return Dependencies(choose_sandbox(settings), models, tools, attended, frozen_test, repair)

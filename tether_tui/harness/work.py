@@ -107,7 +107,7 @@ class Work:
 
     async def _prepare(self) -> WorkArea:
         journal, state, sandbox = self._journal, self._state, self._needs.sandbox
-        journal.emit(ev.SandboxChosen(sandbox.name, sandbox.isolated))
+        journal.emit(ev.SandboxChosen(sandbox.name, sandbox.isolated, sandbox.fallback_reason))
         journal.emit(ev.ActivityChanged("copying", state.job.project))
         workspace = await abandonable(self._open_workspace)
         self.helpers.append(asyncio.create_task(self._needs.models.preload()))
@@ -131,7 +131,7 @@ class Work:
         recover()
         folder, state = workspace_folder(self._journal.id), self._state
         # Until work has begun, a resume takes the project as it is now: the user may have fixed the gate.
-        if not (state.step or state.model or state.frozen_test or state.parent):
+        if not (state.step or state.model or state.agent or state.frozen_test or state.parent):
             return Workspace.create(Path(state.job.project), folder)
         return Workspace.open(folder)
 

@@ -89,7 +89,8 @@ class Code:
         strings = self.language.strings
         nodes = self.nodes(*strings, *self.language.numbers)
         return [
-            Value((_string if n.type in strings else _number)(text_of(n)), first_line(n), n) for n in nodes
+            Value((string_value if n.type in strings else number_value)(text_of(n)), first_line(n), n)
+            for n in nodes
         ]
 
     @property
@@ -101,7 +102,7 @@ class Code:
         """The imported modules, as the file spells them."""
         query = tree_sitter.Query(_grammar(self.language), self.language.imports)
         nodes = tree_sitter.QueryCursor(query).captures(self.root).get("module", [])
-        return [_string(text_of(node)) for node in sorted(nodes, key=lambda node: node.start_byte)]
+        return [string_value(text_of(node)) for node in sorted(nodes, key=lambda node: node.start_byte)]
 
     @cached_property
     def syntax_problem(self) -> SyntaxProblem | None:
@@ -170,7 +171,7 @@ def _type_name(node: Node | None) -> str:
     return text_of(next((n for n in walk(node) if n.type == "type_identifier"), None)) if node else ""
 
 
-def _string(text: str) -> str:
+def string_value(text: str) -> str:
     if not (match := _STRING.fullmatch(text)):
         return text
     if "r" in match[1].lower():
@@ -178,7 +179,7 @@ def _string(text: str) -> str:
     return _ESCAPE.sub(lambda escape: codecs.decode(escape[0], "unicode_escape"), match[3])
 
 
-def _number(text: str) -> float | str:
+def number_value(text: str) -> float | str:
     digits = _NUMBER_TYPE.sub("", text).replace("_", "")
     for read in (lambda: int(digits, 0), lambda: float(digits.removesuffix("f32").removesuffix("f64"))):
         try:
