@@ -81,7 +81,9 @@ def test_a_call_cut_off_anywhere_is_never_run_with_less_than_it_had(text):
     [
         '<tool_call>{"name":"edit","arguments":{"path":"a.py","new":"def f():\\n    ret',
         '{"name":"edit","arguments":{"path":"a.py","new":"x"',
-        "<function=edit><parameter=path>a.py</parameter><parameter=new>\nx = 1\n</parameter>\n",
+        "<function=edit><parameter=path>a.py</parameter><parameter=new>\ndef f():\n    x = 1\n",
+        "<function=edit><parameter=path>a.py</parameter><parameter=new>\nx = ",
+        "<function=edit><parameter=path>a.py</parameter>\n<parame",
         '[edit(path="a.py", new="x',
         '<|tool_call>call:edit{path:<|"|>a.py<|"|>,new:<|"|>x',
     ],
@@ -89,6 +91,36 @@ def test_a_call_cut_off_anywhere_is_never_run_with_less_than_it_had(text):
 async def test_the_model_is_told_of_a_call_that_was_cut_off_even_if_the_server_says_stop(text):
     (call,) = (await ask(content(text))).calls
     assert (call.name, call.arguments, call.problem) == ("edit", {}, CUT_OFF)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "<function=bash>\n<parameter=command>\nls\n</parameter>\n",
+        "<tool_call>\n<function=bash>\n<parameter=command>\nls\n</parameter>",
+        "<tool_call>\n<function=bash>\n<parameter=command>\nls\n</tool_call>",
+        "<function=bash>\n<parameter=command>\nls\n",
+        "<function=bash>\n<parameter=command>\nls\n</parameter>\nThat lists the files.",
+    ],
+)
+async def test_an_xml_call_without_its_closing_tags_runs_if_the_model_ended_the_reply(text):
+    assert called(await ask(content(text))) == [("bash", {"command": "ls"})]
+
+
+async def test_an_xml_call_without_its_closing_tags_is_not_run_at_the_token_limit():
+    text = "<function=edit><parameter=path>a.py</parameter><parameter=new>\nx = 1\n</parameter>\n"
+    at_limit = {"choices": [], "usage": {"prompt_tokens": 9, "completion_tokens": 30}}
+    for stream in (content(text, reason="length"), Stream([delta(content=text), finish(), at_limit])):
+        (call,) = (await ask(stream, asked=request(max_tokens=30))).calls
+        assert (call.arguments, call.problem) == ({}, CUT_OFF)
+
+
+def test_the_next_xml_call_ends_one_that_was_left_open():
+    text = "<function=bash><parameter=command>a</parameter>\n<tool_call><function=test>"
+    assert [(c.name, c.problem) for c in recover(text, TOOLS, finished=True).calls] == [
+        ("bash", ""),
+        ("test", ""),
+    ]
 
 
 def test_a_malformed_call_is_reported_and_the_next_one_is_still_found():

@@ -117,6 +117,28 @@ async def test_lm_studio_loads_the_model_and_gives_the_instances_window():
 
 
 @pytest.mark.parametrize(
+    ("before", "context", "asked"),
+    [([], None, [None]), ([], 16384, [16384]), ([], 10**6, [131072]), ([8192], 16384, [])],
+)
+async def test_lm_studio_loads_the_asked_window_and_unloads_only_what_tether_loaded(before, context, asked):
+    loaded, loads = list(before), []
+
+    def load(body):
+        loads.append(body.get("context_length"))
+        loaded.append(body.get("context_length", 4096))
+        return {"instance_id": "qwen/m"}
+
+    routes = {
+        "/api/v1/models": lambda _: studio_model(*loaded),
+        "/api/v1/models/load": load,
+        "/api/v1/models/unload": lambda body: {body["instance_id"]: loaded.pop()},
+    }
+    with ScriptedServer(routes=routes) as server:
+        await prepare(server, "lmstudio/qwen/m", context=context)
+    assert (loads, loaded) == (asked, before)
+
+
+@pytest.mark.parametrize(
     ("context", "expected"), [(2000, (2000, "--context")), (9000, (4096, "llama.cpp /props"))]
 )
 async def test_context_lowers_the_servers_figure_but_never_raises_it(context, expected):

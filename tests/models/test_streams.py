@@ -83,7 +83,7 @@ async def test_empty_arguments_are_accepted(arguments):
         ('{"new": "say "hi""}', "tool_calls", NOT_JSON),
         ('["a.py"]', "tool_calls", NOT_JSON),
         ('{"new": NaN}', "tool_calls", NOT_JSON),
-        ("[" * 5000, "tool_calls", NOT_JSON),
+        ("[" * 1500, "tool_calls", NOT_JSON),
     ],
     ids=range(8),
 )
@@ -187,6 +187,30 @@ async def test_a_call_repeated_without_end_is_kept_once(chunk):
     assert (reply.finish, called(reply)) == ("repetition", [("bash", {"command": "a"})])
 
 
+@pytest.mark.parametrize(
+    ("written", "run"), [("aaa", "a"), ("ababa", "aba"), ("aba", "aba"), ("abacab", "abacab"), ("abba", "aba")]
+)
+async def test_a_call_is_repeated_within_a_reply_only_after_a_new_one(written, run):
+    reply = await ask(Stream([*(part("bash", {"command": letter}) for letter in written), finish()]))
+    assert "".join(call.arguments["command"] for call in reply.calls) == run
+
+
+async def test_the_same_native_call_four_times_stops_the_reply():
+    reply = await ask(Stream([part("bash", A)] * 4, end="hang"))
+    assert (reply.finish, called(reply)) == ("repetition", [("bash", {"command": "a"})])
+
+
+@pytest.mark.parametrize("native", [True, False])
+async def test_a_runaway_call_is_shown_as_it_streams_and_kept_in_the_log(native):
+    pieces = ['{"name": "edit", "arguments": {"new": "', *["x = 1; "] * 400]
+    chunks = [part("edit", piece) if native else delta(content=piece) for piece in pieces]
+    events = []
+    reply = await ask(Stream(chunks, end="hang"), events=events)
+    shown = "".join(event.call for event in events if isinstance(event, TextStreamed))
+    assert shown == reply.raw and shown.startswith(pieces[0] + "x = 1; x = 1; ")
+    assert (reply.finish, reply.calls[0].problem, streamed(events)) == ("repetition", CUT_OFF, "")
+
+
 def test_ordinary_code_is_not_repetition_but_a_long_paragraph_repeated_is():
     code = "".join(f"    assert total([{n}]) == {n}\n" for n in range(500)) + "=" * 200 + "0, " * 200
     assert RepetitionWatch(1500).admit(code) == code
@@ -235,7 +259,12 @@ async def test_the_request_carries_the_sampling_and_can_always_be_encoded():
     ]
 
 
-@given(st.lists(st.text(max_size=8), min_size=1, max_size=3), st.integers(1, 9), st.booleans(), st.booleans())
+@given(
+    st.lists(st.text(max_size=8), min_size=1, max_size=3, unique=True),
+    st.integers(1, 9),
+    st.booleans(),
+    st.booleans(),
+)
 def test_however_native_calls_are_split_the_result_is_the_same(commands, size, indexed, named_throughout):
     assembler = Assembler(request(), lambda event: None)
     for index, command in enumerate(commands):

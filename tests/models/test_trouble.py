@@ -111,7 +111,12 @@ async def test_no_headers_during_a_cold_load_is_shown_as_loading(monkeypatch):
     [
         error("model requires more system memory (9.1 GiB) than is available (4.0 GiB)", 500),
         error("error loading model: context size is too large", 503),
+        error("llama-server process has terminated: signal: killed", 500),
         error("Invalid API key", 401),
+        error("API key not valid. Please pass a valid API key."),
+        error("You exceeded your current quota", 429, type="insufficient_quota"),
+        error("This request requires more credits, or fewer max_tokens", 402),
+        error("Invalid tool call in messages[2]"),
         error("roles must alternate"),
     ],
 )
@@ -128,6 +133,7 @@ async def test_lasting_trouble_is_not_tried_again(fault):
         NO_TOOLS,
         Status(400, {"message": '"auto" tool choice requires --enable-auto-tool-choice to be set'}),
         error("tools param requires --jinja flag", 500),
+        error("No endpoints found that support tool use. Try disabling bash", 404),
     ],
 )
 async def test_a_refusal_of_tools_is_told_apart(fault):

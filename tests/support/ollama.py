@@ -11,7 +11,7 @@ DETAILS = {"family": "qwen3", "parameter_size": "2.0B", "quantization_level": "Q
 class MockOllama(ScriptedServer):
     """`models` maps each name to its `num_ctx`, or to None. It holds one in memory at a time."""
 
-    def __init__(self, models, script=(), *, tools=True, size=10**9, library=()):
+    def __init__(self, models, script=(), *, tools=True, size=10**9, library=(), default=4096):
         routes = {
             "/api/tags": self._tags,
             "/api/ps": lambda _: {"models": self.running},
@@ -25,7 +25,11 @@ class MockOllama(ScriptedServer):
         self.running = []
         self.done = []
         """What it was made to load, pull and create."""
-        self._tools, self._size, self._library = tools, size, library
+        self._tools, self._size, self._library, self._default = tools, size, library, default
+
+    @property
+    def made(self):
+        return [entry for entry in self.done if entry[0] != "load"]
 
     def _tags(self, _):
         return {"models": [{"name": name, "size": self._size, "details": DETAILS} for name in self.models]}
@@ -45,7 +49,9 @@ class MockOllama(ScriptedServer):
         assert "prompt" not in body
         name = full_name(body["model"])
         self.done.append(("load", name))
-        self.running = [{"name": name, "context_length": self.models[name] or 4096, "details": DETAILS}]
+        self.running = [
+            {"name": name, "context_length": self.models[name] or self._default, "details": DETAILS}
+        ]
         return {"done": True, "done_reason": "load"}
 
     def _pull(self, body):

@@ -84,7 +84,8 @@ class ScriptedServer:
     `window` is short for the route by which llama.cpp tells its window.
     """
 
-    def __init__(self, script=(), *, routes=None, window=None):
+    def __init__(self, script=(), *, routes=None, window=None, prefix="/v1"):
+        self.prefix = prefix
         self.routes = dict(routes or {})
         if window:
             self.routes["/props"] = {"default_generation_settings": {"n_ctx": window}}
@@ -101,7 +102,7 @@ class ScriptedServer:
         self._http = _Server(("127.0.0.1", 0), _Handler)
         self._http.owner = self
         self.root = f"http://127.0.0.1:{self._http.server_port}"
-        self.url = f"{self.root}/v1"
+        self.url = self.root + prefix
 
     def __enter__(self):
         threading.Thread(target=self._http.serve_forever, args=(0.01,), daemon=True).start()
@@ -113,7 +114,7 @@ class ScriptedServer:
         self._http.server_close()
 
     def answer(self, path, body):
-        if path == "/v1/chat/completions":
+        if path == f"{self.prefix}/chat/completions":
             with self._lock:
                 self.requests.append(body)
                 line = next(self._script, Status(400, {"error": {"message": "The script has run out."}}))

@@ -20,7 +20,7 @@ class Listener:
         self._prompt_tokens = prompt_tokens
         self._patience = patience
         self._enough = enough
-        self._text = self._thinking = ""
+        self._text = self._thinking = self._call = ""
         self._tokens = 0
         self._cut: Finish = "silent"
         self._phase = "reading"
@@ -47,11 +47,12 @@ class Listener:
             case ev.ActivityChanged(activity):
                 self._enter("writing" if activity == "thinking" else activity)
             case ev.RetryScheduled():
-                self._text, self._thinking, self._tokens = "", "", 0
+                self._text, self._thinking, self._call, self._tokens = "", "", "", 0
                 self._enter("loading")
             case ev.TextStreamed(text, thinking):
                 self._enter("writing")
                 self._tokens += event.tokens
+                self._call += event.call
                 if thinking:
                     self._thinking += text
                 else:
@@ -81,4 +82,5 @@ class Listener:
     def _so_far(self, finish: Finish) -> Reply:
         self._enter(self._phase)
         usage = Usage(self._prompt_tokens, self._tokens, estimated=True)
-        return Reply(self._text, self._thinking, finish=finish, usage=usage, timing=Timing(**self._seconds))
+        raw, timing = self._call and self._text + self._call, Timing(**self._seconds)
+        return Reply(self._text, self._thinking, raw=raw, finish=finish, usage=usage, timing=timing)

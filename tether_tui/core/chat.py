@@ -4,6 +4,7 @@ import json
 from typing import Any, Literal
 
 from tether_tui.core.record import Record
+from tether_tui.core.settings import Think
 
 Json = dict[str, Any]
 
@@ -20,6 +21,8 @@ class Call(Record, frozen=True):
     """Why it must not run, worded for the model: it was cut off, or its arguments were not JSON."""
     recovered: str = ""
     """The family of text format that it was recovered from. Empty for a native call."""
+    opaque: Json = {}
+    """Fields that the server sent with the call and wants back unchanged, such as a signature."""
 
 
 class ToolSchema(Record, frozen=True):
@@ -37,14 +40,20 @@ class Message(Record, frozen=True):
     content: str
     calls: tuple[Call, ...] = ()
     call_id: str = ""
+    thinking: str = ""
+    thinking_field: str = ""
+    opaque: Json = {}
 
     def wire(self) -> Json:
-        message: Json = {"role": self.role, "content": self.content}
+        message: Json = {**self.opaque, "role": self.role, "content": self.content}
+        if self.thinking:
+            message[self.thinking_field] = self.thinking
         if self.call_id:
             message["tool_call_id"] = self.call_id
         if self.calls:
             message["tool_calls"] = [
                 {
+                    **call.opaque,
                     "id": call.id,
                     "type": "function",
                     "function": {"name": call.name, "arguments": json.dumps(call.arguments)},
@@ -62,6 +71,8 @@ class Sampling(Record, frozen=True):
     seed: int | None = None
     max_tokens: int | None = None
     stop: tuple[str, ...] = ()
+    think: Think | None = None
+    """None leaves it to the server."""
 
 
 class Request(Record, frozen=True):
@@ -94,6 +105,8 @@ class Usage(Record, frozen=True):
     cached: int | None = None
     """Prompt tokens that the server did not have to read again, if it says."""
     estimated: bool = False
+    cost: float | None = None
+    """In US dollars, if the server says."""
 
 
 class Timing(Record, frozen=True):
@@ -115,6 +128,10 @@ class Reply(Record, frozen=True):
     finish: Finish = "stop"
     usage: Usage = Usage()
     timing: Timing = Timing()
+    thinking_field: str = ""
+    """The field that `thinking` arrived in, and goes back in. Empty if it was tagged in the content."""
+    opaque: Json = {}
+    """Other fields that the server wants back unchanged, such as encrypted reasoning."""
 
 
 class ModelInfo(Record, frozen=True):

@@ -25,6 +25,8 @@ class History:
         self.turns: list[Message] = []
         """All but the system message, with calls in their native form."""
         self._prompt = ""
+        self._earlier: list[Message] = []
+        """The turns of the session that this one follows up."""
         self._unanswered: list[Call] = []
         for event in events:
             self.add(event)
@@ -33,7 +35,11 @@ class History:
         match event:
             case ev.ConversationStarted():
                 self.system, self.tools, self.native = event.system, event.tools, event.native
-                self.turns, self._prompt, self._unanswered = [Message("user", event.prompt)], event.prompt, []
+                self.turns = list(self._earlier) if event.tools else []
+                self._prompt, self._unanswered = event.prompt, []
+                _append(self.turns, event.prompt)
+            case ev.FollowUpStarted():
+                self._earlier = _with_every_result(event.turns)
             case ev.ToolsChanged():
                 self.system, self.tools, self.native = event.system, event.tools, event.native
             case ev.ReplyFinished():
@@ -66,7 +72,8 @@ class History:
         self._close_calls()
         # A runaway reply would teach the model to go on in the same way.
         text = {"stop": reply.text, "repetition": ""}.get(reply.finish, clip(reply.text, 400))
-        self.turns.append(Message("assistant", text or ("" if reply.calls else "…"), reply.calls))
+        message = Message("assistant", text or ("" if reply.calls else "…"), reply.calls)
+        self.turns.append(_with_reasoning(message, reply) if self.tools and self.native else message)
         self._unanswered = list(reply.calls)
 
     def _add_result(self, call_id: str, result: str) -> None:
@@ -83,6 +90,21 @@ class History:
         _append(self.turns, text)
 
 
+def _with_every_result(turns: tuple[Message, ...]) -> list[Message]:
+    """A session may have ended between a call and its result."""
+    answered = {turn.call_id for turn in turns}
+    waiting = [call.id for turn in turns for call in turn.calls if call.id not in answered]
+    return [*turns, *(Message("tool", NOT_RUN, call_id=id) for id in waiting)]
+
+
+def _with_reasoning(message: Message, reply: Reply) -> Message:
+    """Reasoning models continue a tool loop from their earlier reasoning, and some servers require it."""
+    if reply.finish != "stop":
+        return message
+    thinking = reply.thinking if reply.thinking_field else ""
+    return replace(message, thinking=thinking, thinking_field=reply.thinking_field, opaque=reply.opaque)
+
+
 def _append(turns: list[Message], text: str) -> None:
     """Some templates refuse a user turn after a tool result, so the text joins the last turn."""
     if not turns or turns[-1].role == "assistant":
@@ -96,12 +118,9 @@ def _without_native_calls(turns: list[Message]) -> list[Message]:
     for turn in turns:
         if turn.role == "tool":
             _append(plain, f"Result:\n{turn.content}")
-        elif turn.calls:
-            plain.append(
-                Message(turn.role, "\n".join([turn.content, *map(call_as_text, turn.calls)]).strip())
-            )
         else:
-            plain.append(turn)
+            text = "\n".join([turn.content, *map(call_as_text, turn.calls)])
+            plain.append(Message(turn.role, text.strip() if turn.calls else text))
     return plain
 
 

@@ -10,7 +10,7 @@ import tempfile
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import IO
+from typing import IO, TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -24,6 +24,9 @@ from tether_tui.models.base import ModelError
 from tether_tui.models.payload import parse_json, text_at
 from tether_tui.models.served import ServedModel
 from tether_tui.models.spec import Target, api_address
+
+if TYPE_CHECKING:
+    from tether_tui.models.link import Link
 
 DEFAULT_DOWNLOAD = "hf/unsloth/Qwen3.5-4B-GGUF:Q4_K_M"
 """The family of the default Ollama model, in the size that leaves room on a laptop with 8 GB."""
@@ -76,6 +79,9 @@ class EmbeddedModel:
         reply = await (await self._running(emit)).reply(request, emit)
         loading, self._starting = reply.timing.loading + self._starting, 0.0
         return replace(reply, timing=replace(reply.timing, loading=loading))
+
+    async def link(self) -> "Link":
+        return await (await self._running(lambda event: None)).link()
 
     async def close(self) -> None:
         process, served, self._process, self._served = self._process, self._served, None, None

@@ -1,5 +1,6 @@
 """Classifies a server's error. Servers disagree on status codes, so the message is checked first."""
 
+import json
 import re
 import shlex
 from dataclasses import dataclass
@@ -7,16 +8,17 @@ from typing import Any
 
 from tether_tui.core.text import one_line
 from tether_tui.models.base import ContextOverflow, ModelError, ToolsUnsupported
-from tether_tui.models.payload import count_at, dig, text_at
+from tether_tui.models.payload import count_at, dig, objects_at, text_at
 from tether_tui.models.spec import EMBEDDED, Target, is_local
 
 _LOAD_FAILED = re.compile(
     r"(failed|unable|not able) to load|error loading|load(ing)? failed|requires more system memory|"
     r"out of memory|insufficient (system )?(memory|resources)|unknown model architecture|"
-    r"runner process has terminated"
+    r"process (has )?(terminated|exited|been killed)|signal: killed"
 )
 _NO_TOOLS = re.compile(
-    r"not support (tool|function)|enable-auto-tool-choice|tool-call-parser|requires --jinja|"
+    r"\b(not?|n't)\b[\w ]{0,40}supports? (tool|function)|"
+    r"enable-auto-tool-choice|tool-call-parser|requires --jinja|"
     r"(tools?|functions?)( use| calls?| calling)? (is |are )?(not |un)supported|"
     r"(unsupported|unknown|unrecognized) [a-z ]{1,30}:? .?tools"
 )
@@ -29,6 +31,19 @@ _WINDOW = re.compile(
     r"(?: is| of| only|[ :=(]){1,6}(\d{2,9})\b"
 )
 _NO_MODEL = re.compile(r"model.{0,200}(not.found|does not exist)|(unknown|invalid|no such) model")
+_CALL = r"(tool|function)[ _-]?(call|use)s?"
+_BAD_CALL = re.compile(
+    rf"(pars(e|ing)|malformed|invalid|unparse?able)[ _](\w+ ){{0,2}}{_CALL}(?![a-z]|.id)|"
+    rf"{_CALL}[ _](\w+ ){{0,3}}(failed|malformed|invalid|not valid|could not be parsed)|"
+    r"failed.generation|failed to call a function|failed to parse input at|xml syntax error"
+)
+_ABOUT_THE_REQUEST = re.compile(r"\b(messages|tools)[\[.]\d")
+_NO_CREDIT = re.compile(r"insufficient.(quota|balance|credits)|credit balance")
+_BAD_KEY = re.compile(r"api.key (is )?(not valid|invalid|expired)|pass a valid api key")
+_REPLY_LIMIT = re.compile(r"max_(completion_)?tokens\W{0,3}must be")
+_WAIT = re.compile(r"(?:retry|try again|wait)[a-z\W_]{0,24}?((?:\d[\d.]{0,20} ?[a-z]+ ?){1,3})")
+_DURATION = re.compile(r"(\d+(?:\.\d+)?) ?(ms|milli|[hms](?![a-z])|hour|min|sec)")
+_SECONDS = {"ms": 0.001, "milli": 0.001, "s": 1, "sec": 1, "m": 60, "min": 60, "h": 3600, "hour": 3600}
 _STARTERS = {
     "ollama": "ollama serve",
     "llamacpp": "llama-server -m MODEL.gguf -c 16384",
@@ -58,6 +73,23 @@ class EmptyAnswer(TemporaryError):
     """A 200 with nothing in it, which is how LM Studio refuses a prompt that is too long."""
 
 
+class BadRequest(ModelError):
+    """The server refuses the request as it is. `words` may name the field at fault."""
+
+    def __init__(self, cause: str, words: str) -> None:
+        super().__init__(cause, _READ_ITS_LOG)
+        self.words = words
+
+
+class MalformedCall(ModelError):
+    """The model wrote a call that the server could not read. `written` is its text, if the server says."""
+
+    def __init__(self, cause: str, reason: str, written: str) -> None:
+        super().__init__(cause, _READ_ITS_LOG)
+        self.reason = reason
+        self.written = written
+
+
 class StillLoading(ModelError):
     pass
 
@@ -83,9 +115,28 @@ class HttpResponse:
         return self.status == 200 and isinstance(self.body, dict) and not self.body.get("error")
 
     @property
+    def error(self) -> Any:
+        """The part of the body that describes the error. Gemini wraps its body in a list."""
+        body = self.body[0] if isinstance(self.body, list) and self.body else self.body
+        return dig(body, "error") or body
+
+    @property
     def message(self) -> str:
-        places = [("error", "message"), ("error",), ("message",), ("detail",), ()]
-        return next(filter(None, (text_at(self.body, *place) for place in places)), str(self.body or ""))
+        error = self.error
+        # A validation error lists each problem with its place, beside a copy of the request.
+        problems = objects_at(error, "detail") or objects_at(error, "message", "detail")
+        listed = "; ".join(f"{each.get('loc')}: {each.get('msg')}" for each in problems)
+        said = listed or text_at(error, "message") or text_at(error, "detail") or str(error or "")
+        # OpenRouter passes on the words of the provider behind it.
+        return f"{said} {text_at(error, 'metadata', 'raw')}".strip()
+
+    @property
+    def wait(self) -> float:
+        """The pause that the server asks for, in a header or anywhere in the body."""
+        text = self.body if isinstance(self.body, str) else json.dumps(self.body)
+        named = (_DURATION.findall(phrase) for phrase in _WAIT.findall(text[:8000].lower()))
+        waits = (sum(float(count) * _SECONDS[unit] for count, unit in parts) for parts in named)
+        return max([self.retry_after, *waits])
 
     @property
     def is_loading(self) -> bool:
@@ -99,12 +150,17 @@ def refusal(answer: HttpResponse, target: Target, key: str | None) -> ModelError
     said = one_line(_without_key(message, key), 300).rstrip(".") or "no reason given"
     status = "an error" if answer.status == 200 else answer.status
     cause = f"The server at {target.address} answered {status}: {said}."
-    codes = f"{text_at(answer.body, 'error', 'type')} {text_at(answer.body, 'error', 'code')}"
-    words = f"{message[:2000]} {codes[:200]}".lower()
+    codes = " ".join(text_at(answer.error, field)[:100] for field in ("type", "code"))
+    words = f"{message[:2000]} {codes}".lower()
+    param = text_at(answer.error, "param")[:100]
 
-    if answer.status in (401, 403):
-        variable = "OPENAI_API_KEY" if target.provider == "openai" else "TETHER_API_KEY"
-        return ModelError(cause, f"{'Check the' if key else 'Put its'} key in {variable}.")
+    # This comes first, because such a message quotes the model, and so may hold any words.
+    if answer.status not in (401, 403, 429) and names_bad_call(words):
+        return MalformedCall(cause, said, text_at(answer.error, "failed_generation"))
+    if answer.status in (401, 403) or _BAD_KEY.search(words):
+        return ModelError(cause, f"{'Check the' if key else 'Put its'} key in {target.key_variable}.")
+    if answer.status == 402 or _NO_CREDIT.search(words):
+        return ModelError(cause, "Add credit to the account, or choose another model with --model.")
     if answer.is_loading:
         return StillLoading(f"The server at {target.address} is still loading the model.", _READ_ITS_LOG)
     if _LOAD_FAILED.search(words):
@@ -113,13 +169,18 @@ def refusal(answer: HttpResponse, target: Target, key: str | None) -> ModelError
         )
     if _NO_TOOLS.search(words):
         return ToolsUnsupported(cause, "Use --strategy direct, or a model that takes tools.")
-    if _OVERFLOW.search(words):
+    if _OVERFLOW.search(words) and not _REPLY_LIMIT.search(words):
         return ContextOverflow(cause, widen_remedy(target), _window_named(answer, words))
     if answer.status in (404, 405) or _NO_MODEL.search(words) or "unexpected endpoint" in words:
         return NotFound(cause, "Check the model's name, and the address, which usually ends in /v1.")
     if answer.status in (200, 408, 429) or answer.status >= 500:
-        return TemporaryError(cause, wait=answer.retry_after)
-    return ModelError(cause, _READ_ITS_LOG)
+        return TemporaryError(cause, wait=answer.wait)
+    return BadRequest(cause, f"{param} {message[:2000]}")
+
+
+def names_bad_call(words: str) -> bool:
+    """Whether an error or a finish reason blames a call that the model has just written."""
+    return bool(_BAD_CALL.search(words)) and not _ABOUT_THE_REQUEST.search(words)
 
 
 def _without_key(message: str, key: str | None) -> str:
@@ -134,13 +195,15 @@ def _without_key(message: str, key: str | None) -> str:
 
 def _window_named(answer: HttpResponse, words: str) -> int | None:
     named = _WINDOW.search(words)
-    return count_at(dig(answer.body, "error"), "n_ctx") or (int(named[1]) if named else None)
+    return count_at(answer.error, "n_ctx") or (int(named[1]) if named else None)
 
 
 def unreachable(target: Target) -> Unreachable:
     if target.provider in EMBEDDED:
         return Unreachable("The embedded server has stopped.", "Free some memory, or lower --context.")
     cause = f"Nothing answers at {target.address}."
+    if target.at_provider:
+        return Unreachable(cause, "Check the network, and HTTPS_PROXY if you need a proxy.")
     starter = _STARTERS.get(target.provider)
     if starter and is_local(target.address):
         return Unreachable(cause, f"Start the server with `{starter}`, or give its address with --base-url.")
@@ -165,4 +228,6 @@ def widen_remedy(target: Target) -> str:
         "gguf": "Ask for a larger window with --context.",
         "hf": "Ask for a larger window with --context.",
     }
-    return remedies.get(target.provider, "Load the model with a larger window.")
+    return remedies.get(
+        target.provider, f"{'Choose a' if target.at_provider else 'Load the'} model with a larger window."
+    )

@@ -2,8 +2,10 @@
 
 import asyncio
 import ssl
+import time
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from email.utils import parsedate_to_datetime
 from typing import TYPE_CHECKING
 
 import httpx2
@@ -54,11 +56,20 @@ class Link:
     @asynccontextmanager
     async def stream(self, url: str, body: Json) -> AsyncIterator[AsyncIterator[bytes]]:
         """POST to the server's own API, and give the response as it comes."""
+        async with self._post(url, body) as response:
+            if response.status_code != 200:
+                raise self.refusal(await _read_answer(response))
+            yield response.aiter_bytes()
+
+    def forward(self, path: str, body: Json) -> AbstractAsyncContextManager[httpx2.Response]:
+        """POST to the OpenAI-compatible API, and give the response as it comes, whatever its status."""
+        return self._post(self.target.address + path, body)
+
+    @asynccontextmanager
+    async def _post(self, url: str, body: Json) -> AsyncIterator[httpx2.Response]:
         try:
             async with self._http.stream("POST", url, json=body, headers=self._headers) as response:
-                if response.status_code != 200:
-                    raise self.refusal(await _read_answer(response))
-                yield response.aiter_bytes()
+                yield response
         except httpx2.HTTPError as error:
             raise self._broken(error) from error
 
@@ -155,6 +166,16 @@ async def _read_answer(response: httpx2.Response) -> HttpResponse:
                 break
     except (httpx2.HTTPError, httpx2.StreamError):
         pass  # The status is still worth having.
-    wait = response.headers.get("Retry-After", "")
     body = parse_json(bytes(data)) or data.decode("utf-8", "replace")
-    return HttpResponse(response.status_code, body, float(wait) if wait.isdecimal() else 0.0)
+    return HttpResponse(response.status_code, body, _retry_after(response.headers))
+
+
+def _retry_after(headers: httpx2.Headers) -> float:
+    value = headers.get("Retry-After", "")
+    for number, unit in ((headers.get("Retry-After-Ms", ""), 0.001), (value, 1)):
+        if number.replace(".", "", 1).isdecimal():
+            return float(number) * unit
+    try:
+        return parsedate_to_datetime(value).timestamp() - time.time()
+    except ValueError:
+        return 0.0

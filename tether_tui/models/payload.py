@@ -30,6 +30,11 @@ def count_at(value: Any, *path: str) -> int | None:
     return found if type(found) is int and 0 <= found < 2**53 else None
 
 
+def amount_at(value: Any, *path: str) -> float | None:
+    found = dig(value, *path)
+    return float(found) if type(found) in (int, float) and 0 <= found < 2**53 else None
+
+
 def flag_at(value: Any, *path: str) -> bool | None:
     found = dig(value, *path)
     return found if isinstance(found, bool) else None

@@ -5,7 +5,7 @@ import importlib
 import json
 import time
 from collections.abc import AsyncIterator
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
@@ -14,22 +14,23 @@ from tether_tui.core.chat import Json, ModelInfo, Reply, Request
 from tether_tui.core.events import ActivityChanged, Emit, Noted, RetryScheduled
 from tether_tui.models import faults
 from tether_tui.models.base import ContextOverflow, ModelError
+from tether_tui.models.fields import FieldRules
 from tether_tui.models.loading import LoadingWait
 from tether_tui.models.payload import encodable
 from tether_tui.models.servers.compatible import Loaded, Server
 from tether_tui.models.servers.identify import identify
-from tether_tui.models.spec import Target
+from tether_tui.models.spec import HOSTED, Target
 from tether_tui.models.stream.assembler import Assembler, prompt_estimate
 from tether_tui.models.stream.frames import read_frames
+from tether_tui.models.thinking import thinking_fields
 
 if TYPE_CHECKING:
     from tether_tui.models.link import Link
 
 RETRY_DELAYS = (0.5, 1.0, 2.0, 4.0)
-LONGEST_RETRY_DELAY = 30.0
+LONGEST_RETRY_DELAY = 120.0
 LAST_FRAME_PATIENCE = 5.0
 """Seconds to wait for the usage, once the reply itself is complete."""
-_OPTIONAL_FIELDS = ("stream_options", "seed")
 
 
 async def preload_client() -> None:
@@ -59,11 +60,11 @@ class ServedModel:
         self._window: int | None = None
         self._preparing = 0.0  # Seconds that the first reply counts as loading.
         self._answered = False
-        self._refused_fields: set[str] = set()
+        self._rules = FieldRules()
 
     async def server(self) -> Server:
         if self._server is None:
-            self._server = await identify(await self._linked())
+            self._server = await identify(await self.link())
         return self._server
 
     async def prepare(self, emit: Emit) -> ModelInfo:
@@ -71,7 +72,8 @@ class ServedModel:
         server = await LoadingWait(self.target.name, emit).outlast(self.server)
         importing = asyncio.create_task(server.link.warm_up())
         try:
-            loaded = await server.load(self.target.name, emit)
+            await self._use_listed_name(server)
+            loaded = await server.load(self.target.name, emit, self._context)
             await importing
         finally:
             importing.cancel()
@@ -90,14 +92,27 @@ class ServedModel:
         return await self._attempt(request, emit)
 
     async def close(self) -> None:
-        link, self._link, self._server = self._link, None, None
-        if link:
-            await link.close()
+        link, server, self._link, self._server = self._link, self._server, None, None
+        try:
+            if server:
+                with suppress(ModelError):
+                    await server.release()
+        finally:
+            if link:
+                await link.close()
 
-    async def _linked(self) -> "Link":
+    async def link(self) -> "Link":
         if self._link is None:
             self._link = await open_link(self.target, self._key)
         return self._link
+
+    async def _use_listed_name(self, server: Server) -> None:
+        """On a local server, the `deepseek/` of `deepseek/r1` may be part of the model's name."""
+        target = self.target
+        if target.provider in HOSTED and not target.at_provider:
+            names = {offer.name for offer in await server.offers()}
+            if target.name not in names and (whole := f"{target.provider}/{target.name}") in names:
+                self.target = Target(target.provider, whole, target.address)
 
     def _choose_window(self, loaded: Loaded, server: Server, emit: Emit) -> Loaded:
         """`--context` can lower the server's figure or stand in for it, but never raise it."""
@@ -112,28 +127,32 @@ class ServedModel:
         started = time.monotonic()
         if self._server:
             await self._server.wake(self.target.name, emit)
-        await (await self._linked()).warm_up()
+        await (await self.link()).warm_up()
         sent, wait = time.monotonic(), LoadingWait(self.target.name, emit)
         emit(ActivityChanged("reading"))
         try:
             reply = await wait.outlast(lambda: self._stream(request, emit, wait))
         except ModelError as error:
-            if not self._drop_refused_field(error):
+            refused = error.words if isinstance(error, faults.BadRequest) else ""
+            if not (change := self._rules.learn(refused, self._body(request))):
                 raise await self._explain(error, request) from None
+            emit(Noted(change))
             return await self._attempt(request, emit)
         loading, self._preparing = self._preparing + sent - started + wait.seconds, 0.0
         reading = max(0.0, time.monotonic() - sent - wait.seconds - reply.timing.writing)
         return replace(reply, timing=replace(reply.timing, loading=loading, reading=reading))
 
     async def _stream(self, request: Request, emit: Emit, wait: LoadingWait) -> Reply:
-        link, assembler = await self._linked(), Assembler(request, emit)
+        link, assembler = await self.link(), Assembler(request, emit)
         cold = not self._answered and not (self._server and self._server.reports_loading)
         try:
             with wait.until_answered(cold=cold) as answered:
-                async with link.chat(self._body(request)) as data:
+                async with link.chat(self._rules.apply(self._body(request))) as data:
                     self._answered = True
                     answered()
                     await _follow(data, assembler, link)
+        except faults.MalformedCall as error:
+            assembler.reject_call(error.reason, error.written)
         except (faults.ConnectionLost, TimeoutError):
             if not assembler.complete:
                 raise
@@ -144,18 +163,11 @@ class ServedModel:
     def _body(self, request: Request) -> Json:
         body = request.wire() | {"model": self.target.name, "stream": True}
         body["stream_options"] = {"include_usage": True}
-        body = {key: value for key, value in body.items() if key not in self._refused_fields}
+        if level := request.sampling.think:
+            body |= thinking_fields((self._server and self._server.provider) or self.target.provider, level)
         # A file name that is not UTF-8 reaches the history as lone surrogates, which cannot be sent.
         text = json.dumps(body, ensure_ascii=False)
         return body if encodable(text) == text else dict(json.loads(encodable(text)))
-
-    def _drop_refused_field(self, error: ModelError) -> bool:
-        """Strict servers refuse fields that they do not know, and a reply can do without these."""
-        named = {field for field in _OPTIONAL_FIELDS if field in error.cause} - self._refused_fields
-        if not named or type(error) is not ModelError:
-            return False
-        self._refused_fields |= named
-        return True
 
     async def _explain(self, error: ModelError, request: Request) -> ModelError:
         if isinstance(error, faults.NotFound):

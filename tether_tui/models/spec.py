@@ -8,12 +8,19 @@ from urllib.parse import urlsplit
 from tether_tui.core.errors import TetherError
 
 OLLAMA_PORT = 11434
-OPENAI_ADDRESS = "https://api.openai.com/v1"
+HOSTED = {
+    "openai": "https://api.openai.com/v1",
+    "openrouter": "https://openrouter.ai/api/v1",
+    "anthropic": "https://api.anthropic.com/v1",
+    "gemini": "https://generativelanguage.googleapis.com/v1beta/openai",
+    "deepseek": "https://api.deepseek.com/v1",
+    "groq": "https://api.groq.com/openai/v1",
+}
 USUAL_ADDRESSES = {
     "llamacpp": "http://127.0.0.1:8080/v1",
     "lmstudio": "http://127.0.0.1:1234/v1",
     "vllm": "http://127.0.0.1:8000/v1",
-    "openai": OPENAI_ADDRESS,
+    **HOSTED,
 }
 EMBEDDED = ("gguf", "hf")
 PROVIDERS = ("ollama", *USUAL_ADDRESSES, *EMBEDDED)
@@ -33,6 +40,15 @@ class Target:
         """Where the server's own API is, beside the OpenAI-compatible one."""
         return self.address.removesuffix("/v1")
 
+    @property
+    def at_provider(self) -> bool:
+        """Whether the address is on the hosted provider's own host."""
+        return self.provider in HOSTED and _origin(self.address) == _origin(HOSTED[self.provider])
+
+    @property
+    def key_variable(self) -> str:
+        return f"{self.provider.upper()}_API_KEY" if self.provider in HOSTED else "TETHER_API_KEY"
+
 
 def parse_spec(spec: str, base_url: str | None = None) -> Target:
     provider, slash, name = spec.strip().partition("/")
@@ -48,9 +64,21 @@ def parse_spec(spec: str, base_url: str | None = None) -> Target:
     if provider in EMBEDDED:
         return Target(provider, name, "")
     if base_url:
-        return Target(provider, name, api_address(base_url))
+        return _at_address(Target(provider, name, api_address(base_url)))
     provider = provider or "ollama"
     return Target(provider, name, ollama_address() if provider == "ollama" else USUAL_ADDRESSES[provider])
+
+
+def _at_address(target: Target) -> Target:
+    """At another company's server, such as OpenRouter, `anthropic/` is part of the model's name."""
+    is_prefix = target.provider in HOSTED and target.provider != "openai"
+    if is_prefix and not target.at_provider and not is_local(target.address):
+        return Target("", f"{target.provider}/{target.name}", target.address)
+    return target
+
+
+def _origin(address: str) -> tuple[str, str]:
+    return urlsplit(address)[:2]
 
 
 def _split_address(name: str, base_url: str | None) -> tuple[str, str | None]:
@@ -127,9 +155,10 @@ def is_local(address: str) -> bool:
 
 
 def key_for(target: Target, api_key: str | None) -> str | None:
-    """The user's OpenAI key is never sent to a model of another provider."""
-    openai_key = os.environ.get("OPENAI_API_KEY") if target.provider == "openai" else None
-    key = (api_key or openai_key or "").strip()
+    """A provider's own variable is read only for that provider's models. `api_key` is Tether's own."""
+    own = os.environ.get(target.key_variable) if target.provider in HOSTED else None
+    own_first = target.at_provider and target.provider != "openai"
+    key = ((own or api_key if own_first else api_key or own) or "").strip()
     if not (key.isascii() and key.isprintable()):
         raise TetherError("The API key holds characters that no key has.", "Copy it again.")
     return key or None

@@ -29,9 +29,10 @@ class DeltaJoiner:
     def add(self, delta: Delta) -> None:
         match self._held, delta:
             case TextStreamed() as held, TextStreamed() if held.thinking == delta.thinking:
-                delta = TextStreamed(held.text + delta.text, held.thinking, held.tokens + delta.tokens)
-            case OutputStreamed() as held, OutputStreamed():
-                delta = OutputStreamed(held.text + delta.text)
+                tokens, call = held.tokens + delta.tokens, held.call + delta.call
+                delta = TextStreamed(held.text + delta.text, held.thinking, tokens, call)
+            case OutputStreamed() as held, OutputStreamed() if held.call_id == delta.call_id:
+                delta = OutputStreamed(held.text + delta.text, held.call_id)
             case _:
                 self.release()
         self._held = self._bounded(delta)
@@ -61,5 +62,5 @@ class DeltaJoiner:
     def _bounded(self, delta: Delta) -> Delta:
         limit = _FLOOD_PREVIEW if self._output > _FLOOD else _PREVIEW
         if isinstance(delta, OutputStreamed) and len(delta.text) > limit:
-            return OutputStreamed("\n…" + delta.text[-limit:])
+            return OutputStreamed("\n…" + delta.text[-limit:], delta.call_id)
         return delta

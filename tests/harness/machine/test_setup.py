@@ -39,20 +39,20 @@ def test_it_pulls_by_memory_derives_and_saves_and_a_second_run_does_nothing(
     first = run_setup(answer="y\n")
     assert first.return_value == 0 and "50% of 2.0 GB" in first.output
     assert run_setup().return_value == run_setup("--model", name).return_value == 0
-    assert ollama.done == [("pull", name), ("create", f"{name}-16k", name, WIDE)]
+    assert ollama.made == [("pull", name), ("create", f"{name}-16k", name, WIDE)]
     assert config_path().read_text() == f'# mine\nmax_steps = 20\nmodel = "ollama/{name}-16k"\n'
 
 
 def test_nothing_is_downloaded_or_saved_without_consent(ollama):
     assert run_setup(answer="n\n").return_value == 1
     assert "--yes" in run_setup().exception.remedy
-    assert ollama.done == [] and not config_path().exists()
+    assert ollama.made == [] and not config_path().exists()
 
 
 def test_a_model_that_is_there_needs_no_question_and_keeps_the_window_it_was_given(ollama):
     ollama.models["mine:latest"] = None
     assert run_setup("--model", "mine", "--context", "32768").return_value == run_setup().return_value == 0
-    assert ollama.done == [("create", "mine:32k", "mine", {"num_ctx": 32768})]
+    assert ollama.made == [("create", "mine:32k", "mine", {"num_ctx": 32768})]
     assert resolve_settings({}).model == "ollama/mine:32k"
 
 
@@ -61,7 +61,15 @@ def test_a_model_that_is_there_needs_no_question_and_keeps_the_window_it_was_giv
 )
 def test_a_derived_name_is_told_from_one_that_only_looks_so(ollama, name, base):
     run_setup("--model", name, "--yes")
-    assert ollama.done == [("pull", base), ("create", f"{base}-16k", base, WIDE)]
+    assert ollama.made == [("pull", base), ("create", f"{base}-16k", base, WIDE)]
+
+
+@pytest.mark.parametrize(("num_ctx", "default"), [(None, 32768), (32768, 4096)])
+def test_a_model_with_a_large_window_is_not_given_a_smaller_one(num_ctx, default, monkeypatch):
+    with MockOllama({"m": num_ctx}, default=default) as server:
+        monkeypatch.setenv("OLLAMA_HOST", server.root)
+        assert "already has a window of 32,768 tokens" in run_setup("--model", "m").output
+    assert (server.made, resolve_settings({}).model) == ([], "ollama/m")
 
 
 def test_a_pull_that_fails_leaves_the_settings_alone(ollama):

@@ -12,7 +12,7 @@ from tether_tui.harness.machine.ollama import modelfile_parameters, start_ollama
 from tether_tui.models import embedded
 from tether_tui.models.base import Model
 from tether_tui.models.connect import connect
-from tether_tui.models.faults import Unreachable
+from tether_tui.models.faults import LoadFailed, NotFound, Unreachable
 from tether_tui.models.memory import total_memory
 from tether_tui.models.payload import count_at, text_at
 from tether_tui.models.served import ServedModel
@@ -110,14 +110,26 @@ class Setup:
             base, window = stem, made_with
         window = parameters["num_ctx"] = self._settings.context or window
         wide = widened_name(base, window)
-        if not ollama.offer_for(wide, offers):
-            if not ollama.offer_for(base, offers):
-                self._ask(f"Download {base} from Ollama's library?")
-                await self._pull(ollama, base)
+        exists = ollama.offer_for(wide, offers)
+        if not exists and not ollama.offer_for(base, offers):
+            self._ask(f"Download {base} from Ollama's library?")
+            await self._pull(ollama, base)
+        asked_for = self._settings.context or base != self._target.name
+        if not asked_for and (own := await self._own_window(ollama, base)) >= window:
+            self._prompter.tell(f"{base} already has a window of {own:,} tokens, so it is used as it is.")
+            return base
+        if not exists:
             async for _ in ollama.progress("create", {"model": wide, "from": base, "parameters": parameters}):
                 self._prompter.show_progress(f"making {wide}")
         self._prompter.tell(f"{wide} is {base} with a window of up to {window:,} tokens.")
         return wide
+
+    async def _own_window(self, ollama: Ollama, name: str) -> int:
+        """Ollama's default depends on the machine's video memory, so only loading the model tells."""
+        try:
+            return (await ollama.load(name, self._relay)).window or 0
+        except (LoadFailed, NotFound):
+            return 0  # A derived model may load where this one, with a larger window, does not fit.
 
     async def _pull(self, ollama: Ollama, name: str) -> None:
         try:

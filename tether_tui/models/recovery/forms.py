@@ -13,6 +13,7 @@ NOT_JSON = (
     "The arguments of this call are not a valid JSON object, so it was not run. "
     'Send it again, with every quote inside a string written as \\".'
 )
+REJECTED = "The server could not read this call, so it was not run. It said: {}. Send the call again."
 NAME_KEYS = ("name", "tool", "tool_name", "function", "action")
 ARGUMENT_KEYS = ("arguments", "parameters", "args", "params", "input", "action_input")
 
@@ -22,13 +23,17 @@ _PARAMETER = re.compile(
     r"|<arg_key>([\w-]+)</arg_key>\s*+<arg_value>)"
 )
 _END = r"</(?:function|invoke|tool_call)>"
-_CALL_END = re.compile(rf"\s*+{_END}")
-_NEXT = rf"<parameter[= ]|<arg_key>|{_END}"
+_NEXT_CALL = r"<tool_call>|<function="
+_CALL_END = re.compile(rf"\s*+(?:{_END}|(?={_NEXT_CALL}))")
+_NEXT = rf"<parameter[= ]|<arg_key>|{_END}|{_NEXT_CALL}"
 # A closing tag ends a value only where the call goes on after it, since a file may hold that very text.
 # Where the tag was left out, the next one at the start of a line ends the value.
 _VALUE_END = re.compile(
-    rf"</(?:parameter|arg_value)>(?=\s*+(?:{_NEXT}))|(?<=\n)(?=<parameter=\w+>|</function>\s*+(?:</tool_call>|\Z))"
+    rf"</(?:parameter|arg_value)>(?=\s*+(?:{_NEXT}))|"
+    r"(?<=\n)(?=<parameter=\w+>|</function>\s*+(?:</tool_call>|\Z)|</tool_call>\s*+\Z)"
 )
+# In a reply that ended normally, the last value also ends at its own closing tag, or after its one line.
+_LAST_VALUE = re.compile(r"(?s:(.*?)</(?:parameter|arg_value)>(?=[ \t]*+(?:\n|\Z)))|(\r?\n[^\n]++\n)\s*+\Z")
 
 
 def tool_name(written: str, names: Sequence[str]) -> str | None:
@@ -70,20 +75,24 @@ def calls_in(value: Json, tools: Sequence[ToolSchema], *, tagged: bool) -> list[
     return [(name, beside)] if tagged or beside.keys() <= known.keys() else []
 
 
-def read_parameters(reader: Reader, tool: ToolSchema) -> Json:
-    """Arguments as elements, each value plain text, up to the tag that ends the call."""
+def read_parameters(reader: Reader, tool: ToolSchema, *, finished: bool) -> Json:
+    """Arguments as elements, each value plain text. Only a `finished` reply may leave out the last tags."""
     arguments = {}
     while opened := reader.match(_PARAMETER):
-        closed = _VALUE_END.search(reader.text, reader.position)
-        if closed is None:
+        if closed := _VALUE_END.search(reader.text, reader.position):
+            text, reader.position = reader.text[reader.position : closed.start()], closed.end()
+        elif finished and (last := reader.match(_LAST_VALUE)):
+            text = last[2] or last[1]
+        else:
             raise Unreadable(len(reader.text), cut_off=True)
-        key, text = opened[1] or opened[2], reader.text[reader.position : closed.start()]
+        key = opened[1] or opened[2]
         arguments[key] = _typed(_trim_newlines(text), dig(_properties(tool), key, "type"))
-        reader.position = closed.end()
-    if not reader.match(_CALL_END):
-        # Without its end, a call may lack an optional argument that would change what it does.
-        raise Unreadable(reader.position, cut_off=reader.text.find(">", reader.position) < 0)
-    return arguments
+    if reader.match(_CALL_END):
+        return arguments
+    if finished and (reader.at_end() or (arguments and not reader.text.startswith("<", reader.position))):
+        return arguments
+    # Without its end, a call may lack an optional argument that would change what it does.
+    raise Unreadable(reader.position, cut_off=reader.text.find(">", reader.position) < 0)
 
 
 def _properties(tool: ToolSchema) -> Json:

@@ -40,18 +40,21 @@ class Recovered:
     calls: tuple[Call, ...] = ()
 
 
-def recover(text: str, tools: Sequence[ToolSchema]) -> Recovered:
-    """With no tools, only thinking that lacks its opening tag is taken out of the text."""
-    scan = _Scan(text, tools)
+def recover(text: str, tools: Sequence[ToolSchema], *, finished: bool = False) -> Recovered:
+    """With no tools, only thinking that lacks its opening tag is taken out of the text.
+
+    `finished` says that the model itself ended the reply, so that missing closing tags are not a cut.
+    """
+    scan = _Scan(text, tools, finished)
     prose = "\n".join(filter(str.strip, scan.prose))
     if tools:
         prose = _FINAL_CHANNEL.sub("", prose).strip()
     return Recovered(prose if scan.thinking or tools else text, "\n".join(scan.thinking), tuple(scan.calls))
 
 
-def recover_from_thinking(thinking: str, tools: Sequence[ToolSchema]) -> Recovered:
+def recover_from_thinking(thinking: str, tools: Sequence[ToolSchema], *, finished: bool = False) -> Recovered:
     """Only the calls at the very end count. One that the model thought about further was a draft."""
-    scan = _Scan(thinking, tools)
+    scan = _Scan(thinking, tools, finished)
     if scan.prose[-1].strip() or not scan.calls:
         return Recovered("", thinking)
     start, first = scan.last_run
@@ -86,13 +89,14 @@ class _Site:
 
 
 class _Scan:
-    def __init__(self, text: str, tools: Sequence[ToolSchema]) -> None:
+    def __init__(self, text: str, tools: Sequence[ToolSchema], finished: bool) -> None:
         self.prose: list[str] = []
         self.thinking: list[str] = []
         self.calls: list[Call] = []
         self.last_run = (0, 0)
         """Where the latest unbroken run of calls starts: in the text, and in `calls`."""
         self._text = text
+        self._finished = finished
         self._tools = {tool.name: tool for tool in tools}
         self._taken = 0  # Everything before this has been sorted into one of the lists.
         self._counted = self._fences = 0
@@ -189,7 +193,8 @@ class _Scan:
         if reader.take("{"):
             arguments = reader.pairs(":", "}")
         else:
-            arguments = forms.read_parameters(reader, self._tools.get(name or "", ToolSchema("", "", {})))
+            tool = self._tools.get(name or "", ToolSchema("", "", {}))
+            arguments = forms.read_parameters(reader, tool, finished=self._finished)
         return [(name, arguments)] if name else []
 
     def _broken(self, found: re.Match[str], reader: Reader, error: Unreadable, site: _Site) -> list[Call]:

@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING
 from tether_tui.core.chat import Json
 from tether_tui.core.events import ActivityChanged, Emit
 from tether_tui.core.text import name_some
-from tether_tui.models.faults import LoadFailed, NotFound
+from tether_tui.models.faults import HttpResponse, LoadFailed, NotFound
 from tether_tui.models.payload import count_at, objects_at, text_at
 
 if TYPE_CHECKING:
     from tether_tui.models.link import Link
 
 LOAD_SECONDS = 600.0
+_WINDOW_KEYS = ("max_model_len", "context_length", "context_window", "max_input_tokens")
 
 
 @dataclass(frozen=True)
@@ -57,16 +58,24 @@ class Server:
     def offer_for(self, name: str, offers: Sequence[Offer]) -> Offer | None:
         return next((offer for offer in offers if offer.name == name), None)
 
-    async def load(self, name: str, emit: Emit) -> Loaded:
-        """Load the model and report its window and tool support. What the server does not say is None."""
+    async def load(self, name: str, emit: Emit, window: int | None = None) -> Loaded:
+        """Load the model and report its window and tool support. What the server does not say is None.
+
+        `window` is the size to ask for, on a server where the client chooses it.
+        """
         for entry in await self._entries():
             if entry.get("id") == name:
-                window = count_at(entry, "max_model_len") or count_at(entry, "context_length")
-                return Loaded(window, f"{self.product} /v1/models" if self.provider else "/v1/models")
+                listed = next(filter(None, (count_at(entry, key) for key in _WINDOW_KEYS)), None)
+                accepted = entry.get("supported_parameters")
+                tools = "tools" in accepted if isinstance(accepted, list) and accepted else None
+                return Loaded(listed, f"{self.product} /v1/models" if self.provider else "/v1/models", tools)
         return Loaded()
 
     async def wake(self, name: str, emit: Emit) -> None:
         """Load the model again if the server has unloaded it."""
+
+    async def release(self) -> None:
+        """Unload what `load` loaded, on a server that would otherwise keep it for ever."""
 
     async def holds_together(self, names: Sequence[str]) -> bool:
         """Whether these models can answer at the same time, without the server swapping them."""
@@ -82,14 +91,25 @@ class Server:
     def missing_remedy(self, name: str) -> str:
         return "Choose one with --model."
 
-    async def _request_load(self, name: str, path: str, body: Json, emit: Emit) -> None:
+    async def _request_load(self, name: str, path: str, body: Json, emit: Emit) -> HttpResponse:
         emit(ActivityChanged("loading", name))
         answer = await self.link.ask(f"{self.root}/{path}", {"model": name, **body}, seconds=LOAD_SECONDS)
         if not answer.ok and isinstance(error := self.link.refusal(answer), LoadFailed):
             raise error
+        return answer
 
     async def _entries(self) -> list[Json]:
         return objects_at((await self.link.ask(f"{self.link.target.address}/models")).body, "data")
+
+
+class Hosted(Server):
+    product = "The provider"
+    reports_loading = True  # It never has to load a model, so a slow start is not shown as loading.
+
+    def offer_for(self, name: str, offers: Sequence[Offer]) -> Offer | None:
+        """Gemini lists `models/NAME`, and OpenRouter takes `NAME:VARIANT` for any name that it lists."""
+        names = (name, f"models/{name}", name.partition(":")[0])
+        return next((offer for offer in offers if offer.name in names), None)
 
 
 class Vllm(Server):

@@ -5,11 +5,10 @@ from typing import TYPE_CHECKING
 
 from tether_tui.models.faults import HttpResponse
 from tether_tui.models.payload import dig, objects_at
-from tether_tui.models.servers.compatible import Server, Vllm
+from tether_tui.models.servers.compatible import Hosted, Server, Vllm
 from tether_tui.models.servers.llamacpp import LlamaCpp
 from tether_tui.models.servers.lmstudio import LmStudio
 from tether_tui.models.servers.ollama import Ollama
-from tether_tui.models.spec import OPENAI_ADDRESS
 
 if TYPE_CHECKING:
     from tether_tui.models.link import Link
@@ -18,8 +17,8 @@ if TYPE_CHECKING:
 async def identify(link: "Link") -> Server:
     """Only GET requests are made. Raises `Unreachable`, or `StillLoading` for a server that says so."""
     target = link.target
-    if target.address == OPENAI_ADDRESS:
-        return Server(link)
+    if target.at_provider:
+        return Hosted(link)
     urls = [f"{target.root}/{path}" for path in ("props", "api/v1/models", "api/ps", "api/tags")]
     props, studio, running, tags, models = await _ask_all(link, [*urls, f"{target.address}/models"])
     if props.is_loading:

@@ -17,7 +17,7 @@ class LlamaCpp(Server):
         """With one model, it answers to any name."""
         return offers[0] if len(offers) == 1 else super().offer_for(name, offers)
 
-    async def load(self, name: str, emit: Emit) -> Loaded:
+    async def load(self, name: str, emit: Emit, window: int | None = None) -> Loaded:
         props = (await self.link.ask(f"{self.root}/props")).body
         if text_at(props, "role") == "router":
             emit(ActivityChanged("loading", name))

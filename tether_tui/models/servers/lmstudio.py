@@ -12,6 +12,9 @@ from tether_tui.models.servers.compatible import Loaded, Offer, Server
 class LmStudio(Server):
     provider = "lmstudio"
     product = "LM Studio"
+    _own_instance = ""
+    """The instance that Tether loaded. LM Studio never evicts one that was loaded on request."""
+    _window: int | None = None
 
     async def offers(self) -> list[Offer]:
         return [
@@ -20,18 +23,34 @@ class LmStudio(Server):
             if (name := text_at(model, "key"))
         ]
 
-    async def load(self, name: str, emit: Emit) -> Loaded:
-        model = await self._find(name)
+    async def load(self, name: str, emit: Emit, window: int | None = None) -> Loaded:
+        model, self._window = await self._find(name), window
         if model is None:
             # Asked for a model that it lacks, it would answer with whichever one is loaded.
             raise self.unknown_model(name, await self.offers())
         if not _instances(model):
-            await self._request_load(name, "api/v1/models/load", {}, emit)
+            size = (
+                {"context_length": min(window, count_at(model, "max_context_length") or window)}
+                if window
+                else {}
+            )
+            answer = await self._request_load(name, "api/v1/models/load", size, emit)
+            self._own_instance = text_at(answer.body, "instance_id")
             model = await self._find(name) or model
         instances = [each for each in _instances(model) if each.get("id") == name] or _instances(model)
         windows = filter(None, (count_at(each, "config", "context_length") for each in instances))
         tools = flag_at(model, "capabilities", "trained_for_tool_use")
         return Loaded(min(windows, default=None), "LM Studio /api/v1/models", tools)
+
+    async def wake(self, name: str, emit: Emit) -> None:
+        # Another session may have loaded the model, and unloaded it when it ended.
+        if (model := await self._find(name)) and not _instances(model):
+            await self.load(name, emit, self._window)
+
+    async def release(self) -> None:
+        instance, self._own_instance = self._own_instance, ""
+        if instance:
+            await self.link.ask(f"{self.root}/api/v1/models/unload", {"instance_id": instance})
 
     async def holds_together(self, names: Sequence[str]) -> bool:
         # Loading a model on demand evicts the last one that was loaded so.

@@ -47,7 +47,7 @@ class Ollama(Server):
     def offer_for(self, name: str, offers: Sequence[Offer]) -> Offer | None:
         return next((offer for offer in offers if full_name(offer.name) == full_name(name)), None)
 
-    async def load(self, name: str, emit: Emit) -> Loaded:
+    async def load(self, name: str, emit: Emit, window: int | None = None) -> Loaded:
         shown = await self._show(name)
         capabilities = dig(shown, "capabilities")
         tools = "tools" in capabilities if isinstance(capabilities, list) else None
@@ -60,10 +60,10 @@ class Ollama(Server):
         await self._request_load(name, "api/generate", {"stream": False}, emit)
         running = _resident(await self._list("ps"), name, shown)
         self._resident_as = _name(running) if running else ""
-        if window := count_at(running, "context_length"):
-            return Loaded(window, "Ollama /api/ps", tools)
-        window = _num_ctx(shown)
-        return Loaded(window and min(window, _trained_window(shown) or window), "Ollama /api/show", tools)
+        if loaded := count_at(running, "context_length"):
+            return Loaded(loaded, "Ollama /api/ps", tools)
+        asked = _num_ctx(shown)
+        return Loaded(asked and min(asked, _trained_window(shown) or asked), "Ollama /api/show", tools)
 
     async def wake(self, name: str, emit: Emit) -> None:
         if self._resident_as and {self._resident_as, full_name(name)}.isdisjoint(

@@ -1,4 +1,4 @@
-"""Keeps the text of a call off the screen while it streams. It does not change the reply itself."""
+"""Keeps the text of a call apart from the prose while it streams. It does not change the reply itself."""
 
 import re
 from collections.abc import Sequence
@@ -35,16 +35,23 @@ class CallTextHider:
         self._openers, self._beginnings = _openers(tuple(names))
         self._held = ""
         self._hiding = False
+        self._hidden = ""
+
+    def take_hidden(self) -> str:
+        """The text of a call that has arrived since this was last asked."""
+        hidden, self._hidden = self._hidden, ""
+        return hidden
 
     def feed(self, text: str) -> str:
         if self._hiding:
+            self._hidden += text
             return ""
         text, self._held = (self._held + text).replace(_STRAY_TAG, ""), ""
         for found in _POSSIBLE_START.finditer(text):
             start = found.start()
             ahead = "".join(text[start : start + _LOOKAHEAD].lower().split())
             if ahead.startswith(self._openers):
-                self._hiding = True
+                self._hiding, self._hidden = True, text[start:]
                 return text[:start]
             if ahead in self._beginnings and len(text) - start < _LOOKAHEAD:
                 self._held = text[start:]

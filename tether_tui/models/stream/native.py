@@ -6,11 +6,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from msgspec.structs import replace
+
 from tether_tui.core.chat import Call, Json
 from tether_tui.models.base import mint_id
 from tether_tui.models.payload import count_at, dig, encodable, text_at
 from tether_tui.models.recovery.forms import CUT_OFF, NOT_JSON, as_arguments, tool_name
 from tether_tui.models.recovery.literal import Reader, Unreadable
+from tether_tui.models.stream import opaque
+
+_REPEATS = 4
 
 
 @dataclass
@@ -18,6 +23,7 @@ class _PartialCall:
     id: str
     name: str = ""
     parts: list[str] = field(default_factory=list)
+    opaque: Json = field(default_factory=dict)
     closed: bool = False
     """Its arguments so far end with their outermost brace."""
     _depth: int = 0
@@ -41,6 +47,8 @@ class _PartialCall:
 
 class NativeCalls:
     def __init__(self, names: Sequence[str]) -> None:
+        self.minted_ids: dict[str, str] = {}
+        """From the server's id of each call to Tether's. `calls` fills it."""
         self._names = names
         self._partials: list[_PartialCall] = []
         self._by_index: dict[int, _PartialCall] = {}
@@ -49,6 +57,14 @@ class NativeCalls:
     @property
     def has_whole_call(self) -> bool:
         return any(partial.closed for partial in self._partials)
+
+    @property
+    def repeating(self) -> bool:
+        """Whether the last few calls are complete, and all the same."""
+        last = self._partials[-_REPEATS:]
+        if len(last) < _REPEATS or not last[-1].closed:
+            return False
+        return len({(partial.name, "".join(partial.parts)) for partial in last}) == 1
 
     def add(self, delta: Json) -> str:
         """Returns the text that it added to some call's arguments."""
@@ -62,6 +78,7 @@ class NativeCalls:
         if not partial.name or self._completes_name(partial, name):
             partial.name += name
         partial.extend(arguments)
+        partial.opaque |= opaque.of_call(delta)
         if index is not None:
             self._by_index[index] = partial
         if id:
@@ -79,7 +96,9 @@ class NativeCalls:
                 and (before.id, before.name) == (partial.id, partial.name)
             )
             if not echo and (partial.name or partial.parts):
-                found += self._finish(partial, cut_short and partial is self._partials[-1])
+                first, *others = self._finish(partial, cut_short and partial is self._partials[-1])
+                self.minted_ids.setdefault(partial.id, first.id)
+                found += [replace(first, opaque=partial.opaque), *others]
         return found
 
     def _continued(self, index: int | None, id: str, name: str) -> _PartialCall | None:
