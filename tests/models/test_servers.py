@@ -93,6 +93,12 @@ async def test_llamacpp_is_waited_for_and_not_mistaken_for_ollama(monkeypatch):
     assert events == [ActivityChanged("loading", "m")]
 
 
+async def test_the_number_of_parameters_is_known_where_the_server_says():
+    listed = {"/v1/models": {"data": [{"id": "a.gguf", "meta": {"n_params": 3_100_000_000}}]}}
+    with MockOllama({"m": None}) as ollama, ScriptedServer(window=9, routes=listed) as llamacpp:
+        assert [(await prepare(server)).billions for server in (ollama, llamacpp)] == [2.0, 3.1]
+
+
 async def test_a_llamacpp_router_is_asked_about_the_one_model():
     router = {"role": "router", "default_generation_settings": {"n_ctx": 0}}
     answers = [{"default_generation_settings": {"n_ctx": 6000}}, router, router]

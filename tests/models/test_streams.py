@@ -188,7 +188,8 @@ async def test_a_call_repeated_without_end_is_kept_once(chunk):
 
 
 @pytest.mark.parametrize(
-    ("written", "run"), [("aaa", "a"), ("ababa", "aba"), ("aba", "aba"), ("abacab", "abacab"), ("abba", "aba")]
+    ("written", "run"),
+    [("aaa", "a"), ("ababa", "aba"), ("aba", "aba"), ("abacab", "abacab"), ("abba", "aba")],
 )
 async def test_a_call_is_repeated_within_a_reply_only_after_a_new_one(written, run):
     reply = await ask(Stream([*(part("bash", {"command": letter}) for letter in written), finish()]))

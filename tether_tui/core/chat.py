@@ -3,6 +3,8 @@
 import json
 from typing import Any, Literal
 
+from msgspec.structs import replace
+
 from tether_tui.core.record import Record
 from tether_tui.core.settings import Think
 
@@ -108,6 +110,12 @@ class Usage(Record, frozen=True):
     cost: float | None = None
     """In US dollars, if the server says."""
 
+    def __add__(self, other: "Usage") -> "Usage":
+        cached = None if self.cached is other.cached is None else (self.cached or 0) + (other.cached or 0)
+        cost = None if self.cost is other.cost is None else (self.cost or 0) + (other.cost or 0)
+        prompt, completion = self.prompt + other.prompt, self.completion + other.completion
+        return Usage(prompt, completion, cached, self.estimated or other.estimated, cost)
+
 
 class Timing(Record, frozen=True):
     """Where the seconds of one request went."""
@@ -133,6 +141,17 @@ class Reply(Record, frozen=True):
     opaque: Json = {}
     """Other fields that the server wants back unchanged, such as encrypted reasoning."""
 
+    def joined(self, rest: "Reply") -> "Reply":
+        """One reply from two parts of it."""
+        return replace(
+            rest,
+            text="\n\n".join(filter(None, [self.text, rest.text])),
+            thinking="\n\n".join(filter(None, [self.thinking, rest.thinking])),
+            calls=self.calls + rest.calls,
+            finish=self.finish if rest.finish == "stop" else rest.finish,
+            usage=self.usage + rest.usage,
+        )
+
 
 class ModelInfo(Record, frozen=True):
     name: str
@@ -144,3 +163,5 @@ class ModelInfo(Record, frozen=True):
     """None when only a request can tell."""
     playback: Literal["", "recorded", "scripted"] = ""
     """Set when the replies do not come from a live model."""
+    billions: float | None = None
+    """The number of parameters, if the server says."""

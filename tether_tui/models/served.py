@@ -79,7 +79,8 @@ class ServedModel:
             importing.cancel()
         window = self._choose_window(loaded, server, emit)
         self._window, self._preparing = window.window, time.monotonic() - started
-        return ModelInfo(self.name, self.target.address, window.window, window.source, loaded.native_tools)
+        info = ModelInfo(self.name, self.target.address, window.window, window.source, loaded.native_tools)
+        return replace(info, billions=loaded.parameters / 1e9) if loaded.parameters else info
 
     async def reply(self, request: Request, emit: Emit) -> Reply:
         for attempt, delay in enumerate(RETRY_DELAYS, 1):

@@ -1,6 +1,7 @@
 """Any OpenAI-compatible server. vLLM is one that names its window in the list of models."""
 
 import difflib
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -34,6 +35,13 @@ class Loaded:
     window: int | None = None
     source: str = ""
     native_tools: bool | None = None
+    parameters: int | None = None
+
+
+def parameter_count(size: str) -> int | None:
+    """From a size as servers write it, such as `1.7B` or `360M`."""
+    found = re.match(r"(\d{1,6}(?:\.\d+)?)([MBT])\b", size.upper())
+    return round(float(found[1]) * {"M": 1e6, "B": 1e9, "T": 1e12}[found[2]]) if found else None
 
 
 class Server:

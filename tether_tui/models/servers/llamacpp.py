@@ -26,7 +26,11 @@ class LlamaCpp(Server):
         tools = flag_at(props, "chat_template_caps", "supports_tool_calls")
         if tools is None:
             tools = flag_at(props, "chat_template_caps", "supports_tools")
-        return Loaded(count_at(props, "default_generation_settings", "n_ctx"), "llama.cpp /props", tools)
+        entries = await self._entries()
+        own = (entry for entry in entries if len(entries) == 1 or entry.get("id") == name)
+        parameters = count_at(next(own, None), "meta", "n_params")
+        loaded = count_at(props, "default_generation_settings", "n_ctx")
+        return Loaded(loaded, "llama.cpp /props", tools, parameters)
 
     async def holds_together(self, names: Sequence[str]) -> bool:
         props = (await self.link.ask(f"{self.root}/props")).body

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from tether_tui.core.chat import Json
 from tether_tui.core.events import Emit
 from tether_tui.models.payload import count_at, flag_at, objects_at, text_at
-from tether_tui.models.servers.compatible import Loaded, Offer, Server
+from tether_tui.models.servers.compatible import Loaded, Offer, Server, parameter_count
 
 
 class LmStudio(Server):
@@ -40,7 +40,8 @@ class LmStudio(Server):
         instances = [each for each in _instances(model) if each.get("id") == name] or _instances(model)
         windows = filter(None, (count_at(each, "config", "context_length") for each in instances))
         tools = flag_at(model, "capabilities", "trained_for_tool_use")
-        return Loaded(min(windows, default=None), "LM Studio /api/v1/models", tools)
+        parameters = parameter_count(text_at(model, "params_string"))
+        return Loaded(min(windows, default=None), "LM Studio /api/v1/models", tools, parameters)
 
     async def wake(self, name: str, emit: Emit) -> None:
         # Another session may have loaded the model, and unloaded it when it ended.

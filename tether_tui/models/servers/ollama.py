@@ -13,7 +13,7 @@ from tether_tui.models.base import ModelError
 from tether_tui.models.faults import HttpResponse
 from tether_tui.models.memory import free_memory, memory_for
 from tether_tui.models.payload import count_at, dig, objects_at, text_at
-from tether_tui.models.servers.compatible import Loaded, Offer, Server
+from tether_tui.models.servers.compatible import Loaded, Offer, Server, parameter_count
 from tether_tui.models.spec import is_local
 from tether_tui.models.stream.frames import read_frames
 
@@ -53,17 +53,18 @@ class Ollama(Server):
         tools = "tools" in capabilities if isinstance(capabilities, list) else None
         if tools is not None and "embedding" in capabilities and "completion" not in capabilities:
             raise ModelError(f"{name} makes embeddings and cannot chat.", "Choose another with --model.")
+        size = parameter_count(text_at(shown, "details", "parameter_size"))
         if text_at(shown, "remote_host"):
-            return Loaded(_trained_window(shown), "Ollama /api/show", tools)
+            return Loaded(_trained_window(shown), "Ollama /api/show", tools, size)
         # Even if it is listed as running: another client may have loaded it with a window of its own.
         # A request with no prompt loads the model and generates nothing.
         await self._request_load(name, "api/generate", {"stream": False}, emit)
         running = _resident(await self._list("ps"), name, shown)
         self._resident_as = _name(running) if running else ""
         if loaded := count_at(running, "context_length"):
-            return Loaded(loaded, "Ollama /api/ps", tools)
+            return Loaded(loaded, "Ollama /api/ps", tools, size)
         asked = _num_ctx(shown)
-        return Loaded(asked and min(asked, _trained_window(shown) or asked), "Ollama /api/show", tools)
+        return Loaded(asked and min(asked, _trained_window(shown) or asked), "Ollama /api/show", tools, size)
 
     async def wake(self, name: str, emit: Emit) -> None:
         if self._resident_as and {self._resident_as, full_name(name)}.isdisjoint(
