@@ -53,3 +53,25 @@ def test_the_checks_of_a_real_green_all_fit_in_a_small_pane():
     lines = gate_panel(state, 48)
     assert len(lines) <= 8 and max(map(width_of, lines)) <= 48
     assert state.gate.checks and all(f"✓ {check.name}" in said(lines) for check in state.gate.checks)
+
+
+def test_a_lint_gate_counts_its_problems_down():
+    def linted(problems):
+        return GateResult("red", (CommandRun("ruff check", 1, linter="ruff", problems=problems),))
+
+    state = fold_all(stories.Story().gate(linted(7), "baseline").gate(linted(3)).events)
+    assert said(status_line(state, 0, 100)).endswith("✗ 3 problems ↓4")
+    assert said(gate_panel(state, 60)).startswith("✗ ruff check 3 problems")
+
+
+def test_the_headline_of_a_green_says_when_a_check_did_not_run():
+    assert "Verified · patch applied · 1 of 4 checks did not run in full" in said(
+        status_line(fold_all(stories.verified().events), 0, 80)
+    )
+    whole = stories.Story().gate(stories.green(checks=stories.CHECKS[:3])).end("verified")
+    assert "checks" not in said(status_line(fold_all(whole.events), 0, 80))
+
+
+def test_the_header_names_the_agent_and_its_cost_and_no_endpoint():
+    text = said(header(fold_all(stories.hosted().events), 1, 200))
+    assert " pi " in text and "$0.012" in text and "/api/ps" not in text

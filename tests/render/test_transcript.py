@@ -102,3 +102,38 @@ def test_calls_that_are_open_at_once_each_get_their_own_result():
     assert told(story.events).endswith("● bash make\nbuilt\n○ bash lint")
     story.reply("Meanwhile.").add(ev.CallFinished("lint", "clean"))
     assert "● bash make\nbuilt\n● bash lint\nclean" in told(story.events)
+
+
+def test_streamed_output_goes_to_the_call_that_it_names():
+    first, second = (Call(name, "bash", {"command": name}) for name in ("make", "lint"))
+    story = stories.Story().add(ev.CallStarted(first), ev.CallStarted(second))
+    assert told(story.add(ev.OutputStreamed("cc", "make")).events).endswith("bash make\ncc\n○ bash lint")
+
+
+def test_an_approval_stands_between_its_command_and_the_output():
+    call = Call("c", "bash", {"command": "make"})
+    story = stories.Story().add(ev.CallStarted(call), ev.ApprovalRequested(call))
+    assert told(story.events).endswith("bash make\n? It needs your approval")
+    story.add(ev.ApprovalAnswered(True), ev.CallFinished("c", "built"))
+    assert told(story.events).endswith("bash make\n» You allowed it\nbuilt")
+
+
+def test_a_call_is_seen_while_it_is_written_and_not_after():
+    story = stories.Story().begin().add(ev.TextStreamed("", call='{"command": "yes yes'))
+    assert told(story.events).endswith("yes yes")
+    assert "yes yes" not in told(story.add(ev.ReplyFinished(Reply("No."))).events)
+
+
+def test_the_verdict_has_the_whole_summary_and_what_was_left_out():
+    call = Call("c", "done", {"summary": "Fixed. " * 300 + "Note: a caveat."})
+    story = stories.under_way().add(ev.CallStarted(call), ev.FilesLeftOut("l", (stories.SCRATCH,)))
+    verdict = told(story.end("verified").events).partition("Verified")[2].replace("\n┃", "")
+    assert verdict.count("Fixed.") == 300 and verdict.endswith("Note: a caveat.")
+    assert "left out scratch.py not needed" in verdict
+
+
+def test_an_agents_reach_and_plan_and_the_projects_instructions_are_told():
+    text = told(stories.hosted().add(ev.InstructionsSent("AGENTS.md", 310, True)).events)
+    assert "pi 0.9 does the work. It can reach: the private copy; the network." in text
+    assert "plan\n✓ Read prices.py\n◐ Fix the rate" in text
+    assert "Sent AGENTS.md to the model (about 310 tokens, shortened to fit)" in text

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from tether_tui.core import events as ev
 from tether_tui.core.chat import Call, ModelInfo, Reply, Sampling, Timing, ToolSchema, Usage
-from tether_tui.core.files import FileDiff
+from tether_tui.core.files import FileDiff, LeftOut
 from tether_tui.core.gate import Check, CommandRun, Contract, Failure, Finding, GateResult
 from tether_tui.core.outcome import Verdict
 from tether_tui.core.settings import Job, Settings
@@ -158,6 +158,30 @@ def suspect():
     story = Story().edit(CHEAT, "This makes the test pass.")
     story.gate(green(checks=checks, findings=(finding,), uncovered={"prices.py": (5,)}), "verdict")
     return story.end("suspect", "The patch may only special-case the tests.", "Read it before you apply it.")
+
+
+LONG = "".join(f"line_{number} = {number}\n" for number in range(40))
+SCRATCH = LeftOut("scratch.py", "not_needed", diff("", "print(1)\n", "scratch.py"))
+
+
+def two_files(*, applied=True):
+    """A verified patch of three hunks, with a file left out."""
+    after = LONG.replace("line_3 = 3", "line_3 = 'three'").replace("line_30 = 30", "line_30 = 'thirty'")
+    other = (diff(LONG, after, "table.py"),)
+    story = (
+        under_way().add(ev.FilesChanged("s", other, other), ev.FilesLeftOut("l", (SCRATCH,))).gate(green())
+    )
+    story.reply("Fixed the rate.\n\nNote: a customer's *discount* is still applied after the tax.")
+    return story.add(*[ev.PatchApplied()] * applied).end("verified")
+
+
+def hosted(**cannot):
+    story = Story()
+    first = story.events[0]
+    story.events[0] = replace(first, settings=replace(first.settings, agent="pi"))
+    plan = (ev.PlanItem("Read prices.py", "completed"), ev.PlanItem("Fix the rate", "in_progress"))
+    started = ev.AgentStarted("pi", "0.9", reach=("the private copy", "the network"), cannot=cannot)
+    return story.add(started, ev.PlanUpdated(plan), ev.UsageReported(900, 80, 0.0123, 980, 200_000))
 
 
 def in_review():

@@ -5,7 +5,7 @@ from pathlib import PurePath
 
 from tether_tui.core.outcome import Status
 from tether_tui.core.result import Result
-from tether_tui.core.text import one_line, plural
+from tether_tui.core.text import dollars, one_line, plural
 from tether_tui.render.compare.lanes import short_name
 from tether_tui.render.text.age import age
 from tether_tui.render.text.figures import duration
@@ -21,14 +21,22 @@ STATUSES: dict[Status, Span] = {
 }
 _WITH_PROJECT = 110
 _WELCOME = (
-    "Tether hands a red test to a small local model, lets you watch and steer it, "
-    "and changes your files only when the gate is honestly green."
+    "Tether hands work to a local model or to your own coding agent, lets you watch and steer it, "
+    "and changes your files only when tests that it could not touch are green."
 )
 
 
 def matches(session: Result, words: Sequence[str]) -> bool:
     """Whether each of the lower-case `words` is somewhere in what is known of the session."""
-    known = (session.id, session.status, session.reason, session.model, session.goal, session.project)
+    known = (
+        session.id,
+        session.status,
+        session.reason,
+        session.agent,
+        session.model,
+        session.goal,
+        session.project,
+    )
     text = " ".join(filter(None, (*known, session.task_id, "applied" * session.applied))).lower()
     return all(word in text for word in words)
 
@@ -49,10 +57,11 @@ def headings(width: int) -> list[Line]:
 
 
 def session_row(session: Result, now: float, width: int, *, chosen: bool, marked: bool) -> Line:
+    worker = session.agent or session.model
     cells: list[Line] = [
         (span(session.id, "muted"),),
         (STATUSES[session.status],),
-        (span(one_line(session.model if width >= _WITH_PROJECT else short_name(session.model))),),
+        (span(one_line(worker if width >= _WITH_PROJECT else short_name(worker))),),
         (span(one_line(session.task_id or PurePath(session.project).name), "bold"),),
         (span(one_line(session.goal or session.message, width)),),
         ((str(session.steps), ""),),
@@ -81,14 +90,22 @@ def details(session: Result | None, marked: Collection[str], compare_key: str, w
     """
     if session is None:
         return [BLANK] * 3
-    landed = "applied" if session.applied else "not applied"
+    landed = (
+        f"committed as {session.commit}"
+        if session.commit
+        else "applied"
+        if session.applied
+        else "not applied"
+    )
     facts = [
         session.reason or "",
         f"{', '.join(session.changed)} ({landed})" if session.changed else "",
         plural(len(session.findings), "finding") if session.findings else "",
         f"fork of {session.parent}" if session.parent else "",
+        f"follows {session.follows}" if session.follows else "",
         duration(session.seconds),
         f"{session.prompt_tokens + session.completion_tokens:,} tokens",
+        "" if session.cost is None else dollars(session.cost),
     ]
     marks = join(
         [
@@ -99,7 +116,10 @@ def details(session: Result | None, marked: Collection[str], compare_key: str, w
     advice = f"{session.message} {session.remedy}".strip() or session.goal
     return [
         spread(
-            (span(session.model, "bold"), span(f"  {session.task_id or session.project}", "muted")),
+            (
+                span(session.agent or session.model, "bold"),
+                span(f"  {session.task_id or session.project}", "muted"),
+            ),
             marks,
             width,
         ),

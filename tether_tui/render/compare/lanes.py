@@ -8,7 +8,7 @@ from string import ascii_uppercase
 
 from tether_tui.core import events as ev
 from tether_tui.core.state import State
-from tether_tui.core.text import one_line, plural
+from tether_tui.core.text import dollars, one_line, plural
 from tether_tui.core.timeline import Timeline
 from tether_tui.render.session.gates import MARKS, findings_of
 from tether_tui.render.session.status import activity, progress, verdict_title
@@ -39,7 +39,12 @@ class Lane:
 
     @property
     def model(self) -> str:
-        return one_line(self.state.settings.model or self.state.imported_from or "no model", 80)
+        return one_line(self.state.settings.worker or self.state.imported_from or "no model", 80)
+
+    @property
+    def counts_own_tokens(self) -> bool:
+        """A hosted agent that reports its own token counts, which cannot be compared with others."""
+        return bool(self.state.settings.agent) and not (self.state.agent and self.state.agent.exact_tokens)
 
     @property
     def own_time(self) -> float:
@@ -49,6 +54,8 @@ class Lane:
     def speed(self) -> float | None:
         """Of the reply under way, and at the end, of them all."""
         state = self.state
+        if self.counts_own_tokens:
+            return None
         if state.verdict and state.writing_seconds > 0.05:
             return state.timed_tokens / state.writing_seconds
         return state.speed
@@ -108,6 +115,10 @@ def caveats(lanes: Sequence[Lane]) -> list[tuple[str, str]]:
             lane.letter for lane in lanes if lane.state.model and lane.state.model.playback == playback
         ]:
             said.append((playback.upper(), f"The replies of {', '.join(letters)} were not live."))
+    if letters := [lane.letter for lane in lanes if lane.counts_own_tokens and lane.state.agent]:
+        said.append(
+            ("TOKENS", f"Tether could not count those of {', '.join(letters)}, so they are not compared.")
+        )
     jobs = {
         (state.job.task_id or (state.job.project, state.settings.verify), state.job.goal) for state in states
     }
@@ -152,12 +163,13 @@ def _progress(state: State) -> Line:
 
 def _figures(lane: Lane) -> list[Line]:
     state = lane.state
-    out = state.completion_tokens + state.streamed_tokens
+    out = 0 if lane.counts_own_tokens else state.completion_tokens + state.streamed_tokens
     tokens = f"{'~' * state.estimated}{thousands(state.prompt_tokens)}"
     return [
         (("step ", "muted"), (str(state.step), "bold")),
         ((tokens, ""), (" in ", "muted"), (thousands(out), ""), (" out", "muted")) if out else BLANK,
         ((f"{lane.speed:.0f}", ""), (" tok/s", "muted")) if lane.speed else BLANK,
+        BLANK if state.cost is None else ((dollars(state.cost), ""),),
     ]
 
 

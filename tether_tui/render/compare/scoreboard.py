@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 from itertools import zip_longest
 
-from tether_tui.core.text import one_line
+from tether_tui.core.text import dollars, one_line
 from tether_tui.render.compare.lanes import Lane, short_name
 from tether_tui.render.session.gates import findings_of, score
-from tether_tui.render.session.status import progress
+from tether_tui.render.session.status import progress, unchecked
 from tether_tui.render.text.diff import diff_blocks, diff_stat
 from tether_tui.render.text.document import Block, fixed
 from tether_tui.render.text.figures import duration
@@ -28,6 +28,8 @@ def _count(count: int) -> Line:
 
 def _tokens(lane: Lane) -> Line:
     state = lane.state
+    if lane.counts_own_tokens:
+        return (("not comparable", "muted"),)
     if not (state.prompt_tokens or state.completion_tokens):
         return BLANK
     return _figure(f"{'~' * state.estimated}{state.prompt_tokens:,} / {state.completion_tokens:,}")
@@ -47,12 +49,14 @@ _ROWS: dict[str, Callable[[Lane], Line]] = {
     "session": lambda lane: (span(one_line(lane.state.id, 40), "muted"),),
     "verdict": lambda lane: lane.standing[:1],
     "gate": _gate,
+    "checks": lambda lane: ((unchecked(lane.state), "warn"),) if unchecked(lane.state) else BLANK,
     "frozen check": lambda lane: (
         score(lane.state.frozen_test_result) if lane.state.frozen_test_result else BLANK
     ),
     "patch": _patch,
     "steps": lambda lane: _figure(str(lane.state.step)),
     "tok in/out": _tokens,
+    "cost": lambda lane: BLANK if lane.state.cost is None else _figure(dollars(lane.state.cost)),
     "speed": lambda lane: _figure(f"{lane.speed:.1f} tok/s") if lane.speed else BLANK,
     "own time": lambda lane: _figure(duration(lane.own_time)) if lane.own_time else BLANK,
     "waited": lambda lane: _figure(duration(lane.waited)),

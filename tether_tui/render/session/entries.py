@@ -8,7 +8,7 @@ from tether_tui.core import events as ev
 from tether_tui.core.chat import Call, Reply
 from tether_tui.core.text import clip, estimate_tokens, one_line, plural
 from tether_tui.render.session.gates import GATE_NAMES, contract_lines, failure_reason, finding_lines, score
-from tether_tui.render.session.remarks import CUT_SHORT, call_title, remark_on
+from tether_tui.render.session.remarks import CUT_SHORT, Remark, call_title, plan_lines, remark_on
 from tether_tui.render.session.status import phase_name
 from tether_tui.render.text.diff import diff_blocks
 from tether_tui.render.text.figures import duration
@@ -29,7 +29,7 @@ class View:
     width: int
     opened: bool = False
     after_edit: bool = False
-    """The entry above is an `edit` call, which has named the file."""
+    """The entry above is a call that has named the file."""
     live: bool = False
     """The session is still at this entry, so more of it may be on the way."""
 
@@ -51,6 +51,11 @@ def entry_lines(events: Sequence[ev.Event], view: View) -> list[Line]:
             return indent(_collapsed(list(islice(rows, int(view.after_edit), _MOST_ROWS)), 12, view), _INSET)
         case ev.ApprovalRequested():
             return [fit((("? ", "warn"), ("asks first: ", "warn"), *call_line(first.call)), width)]
+        case ev.PlanUpdated():
+            items = [row for item in plan_lines(first.items) for row in _remark(item, width - 2)]
+            return [(("≡ ", "accent"), ("plan", "tool")), *indent(_collapsed(items, 10, view), _INSET)]
+        case ev.QuestionAsked():
+            return _remark(Remark("?", first.text, "warn"), width)
         case ev.ModelTold():
             return _expandable(f"told the model: {one_line(first.text, 200)}", first.text, "muted", view)
         case ev.FindingRecorded():
@@ -61,10 +66,11 @@ def entry_lines(events: Sequence[ev.Event], view: View) -> list[Line]:
             contract = _collapsed(contract_lines(first.contract, width - 2), 8, view)
             return [(("◆ The test qualifies", "accent"),), *indent(contract, _INSET)]
     remark = remark_on(first)
-    if remark is None:
-        return []
-    lead = ((f"{remark.mark} ", remark.role),)
-    return _collapsed(prose(clip(remark.text, _MOST_TEXT), width, remark.role, lead=lead), 10, view)
+    return _collapsed(_remark(remark, width), 10, view) if remark else []
+
+
+def _remark(remark: Remark, width: int) -> list[Line]:
+    return prose(clip(remark.text, _MOST_TEXT), width, remark.role, lead=((f"{remark.mark} ", remark.role),))
 
 
 def call_line(call: Call) -> Line:
@@ -78,7 +84,7 @@ def summary_repeats_output(done: ev.CallFinished) -> bool:
 
 
 def streamed(events: Sequence[ev.Event]) -> Reply:
-    """The reply so far, when it has not finished."""
+    """The reply so far, when it has not finished. `raw` holds the call that is being written."""
     deltas: list[ev.TextStreamed] = []
     for event in events:
         if isinstance(event, ev.TextStreamed):
@@ -88,6 +94,7 @@ def streamed(events: Sequence[ev.Event]) -> Reply:
     return Reply(
         text="".join(delta.text for delta in deltas if not delta.thinking),
         thinking="".join(delta.text for delta in deltas if delta.thinking),
+        raw="".join(delta.call for delta in deltas),
     )
 
 
@@ -108,6 +115,8 @@ def _reply(start: ev.StepStarted, events: Sequence[ev.Event], view: View) -> lis
         if writing and text:
             text[-1] = (*text[-1], ("▌", "accent"))
         rows += _collapsed(text, 60, view) if finished else text
+    if writing and reply.raw:
+        rows += _last_rows(reply.raw.replace("\\n", "\n"), "muted", view.width)
     if reply.finish in CUT_SHORT:
         rows += prose(CUT_SHORT[reply.finish], view.width, "warn", lead=(("⚠ ", "warn"),))
     return rows
@@ -139,18 +148,29 @@ def _costs(reply: Reply, seconds: float) -> list[Line]:
 def _call(call: Call, events: Sequence[ev.Event], view: View) -> list[Line]:
     last = events[-1]
     title = (*call_line(call), ("  (from text)" if call.recovered else "", "muted"))
+    approval = _approval(events, view.width - 2)
     if not isinstance(last, ev.CallFinished):
-        return [fit((("○ ", "accent"), *title), view.width), *_running(events, view)]
+        return [fit((("○ ", "accent"), *title), view.width), *approval, *_running(events, view)]
     mark = ("✗ ", "bad") if last.friction else ("● ", "accent")
     summary: Line = (span(one_line(last.summary), "bad" if last.friction else "muted"),)
     output = clip(last.output or last.result, _MOST_TEXT).strip("\n")
     # What these calls did is drawn as a diff or a gate, or is a file that the person knows.
     quiet = call.name in ("read", "edit", "test", "done", "submit") and not last.friction
     if not output or (quiet and not view.opened):
-        return [spread((mark, *title), summary, view.width)]
+        return [spread((mark, *title), summary, view.width), *approval]
     summary = BLANK if summary_repeats_output(last) else summary
     rows = _collapsed(prose(output, view.width - 2, "muted"), _PREVIEW_ROWS, view)
-    return [spread((mark, *title), summary, view.width), *indent(rows, _INSET)]
+    return [spread((mark, *title), summary, view.width), *approval, *indent(rows, _INSET)]
+
+
+def _approval(events: Sequence[ev.Event], width: int) -> list[Line]:
+    """The answer, or else the question. Either comes before the output of the call."""
+    for event in reversed(events):
+        if isinstance(event, ev.ApprovalRequested | ev.ApprovalAnswered):
+            return indent(
+                _remark(remark_on(event) or Remark("?", "It needs your approval", "warn"), width), _INSET
+            )
+    return []
 
 
 def _gate(name: str, events: Sequence[ev.Event], view: View) -> list[Line]:

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
+from typing import Any
 
 from tether_tui.core.gate import Check, CommandRun, Contract, Failure, Finding, GateResult, GateStatus
 from tether_tui.core.state import State
-from tether_tui.core.text import and_more, clip, one_line
+from tether_tui.core.text import and_more, clip, one_line, plural
 from tether_tui.render.text.figures import duration
 from tether_tui.render.text.lines import (
     BLANK,
@@ -36,10 +37,17 @@ _MOST_TESTS = 40
 _MOST_FINDINGS = 20
 
 
+def problems_text(result: GateResult) -> str:
+    """The count of a linter or type checker. "0 problems" is said only if there are no tests to count."""
+    linted = any(run.linter for run in result.runs) and result.status != "broken"
+    return plural(result.problems, "problem") if linted and (result.problems or not result.total) else ""
+
+
 def score(result: GateResult) -> Line:
     """Such as "✓ green, 2 of 2"."""
     mark, role = MARKS[result.status]
     counts = f", {result.passed} of {result.total}" if result.total else ""
+    counts += f", {problems_text(result)}" if problems_text(result) else ""
     return (f"{mark} {result.status}", role), (counts, ""), (" (a subset)" if result.subset else "", "muted")
 
 
@@ -122,7 +130,7 @@ def failure_reason(failure: Failure) -> str:
 
 
 def _brief_checks(checks: Sequence[Check], width: int) -> list[Line]:
-    """Passed checks share rows and give no detail, which keeps the others in view."""
+    """Checks that passed share rows, as do those with one reason for not running. That keeps all in view."""
     rows: list[Line] = []
     for check in checks:
         if check.state == "passed":
@@ -131,7 +139,16 @@ def _brief_checks(checks: Sequence[Check], width: int) -> list[Line]:
                 rows[-1] = longer
             else:
                 rows.append(fit(tick, width))
-    return rows + check_lines((check for check in checks if check.state != "passed"), width)
+    return rows + check_lines(unpassed(checks), width)
+
+
+def unpassed(checks: Iterable[Check]) -> list[Check]:
+    """The checks that did not pass. Those with the same state and reason are joined into one."""
+    names: dict[tuple[Any, str], list[str]] = {}
+    for check in checks:
+        if check.state != "passed":
+            names.setdefault((check.state, check.detail), []).append(check.name)
+    return [Check(", ".join(each), state, detail) for (state, detail), each in names.items()]
 
 
 def _gate(state: State, width: int) -> list[Line]:
@@ -152,6 +169,7 @@ def _run(run: CommandRun, result: GateResult, width: int) -> list[Line]:
     passed = run.exit_code == 0 and result.failing.isdisjoint(run.tests)
     mark, role = MARKS[result.status if result.status != "red" else "green" if passed else "red"]
     outcome = "stopped" if run.exit_code is None else f"exit {run.exit_code}"
+    outcome = plural(run.problems, "problem") if run.linter and (run.problems or passed) else outcome
     figures = ((f"{run.passed}/{run.total}" if run.total else outcome, role),)
     right = join([(("subset", "muted"),) * result.subset, figures, ((duration(run.seconds), "muted"),)])
     rows = [spread(((f"{mark} ", role), span(run.command, "bold")), right, width), *_tests(run, width)]
@@ -162,7 +180,7 @@ def _run(run: CommandRun, result: GateResult, width: int) -> list[Line]:
 
 def _tests(run: CommandRun, width: int) -> Iterator[Line]:
     failures = {failure.test: failure for failure in run.failures}
-    tests = dict.fromkeys(failures, "failed") | run.tests
+    tests = {test: "" if each.diagnostic else "failed" for test, each in failures.items()} | run.tests
     worst_first = sorted(tests.items(), key=lambda item: (item[1] == "passed", item[1] == "flaky"))
     for test, outcome in islice(worst_first, _MOST_TESTS):
         mark, role, remark = _OUTCOMES.get(outcome, ("✗", "bad", outcome))

@@ -11,8 +11,8 @@ from tether_tui.core.chat import Call, Reply
 from tether_tui.core.files import FileDiff
 from tether_tui.core.gate import Finding, GateResult
 from tether_tui.core.text import clip, one_line, printable
-from tether_tui.render.session.gates import GATE_NAMES, contract_lines, failure_lines
-from tether_tui.render.session.remarks import CUT_SHORT, call_title, remark_on
+from tether_tui.render.session.gates import GATE_NAMES, contract_lines, failure_lines, problems_text
+from tether_tui.render.session.remarks import CUT_SHORT, call_title, plan_lines, remark_on
 from tether_tui.render.session.status import phase_name
 from tether_tui.render.text.lines import text_of
 
@@ -52,6 +52,12 @@ class PlainPrinter:
                 contract = [text_of(line) for line in contract_lines(event.contract, WIDTH)]
                 title = "check frozen, as edited" if event.edited else "check frozen"
                 return inset([title, *inset(contract + self._changes(event.diffs))])
+            case ev.PlanUpdated():
+                return inset(
+                    ["plan:", *inset([f"{item.mark} {item.text}" for item in plan_lines(event.items)])]
+                )
+            case ev.QuestionAsked():
+                return inset(_titled("asks you", event.text))
             case ev.SessionStarted():
                 self._imported = bool(event.imported_from)
                 return _opening(event)
@@ -114,16 +120,17 @@ def gate_outcome(result: GateResult) -> str:
     if result.status == "broken":
         return "cannot judge"
     counts = f", {result.passed} of {result.total} passed" if result.total else ""
+    counts += f", {problems_text(result)}" if problems_text(result) else ""
     return f"{result.status}{counts}{' (a subset)' if result.subset else ''}"
 
 
 def _opening(event: ev.SessionStarted) -> list[str]:
     if event.imported_from:
-        lines = [f"{event.imported_from} trace  {event.id}  {event.settings.model}"]
+        lines = [f"{event.imported_from} trace  {event.id}  {event.settings.worker}"]
     else:
         fork = f"  (fork of {event.parent} at step {event.parent_step})" if event.parent else ""
         lines = [
-            f"session {event.id}  {event.settings.model}  {event.job.task_id or event.job.project}{fork}"
+            f"session {event.id}  {event.settings.worker}  {event.job.task_id or event.job.project}{fork}"
         ]
     if event.job.goal:
         lines.append(f"goal: {one_line(event.job.goal, WIDTH)}")

@@ -1,13 +1,15 @@
 """The events that the transcript and the trace tell in a sentence."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from tether_tui.core import events as ev
 from tether_tui.core.chat import Call, Finish
-from tether_tui.core.text import one_line, plural
+from tether_tui.core.text import name_some, one_line, plural
 from tether_tui.render.text.figures import duration
 
+_SUBJECTS = ("command", "cmd", "pattern", "path", "file_path", "filePath", "summary")
+"""The arguments that say what a call acts on, as Tether and other agents name them."""
 CUT_SHORT: dict[Finish, str] = {
     "length": "Cut off by the token limit",
     "repetition": "Stopped, because it kept repeating itself",
@@ -30,9 +32,17 @@ def remark_on(event: ev.Event) -> Remark | None:
 def call_title(call: Call) -> str:
     """The tool and what it acts on, in one line."""
     arguments = call.arguments
-    subject = [str(arguments[name]) for name in ("command", "path", "summary") if name in arguments]
-    words = subject or [f"{name}={value}" for name, value in arguments.items()]
+    subject = [str(arguments[name]) for name in _SUBJECTS if name in arguments] or [
+        str(arguments.get("title", ""))
+    ]
+    words = list(filter(None, subject)) or [f"{name}={value}" for name, value in arguments.items()]
     return one_line(" ".join([call.name, *words]), 160)
+
+
+def plan_lines(items: Sequence[ev.PlanItem]) -> list[Remark]:
+    looks = {"completed": ("✓", "muted"), "in_progress": ("◐", "accent")}
+    each = ((item, *looks.get(item.status, ("○", ""))) for item in items)
+    return [Remark(mark, one_line(item.text, 300), role) for item, mark, role in each]
 
 
 def _goal(event: ev.SessionStarted) -> Remark:
@@ -49,9 +59,10 @@ def _model(event: ev.ModelPrepared) -> Remark:
 
 
 def _sandbox(event: ev.SandboxChosen) -> Remark:
+    why = f". {event.reason}" if event.reason else ""
     if event.isolated:
-        return Remark("·", f"Commands run isolated, in {event.name}")
-    return Remark("⚠", f"Commands are not isolated ({event.name})", "warn")
+        return Remark("·", f"Commands run isolated, in {event.name}{why}")
+    return Remark("⚠", f"Commands are not isolated ({event.name}){why}", "warn")
 
 
 def _retry(event: ev.RetryScheduled) -> Remark:
@@ -73,9 +84,29 @@ def _stalled(event: ev.Stalled) -> Remark:
     return Remark("⚠", "\n".join([f"Stalled: {event.stall.description}", *event.stall.loop]), "bad")
 
 
-REMARKS: dict[type[ev.Event], Callable[[Any], Remark]] = {
+def _agent(event: ev.AgentStarted) -> Remark:
+    reach = f" It can reach: {'; '.join(event.reach)}." if event.reach else ""
+    return Remark("·", f"{event.name} {event.version}".strip() + f" does the work.{reach}")
+
+
+def _instructions(event: ev.InstructionsSent) -> Remark:
+    size = f"about {plural(event.tokens, 'token')}" + ", shortened to fit" * event.shortened
+    return Remark("·", f"Sent {event.path} to the model ({size})", "warn" if event.shortened else "muted")
+
+
+def _left_out(event: ev.FilesLeftOut) -> Remark | None:
+    names = name_some([f"{file.path} ({file.why})" for file in event.files], 5)
+    return Remark("·", f"Left out of the patch: {names}") if names else None
+
+
+REMARKS: dict[type[ev.Event], Callable[[Any], Remark | None]] = {
+    ev.FollowUpStarted: lambda e: Remark("·", f"A follow-up to session {e.session}"),
+    ev.AgentStarted: _agent,
+    ev.InstructionsSent: _instructions,
+    ev.FilesLeftOut: _left_out,
+    ev.PatchCommitted: lambda e: Remark("✓", f"Committed as {e.commit}", "good"),
     ev.SessionStarted: _goal,
-    ev.SessionResumed: lambda e: Remark("»", f"Continuing with {e.settings.model}", "nudge"),
+    ev.SessionResumed: lambda e: Remark("»", f"Continuing with {e.settings.worker}", "nudge"),
     ev.SandboxChosen: _sandbox,
     ev.ModelPrepared: _model,
     ev.StrategyChosen: lambda e: Remark("·", f"Strategy: {e.strategy}" + (f" ({e.why})" if e.why else "")),

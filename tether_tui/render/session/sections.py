@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
+from msgspec.structs import replace
+
 from tether_tui.core import events as ev
 from tether_tui.core.chat import Call, Reply
 from tether_tui.core.files import FileDiff
@@ -18,7 +20,7 @@ from tether_tui.render.session.gates import (
     result_lines,
     score,
 )
-from tether_tui.render.session.remarks import CUT_SHORT, remark_on
+from tether_tui.render.session.remarks import CUT_SHORT, plan_lines, remark_on
 from tether_tui.render.session.status import TITLES, phase_name
 from tether_tui.render.text.diff import diff_blocks
 from tether_tui.render.text.document import Block, chunks
@@ -75,7 +77,8 @@ def sections_of(events: Sequence[ev.Event]) -> Iterator[Section]:
     for event in events:
         if isinstance(event, ev.TextStreamed) and not replied and not streaming:
             streaming = True
-            yield from _reply(streamed(events), "unfinished")
+            so_far = streamed(events)
+            yield from _reply(replace(so_far, raw=so_far.text + so_far.raw), "unfinished")
         yield from _sections(event)
 
 
@@ -134,6 +137,10 @@ def _sections(event: ev.Event) -> Iterator[Section]:
         case ev.CheckQualified() | ev.CheckFrozen():
             title = "The check is frozen" if isinstance(event, ev.CheckFrozen) else "The test qualifies"
             yield Section(title, drawing=partial(contract_lines, event.contract), diffs=event.diffs)
+        case ev.PlanUpdated():
+            yield Section("Plan", "\n".join(f"{item.mark} {item.text}" for item in plan_lines(event.items)))
+        case ev.QuestionAsked():
+            yield Section("Question for you", event.text)
         case ev.PhaseStarted():
             yield Section(f"Phase: {phase_name(event)}")
         case ev.ModelTold():

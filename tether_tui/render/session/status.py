@@ -3,10 +3,11 @@
 from pathlib import PurePath
 
 from tether_tui.core.events import Activity, PhaseStarted
+from tether_tui.core.gate import caveat
 from tether_tui.core.outcome import Reason
 from tether_tui.core.state import State
-from tether_tui.core.text import one_line
-from tether_tui.render.session.gates import MARKS
+from tether_tui.core.text import dollars, one_line
+from tether_tui.render.session.gates import MARKS, problems_text
 from tether_tui.render.text.figures import clock, gauge, thousands
 from tether_tui.render.text.lines import BLANK, Line, fit, join, span, spread, width_of, wrap
 
@@ -40,6 +41,9 @@ TITLES: dict[Reason, str] = {
     "suspect": "Green, but suspect",
     "tests_changed": "Green, with changed tests",
     "tampered": "The gate was tampered with",
+    "no_change": "Nothing was changed",
+    "agent_error": "The agent failed",
+    "needs_confirmation": "Green, and waiting for your yes",
     "aborted": "Aborted",
 }
 LOOKS = {"completed": ("✓", "good"), "review": ("⚑", "warn"), "aborted": ("■", "warn")}
@@ -50,32 +54,41 @@ def verdict_title(state: State) -> Line:
         return BLANK
     mark, role = LOOKS.get(state.status, ("✗", "bad"))
     landed = "" if not state.patch else " · patch applied" if state.applied else " · patch not applied"
-    return (f"{mark} {TITLES[state.verdict.reason]}", f"{role} bold"), (landed, "")
+    partly = unchecked(state)
+    landed = f" · committed as {one_line(state.commit, 12)}" if state.commit else landed
+    return (
+        (f"{mark} {TITLES[state.verdict.reason]}", f"{role} bold"),
+        (landed, ""),
+        (f" · {partly}" if partly else "", "warn"),
+    )
 
 
 def header(state: State, now: float, width: int) -> list[Line]:
     """`now` is on the session's clock. Parts that do not fit are dropped, the least needed first."""
-    model = state.model.name if state.model else state.settings.model
     parts: dict[str, Line] = {
         "brand": ((" tether ", "brand"),),
         "job": (span(one_line(state.job.task_id or PurePath(state.job.project).name, 24), "bold"),),
         "id": (span(state.id, "muted"),),
-        "model": (span(one_line(model, 40)),),
+        "model": (span(one_line(worker_name(state), 40)),),
         "sandbox": (span(state.sandbox.name, "muted"),) if state.sandbox else BLANK,
         "strategy": (("direct", "muted"),) if state.strategy == "direct" else BLANK,
         "step": _step(state),
         "context": _context(state),
         "gauge": _context_gauge(state),
-        "source": (span(state.model.window_source, "muted"),) if state.model else BLANK,
         "speed": _speed(state),
+        "cost": BLANK if state.cost is None else ((dollars(state.cost), ""),),
         "time": ((clock(state.seconds if state.verdict else now), ""),) if now else BLANK,
     }
     parts = {name: part for name, part in parts.items() if width_of(part)}
-    for name in ("source", "id", "gauge", "strategy", "brand", "sandbox", "job"):
+    for name in ("id", "gauge", "strategy", "brand", "sandbox", "job", "speed"):
         if sum(width_of(part) + 2 for part in parts.values()) > width:
             parts.pop(name, None)
-    figures = [parts.pop(name, BLANK) for name in ("step", "context", "gauge", "source", "speed", "time")]
+    figures = [parts.pop(name, BLANK) for name in ("step", "context", "gauge", "speed", "cost", "time")]
     return [spread(join(parts.values()), join(figures), width)]
+
+
+def worker_name(state: State) -> str:
+    return state.settings.agent or (state.model.name if state.model else state.settings.model)
 
 
 def notices(state: State, width: int) -> list[Line]:
@@ -89,6 +102,10 @@ def notices(state: State, width: int) -> list[Line]:
         said.append(("SCRIPTED", "The replies are scripted, and come from no model."))
     if state.imported_from:
         said.append(("IMPORTED", f"Another agent's trace ({state.imported_from})."))
+    if state.agent and state.agent.reach and not state.verdict:
+        said.append(
+            ("AGENT", one_line(f"{state.agent.name} can reach: {'; '.join(state.agent.reach)}.", 240))
+        )
     if state.edited_meanwhile and not state.verdict:
         paths = one_line(", ".join(state.edited_meanwhile), 60)
         said.append(("YOUR EDITS", f"You changed {paths}. The patch will be merged and gated again."))
@@ -113,8 +130,13 @@ def queued_nudges(state: State, hint: str, width: int) -> list[Line]:
 
 def status_line(state: State, now: float, width: int, hint: str = "") -> list[Line]:
     """What is happening and for how long, and whether the job is getting closer."""
-    left = join([activity(state, now), ((hint, "muted"),) if hint else BLANK])
-    modes = [phase_name(state.phase) if state.phase else "", "asks first" if state.approving else ""]
+    doing, aside = activity(state, now), ((f"  {hint}", "muted"),) if hint else BLANK
+    left = (*doing[:2], *aside, *doing[2:]) if state.verdict else (*doing, *aside)
+    modes = [
+        phase_name(state.phase) if state.phase else "",
+        _plan(state),
+        "asks first" if state.approving else "",
+    ]
     right = join([*(((mode, "accent"),) for mode in modes if mode and not state.verdict), progress(state)])
     return [spread(left, right, width) if width_of(left) < width * 3 // 4 else fit(left, width)]
 
@@ -149,11 +171,22 @@ def progress(state: State) -> Line:
     if gate is None:
         return BLANK
     mark, role = MARKS[gate.status]
+    if problems := problems_text(gate):
+        change = gate.problems - baseline.problems if baseline else 0
+        return (f"{mark} {problems}", role), (_trend(change), "muted")
     if not gate.total or gate.subset:
         return ((f"{mark} gate {gate.status}", role),)
     gained = gate.passed - baseline.passed if baseline else 0
-    trend = f" {'↑' if gained > 0 else '↓'}{abs(gained)}" if gained else ""
-    return (f"{mark} {gate.passed}/{gate.total} pass", role), (trend, "muted")
+    return (f"{mark} {gate.passed}/{gate.total} pass", role), (_trend(gained), "muted")
+
+
+def _trend(change: int) -> str:
+    return f" {'↑' if change > 0 else '↓'}{abs(change)}" if change else ""
+
+
+def unchecked(state: State) -> str:
+    """What a green verdict has not established. Empty for any other state."""
+    return caveat(state.gate.checks) if state.gate and state.passed else ""
 
 
 def phase_name(phase: PhaseStarted) -> str:
@@ -167,7 +200,14 @@ def _question(state: State) -> str:
         return "⚠ Stalled: waiting for you"
     if state.approval:
         return "? Waiting for your approval"
+    if state.question:
+        return "? Waiting for your answer"
     return "? Waiting for your review of the test" if state.review else ""
+
+
+def _plan(state: State) -> str:
+    done = sum(item.status == "completed" for item in state.plan)
+    return f"plan {done}/{len(state.plan)}" if state.plan else ""
 
 
 def _step(state: State) -> Line:
@@ -175,8 +215,12 @@ def _step(state: State) -> Line:
     return ("step ", "muted"), (str(state.step), "bold"), (budget, "muted")
 
 
+def _window(state: State) -> int:
+    return (state.model and state.model.window) or state.agent_window
+
+
 def _context(state: State) -> Line:
-    window = state.model.window if state.model else None
+    window = _window(state)
     if not (state.context_tokens or window):
         return BLANK
     used = "~" * state.estimated + thousands(state.context_tokens + state.streamed_tokens)
@@ -184,9 +228,9 @@ def _context(state: State) -> Line:
 
 
 def _context_gauge(state: State) -> Line:
-    if not (state.model and state.model.window):
+    if not (window := _window(state)):
         return BLANK
-    share = (state.context_tokens + state.streamed_tokens) / state.model.window
+    share = (state.context_tokens + state.streamed_tokens) / window
     return gauge(share, 8, "warn" if share > 0.8 else "accent")
 
 

@@ -8,8 +8,8 @@ from typing import TypeVar
 from tether_tui.core.files import FileDiff
 from tether_tui.core.gate import Finding, GateResult
 from tether_tui.core.state import State
-from tether_tui.core.text import clip, name_some, one_line, plural
-from tether_tui.render.session.gates import failure_lines, finding_line, findings_of, score
+from tether_tui.core.text import clip, dollars, name_some, one_line, plural
+from tether_tui.render.session.gates import failure_lines, finding_line, findings_of, score, unpassed
 from tether_tui.render.session.plain import (
     WIDTH,
     file_text,
@@ -23,6 +23,7 @@ from tether_tui.render.session.plain import (
 from tether_tui.render.session.status import LOOKS, verdict_title
 from tether_tui.render.text.diff import file_line
 from tether_tui.render.text.lines import BLANK, Line, indent, prose, some, span, spread, text_of, wrap
+from tether_tui.render.text.markdown import markdown
 
 _OUTPUT_SHOWN = 2_000
 _LABEL = 10
@@ -32,30 +33,38 @@ T = TypeVar("T")
 def verdict_lines(state: State, width: int) -> list[Line]:
     assert state.verdict
     verdict, room = state.verdict, width - 2 - _LABEL
-    rows = [spread(verdict_title(state), ((f"exit {verdict.exit_code}", "muted"),), width - 2)]
+    rows = [spread(verdict_title(state)[:2], ((f"exit {verdict.exit_code}", "muted"),), width - 2)]
     rows += prose(clip(verdict.message, 4000), width - 2) if verdict.message else []
     rows += prose(verdict.remedy, width - 2, lead=(("→ ", "accent"),)) if verdict.remedy else []
     for label, lines in _facts(state, score, partial(file_line, width=room), finding_line).items():
         rows += indent([row for line in lines for row in wrap(line, room)], ((label.ljust(_LABEL), "muted"),))
+    rows += (
+        indent(markdown(state.summary, room), (("summary".ljust(_LABEL), "muted"),)) if state.summary else []
+    )
     role = LOOKS.get(state.status, ("", "bad"))[1]
     return [BLANK, *((("┃ ", role), *row) for row in rows)]
 
 
-def summary(state: State, *, running: bool = False) -> list[str]:
-    """The closing lines. A session with no verdict was interrupted, unless it is `running` elsewhere."""
+def summary(state: State, *, running: bool = False, local: bool = True) -> list[str]:
+    """The closing lines. A session with no verdict was interrupted, unless it is `running` elsewhere.
+
+    Commands are suggested only for a `local` session, one that is stored on this machine.
+    """
     if state.imported_from:
         return [flat(f"End of the {state.imported_from} trace: {_totals(state)}. No gate judged it.")]
     facts = _facts(state, _plain(gate_outcome), _plain(file_text), _plain(finding_text))
     rows = {label: [text_of(line) for line in lines] for label, lines in facts.items()}
     if state.patch:
-        rows["patch"] = ["applied" if state.applied else "not applied; your files are as they were"]
+        applied = f"applied, and committed as {state.commit}" if state.commit else "applied"
+        rows["patch"] = [applied if state.applied else "not applied; your files are as they were"]
+    rows["summary"] = quoted(state.summary)
     if state.sandbox and not state.sandbox.isolated:
         rows["sandbox"] = [f"{state.sandbox.name}: commands were not isolated"]
     if state.model and state.model.playback:
         rows["model"] = [f"the replies were {state.model.playback}, not live"]
     lines = [f"Session {state.id} {_standing(state, running)}: {_totals(state)}"]
     lines += inset(safe_lines(state.verdict.message) if state.verdict else [])
-    for label, values in (rows | {"next": _next(state, running)}).items():
+    for label, values in (rows | {"next": _next(state, running) if local else []}).items():
         lines += [f"  {'' if index else label:<9} {value}" for index, value in enumerate(values)]
     return list(map(flat, lines))
 
@@ -85,6 +94,7 @@ def _facts(
         if state.stall
         else [],
         "files": some([file(diff) for diff in state.patch.values()]),
+        "left out": some([(span(each.path), (f"  {each.why}", "muted")) for each in state.left_out]),
         "commands": some(_texts(one_line(command, WIDTH) for command in state.commands)),
     }
 
@@ -92,12 +102,10 @@ def _facts(
 def _checks(gate: GateResult) -> list[Line]:
     passed = [check.name for check in gate.checks if check.state == "passed"]
     lines = _texts([f"passed: {', '.join(passed)}"] if passed else [])
-    for check in gate.checks:
-        if check.state != "passed":
-            text = f"{check.state.replace('_', ' ')}: {check.name}" + f" ({check.detail})" * bool(
-                check.detail
-            )
-            lines += _texts([text], "bad" if check.state == "failed" else "warn")
+    for check in unpassed(gate.checks):
+        why = f" ({check.detail})" if check.detail else ""
+        role = "bad" if check.state == "failed" else "warn" if gate.green else "muted"
+        lines += _texts([f"{check.state.replace('_', ' ')}: {check.name}{why}"], role)
     return lines
 
 
@@ -123,6 +131,8 @@ def _totals(state: State) -> str:
     if state.prompt_tokens or state.completion_tokens:
         about = "about " if state.estimated else ""
         parts.append(f"{about}{state.prompt_tokens:,} tokens in and {state.completion_tokens:,} out")
+    if state.cost is not None:
+        parts.append(dollars(state.cost))
     if state.seconds:
         parts.append(f"{state.seconds:,.1f} s")
     return ", ".join(parts)

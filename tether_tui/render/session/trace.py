@@ -7,6 +7,7 @@ from functools import partial
 from tether_tui.core import events as ev
 from tether_tui.core.chat import Message, Request, Usage
 from tether_tui.core.history import call_as_text, request_at
+from tether_tui.core.proxied import proxied_request
 from tether_tui.core.text import one_line, plural
 from tether_tui.core.timeline import Timeline
 from tether_tui.render.session.entries import call_line
@@ -14,9 +15,6 @@ from tether_tui.render.session.sections import Section, muted, sections_of
 from tether_tui.render.session.timeline import step_mark
 from tether_tui.render.text.figures import duration, gauge
 from tether_tui.render.text.lines import BLANK, Line, fit, span, spread
-
-_NO_REQUEST = Section("No request", "Step 0 is what happened before the first request.", role="muted")
-_NOT_RECORDED = Section("No request", "This trace does not hold the request.", role="muted")
 
 
 def step_page(timeline: Timeline, step: int) -> list[Section]:
@@ -27,7 +25,7 @@ def step_page(timeline: Timeline, step: int) -> list[Section]:
 def request_page(timeline: Timeline, step: int) -> list[Section]:
     request = _request(timeline, step)
     if request is None:
-        return [_NOT_RECORDED if step else _NO_REQUEST]
+        return [_why_no_request(timeline, step)]
     settings = {name: value for name, value in request.wire().items() if name not in ("messages", "tools")}
     tools = "\n".join(f"{tool.name}: {tool.description}" for tool in request.tools)
     sections = [Section("Sampling", "  ".join(f"{name} {value!r}" for name, value in settings.items()))]
@@ -45,7 +43,7 @@ def request_page(timeline: Timeline, step: int) -> list[Section]:
 def json_page(timeline: Timeline, step: int) -> list[Section]:
     request = _request(timeline, step)
     if request is None:
-        return [_NOT_RECORDED if step else _NO_REQUEST]
+        return [_why_no_request(timeline, step)]
     body = json.dumps(request.wire(), indent=2, ensure_ascii=False)
     return [Section("Body of the request", body, "json", muted("less the model and stream options"))]
 
@@ -85,7 +83,15 @@ class StepList:
 
 
 def _request(timeline: Timeline, step: int) -> Request | None:
-    return request_at(timeline.events, step) if step > 0 else None
+    return proxied_request(timeline.events, step) or request_at(timeline.events, step) if step > 0 else None
+
+
+def _why_no_request(timeline: Timeline, step: int) -> Section:
+    agent = timeline.state_at(timeline.end_of(step)).agent
+    why = (agent and agent.cannot.get("requests")) or "This trace does not hold the request."
+    return Section(
+        "No request", why if step else "Step 0 is what happened before the first request.", role="muted"
+    )
 
 
 def _content(message: Message) -> str:

@@ -23,16 +23,27 @@ _SINGLES = {
     ev.GateFinished,
     ev.ModelTold,
     ev.PhaseStarted,
+    ev.PlanUpdated,
+    ev.QuestionAsked,
     ev.SessionEnded,
 }
-_ASIDES = (ev.ApprovalModeSet, ev.Noted, ev.Paused, ev.ProjectEdited, ev.RetryScheduled, ev.Unpaused)
+_ASIDES = (
+    ev.ApprovalModeSet,
+    ev.Noted,
+    ev.Paused,
+    ev.PlanUpdated,
+    ev.ProjectEdited,
+    ev.RetryScheduled,
+    ev.Unpaused,
+)
 """These can come in the middle of a reply, a command or a gate, which goes on."""
 
 
 class TranscriptDocument:
     """Entries are only indexed here. Each is drawn when it comes into view."""
 
-    def __init__(self, timeline: Timeline) -> None:
+    def __init__(self, timeline: Timeline, *, follows_up: bool = False) -> None:
+        self._follows_up = follows_up
         self.timeline = timeline
         self.position = 0
         self.opened: set[int] = set()
@@ -42,6 +53,8 @@ class TranscriptDocument:
         self._indexed = self._current = 0
         self._open: dict[object, list[int]] = {}
         """The entries that later events add to: the reply, the gate, and each call by its id."""
+        self._asking: list[int] | None = None
+        """The call that waits for approval."""
         self._drawn: dict[int, tuple[object, Sequence[Line]]] = {}
 
     def seek(self, position: int) -> None:
@@ -90,7 +103,17 @@ class TranscriptDocument:
             case ev.CallStarted():
                 self._open[event.call.id] = self._begin(index)
             case ev.CallFinished():
-                self._open.pop(event.call_id, []).append(index)
+                own = self._open.pop(event.call_id, [])
+                own.append(index)
+                self._asking = None if own is self._asking else self._asking
+            case ev.ApprovalRequested() if event.call.id in self._open:
+                self._asking = self._open[event.call.id]
+                self._asking.append(index)
+            case ev.ApprovalAnswered() if self._asking:
+                self._asking.append(index)
+                self._asking = None
+            case ev.OutputStreamed() if event.call_id:
+                self._open.get(event.call_id, []).append(index)
             case ev.OutputStreamed():
                 latest = next((own for key, own in reversed(self._open.items()) if key is not _REPLY), [])
                 latest.append(index)
@@ -114,10 +137,14 @@ class TranscriptDocument:
         number = str(first.step) if isinstance(first, ev.StepStarted) else ""
         gutter = max(_GUTTER, len(str(first.step)) + 1)
         above = events[self._firsts[entry - 1]] if entry else None
-        after_edit = isinstance(above, ev.CallStarted) and above.call.name == "edit"
-        # A finished entry is drawn from its two ends, however many deltas lie between them.
-        finished = isinstance(last, ev.ReplyFinished | ev.CallFinished)
-        own = [first, last] if finished else [events[index] for index in members[:count]]
+        after_edit = isinstance(first, ev.FilesChanged) and _names_first_file(above, first)
+        # A finished reply is drawn from its two ends, however many deltas lie between them.
+        own = [first, last] if isinstance(last, ev.ReplyFinished) else [events[i] for i in members[:count]]
         rows = entry_lines(own, View(width - gutter, opened, after_edit, live))
         rows = indent(rows, ((f"{number} ".rjust(gutter), "accent bold"),))
-        return [BLANK, *rows] if number else rows
+        return [BLANK, *rows] if number or (entry == 0 and self._follows_up) else rows
+
+
+def _names_first_file(call: ev.Event | None, change: ev.FilesChanged) -> bool:
+    path = str(call.call.arguments.get("path", "")) if isinstance(call, ev.CallStarted) else ""
+    return bool(change.diffs) and path.endswith(change.diffs[0].path)

@@ -7,6 +7,8 @@ from functools import partial
 from itertools import accumulate, groupby, zip_longest
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from tether_tui.core.files import FileDiff
 from tether_tui.core.text import plural
 from tether_tui.render.text.document import Block, fixed
@@ -51,6 +53,23 @@ def diff_blocks(
         for start in range(0, len(rows), _ROWS_IN_BLOCK):
             blocks.append(partial(draw, rows[start : start + _ROWS_IN_BLOCK], diff.path, digits, missed))
     return blocks
+
+
+def split_hunks(diff: FileDiff) -> list[FileDiff]:
+    """One diff for each hunk. A change that has none, such as a binary file's, is one piece."""
+    pieces = []
+    for hunk in re.split(r"(?m)^(?=@@ -)", diff.hunks)[1:]:
+        added, removed = (hunk.count(f"\n{sign}") for sign in "+-")
+        pieces.append(replace(diff, hunks=hunk, added=added, removed=removed))
+    return pieces or [diff]
+
+
+def styled_rows(diff: FileDiff) -> Iterator[Drawn]:
+    """Every row in unified order, with its syntax and its changed words marked."""
+    rows = list(_rows(diff.hunks))
+    for start in range(0, len(rows), _ROWS_IN_BLOCK):
+        for old, new in _runs(rows[start : start + _ROWS_IN_BLOCK], diff.path):
+            yield from old if old is new else old + new
 
 
 def diff_stat(diffs: Collection[FileDiff]) -> Line:

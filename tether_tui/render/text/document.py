@@ -1,8 +1,10 @@
 """Documents: rows of blocks, each of which is laid out only when it comes into view."""
 
+from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
-from typing import Protocol
+from itertools import accumulate
+from typing import Generic, Protocol, TypeVar
 
 from tether_tui.render.text.lines import Line
 
@@ -19,6 +21,9 @@ class Document(Protocol):
     def lines(self, index: int, width: int, /) -> Sequence[Line]: ...
 
 
+D = TypeVar("D", bound=Document)
+
+
 class Blocks:
     """A list of blocks. Unless it is `cached`, a block may give other lines each time."""
 
@@ -31,6 +36,25 @@ class Blocks:
 
     def _lay_out(self, index: int, width: int) -> Sequence[Line]:
         return self._blocks[index](width)
+
+
+class Chain(Generic[D]):
+    """Documents one after another. Only the last may grow."""
+
+    def __init__(self, parts: Sequence[D]) -> None:
+        self._parts = parts
+        self.starts = [0, *accumulate(map(len, parts[:-1]))]
+
+    def __len__(self) -> int:
+        return self.starts[-1] + len(self._parts[-1])
+
+    def locate(self, index: int) -> tuple[D, int]:
+        part = bisect_right(self.starts, index) - 1
+        return self._parts[part], index - self.starts[part]
+
+    def lines(self, index: int, width: int) -> Sequence[Line]:
+        part, own = self.locate(index)
+        return part.lines(own, width)
 
 
 def fixed(*lines: Line) -> Block:
