@@ -13,7 +13,8 @@ from tests.support.sandboxes import until
 from tests.support.trees import contents
 from tether_tui.core.errors import TetherError
 from tether_tui.core.files import File
-from tether_tui.workspace.apply import Conflict, is_applied, land, plan, recover, undo
+from tether_tui.workspace.apply import is_applied, land, plan, recover, undo
+from tether_tui.workspace.merge import Conflict
 from tether_tui.workspace.watch import user_edits
 
 LONG = "docs/long.txt"

@@ -144,7 +144,7 @@ def test_any_state_can_be_saved_restored_thrown_away_landed_and_undone(project, 
     for snapshot, expected in chance.sample(states, 8):
         changes = workspace.load(snapshot)
         workspace.restore(changes)
-        assert (files_of(root), workspace.changes()) == (expected, changes)
+        assert (files_of(root), workspace.changes() | workspace.test_output) == (expected, changes)
         with workspace.throwaway(changes) as tree:
             assert files_of(tree.root) == expected
             scramble(tree.root, chance)

@@ -217,3 +217,65 @@ def test_matching_takes_linear_work(shape):
         return count
 
     assert work(2400) < 10 * work(300)
+
+
+@pytest.mark.parametrize(
+    ("text", "old", "new", "result"),
+    [
+        ("a = '1\xa0kg' * n  # x\n", "'1 kg' * n", "'1 kg' * m", "a = '1\xa0kg' * m  # x\n"),
+        ("a = to\u200btal + 1\n", "total + 1", "total + 2", "a = to\u200btal + 2\n"),
+        ("x = f(a,  \n      b) + 1\n", "f(a,\n      b)", "f(a,\n      c)", "x = f(a,  \n      c) + 1\n"),
+        ("cafe\u0301 = 1\nb = 2\n", "caf\xe9 = 1\nb = 2", "caf\xe9 = 1\nb = 3", "cafe\u0301 = 1\nb = 3\n"),
+    ],
+)
+def test_characters_that_cannot_be_seen_are_matched_and_kept(text, old, new, result):
+    assert edit(text.encode(), old, new, "a.txt") == result.encode()
+
+
+@pytest.mark.parametrize(
+    ("text", "old", "new", "says"),
+    [
+        ("a = “x” + 1\n", '"x" +', "y", "Line 1 has U.201C LEFT DOUBLE QUOTATION MARK"),
+        ("a = x + 1\n", "x\u2060 +", "y", "Your text has U.2060 WORD JOINER"),
+        ("to\u200btal = 1\n", "total = 1", "total = 1", "changes nothing.*U.200B ZERO WIDTH SPACE"),
+    ],
+)
+def test_a_character_that_looks_like_another_is_named(text, old, new, says):
+    with pytest.raises(EditError, match=says):
+        edit(text.encode(), old, new, "a.txt")
+
+
+SOURCES = {
+    "a.py": "def f(a):\n    return g(a, 'x') + 1\n",
+    "a.js": "function f(a) {\n  return g(a, 'x') + 1;\n}\n",
+    "a.tsx": "function f(a: number) {\n  return g(a, 'x') + 1;\n}\n",
+    "a.go": "package a\n\nfunc f(a int) int {\n\treturn g(a, 'x') + 1\n}\n",
+    "a.rs": "fn f(a: i32) -> i32 {\n    return g(a, 'x') + 1;\n}\n",
+}
+NEWER = [
+    ("a.py", "type Money = float\nclass Box[T = int]:\n    pass\nlazy import json\nx = t'{a}'\n"),
+    ("a.py", "x = [*row for row in rows]\ny = f'{a['b']}'\ntry:\n    pass\nexcept A, B:\n    pass\n"),
+    ("a.js", "import defer * as b from 'b';\nawait using c = d();\nconst e = c |> g(%);\n"),
+    ("a.tsx", "import source w from './w.wasm';\ntype F<in out T> = T;\nexport type * from 'b';\n"),
+    (
+        "a.go",
+        "type Set[T comparable] = map[T]bool\nfunc (s S) Map[U any](f func() U) {}\nvar p = new(1 + 2)\n",
+    ),
+    ("a.rs", 'unsafe extern "C" {\n    pub safe fn g();\n}\npub macro m($a:expr) { $a }\nconst trait T {}\n'),
+]
+
+
+@pytest.mark.parametrize("path", SOURCES)
+@pytest.mark.parametrize(
+    ("old", "new"), [("'x')", "'x'"), ("+ 1", "+ 1}"), ("'x'", '"x'), ("+ 1", "+"), ("g(a,", "g(a = = 1,")]
+)
+def test_an_edit_that_breaks_the_syntax_is_refused_in_every_language(path, old, new):
+    with pytest.raises(EditError, match="syntax error"):
+        edit(SOURCES[path].encode(), old, new, path)
+
+
+@pytest.mark.parametrize(("path", "newer"), NEWER)
+def test_newer_syntax_is_accepted_and_its_file_is_still_guarded(path, newer):
+    data = edit(SOURCES[path].encode(), None, SOURCES[path] + newer, path)
+    with pytest.raises(EditError, match="syntax error"):
+        edit(data, "'x')", "'x'", path)

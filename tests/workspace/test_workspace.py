@@ -215,3 +215,33 @@ def test_a_damaged_workspace_is_left_whole_by_clean(create):
     (folder / "manifest.json").write_text("{")
 
     assert reclaim(folder) == 0 and (folder / "originals.pack").exists()
+
+
+def test_ignored_data_is_copied_within_limits_and_else_borrowed_in_few_pieces(project, create, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_FILE_BYTES", 1000)
+    monkeypatch.setattr(limits, "MAX_IGNORED_BYTES", 1500)
+    sounds = {f"sounds/{number % 3}/{number}.wav": "x" * 200 for number in range(9)}
+    loose = {"debug.log": "x" * 700, "docs/a.wav": "x" * 750, "docs/b.wav": "x" * 800, "huge.log": "x" * 2000}
+    write(project, {".gitignore": "*.wav\n*.log", "sounds/.gitkeep": "", **sounds, **loose})
+
+    workspace = create()
+
+    assert workspace.tree.borrowed == ("docs/b.wav", "huge.log", "sounds")
+    assert {"debug.log", "docs/a.wav"} <= set(contents(workspace.tree.root))
+    assert workspace.changes() == {} == apply.user_changes(workspace)
+
+
+def test_a_file_that_cannot_be_read_is_named(project, create, monkeypatch):
+    def refuse(folder, name, status):
+        raise PermissionError(name)
+
+    monkeypatch.setattr("tether_tui.workspace.originals.read_at", refuse)
+    assert create().originals.manifest.unreadable == ["app.py", "docs/long.txt"]
+
+
+def test_another_checkout_lends_its_dependencies_and_not_its_builds(create, tmp_path):
+    files = {".gitignore": "dist/", "dist/fixed.js": "", "node_modules/a/b": "b", "env/pyvenv.cfg": ""}
+    workspace = create(environment=write(tmp_path / "checkout", files))
+
+    assert (workspace.tree.project.name, workspace.tree.borrowed) == ("checkout", ("env", "node_modules"))
+    assert workspace.read("node_modules/a/b") == File(b"b")

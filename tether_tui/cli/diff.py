@@ -19,7 +19,8 @@ _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 @click.option(
     "--tests", is_flag=True, help="The separate patch of authorised test edits, or the frozen test."
 )
-def command(session: str, tests: bool) -> int:
+@click.option("--left-out", is_flag=True, help="The changes that were kept out of the patch.")
+def command(session: str, tests: bool, left_out: bool) -> int:
     """Print a session's patch, in a form that `git apply` takes."""
     from tether_tui.core.state import fold_all
     from tether_tui.sessions.traces import locate_trace, read_trace, session_at
@@ -27,9 +28,15 @@ def command(session: str, tests: bool) -> int:
     path = locate_trace(session)
     id, state = session_at(path), fold_all(read_trace(path))
     frozen = list(state.frozen_test.diffs) if state.frozen_test else []
-    patch = (_saved(id, "tests.patch") or _from_log(frozen)) if tests else _fix_patch(id, state)
+    if tests:
+        name, patch = "test patch", _saved(id, "tests.patch") or _from_log(state, frozen)
+    elif left_out:
+        diffs = [file.diff for file in state.left_out if file.diff]
+        name, patch = "changes that were left out", _exact(id, state, state.left_out_snapshot, diffs)
+    else:
+        name, patch = "patch", _fix_patch(id, state)
     if not patch:
-        click.echo(f"The session has no {'test patch' if tests else 'patch'}.", err=True)
+        click.echo(f"The session has no {name}.", err=True)
     elif sys.stdout.isatty():
         _show(patch)
     else:
@@ -38,25 +45,30 @@ def command(session: str, tests: bool) -> int:
 
 
 def _fix_patch(id: str | None, state: "State") -> bytes:
-    """The exact bytes while this machine has them, and otherwise what the log shows."""
-    from contextlib import suppress
-
-    from tether_tui.core.errors import TetherError
-    from tether_tui.sessions.store import workspace_folder
-    from tether_tui.workspace.diff import patch_bytes
-    from tether_tui.workspace.workspace import Workspace
-
     if not state.patch:
         return b""
     # Only the saved patch has had the test edits taken out, but it is stale once the session is resumed.
     saved = _saved(id, "fix.patch")
     if state.verdict and (saved or _saved(id, "tests.patch")):
         return saved
+    return _exact(id, state, state.snapshot, list(state.patch.values()))
+
+
+def _exact(id: str | None, state: "State", snapshot: str, logged: list["FileDiff"]) -> bytes:
+    """The exact bytes while this machine has them, and otherwise what the log shows."""
+    from contextlib import suppress
+
+    from tether_tui.core.errors import TetherError
+    from tether_tui.sessions.patches import patch_prefix
+    from tether_tui.sessions.store import workspace_folder
+    from tether_tui.workspace.diff import patch_bytes
+    from tether_tui.workspace.workspace import Workspace
+
     if id:
         with suppress(TetherError, FileNotFoundError):
             workspace = Workspace.open(workspace_folder(id))
-            return patch_bytes(workspace, workspace.load(state.snapshot))
-    return _from_log(list(state.patch.values()))
+            return patch_bytes(workspace, workspace.load(snapshot), patch_prefix(state))
+    return _from_log(state, logged)
 
 
 def _saved(id: str | None, name: str) -> bytes:
@@ -66,15 +78,16 @@ def _saved(id: str | None, name: str) -> bytes:
     return path.read_bytes() if path and path.exists() else b""
 
 
-def _from_log(diffs: list["FileDiff"]) -> bytes:
+def _from_log(state: "State", diffs: list["FileDiff"]) -> bytes:
     from tether_tui.core.text import one_line
+    from tether_tui.sessions.patches import patch_prefix
     from tether_tui.workspace.diff import patch_from_hunks
 
     for diff in diffs:
         if diff.note or not diff.hunks:
             what = one_line(f"{diff.path} ({diff.note or diff.status})", 200)
             click.echo(f"The log does not hold all of the change to {what}.", err=True)
-    return patch_from_hunks(diffs)
+    return patch_from_hunks(diffs, patch_prefix(state))
 
 
 def _show(patch: bytes) -> None:

@@ -33,6 +33,8 @@ class Display:
 
     def show(self, run: "Run") -> int:
         """Play `run` to its end. Returns the exit code."""
+        from tether_tui.core.errors import TetherError
+        from tether_tui.core.outcome import EXIT_USAGE
         from tether_tui.harness.signals import run_until_signalled
         from tether_tui.render.session.summary import summary
 
@@ -40,12 +42,19 @@ class Display:
             run, state = self._on_screen(run)
         else:
             self.print_events(run)
-            run_until_signalled(run.play())
+            try:
+                run_until_signalled(run.play(), last=True)
+            except (TetherError, OSError) as error:
+                if self.as_json:
+                    say([json.dumps(_cut_short(run, error))])
+                raise
             state = run.state
         # With --json, standard output holds the result alone.
         say(summary(state), err=self.as_json)
-        if self.as_json:
-            say([json.dumps(run.result.as_json())])
+        if self.as_json and (problem := say([json.dumps(run.result.as_json())])):
+            where = f"`tether list --json` has it. The patch is {'' if state.applied else 'not '}applied."
+            say([f"tether: Cannot write the result: {problem}. {where}"], err=True)
+            return run.result.exit_code or EXIT_USAGE
         return run.result.exit_code
 
     def _on_screen(self, run: "Run") -> "tuple[Run, State]":
@@ -80,10 +89,19 @@ def logged_state(id: str) -> "State":
     return fold_all(read_log(log_path(id)))
 
 
-def say(lines: list[str], *, err: bool = False) -> None:
+def _cut_short(run: "Run", error: Exception) -> dict[str, Any]:
+    """The result of a run that Tether itself could not finish, as on a full disk."""
+    cause, remedy = getattr(error, "cause", str(error)), getattr(error, "remedy", "")
+    ending = {"status": "interrupted", "reason": None, "message": cause, "remedy": remedy}
+    return run.result.as_json() | ending
+
+
+def say(lines: list[str], *, err: bool = False) -> str:
+    """Never raises, since that would lose the run. Returns what went wrong, unless the reader just left."""
     try:
         for line in lines:
             click.echo(line, err=err)
-    except OSError:
-        # Nobody is reading any more, which is no reason to lose the run.
+    except OSError as error:
         os.dup2(os.open(os.devnull, os.O_WRONLY), (sys.stderr if err else sys.stdout).fileno())
+        return "" if isinstance(error, BrokenPipeError) else error.strerror or str(error)
+    return ""

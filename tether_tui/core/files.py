@@ -7,15 +7,19 @@ from typing import Literal
 
 from tether_tui.core.record import Record
 
+FileKind = Literal["file", "executable", "symlink"]
+
 
 class File(Record, frozen=True):
     data: bytes
     """The content, or a symlink's target."""
-    kind: Literal["file", "executable", "symlink"] = "file"
+    kind: FileKind = "file"
 
 
 Changes = Mapping[str, File | None]
 """Each path that differs from the originals, with what it now holds. None means deleted."""
+Versions = Mapping[str, tuple[File | None, File | None]]
+"""Each path, before and after."""
 
 
 class FileDiff(Record, frozen=True):

@@ -1,119 +1,281 @@
-"""Getting a session's patch to the user: as files to read, and onto the project."""
+"""Getting a session's patch to the user: as files to read, onto the project, and into a commit."""
 
 import asyncio
-
-from msgspec.structs import replace
+from collections.abc import Awaitable, Collection, Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
 
 from tether_tui.config.files import write_atomically
 from tether_tui.core import events as ev
 from tether_tui.core.errors import TetherError
-from tether_tui.core.files import Changes
+from tether_tui.core.files import Changes, LeftOutReason
 from tether_tui.core.gate import GateResult
-from tether_tui.core.threads import abandonable, uncancelled
-from tether_tui.gates.gate import Gate
-from tether_tui.sandbox.choose import choose_sandbox
+from tether_tui.core.outcome import Verdict
+from tether_tui.core.state import State
+from tether_tui.core.text import name_some
+from tether_tui.core.threads import uncancelled
+from tether_tui.harness.landing_commit import commit_patches
+from tether_tui.harness.landing_gate import verify
 from tether_tui.sessions.journal import Journal
+from tether_tui.sessions.patches import parse_patch, patch_prefix
 from tether_tui.sessions.store import session_folder, workspace_folder
-from tether_tui.tools.work_area import WorkArea
+from tether_tui.tools.work_area import WorkArea, asked_for, describe_change, describe_left_out, is_fix
 from tether_tui.workspace import apply
+from tether_tui.workspace.commit import check_can_commit
 from tether_tui.workspace.diff import patch_bytes
-from tether_tui.workspace.nofollow import remove
+from tether_tui.workspace.losses import unexplained_removals, unrecoverable
+from tether_tui.workspace.merge import Conflict
+from tether_tui.workspace.receipts import applied_forks
+from tether_tui.workspace.selection import Selection as Selection
 from tether_tui.workspace.workspace import Workspace
 
 FIX_PATCH, TESTS_PATCH = "fix.patch", "tests.patch"
+_GATE_RUNS = 3
+
+
+class NotLanded(TetherError):
+    """The patch conflicts with the user's own edits, is red on them, or cannot be committed."""
+
+
+class NeedsConfirmation(TetherError):
+    def __init__(self, id: str, paths: Iterable[str], what: str = "") -> None:
+        self.paths = tuple(paths)
+        what = what or f"deletes or overwrites {name_some(self.paths, 5)}, which git does not have"
+        super().__init__(
+            f"The patch {what}, so it waits for your yes.",
+            f"Read it with `tether diff {id}`. `tether apply {id} --yes` takes it, and --only a part of it.",
+        )
 
 
 def save_patches(id: str, area: WorkArea) -> None:
+    tests = area.gate.filter_patch(area.changes).test_changes
+    _save_patches(area.log.state, area.workspace, area.changes, tests)
+
+
+def _save_patches(state: State, workspace: Workspace, changes: Changes, test_paths: Collection[str]) -> None:
     """The fix, and apart from it any authorised changes to tests or the frozen regression test."""
-    workspace, check = area.workspace, area.log.state.frozen_test
-    edits = area.gate.filter_patch(area.changes).test_changes
-    fix = {path: file for path, file in area.changes.items() if path not in edits}
-    tests = {**edits, **workspace.load(check.snapshot if check else "")}
-    for name, changes in ((FIX_PATCH, fix), (TESTS_PATCH, tests)):
-        path = session_folder(id) / name
-        if changes:
-            write_atomically(path, patch_bytes(workspace, changes))
+    fix = {path: file for path, file in changes.items() if path not in test_paths}
+    tests = {path: file for path, file in changes.items() if path in test_paths}
+    tests |= workspace.load(state.frozen_test.snapshot if state.frozen_test else "")
+    for name, part in ((FIX_PATCH, fix), (TESTS_PATCH, tests)):
+        path = session_folder(state.id) / name
+        if part:
+            write_atomically(path, patch_bytes(workspace, part, patch_prefix(state)))
         else:
             path.unlink(missing_ok=True)
 
 
-async def land_patch(journal: Journal, workspace: Workspace, changes: Changes, *, gated: bool = True) -> None:
-    """Apply `changes`. If the user has edited meanwhile, the gate must pass on the merged files first."""
-    saved = f"The patch is in {session_folder(journal.id) / FIX_PATCH}"
-    remedy = f"Your files were left as they are. {saved}; once they agree, run `tether apply {journal.id}`."
-
-    async def land(landing: apply.Landing) -> None:
-        await asyncio.to_thread(apply.land, workspace, landing)
-        journal.emit(ev.PatchApplied(landing.merged))
-
+async def land_at_end(journal: Journal, workspace: Workspace, verdict: Verdict) -> Verdict:
+    """Apply, and if asked commit, the patch of a session that has passed. Gives the final verdict."""
+    state = journal.state
+    changes = workspace.load(state.snapshot)
     try:
-        landing = await asyncio.to_thread(apply.plan, workspace, changes)
-        if landing.merged and gated and not (await _gate_merged(journal, workspace, landing)).green:
-            raise NotLanded("The patch merges with your edits, but the gate is red on the result.", remedy)
-        journal.emit(ev.ActivityChanged("applying"))
-        await uncancelled(land(landing))
-    except apply.Conflict as conflict:
-        raise NotLanded(conflict.cause, remedy) from conflict
-    except NotLanded:
-        raise
+        if is_fix(state):
+            patch = {path: (workspace.original(path), file) for path, file in changes.items()}
+            if lost := await asyncio.to_thread(unexplained_removals, patch, asked_for(journal)):
+                names = name_some([f"{name} from {path}" for path in lost for name in lost[path]], 5)
+                raise NeedsConfirmation(journal.id, lost, f"removes {names}, which you did not ask for")
+        await _land(journal, workspace, changes, commit="" if state.settings.commit else None)
+    except NeedsConfirmation as waiting:
+        journal.emit(ev.ConfirmationNeeded(waiting.paths))
+        return Verdict("needs_confirmation", f"The gate is green. {waiting.cause}", waiting.remedy)
     except TetherError as error:
-        again = f"{error.remedy} {saved}, and `tether apply {journal.id}` puts it on."
-        raise TetherError(error.cause, again) from error
+        return Verdict("apply_conflict", error.cause, error.remedy)
+    return verdict
 
 
-class NotLanded(TetherError):
-    """The patch conflicts with the user's own edits."""
+async def land_patch(journal: Journal, workspace: Workspace, changes: Changes) -> None:
+    await _land(journal, workspace, changes)
 
 
-async def _gate_merged(journal: Journal, workspace: Workspace, landing: apply.Landing) -> GateResult:
-    """The project as it is now becomes the originals, so that the user's edits to tests count as theirs."""
-    settings, folder = (
-        replace(journal.state.settings, allow_green=True),
-        session_folder(journal.id) / "merged",
-    )
-    journal.emit(ev.ActivityChanged("gate", "on the patch merged with your edits"))
-    journal.emit(ev.GateStarted("merged"))
-    try:
-        current = await abandonable(lambda: Workspace.create(workspace.project, folder))
-        gate = Gate(current, choose_sandbox(settings), settings)
-        result = await gate.baseline()
-        if result.status != "broken":
-            result = await gate.judge({path: after for path, (_, after) in landing.swaps.items()})
-    finally:
-        await asyncio.to_thread(remove, folder.parent, folder.name)
-    journal.emit(ev.GateFinished("merged", result))
-    return result
+async def apply_session(
+    id: str,
+    *,
+    force: bool = False,
+    selection: Selection | None = None,
+    confirmed: bool | None = False,
+    commit: bool = False,
+    message: str = "",
+) -> tuple[str, ...]:
+    """Put a finished session's patch on its project, and give the paths that it changes.
 
-
-async def apply_session(id: str, *, force: bool = False) -> tuple[str, ...]:
-    """Put a finished session's patch on its project. `force` takes one that the gate did not pass."""
-    async with Journal(id) as journal:
+    `force` takes a patch that the gate did not pass. A `selection` is verified again, and replaces the
+    patch if that is applied. `confirmed` allows files to be lost that git does not have; None allows only
+    those that the session's verdict named.
+    """
+    with closing(Journal(id)) as journal:
         state = journal.state
         if state.job.task_id is not None:
             raise TetherError(
                 f"Session {id} worked on a task, which is never changed.", f"See `tether diff {id}`."
             )
-        if not state.patch:
+        if not (state.patch or (selection and selection.take)):
             raise TetherError(f"Session {id} changed no file.", "There is nothing to apply.")
         workspace = Workspace.open(workspace_folder(id))
-        if apply.is_applied(workspace):
+        changes = patch = workspace.load(state.snapshot)
+        if selection:
+            changes = selection.of(workspace, patch, workspace.load(state.left_out_snapshot))
+        if commit:
+            check_can_commit(workspace.project)
+        if state.commit:
             raise TetherError(
-                f"The patch of session {id} is already applied.", f"`tether undo {id}` takes it off."
+                f"The patch of session {id} is already committed.", f"See `git show {state.commit}`."
             )
-        if not (state.passed or force):
+        if changes == patch and apply.is_applied(workspace):
+            if not commit:
+                raise TetherError(
+                    f"The patch of session {id} is already applied.", f"`tether undo {id}` takes it off."
+                )
+            await _to_the_end(_commit(journal, message))
+            return tuple(patch)
+        if changes == patch and not (state.passed or force):
             raise TetherError(
                 f"The patch of session {id} never passed the gate.",
                 f"Go on with `tether resume {id}`, or take it as it is with `tether apply {id} --force`.",
             )
-        await land_patch(journal, workspace, workspace.load(state.snapshot), gated=not force)
-        return tuple(state.patch)
+        allowed = state.unconfirmed if confirmed is None else changes if confirmed else ()
+        await _land(journal, workspace, changes, not force, allowed, message if commit else None)
+        return tuple(changes)
+
+
+async def commit_session(id: str, message: str = "") -> str:
+    """Commit an applied patch, with the uncommitted ones that it builds on. Gives the short hash."""
+    with closing(Journal(id)) as journal:
+        await _to_the_end(commit_patches(journal, message))
+        return journal.state.commit
 
 
 async def undo_session(id: str) -> tuple[str, ...]:
-    async with Journal(id) as journal:
-        try:
-            await uncancelled(asyncio.to_thread(apply.undo, Workspace.open(workspace_folder(id))))
-        except apply.Conflict as conflict:
-            raise NotLanded(conflict.cause, conflict.remedy) from conflict
+    async def undo() -> None:
+        await asyncio.to_thread(apply.undo, workspace)
         journal.emit(ev.PatchUndone())
+
+    with closing(Journal(id)) as journal:
+        workspace = Workspace.open(workspace_folder(id))
+        applied = applied_forks(workspace.folder)
+        if workspace.folder in applied[1:]:
+            later = applied[0].parent.name
+            raise NotLanded(f"Session {later} has replaced this patch.", f"Run `tether undo {later}` first.")
+        try:
+            await _to_the_end(undo())
+        except Conflict as conflict:
+            raise NotLanded(conflict.cause, conflict.remedy) from conflict
         return tuple(journal.state.patch)
+
+
+async def _land(
+    journal: Journal,
+    workspace: Workspace,
+    changes: Changes,
+    gated: bool = True,
+    confirmed: Collection[str] = (),
+    commit: str | None = None,
+) -> None:
+    """Apply `changes`, once the gate has passed on the very files that the project will then hold."""
+    state, result = journal.state, None
+    is_part = changes != workspace.load(state.snapshot)
+
+    async def write() -> None:
+        replaced = [folder.parent.name for folder in applied_forks(workspace.folder)[:1]]
+        with _saying_where_the_patch_is(state.id, is_part):
+            await asyncio.to_thread(apply.land, workspace, landing)
+        if is_part:
+            _record_selection(journal, workspace, changes)
+        if is_part and result:
+            journal.emit(ev.GateStarted("merged"))
+            journal.emit(ev.GateFinished("merged", result))
+        if replaced and replaced != [state.id]:
+            journal.emit(
+                ev.Noted(f"This replaces the patch of session {replaced[0]}. Undo brings that back.")
+            )
+        journal.emit(ev.PatchApplied(landing.merged))
+        if commit is not None:
+            await _commit(journal, commit)
+
+    with _saying_where_the_patch_is(state.id, is_part):
+        verified: Changes | None = None
+        for _ in range(1 + _GATE_RUNS):
+            landing = await asyncio.to_thread(apply.plan, workspace, changes)
+            at_risk = await asyncio.to_thread(unrecoverable, workspace.project, landing.patch)
+            if not set(at_risk) <= set(confirmed):
+                raise NeedsConfirmation(state.id, at_risk)
+            if not (gated and (is_part or landing.merged)) or landing.changes == verified:
+                break
+            result, verified = await _run_gate(journal, workspace, landing, is_part), landing.changes
+        else:
+            raise NotLanded("Your files changed again each time that the gate ran on them.")
+    if state.verdict is None:
+        journal.emit(ev.ActivityChanged("applying"))
+    await _to_the_end(write())
+
+
+async def _run_gate(
+    journal: Journal, workspace: Workspace, landing: apply.Landing, is_part: bool
+) -> GateResult:
+    """A part that is refused changes nothing, so its result is not logged as the session's."""
+    state = journal.state
+    if state.verdict is None:
+        journal.emit(ev.ActivityChanged("gate", "on the patch merged with your edits"))
+    if not is_part:
+        journal.emit(ev.GateStarted("merged"))
+    result, problem = await verify(state, workspace, landing)
+    if not is_part:
+        journal.emit(ev.GateFinished("merged", result))
+    if problem:
+        start = "That part of the patch applies" if is_part else "The patch merges with your edits"
+        raise NotLanded(f"{start}, but {problem}.")
+    return result
+
+
+def _record_selection(journal: Journal, workspace: Workspace, changes: Changes) -> None:
+    """The session's patch is now what landed. The rest is left out, from where it can be taken again."""
+    state = journal.state
+    former = workspace.load(state.snapshot)
+    reasons: dict[str, LeftOutReason] = {file.path: file.reason for file in state.left_out}
+    reasons |= {path: "dropped" for path in former if changes.get(path, False) != former[path]}
+    left = {
+        **{path: former[path] for path in former if path in reasons},
+        **workspace.load(state.left_out_snapshot),
+    }
+    taken = {path for path, file in left.items() if changes.get(path, False) == file}
+    left = {path: file for path, file in left.items() if path not in taken}
+    with suppress(TetherError, OSError):  # The patch has landed, whether or not the disk takes more.
+        journal.emit(describe_change(workspace, former, changes))
+        journal.emit(
+            describe_left_out(workspace, left, {p: why for p, why in reasons.items() if p not in taken})
+        )
+        saved = session_folder(state.id) / TESTS_PATCH
+        tests = parse_patch(saved.read_text("utf-8", "replace")) if saved.exists() else ()
+        _save_patches(
+            state, workspace, changes, [test.path.removeprefix(patch_prefix(state)) for test in tests]
+        )
+
+
+async def _commit(journal: Journal, message: str) -> None:
+    try:
+        await commit_patches(journal, message)
+    except TetherError as error:
+        raise NotLanded(f"The patch is applied, but not committed. {error.cause}", error.remedy) from error
+
+
+async def _to_the_end(writing: Awaitable[None]) -> None:
+    """Once the user's files begin to change, a signal is too late to change the result."""
+    task = asyncio.ensure_future(writing)
+    with suppress(asyncio.CancelledError):
+        await uncancelled(task)
+    task.result()
+
+
+@contextmanager
+def _saying_where_the_patch_is(id: str, is_part: bool) -> Iterator[None]:
+    saved = f"The patch is in {session_folder(id) / FIX_PATCH}"
+    try:
+        yield
+    except NeedsConfirmation:
+        raise
+    except (Conflict, NotLanded) as error:
+        again = "Choose another part." if is_part else f"{saved}; once they agree, run `tether apply {id}`."
+        raise NotLanded(error.cause, f"Your files were left as they are. {again}") from error
+    except TetherError as error:
+        raise TetherError(
+            error.cause, f"{error.remedy} {saved}, and `tether apply {id}` puts it on."
+        ) from error

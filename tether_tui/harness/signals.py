@@ -1,23 +1,33 @@
 """Running a coroutine from a command, so that a signal ends it in good order."""
 
 import asyncio
+import atexit
 import signal
 from collections.abc import Coroutine
 from typing import Any, TypeVar
 
 T = TypeVar("T")
+_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
-def run_until_signalled(work: Coroutine[Any, Any, T]) -> T | None:
-    """Ctrl-C, SIGTERM and a closed terminal all cancel `work`, and give None."""
+def run_until_signalled(work: Coroutine[Any, Any, T], *, last: bool = False) -> T | None:
+    """Ctrl-C, SIGTERM and a closed terminal all cancel `work`, and give None.
+
+    `last` is for work whose result is the exit code. A signal that comes after it is then ignored.
+    """
 
     async def supervise() -> T | None:
         task = asyncio.create_task(work)
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        for number in _SIGNALS:
             # A signal that is ignored, as under nohup, stays ignored.
             if signal.getsignal(number) is not signal.SIG_IGN:
                 asyncio.get_running_loop().add_signal_handler(number, task.cancel)
         await asyncio.wait([task])
+        for number in _SIGNALS if last and not (task.cancelled() or task.exception()) else ():
+            asyncio.get_running_loop().remove_signal_handler(number)
+            signal.signal(number, lambda *_: None)
+            # Python drops its handlers before it has finished exiting.
+            atexit.register(signal.signal, number, signal.SIG_IGN)
         return None if task.cancelled() else task.result()
 
     return asyncio.run(supervise())

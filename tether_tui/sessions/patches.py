@@ -1,13 +1,23 @@
-"""Reading a git patch, such as another agent's log holds."""
+"""The git patches of sessions: where their paths start, and reading one from another agent's log."""
 
 import re
+from pathlib import Path
 
 from tether_tui.core.files import FileDiff
+from tether_tui.core.state import State
+from tether_tui.workspace.git import path_in_repository
 
 _FILE_START = re.compile(r"^diff --git ", re.MULTILINE)
 _HUNK_START = re.compile(r"^@@ ", re.MULTILINE)
 _PATH_LINES = (r"^\+\+\+ (?!/dev/null)(.+)", r"^--- (?!/dev/null)(.+)", r'\A.* ("?b/.+)')
 _NOTES = {"Binary files": "binary", "GIT binary": "binary", "rename to": "renamed", "new mode": "mode"}
+
+
+def patch_prefix(state: State) -> str:
+    """`git apply` takes paths from the top of the repository, even when it runs in a subfolder."""
+    project = Path(state.job.project)
+    is_own = project.is_absolute() and not (state.job.task_id or state.imported_from)
+    return path_in_repository(project) if is_own else ""
 
 
 def parse_patch(patch: str) -> tuple[FileDiff, ...]:

@@ -2,26 +2,40 @@
 
 from tether_tui.core.chat import Json
 from tether_tui.core.files import File, FileDiff
-from tether_tui.core.text import one_line
+from tether_tui.core.text import name_some, one_line
 from tether_tui.core.threads import to_the_end
 from tether_tui.tools.base import PATH_ALIASES, BadCall, Tool, ToolResult, schema
 from tether_tui.tools.paths import no_such_file, resolve
 from tether_tui.tools.work_area import WorkArea
 from tether_tui.workspace.diff import diff_file
-from tether_tui.workspace.edit import edited
+from tether_tui.workspace.edit import EditError, edited
+from tether_tui.workspace.losses import removed_definitions
 
 _REMARKS = ("description", "explanation", "reason", "summary")
 
 
-def _propose(area: WorkArea, arguments: Json) -> tuple[str, File, FileDiff]:
+def _propose(area: WorkArea, arguments: Json) -> tuple[str, File, FileDiff, str]:
     path = resolve(area, arguments["path"])
     if (area.workspace.tree.root / path).is_dir():
         raise BadCall(f"{path} is a folder. Name a file.")
-    before, old = area.workspace.read(path), arguments.get("old") or None
-    if before is None and old is not None:
+    before, old = area.workspace.read(path), arguments.get("old")
+    if before is None and old:
         raise BadCall(no_such_file(area, path))
     after = edited(path, before, arguments["new"], old)
-    return path, after, diff_file(path, before, after)
+    if (lost := _lost(area, path, before, after)) and not old:
+        raise EditError(
+            f"That would delete {lost} from {path}, so nothing changed. Use `old` to replace only the "
+            "lines that change. To delete something, put its code in `old`."
+        )
+    return path, after, diff_file(path, before, after), lost
+
+
+def _lost(area: WorkArea, path: str, before: File | None, after: File) -> str:
+    """The user's definitions that a write removes. The model is free to drop its own."""
+    own = {found.full_name for found in removed_definitions(path, before, area.workspace.original(path))}
+    return name_some(
+        [f.full_name for f in removed_definitions(path, before, after) if f.full_name not in own]
+    )
 
 
 def _unknown_argument(arguments: Json) -> str:
@@ -33,10 +47,11 @@ def _unknown_argument(arguments: Json) -> str:
 
 
 async def _edit(area: WorkArea, arguments: Json) -> ToolResult:
-    path, after, diff = await to_the_end(lambda: _propose(area, arguments))
+    path, after, diff, lost = await to_the_end(lambda: _propose(area, arguments))
     await to_the_end(lambda: area.workspace.write(path, after))
     verb = "Created" if diff.status == "added" else "Edited"
-    return ToolResult(f"{verb} {path}.", f"+{diff.added} −{diff.removed}")
+    removed = f" It no longer defines {lost}." if lost else ""
+    return ToolResult(f"{verb} {path}.{removed}", f"+{diff.added} −{diff.removed}")
 
 
 EDIT = Tool(

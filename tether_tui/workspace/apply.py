@@ -1,30 +1,22 @@
 """Putting a patch on the user's project, and taking it off again."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
 
 import msgspec
 
 from tether_tui.core.errors import TetherError
-from tether_tui.core.files import Changes, File
-from tether_tui.core.text import name_some
+from tether_tui.core.files import Changes, File, Versions
 from tether_tui.workspace import transaction
-from tether_tui.workspace.lines import merge
 from tether_tui.workspace.listing import list_project
-from tether_tui.workspace.nofollow import emptied_by, parents, read_file, remove_empty
-from tether_tui.workspace.source import is_binary
+from tether_tui.workspace.merge import Conflict, merge_files
+from tether_tui.workspace.nofollow import emptied_by, is_within, parents, read_file, remove_empty
+from tether_tui.workspace.receipts import RECEIPT, Receipt, applied_forks
 from tether_tui.workspace.transaction import Swap
 from tether_tui.workspace.workspace import Workspace
-
-_RECEIPT = "applied"
-
-
-class Conflict(TetherError):
-    def __init__(self, paths: Iterable[str], remedy: str = "Your files were left as they are.") -> None:
-        self.paths = tuple(sorted(paths))
-        super().__init__(f"Your edits to {name_some(self.paths, 5)} overlap the patch.", remedy)
 
 
 @dataclass
@@ -33,90 +25,91 @@ class Landing:
     """What the project will hold, against the originals: the user's edits and the patch."""
     merged: bool
     """The user has edited the project, so the gate has not seen `changes` yet."""
-    swaps: Mapping[str, tuple[File | None, File | None]] = field(default_factory=dict)
-    """Each file to be replaced: what it holds now, and what it will."""
+    patch: Versions
+    """From the user's own files to the result."""
+    swaps: Versions
+    """From the files on the disk to the result. These may hold an earlier patch, which is replaced."""
+    undo: Versions
+    """From what `undo` will bring back to the result."""
 
 
-class _Receipt(msgspec.Struct, frozen=True):
-    """What `undo` needs."""
-
-    swaps: list[Swap]
-    new_folders: list[bytes]
-
-
-def user_changes(workspace: Workspace) -> Changes:
-    """How the project now differs from the originals."""
+def user_changes(workspace: Workspace, without_patches: Changes | None = None) -> Changes:
+    """How the project now differs from the originals, apart from the patches of this session's forks."""
     originals, project = workspace.originals, workspace.project
-    if not project.is_dir():
-        raise TetherError(f"The project is no longer at {project}.", "Move it back, or use `tether diff`.")
+    _check_exists(project)
     listing = list_project(project, tracked=originals.sources, skip=workspace.folder)
-    changes: dict[str, File | None] = dict.fromkeys(set(originals.sources) - listing.sources.keys())
+    borrowed = originals.borrowed.union(listing.borrowed)
+    files: dict[str, File | None] = dict.fromkeys(set(originals.sources) - listing.sources.keys())
     for path, status in listing.sources.items():
-        if originals.manifest.stamps.get(path) == status.st_ctime_ns or path in originals.carried:
-            continue
-        if os.access(project / path, os.R_OK, follow_symlinks=False):
-            file = read_file(project, path)
-            if not originals.holds(path, file):
-                changes[path] = file
-    return changes
+        is_same = originals.manifest.stamps.get(path) == status.st_ctime_ns or path in originals.carried
+        if not is_same and os.access(project / path, os.R_OK, follow_symlinks=False):
+            files[path] = read_file(project, path)
+    with suppress(Conflict):
+        files |= without_patches or _take_off(workspace, applied_forks(workspace.folder), {})
+    return {
+        path: file
+        for path, file in files.items()
+        if not (originals.holds(path, file) or (file is None and is_within(path, borrowed)))
+    }
 
 
 def plan(workspace: Workspace, changes: Changes) -> Landing:
-    """Work out what landing `changes` would do. Nothing is written."""
+    """Work out what landing `changes` would do. Nothing is written.
+
+    They take the place of any applied patch with the same originals: this session's own, or a fork's.
+    """
     recover()
-    theirs = user_changes(workspace)
-    current = {path: _current(workspace, path) for path in changes}
-    result = _merged({path: (workspace.original(path), changes[path], current[path]) for path in changes})
+    _check_exists(workspace.project)
+    forks = [folder for folder in applied_forks(workspace.folder) if folder != workspace.folder]
+    undone = _take_off(workspace, [workspace.folder], {})
+    clean = _take_off(workspace, forks, undone)
+    theirs = user_changes(workspace, clean)
+    current = {path: _current(workspace, path) for path in {*changes, *clean}}
+    own = {**current, **clean}
+    result = {**own, **merge_files({p: (workspace.original(p), changes[p], own[p]) for p in changes})}
     if blocked := [path for path, file in result.items() if file and _is_blocked(workspace, path, result)]:
         raise Conflict(blocked)
+
+    def since(before: Changes) -> Versions:
+        return {path: (before[path], result[path]) for path in sorted(result) if before[path] != result[path]}
+
     combined = {p: file for p, file in {**theirs, **result}.items() if not workspace.originals.holds(p, file)}
-    swaps = {path: (current[path], file) for path, file in result.items() if file != current[path]}
     merged = any(path not in changes or changes[path] != file for path, file in theirs.items())
-    return Landing(combined, merged, swaps)
+    return Landing(combined, merged, since(own), since(current), since({**current, **undone}))
 
 
 def land(workspace: Workspace, landing: Landing) -> None:
     """All or nothing, even if this process is killed."""
-    if not landing.swaps:
-        return
     project = workspace.project
     with _writing(workspace):
-        swaps = [Swap.of(project, path, *files) for path, files in landing.swaps.items()]
-        receipt = _Receipt(swaps, [path for _, path in transaction.missing_folders(swaps)])
-        _commit(workspace, swaps, File(msgspec.msgpack.encode(receipt)))
+        earlier = Receipt.load(workspace.folder) or Receipt([], [])
+        swaps, undo = _swaps(project, landing.swaps, earlier), _swaps(project, landing.undo, earlier)
+        folders = [*earlier.new_folders, *(path for _, path in transaction.missing_folders(swaps))]
+        _commit(workspace, swaps, File(msgspec.msgpack.encode(Receipt(undo, folders))))
         remove_empty(project, emptied_by({path: after for path, (_, after) in landing.swaps.items()}))
 
 
 def is_applied(workspace: Workspace) -> bool:
     """Whether there is a landing for `undo` to take back."""
     recover()
-    return (workspace.folder / _RECEIPT).exists()
+    return (workspace.folder / RECEIPT).exists()
 
 
 def undo(workspace: Workspace) -> None:
     """Take back exactly what landed. Later edits stay, and if they overlap it, nothing is done."""
-    project = workspace.project
     with _writing(workspace):
-        stored = read_file(workspace.folder, _RECEIPT)
-        if stored is None:
+        receipt = Receipt.load(workspace.folder)
+        if receipt is None:
             raise TetherError("This session's patch is not applied.", "There is nothing to undo.")
-        receipt = msgspec.msgpack.decode(stored.data, type=_Receipt)
-        landed = {swap.place[1]: swap for swap in receipt.swaps}
-        current = {path: _current(workspace, path) for path in landed}
+        current = {path: _current(workspace, path) for path in receipt.files}
         try:
-            result = _merged(
-                {path: (swap.after, swap.before, current[path]) for path, swap in landed.items()}
-            )
+            result = _take_off(workspace, [workspace.folder], current)
         except Conflict as conflict:
             remedy = "Undoing would lose them, so nothing was changed. See `tether diff`, and undo by hand."
             raise Conflict(conflict.paths, remedy) from None
-        swaps = [
-            _reversal(Swap.of(project, path, current[path], file), landed[path])
-            for path, file in result.items()
-            if file != current[path]
-        ]
-        _commit(workspace, swaps, None)
-        remove_empty(project, map(os.fsdecode, receipt.new_folders))
+        versions = {path: (current[path], file) for path, file in result.items() if file != current[path]}
+        _commit(workspace, _swaps(workspace.project, versions, receipt), None)
+        remove_empty(workspace.project, map(os.fsdecode, receipt.new_folders))
 
 
 def recover() -> None:
@@ -130,14 +123,31 @@ def recover() -> None:
         ) from error
 
 
-def _reversal(swap: Swap, landed: Swap) -> Swap:
-    """A file that the patch deleted comes back with its own permissions."""
-    return msgspec.structs.replace(swap, mode=landed.mode) if swap.before is None else swap
+def _check_exists(project: Path) -> None:
+    if not project.is_dir():
+        raise TetherError(f"The project is no longer at {project}.", "Move it back, or use `tether diff`.")
+
+
+def _take_off(workspace: Workspace, folders: Iterable[Path], files: Changes) -> Changes:
+    """The project's files without the patches of these workspaces. `files` stand in for the disk's."""
+    result = dict(files)
+    for receipt in filter(None, map(Receipt.load, folders)):
+        swaps = receipt.files
+        result |= {path: _current(workspace, path) for path in swaps.keys() - result.keys()}
+        result |= merge_files({path: (swap.after, swap.before, result[path]) for path, swap in swaps.items()})
+    return result
+
+
+def _swaps(project: Path, versions: Versions, earlier: Receipt) -> list[Swap]:
+    """A file that the earlier patch deleted comes back with its own permissions."""
+    modes = {swap.name: swap.mode for swap in earlier.swaps}
+    swaps = [Swap.of(project, path, *files) for path, files in versions.items()]
+    return [msgspec.structs.replace(swap, mode=swap.mode or modes.get(swap.name)) for swap in swaps]
 
 
 def _commit(workspace: Workspace, swaps: list[Swap], receipt: File | None) -> None:
-    former = read_file(workspace.folder, _RECEIPT)
-    transaction.commit([*swaps, Swap.of(workspace.folder, _RECEIPT, former, receipt)])
+    former = read_file(workspace.folder, RECEIPT)
+    transaction.commit([*swaps, Swap.of(workspace.folder, RECEIPT, former, receipt)])
 
 
 @contextmanager
@@ -170,27 +180,3 @@ def _is_blocked(workspace: Workspace, path: str, result: Changes) -> bool:
         return False
     inside = (os.path.join(folder, name) for folder, _, names in os.walk(project / path) for name in names)
     return any(result.get(os.path.relpath(file, project), True) for file in inside)
-
-
-def _merged(versions: Mapping[str, tuple[File | None, File | None, File | None]]) -> Changes:
-    """A three-way merge of each path's base, our version and their version."""
-    result: dict[str, File | None] = {}
-    for path, (base, ours, theirs) in versions.items():
-        if theirs in (base, ours):
-            result[path] = ours
-        elif base == ours:
-            result[path] = theirs
-        elif base and ours and theirs and (file := _merged_text(base, ours, theirs)):
-            result[path] = file
-    if conflicts := versions.keys() - result.keys():
-        raise Conflict(conflicts)
-    return result
-
-
-def _merged_text(base: File, ours: File, theirs: File) -> File | None:
-    if any(
-        file.kind == "symlink" or is_binary(file.data, allow_utf16=False) for file in (base, ours, theirs)
-    ):
-        return None
-    data = merge(base.data, ours.data, theirs.data)
-    return None if data is None else File(data, theirs.kind if ours.kind == base.kind else ours.kind)

@@ -5,19 +5,19 @@ import hashlib
 import os
 import re
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Literal
 
-from tether_tui.core.files import Changes, File, FileDiff
+from tether_tui.core.files import Changes, File, FileDiff, FileKind
 from tether_tui.workspace.lines import Edit, edits
-from tether_tui.workspace.source import decode, is_binary, split_lines
+from tether_tui.workspace.source import DecodedFile, decode, is_binary, split_lines
 
 if TYPE_CHECKING:
     from tether_tui.workspace.workspace import Workspace
 
 _CONTEXT = 3
 _MAX_SHOWN = 256 * 1024
-GIT_MODES = {"file": "100644", "executable": "100755", "symlink": "120000"}
+GIT_MODES: dict[FileKind, str] = {"file": "100644", "executable": "100755", "symlink": "120000"}
 _BINARY_LINE = 52
 
 
@@ -41,6 +41,28 @@ def diff_file(path: str, before: File | None, after: File | None) -> FileDiff:
     added = sum(edit.new_end - edit.new_start for edit in found)
     removed = sum(edit.end - edit.start for edit in found)
     return FileDiff(path, status, hunks, added, removed, ", ".join(filter(None, notes)))
+
+
+def without_hunks(before: File | None, after: File | None, dropped: Collection[int]) -> File | None:
+    """`after` with some hunks of `diff_file` undone, counted from 0. A change that shows none is hunk 0."""
+    count = count_hunks(diff_file("", before, after))
+    if set(range(count)) <= set(dropped):
+        return before
+    if not (before and after and count > 1):
+        return after
+    old, new = DecodedFile.of(before.data), DecodedFile.of(after.data)
+    old_lines, lines = split_lines(old.text), split_lines(new.text)
+    groups = _groups(edits(split_lines(decode(before.data)), split_lines(decode(after.data))))
+    for edit in reversed([edit for index, group in enumerate(groups) if index in dropped for edit in group]):
+        lines[edit.new_start : edit.new_end] = old_lines[edit.start : edit.end]
+    try:
+        return File(old.encode("".join(lines)), after.kind)
+    except UnicodeEncodeError:
+        return File(new.encode("".join(lines)), after.kind)
+
+
+def count_hunks(diff: FileDiff) -> int:
+    return diff.hunks.count("\n@@ ") + 1
 
 
 def _kind_note(before: File | None, after: File | None) -> str:
@@ -86,25 +108,25 @@ def _marked(mark: str, lines: Sequence[str]) -> Iterator[str]:
         yield mark + line if line.endswith("\n") else f"{mark}{line}\n\\ No newline at end of file\n"
 
 
-def patch_bytes(workspace: "Workspace", changes: Changes) -> bytes:
-    """In git's format, exact to the byte."""
+def patch_bytes(workspace: "Workspace", changes: Changes, prefix: str = "") -> bytes:
+    """In git's format, exact to the byte. `prefix` goes before each path."""
     parts = []
     for path in sorted(changes):
         before, after = workspace.original(path), changes[path]
         if before and after and (before.kind == "symlink") != (after.kind == "symlink"):
-            parts += [*_file_patch(path, before, None), *_file_patch(path, None, after)]
+            parts += [*_file_patch(prefix + path, before, None), *_file_patch(prefix + path, None, after)]
         elif before != after:
-            parts += _file_patch(path, before, after)
+            parts += _file_patch(prefix + path, before, after)
     # The parts hold one character for each byte, which is what Latin-1 encodes.
     return "".join(parts).encode("latin-1")
 
 
-def patch_from_hunks(diffs: Iterable[FileDiff]) -> bytes:
+def patch_from_hunks(diffs: Iterable[FileDiff], prefix: str = "") -> bytes:
     """A git patch from what a log holds. It lacks binary files and changes of mode, which have no hunks."""
     parts: list[bytes] = []
     for diff in (diff for diff in diffs if diff.hunks):
         before, after = (None if diff.status == absent else File(b"") for absent in ("added", "deleted"))
-        header = _header(diff.path, before, after) + _names(diff.path, before, after)
+        header = _header(prefix + diff.path, before, after) + _names(prefix + diff.path, before, after)
         parts += [
             header.encode("latin-1"),
             (diff.hunks.removesuffix("\n") + "\n").encode(errors="surrogateescape"),

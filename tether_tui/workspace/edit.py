@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from tether_tui.core.files import File
+from tether_tui.languages.breakage import certain_problem
 from tether_tui.languages.code import parse
 from tether_tui.workspace import limits, matching
 from tether_tui.workspace.lines import edits
@@ -47,7 +48,8 @@ def edited(path: str, before: File | None, new: str, old: str | None) -> File:
         candidates = _replacements(path, lines, with_newlines(old.removeprefix("\ufeff")), new)
     results = [File(_encoded(path, source, text), before.kind if before else "file") for text in candidates]
     if results[0] == before:
-        raise EditError(f"That edit changes nothing: {path} already has that text.")
+        hint = matching.name_hidden(lines, matching.nearest(lines, new.split("\n")), new) if old else ""
+        raise EditError(f"That edit changes nothing: {path} already has that text.{hint}")
     return _first_valid(path, before, results)
 
 
@@ -93,6 +95,8 @@ def _replacements(path: str, lines: Sequence[str], old: str, new: str) -> list[s
     if first >= 0 and (second := text.find(old, first + 1)) >= 0:
         raise _ambiguous(path, lines, [text.count("\n", 0, place) for place in (first, second)])
     found = [_replace_exactly(lines, text, first, first + len(old), new)] if first >= 0 else []
+    if not found and "\n" not in old.strip() and (place := matching.match_as_seen(text, old, new)):
+        found.append(_replace_exactly(lines, text, *place))
     loose = matching.match_loosely(lines, old, new)
     if len(loose.places) == 1:
         start, end = loose.places[0], loose.places[0] + len(loose.old)
@@ -102,8 +106,12 @@ def _replacements(path: str, lines: Sequence[str], old: str, new: str) -> list[s
         return found
     if loose.places:
         raise _ambiguous(path, lines, loose.places)
+    if place := matching.match_as_seen(text, old, new):
+        return [_replace_exactly(lines, text, *place)]
     hint = " Use real line breaks, not \\n." if "\\n" in old and "\n" not in old else ""
-    near = _numbered(lines, matching.nearest(lines, loose.old)) or "(the file is empty)"
+    span = matching.nearest(lines, loose.old)
+    hint += matching.name_hidden(lines, span, old)
+    near = _numbered(lines, span) or "(the file is empty)"
     raise EditError(
         f"`old` matches nothing in {path}, so nothing changed.{hint} The nearest lines are:\n{near}"
     )
@@ -195,7 +203,7 @@ def _first_valid(path: str, before: File | None, results: Sequence[File]) -> Fil
 
 def _syntax_problem(path: str, file: File) -> str:
     code = parse(path, decode(file.data))
-    if not (code and code.language.compiler and (problem := code.syntax_problem)):
+    if not (code and (problem := certain_problem(code))):
         return ""
     line = "".join(code.text.split("\n")[problem.line - 1 : problem.line])
     return f"Line {problem.line}: {problem.message}\n{line[:_SHOWN_WIDTH]}".rstrip()

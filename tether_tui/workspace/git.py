@@ -1,4 +1,4 @@
-"""Read-only git commands on the user's repository."""
+"""Running git on the user's repository. Only `commit.py` changes it."""
 
 import os
 import subprocess
@@ -7,31 +7,51 @@ from pathlib import Path
 
 # A hook that runs Tether sets these, and they would point git at another index or repository.
 _LOCATING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR")
+_OPTIONS = ("--no-optional-locks", "-c", "core.fsmonitor=false", "-c", f"core.hooksPath={os.devnull}")
 
 
-def git(folder: Path, *arguments: str) -> bytes | None:
-    """What git prints. None if it fails or is not installed."""
+class GitFailed(Exception):
+    """Holds what git said."""
+
+
+def run_git(folder: Path, *arguments: str, data: bytes = b"", index: Path | None = None) -> bytes:
+    """What git prints when it reads `data`. No hook runs."""
     env = {name: value for name, value in os.environ.items() if name not in _LOCATING}
     try:
         done = subprocess.run(
-            ["git", "--no-optional-locks", "-c", "core.fsmonitor=false", *arguments],
+            ["git", *_OPTIONS, *arguments],
             cwd=folder,
-            env=env,
-            stdin=subprocess.DEVNULL,
+            env=env | ({"GIT_INDEX_FILE": str(index)} if index else {}),
+            input=data,
             capture_output=True,
         )
-    except OSError:
+    except (OSError, ValueError) as error:
+        raise GitFailed(f"git cannot run: {error}") from error
+    if done.returncode:
+        raise GitFailed(done.stderr.decode(errors="replace").strip())
+    return done.stdout
+
+
+def git(folder: Path, *arguments: str, index: Path | None = None) -> bytes | None:
+    """What git prints. None if it fails or is not installed."""
+    try:
+        return run_git(folder, *arguments, index=index)
+    except GitFailed:
         return None
-    return done.stdout if done.returncode == 0 else None
 
 
 def git_line(folder: Path, *arguments: str) -> str:
     return os.fsdecode(git(folder, *arguments) or b"").removesuffix("\n")
 
 
-def git_records(folder: Path, *arguments: str) -> list[str]:
+def git_records(folder: Path, *arguments: str, index: Path | None = None) -> list[str]:
     """The output of a command that was given `-z`."""
-    return os.fsdecode(git(folder, *arguments) or b"").split("\0")[:-1]
+    return os.fsdecode(git(folder, *arguments, index=index) or b"").split("\0")[:-1]
+
+
+def path_in_repository(project: Path) -> str:
+    """What git puts before the project's paths in a patch: empty, or a path that ends in a slash."""
+    return git_line(project, "rev-parse", "--show-prefix")
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,9 @@ MAX_PROJECT_FILES = 200_000
 MAX_PROJECT_BYTES = 4096 * MB
 MAX_FILE_BYTES = 32 * MB
 """A larger file is borrowed, not copied, and cannot be part of a patch."""
-MAX_IGNORED_FILE_BYTES = 1 * MB
-"""A larger ignored file is borrowed too."""
+MAX_IGNORED_FILES = 20_000
+MAX_IGNORED_BYTES = 128 * MB
+"""Ignored files that lie among the source are copied, smallest first, up to these. The rest are borrowed."""
 MAX_EDIT_BYTES = 4 * MB
 MAX_NEW_FILES = 2_000
 MAX_NEW_BYTES = 256 * MB

@@ -12,8 +12,9 @@ from tether_tui.core.errors import TetherError
 from tether_tui.workspace import limits
 from tether_tui.workspace.git import Checkout, find_checkout
 from tether_tui.workspace.ignore import Rules, is_cache, is_environment, is_installed, is_secret
-from tether_tui.workspace.nofollow import parents
+from tether_tui.workspace.nofollow import is_within, parents
 
+_PLACEHOLDERS = (".gitkeep", ".gitignore", ".keep")
 _TOO_LARGE = "Run Tether in the subfolder that holds the bug, or put data and build folders in .gitignore."
 
 
@@ -23,9 +24,19 @@ class Listing:
     repository: Path | None = None
     sources: dict[str, os.stat_result] = field(default_factory=dict)
     carried: dict[str, os.stat_result] = field(default_factory=dict)
-    """Small ignored files, such as a generated `_version.py`: copied, but never part of a patch."""
+    """Ignored files, such as a generated `_version.py`: copied, but never part of a patch."""
     borrowed: list[str] = field(default_factory=list)
     folders: list[str] = field(default_factory=list)
+    unreadable: list[str] = field(default_factory=list)
+    environment: Path | None = None
+
+    def borrow_dependencies(self, environment: Path) -> None:
+        """Use another checkout's virtualenvs and `node_modules`, but not what was built from its source."""
+        self.environment = environment
+        for path in list_project(environment).borrowed:
+            is_venv = any((environment / path / sign).exists() for sign in ("pyvenv.cfg", "conda-meta"))
+            if (is_venv or is_environment(path.rpartition("/")[2])) and path not in self.folders:
+                self.borrowed.append(path)
 
 
 def list_project(project: Path, *, tracked: Collection[str] = (), skip: Path | None = None) -> Listing:
@@ -35,9 +46,33 @@ def list_project(project: Path, *, tracked: Collection[str] = (), skip: Path | N
         project, _outer_rules(project, checkout), {*tracked, *(checkout.tracked if checkout else ())}
     )
     walk.run({state_folder().resolve(), *([skip.resolve()] if skip else [])})
+    _borrow_heavy_data(walk.listing)
     if checkout and _is_monorepo(checkout.top, project):
         walk.listing.repository = checkout.top
     return walk.listing
+
+
+def _borrow_heavy_data(listing: Listing) -> None:
+    """Keep the ignored files within the limits. A folder that holds no source is taken or left whole."""
+    if not listing.carried:
+        return
+    with_source = {path.rpartition("/")[0] for path in listing.sources if not path.endswith(_PLACEHOLDERS)}
+    with_source |= {parent for folder in with_source for parent in parents(folder)}
+    sizes: dict[str, list[int]] = {}
+    for path, status in listing.carried.items():
+        outermost = [path, *(folder for folder in parents(path) if folder not in with_source)][-1]
+        sizes.setdefault(outermost, []).append(status.st_size)
+    files, room, heavy = limits.MAX_IGNORED_FILES, limits.MAX_IGNORED_BYTES, set()
+    for path, group in sorted(sizes.items(), key=lambda item: sum(item[1])):
+        if len(group) <= files and sum(group) <= min(room, limits.MAX_FILE_BYTES):
+            files, room = files - len(group), room - sum(group)
+        else:
+            heavy.add(path)
+    if heavy:
+        listing.sources = {p: status for p, status in listing.sources.items() if not is_within(p, heavy)}
+        listing.carried = {p: status for p, status in listing.carried.items() if not is_within(p, heavy)}
+        listing.folders = [path for path in listing.folders if not is_within(path, heavy)]
+        listing.borrowed = [*heavy, *(path for path in listing.borrowed if not is_within(path, heavy))]
 
 
 def _is_monorepo(top: Path, project: Path) -> bool:
@@ -75,6 +110,7 @@ class _Walk:
             try:
                 entries = list(os.scandir(self._project / folder))
             except OSError:
+                self.listing.unreadable.append(folder)
                 continue
             prefix = folder and f"{folder}/"
             self._read_rules(folder, entries)
@@ -109,6 +145,7 @@ class _Walk:
         try:
             status = entry.stat(follow_symlinks=False)
         except OSError:
+            self.listing.unreadable.append(path)
             return
         if is_secret(entry.name) or not (stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode)):
             return
@@ -118,14 +155,16 @@ class _Walk:
             return
         else:
             ignored = ignored or self.listing.rules.ignores(path, is_folder=False)
-        if status.st_size > (limits.MAX_IGNORED_FILE_BYTES if ignored else limits.MAX_FILE_BYTES):
+        if ignored:
+            self.listing.carried[path] = status
+        elif status.st_size > limits.MAX_FILE_BYTES:
             self.listing.borrowed.append(path)
         else:
-            (self.listing.carried if ignored else self.listing.sources)[path] = status
+            self.listing.sources[path] = status
             self._bytes += status.st_size
 
     def _check_size(self) -> None:
-        if len(self.listing.sources) + len(self.listing.carried) > limits.MAX_PROJECT_FILES:
+        if len(self.listing.sources) > limits.MAX_PROJECT_FILES:
             raise TetherError(
                 f"{self._project} has more than {limits.MAX_PROJECT_FILES:,} files.", _TOO_LARGE
             )

@@ -1,15 +1,20 @@
 """Finding the lines that a model meant, when it copied them loosely. Everything here takes linear time."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
 from tether_tui.workspace.lines import edits
 
 # What viewers put before a line: `12\t`, `12: `, `12| `, `12→`, `L12:` or a bare `12 `.
 _NUMBER = re.compile(r"[ \t]{0,8}L?\d{1,7}(?:\t|→| {0,2}[|│] ?|: ?| |$)")
 _WORD = re.compile(r"\w+|[^\w\s]")
+_ZERO_WIDTH = re.compile(
+    "[\x01-\x08\x0e-\x1f\x7f\xad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff]"
+)
 _MAX_SHOWN = 12
 _MAX_PLACES = 4
 _TAB = 4
@@ -34,6 +39,42 @@ def match_loosely(lines: Sequence[str], old: str, new: str) -> LooseMatch:
     return LooseMatch(old_lines, new_lines, places)
 
 
+def match_as_seen(text: str, old: str, new: str) -> tuple[int, int, str] | None:
+    """The one place where `text` looks like `old`: the start and end of what changes, and its replacement.
+
+    What `old` and `new` share at both ends is not replaced, so the unseen characters there stay.
+    """
+    places: list[int] = []
+    for line in re.finditer(r".*\n?", text):
+        end = line.start() + len(line[0].rstrip())
+        places += (index for index in range(line.start(), end) if not _ZERO_WIDTH.match(text, index))
+        places += [line.end() - 1] * line[0].endswith("\n")
+    seen = re.sub(r"[^\S\n\t]", " ", "".join(text[index] for index in places))
+    start = seen.find(old)
+    if start < 0 or seen.find(old, start + 1) >= 0:
+        return None
+    head = _shared(old, new)
+    tail = _shared(old[head:][::-1], new[head:][::-1])
+    first = places[start + head - 1] + 1 if head else places[start]
+    last = places[start + len(old) - tail - 1] + 1 if head + tail < len(old) else first
+    return first, last, new[head : len(new) - tail]
+
+
+def _shared(one: str, other: str) -> int:
+    return sum(1 for _ in takewhile(bool, map(str.__eq__, one, other)))
+
+
+def name_hidden(lines: Sequence[str], span: range, sent: str) -> str:
+    """Names the characters that only the file or only `sent` has, of those that may look like others."""
+    real = {character: f"Line {index + 1}" for index in reversed(span) for character in lines[index]}
+    holders = {character: real.get(character, "Your text") for character in sorted(real.keys() ^ set(sent))}
+    odd = [c for c in holders if c not in "\r\n" and not (c.isascii() and c.isprintable())]
+    odd.sort(key=lambda character: character.isprintable())
+    return "".join(
+        f" {holders[c]} has U+{ord(c):04X} {unicodedata.name(c, ascii(c))}." for c in odd[:_MAX_PLACES]
+    )
+
+
 def _unnumbered(lines: Sequence[str], old: Sequence[str]) -> list[str]:
     """Removes only line numbers in the style that `old` uses, since `1: "one",` may be code."""
     styles = {_style(line) for line in old} - {"none"}
@@ -46,7 +87,7 @@ def _style(line: str) -> str:
 
 
 def _key(line: str) -> str:
-    return " ".join(line.split())
+    return " ".join(unicodedata.normalize("NFC", _ZERO_WIDTH.sub("", line)).split())
 
 
 def _trimmed(old: list[str], new: list[str]) -> tuple[list[str], list[str]]:

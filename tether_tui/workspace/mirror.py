@@ -20,7 +20,7 @@ from tether_tui.workspace.nofollow import (
     remove_empty,
 )
 from tether_tui.workspace.originals import Originals, by_folder
-from tether_tui.workspace.scanner import Scanner, allow
+from tether_tui.workspace.scanner import Scanner
 
 BULK = 1000
 """The number of files from which a child process is worth its start."""
@@ -45,7 +45,9 @@ class Mirror:
         repository = Path(manifest.repository) if manifest.repository else None
         # Some code cares what its folder is called, and what lies beside it in a monorepo.
         root = folder / originals.project.relative_to((repository or originals.project).parent)
-        self.tree = Tree(root, originals.project, tuple(manifest.borrowed), repository)
+        self.tree = Tree(
+            root, Path(manifest.environment or manifest.project), tuple(manifest.borrowed), repository
+        )
         self.left_out: tuple[str, ...] = ()
         """What the last `changes` kept out of the patch for its size or its number."""
         self._folder = folder
@@ -55,6 +57,7 @@ class Mirror:
         """How the folder differed from the originals when it was last scanned or reset."""
         self._scanner = Scanner(root, folder)
         self._too_many: set[str] = set()
+        self._last_scan: _Extras | None = None
 
     def create(self, changes: Changes) -> None:
         remove(self._folder.parent, self._folder.name)
@@ -67,26 +70,44 @@ class Mirror:
         self._scanner.pending = {path: stamp for path, stamp in written.items() if path not in changes}
         self._fill(changes, self._originals.manifest.folders)
 
-    def changes(self, ignored: Collection[str] = ()) -> Changes:
-        """`ignored` has new paths to leave out, beyond those that the ignore rules name."""
-        extras = self._scan()
-        new = {p: s for p, s in extras.files.items() if p not in ignored and p not in self._too_many}
-        if len(new) > limits.MAX_NEW_FILES or sum(s.st_size for s in new.values()) > limits.MAX_NEW_BYTES:
-            self._too_many.update(new)
-        else:
-            self._read(new)
+    def changes(self, test_output: Collection[str] = (), *, busy: bool = False) -> Changes:
+        """`test_output` is counted apart, so that its size cannot push other new files over the limit."""
+        self._scanner.busy = busy
+        try:
+            return self._read_changes(self._scan(), test_output)
+        except OSError:
+            self._scanner.forget_folders()
+            raise
+        finally:
+            self._scanner.busy = False
+
+    def written(self) -> tuple[Changes, set[str]]:
+        """What commands did since the last `reset`. Nothing may run here until the next one.
+
+        Gives the new content of files that were as in the originals, and the other paths that changed.
+        """
+        before, self._last_scan = dict(self._changed), self._scan()
+        after = self._read_changes(self._last_scan, ())
+        others = {path for path, file in before.items() if path not in after or after[path] != file}
+        return {path: after[path] for path in after.keys() - before.keys()}, others.union(self.left_out)
+
+    def _read_changes(self, extras: _Extras, apart: Collection[str]) -> Changes:
+        found = {path: status for path, status in extras.files.items() if path not in self._too_many}
+        for new in ({p: s for p, s in found.items() if (p in apart) == side} for side in (True, False)):
+            size = sum(status.st_size for status in new.values())
+            if len(new) > limits.MAX_NEW_FILES or size > limits.MAX_NEW_BYTES:
+                self._too_many.update(new)
+            else:
+                self._read(new)
         self._scanner.commit()
         self.left_out = tuple(sorted(extras.oversized | self._too_many.intersection(extras.files)))
         # An original that has outgrown the limit stays as it was. It must not look deleted.
         paths = self._changed.keys() - self._originals.carried - extras.oversized
         return {path: self._changed[path] for path in sorted(paths)}
 
-    def new_files(self) -> Collection[str]:
-        return self._scan().files.keys()
-
     def reset(self, changes: Changes) -> None:
         """Make the folder hold the originals plus `changes`, and nothing else."""
-        extras = self._scan()
+        extras, self._last_scan = self._last_scan or self._scan(), None
         needed = {folder for path, file in changes.items() if file for folder in parents(path)}
         for path in (*extras.files, *extras.ignored, *(set(extras.folders) - needed)):
             remove(self._root, path)
@@ -195,7 +216,7 @@ class Mirror:
     def _is_ignored(self, folder: str) -> bool:
         if folder in self._originals.borrowed or len(os.fsencode(folder)) > _MAX_FOLDER_LENGTH:
             return True
-        allow(self._root / folder, (self._root / folder).lstat(), stat.S_IRWXU)
+        self._scanner.allow(folder, (self._root / folder).lstat(), stat.S_IRWXU)
         return is_installed(self._root / folder) or self._originals.rules.drops(folder, is_folder=True)
 
     def _read(self, files: dict[str, os.stat_result]) -> None:
@@ -203,7 +224,7 @@ class Mirror:
             with open_folder(self._root, folder) as handle:
                 for path in paths:
                     status = files[path]
-                    allow(self._root / path, status, stat.S_IRUSR | stat.S_IWUSR)
+                    self._scanner.allow(path, status, stat.S_IRUSR | stat.S_IWUSR)
                     self._note(path, read_at(handle, path.rpartition("/")[2], status))
                     self._scanner.know(path, status)
 

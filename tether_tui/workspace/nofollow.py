@@ -3,7 +3,7 @@
 import errno
 import os
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -145,6 +145,10 @@ def _remove_files(folder: int) -> str:
                 return entry.name
             os.unlink(entry.name, dir_fd=folder)
     return ""
+
+
+def is_within(path: str, places: Set[str]) -> bool:
+    return path in places or not places.isdisjoint(parents(path))
 
 
 def parents(path: str) -> Iterator[str]:

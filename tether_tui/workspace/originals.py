@@ -8,15 +8,14 @@ import time
 import weakref
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import groupby
 from pathlib import Path
-from typing import Literal
 
 from tether_tui.config.files import write_atomically
 from tether_tui.core.errors import TetherError
-from tether_tui.core.files import Changes, File
+from tether_tui.core.files import Changes, File, FileKind
 from tether_tui.workspace.ignore import Rules
 from tether_tui.workspace.listing import Listing
 from tether_tui.workspace.nofollow import open_folder, parents, read_at, read_file
@@ -28,7 +27,7 @@ _TRIMMED_PACK = "trimmed.pack"
 # Some file systems keep times to two seconds. A file younger than that may change again unnoticed.
 _SETTLED_NS = 2_000_000_000
 
-Entry = tuple[int, int, Literal["file", "executable", "symlink"]]
+Entry = tuple[int, int, FileKind]
 """Offset in the pack, size and kind."""
 
 
@@ -47,6 +46,9 @@ class Manifest:
     """The change time of each of the user's files. While it is the same, the file need not be read again."""
     digests: dict[str, str]
     """Of the entries that `clean` has taken out of the pack."""
+    unreadable: list[str] = field(default_factory=list)
+    environment: str | None = None
+    """The folder that lends its installed dependencies, if that is not the project."""
 
 
 class Originals:
@@ -82,6 +84,8 @@ class Originals:
             rules=listing.rules.texts,
             stamps={p: status.st_ctime_ns for p, status in listed.items() if status.st_ctime_ns < settled},
             digests={},
+            unreadable=sorted([*listing.unreadable, *(listed.keys() - entries.keys())]),
+            environment=str(listing.environment) if listing.environment else None,
         )
         _save(folder, manifest)
         return cls(folder, manifest)
@@ -120,7 +124,7 @@ class Originals:
     def holds(self, path: str, file: File | None) -> bool:
         """Whether `file` is the original of `path`."""
         if file is not None and path in self.manifest.digests:
-            return _digest(file) == self.manifest.digests[path]
+            return digest(file) == self.manifest.digests[path]
         return (path not in self) if file is None else file == self.read(path)
 
     def share(self, folder: Path) -> "Originals":
@@ -133,7 +137,7 @@ class Originals:
         if self.manifest.pack == _TRIMMED_PACK:
             return
         paths = self.manifest.entries
-        digests = {path: _digest(file) for path in paths if path not in keep and (file := self.read(path))}
+        digests = {path: digest(file) for path in paths if path not in keep and (file := self.read(path))}
         kept = _write_pack(self._folder / _TRIMMED_PACK, ((path, self.read(path)) for path in keep))
         _save(self._folder, replace(self.manifest, pack=_TRIMMED_PACK, entries=paths | kept, digests=digests))
         (self._folder / _PACK).unlink()
@@ -198,5 +202,5 @@ def _save(folder: Path, manifest: Manifest) -> None:
     write_atomically(folder / MANIFEST, json.dumps(vars(manifest)).encode())
 
 
-def _digest(file: File) -> str:
-    return hashlib.sha256(file.kind.encode() + file.data).hexdigest()[:32]
+def digest(file: File | None) -> str:
+    return hashlib.sha256(file.kind.encode() + file.data).hexdigest()[:32] if file else ""

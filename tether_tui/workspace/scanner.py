@@ -34,9 +34,9 @@ class _KnownFolder:
 
 
 class Scanner:
-    """No command may be running in the tree while it is scanned."""
-
     def __init__(self, root: Path, clock: Path) -> None:
+        self.busy = False
+        """A command may be running in the tree. Then nothing is written, and no new stamp is trusted."""
         self._root = root
         self._clock = clock
         """A path outside the tree that is touched to read the file system's clock."""
@@ -51,21 +51,29 @@ class Scanner:
     def forget(self, path: str) -> None:
         self._stamps.pop(path, None)
 
+    def forget_folders(self) -> None:
+        """After a scan that was not used to the end, so that the next one reports deletions again."""
+        self._folders.clear()
+
+    def allow(self, path: str, status: os.stat_result, rights: int) -> None:
+        """Give ourselves back any of `rights` that a command took away."""
+        if status.st_mode & rights != rights and not (self.busy or stat.S_ISLNK(status.st_mode)):
+            (self._root / path).chmod(stat.S_IMODE(status.st_mode) | rights)
+
     def commit(self) -> None:
         """A file stamped in the clock's current tick could change again and keep its stamp."""
-        now = self._now()
+        now = 0 if self.busy else self._now()
         self._stamps.update((path, stamp) for path, stamp in self.pending.items() if stamp[0] < now)
         self.pending.clear()
 
     def scan(self, enters: Callable[[str], bool]) -> Scan:
         scan, now = Scan(folders=[""]), self._now()
-        allow(self._root, self._root.stat(), stat.S_IRWXU)
+        self.allow("", self._root.stat(), stat.S_IRWXU)
         root = os.open(self._root, FOLDER_FLAGS)
         try:
             for folder in scan.folders:
                 status = os.lstat(folder or ".", dir_fd=root)
-                if status.st_mode & stat.S_IRWXU != stat.S_IRWXU:
-                    allow(self._root / folder, status, stat.S_IRWXU)
+                self.allow(folder, status, stat.S_IRWXU)
                 # Each folder on the way has just been seen to be a real one.
                 handle = os.open(folder or ".", FOLDER_FLAGS, dir_fd=root)
                 try:
@@ -117,9 +125,3 @@ class Scanner:
 
 def _stamp(status: os.stat_result) -> Stamp:
     return status.st_ctime_ns, status.st_ino
-
-
-def allow(path: Path, status: os.stat_result, rights: int) -> None:
-    """Give ourselves back any of `rights` that a command took away."""
-    if status.st_mode & rights != rights and not stat.S_ISLNK(status.st_mode):
-        path.chmod(stat.S_IMODE(status.st_mode) | rights)

@@ -1,6 +1,5 @@
 """A session's files: the originals, the model's copy, saved snapshots and the gate's throwaway trees."""
 
-import json
 import os
 import shutil
 import stat
@@ -10,19 +9,20 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from secrets import token_hex
 
-from tether_tui.config.files import write_atomically
 from tether_tui.core.errors import TetherError
 from tether_tui.core.files import Changes, File, Tree
 from tether_tui.workspace import limits, paths
 from tether_tui.workspace.edit import EditError
 from tether_tui.workspace.listing import list_project
 from tether_tui.workspace.mirror import Mirror
-from tether_tui.workspace.nofollow import parents, read_file, remove, status_of
+from tether_tui.workspace.nofollow import is_within, parents, read_file, remove, status_of
 from tether_tui.workspace.originals import MANIFEST, Originals, link_or_copy
+from tether_tui.workspace.receipts import add_fork
 from tether_tui.workspace.revision import differences, list_revision
 from tether_tui.workspace.snapshots import Snapshots
+from tether_tui.workspace.writers import Writers
 
-_COPY, _THROWAWAYS, _SNAPSHOTS, _TEST_OUTPUT = "copy", "throwaways", "snapshots", "droppings.json"
+_COPY, _THROWAWAYS, _SNAPSHOTS = "copy", "throwaways", "snapshots"
 _COPY_IS_WHOLE = "copy.whole"
 
 
@@ -51,20 +51,33 @@ class Workspace:
         self._idle: list[Mirror] = []
         self._unused: list[Mirror] = []
         self._unscanned: list[Mirror] = []
-        """Trees of the bare originals, as the tests left them."""
-        self._test_output: frozenset[str] = frozenset()
-        with suppress(OSError, ValueError):
-            self._test_output = frozenset(json.loads((folder / _TEST_OUTPUT).read_bytes()))
+        """Trees as the tests left them."""
+        self.writers = Writers.load(folder)
+        self.test_output: Changes = {}
+        """What the last `changes` kept out of the patch, because running the tests makes those changes."""
 
     @classmethod
-    def create(cls, project: Path, folder: Path, *, revision: str | None = None) -> "Workspace":
-        """With `revision`, that is the originals, and the copy holds the working tree."""
+    def create(
+        cls,
+        project: Path,
+        folder: Path,
+        *,
+        revision: str | None = None,
+        overrides: Changes | None = None,
+        environment: Path | None = None,
+    ) -> "Workspace":
+        """With `revision`, that is the originals, and the copy holds the working tree.
+
+        `overrides` take the place of the project's files. `environment` lends its installed dependencies.
+        """
         check_project(project)
         project = project.resolve()
         blobs = {} if revision is None else list_revision(project, revision)
         listing = list_project(project, tracked=blobs, skip=folder)
+        if environment:
+            listing.borrow_dependencies(environment.resolve())
         with _disk_errors(folder):
-            then, now = ({}, {}) if revision is None else differences(project, blobs, listing)
+            then, now = (overrides or {}, {}) if revision is None else differences(project, blobs, listing)
             folder = _emptied(folder)
             workspace = cls(folder, Originals.capture(project, listing, folder, then))
             if now:
@@ -87,8 +100,9 @@ class Workspace:
             folder = _emptied(folder)
             with suppress(FileNotFoundError):
                 shutil.copytree(self._snapshots.folder, folder / _SNAPSHOTS, copy_function=link_or_copy)
-            self._learn_test_output()
-            self._save_test_output(folder)
+            self.learn_test_output()
+            self.writers.save(folder)
+            add_fork(self.folder, folder)
             return Workspace(folder, self.originals.share(folder))
 
     @property
@@ -111,7 +125,7 @@ class Workspace:
     def read(self, path: str) -> File | None:
         """None for a folder, too."""
         with self._copy() as copy, _as_edit_error(path):
-            root = self.project if self._is_borrowed(path) else copy.tree.root
+            root = copy.tree.project if self._is_borrowed(path) else copy.tree.root
             status = status_of(root, path)
             if status and status.st_size > limits.MAX_FILE_BYTES:
                 raise EditError(f"{path} is larger than {limits.MAX_FILE_BYTES // limits.MB} MB.")
@@ -126,14 +140,35 @@ class Workspace:
             if file is not None and self._is_ignored(path):
                 raise EditError(f"{path} is ignored or generated, so it cannot be part of the fix.")
             copy.put(path, file)
+            if path not in self.writers.edited:
+                self.writers.edited.add(path)
+                self.writers.save(self.folder)
 
-    def changes(self) -> Changes:
+    def changes(self, *, busy: bool = False) -> Changes:
+        """What the worker did to the copy. `busy` says that a command may still be running there."""
         with self._lock:
             if not self._has_copy():
                 return {}
-            self._learn_test_output()
+            self.learn_test_output()
             with _disk_errors(self.folder):
-                return self._mirror.changes(self._test_output)
+                found = self._mirror.changes(self.writers.tests, busy=busy)
+            self.test_output = {p: file for p, file in found.items() if self.writers.is_test_output(p, file)}
+            return {path: file for path, file in found.items() if path not in self.test_output}
+
+    def learn_test_output(self) -> None:
+        """What the tests write in the gate's trees, they also write when the worker runs them.
+
+        Finding it means a look at every file, so it is put off: the first request should not wait for it.
+        """
+        with self._lock:
+            while self._unscanned:
+                mirror = self._unscanned.pop()
+                with suppress(OSError):
+                    versions, others = mirror.written()
+                    self._idle.append(mirror)
+                    if versions or others:
+                        self.writers.learn(versions, others)
+                        self.writers.save(self.folder)
 
     @property
     def left_out(self) -> tuple[str, ...]:
@@ -171,7 +206,7 @@ class Workspace:
         except BaseException:
             self._idle.append(mirror)
             raise
-        (self._idle if changes else self._unscanned).append(mirror)
+        self._unscanned.append(mirror)
 
     def release(self) -> None:
         """Drop the copies. The originals and the snapshots stay, and a later use writes a new copy."""
@@ -182,7 +217,7 @@ class Workspace:
 
     def _take_throwaway(self, changes: Changes) -> Mirror:
         with self._lock:
-            self._learn_test_output()
+            self.learn_test_output()
             if self._unused and not changes:
                 return self._unused.pop()
             spares = self._idle or self._unused
@@ -207,25 +242,8 @@ class Workspace:
                 self.restore({})
             yield self._mirror
 
-    def _learn_test_output(self) -> None:
-        """What the tests write on the originals, they will also write when the model runs them.
-
-        Finding it means a look at every file, so it is put off: the first request should not wait for it.
-        """
-        with self._lock:
-            while self._unscanned:
-                mirror = self._unscanned.pop()
-                with suppress(OSError):
-                    if new := set(mirror.new_files()) - self._test_output:
-                        self._test_output |= new
-                        self._save_test_output(self.folder)
-                self._idle.append(mirror)
-
-    def _save_test_output(self, folder: Path) -> None:
-        write_atomically(folder / _TEST_OUTPUT, json.dumps(sorted(self._test_output)).encode())
-
     def _is_borrowed(self, path: str) -> bool:
-        return not self.originals.borrowed.isdisjoint((path, *parents(path)))
+        return is_within(path, self.originals.borrowed)
 
     def _is_ignored(self, path: str) -> bool:
         originals = self.originals

@@ -1,0 +1,45 @@
+"""Who writes which files: the tests when they run, or the worker with the `edit` tool."""
+
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from tether_tui.config.files import write_atomically
+from tether_tui.core.files import Changes, File
+from tether_tui.languages.table import language_of
+from tether_tui.workspace.originals import digest
+
+_NAME = "writers.json"
+
+
+class Writers(msgspec.Struct):
+    tests: dict[str, list[str]] = {}
+    """Each path that a run of the gate wrote or deleted, with digests of some versions that it left."""
+    edited: set[str] = set()
+
+    @classmethod
+    def load(cls, folder: Path) -> "Writers":
+        with suppress(OSError, msgspec.DecodeError):
+            return msgspec.json.decode((folder / _NAME).read_bytes(), type=cls)
+        return cls()
+
+    def save(self, folder: Path) -> None:
+        with suppress(UnicodeEncodeError):  # A name that is not text is learned again at the next baseline.
+            write_atomically(folder / _NAME, msgspec.json.encode(self))
+
+    def learn(self, versions: Changes, others: set[str]) -> None:
+        for path in others:
+            self.tests.setdefault(path, [])
+        for path, file in versions.items():
+            if not self.is_exact_output(path, file):
+                self.tests.setdefault(path, []).append(digest(file))
+
+    def is_exact_output(self, path: str, file: File | None) -> bool:
+        return path in self.tests and digest(file) in self.tests[path]
+
+    def is_test_output(self, path: str, file: File | None) -> bool:
+        """Data differs from run to run. Source counts only if it is equal, since a gate may reformat it."""
+        if path in self.edited or path not in self.tests:
+            return False
+        return not language_of(path) or self.is_exact_output(path, file)
