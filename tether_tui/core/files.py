@@ -1,7 +1,7 @@
 """Files, changes to them, and the trees that commands run in. Paths are relative and use slashes."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
@@ -67,3 +67,5 @@ class Tree:
     """Ignored paths such as `.venv`, which are used from the project, read-only, and never copied."""
     repository: Path | None = None
     """The monorepo that the project is a folder of. The rest of it is visible, read-only."""
+    git: Callable[[bool], Path | None] | None = field(default=None, compare=False)
+    """Makes the copy's own repository. See `Repository.prepare`."""

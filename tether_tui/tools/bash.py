@@ -15,7 +15,7 @@ async def _bash(area: WorkArea, arguments: Json) -> ToolResult:
         raise BadCall("command must be a shell command, such as ls.")
     timeout = area.log.state.settings.command_timeout
     area.log.emit(ActivityChanged("command", one_line(script)))
-    done = await area.sandbox.run(Command(script, tree, timeout), area.show_output)
+    done = await area.sandbox.run(Command(script, tree, timeout, role="worker"), area.show_output)
 
     shown = clip_tokens(printable(done.output).strip("\n"), area.result_tokens)
     output = done.output if done.output.strip("\n") != shown else ""

@@ -20,6 +20,7 @@ from tether_tui.workspace.nofollow import (
     remove_empty,
 )
 from tether_tui.workspace.originals import Originals, by_folder
+from tether_tui.workspace.repository import Repository
 from tether_tui.workspace.scanner import Scanner
 
 BULK = 1000
@@ -40,13 +41,17 @@ class _Extras:
 
 
 class Mirror:
-    def __init__(self, folder: Path, originals: Originals) -> None:
+    def __init__(self, folder: Path, originals: Originals, git: Repository) -> None:
         manifest = originals.manifest
         repository = Path(manifest.repository) if manifest.repository else None
         # Some code cares what its folder is called, and what lies beside it in a monorepo.
         root = folder / originals.project.relative_to((repository or originals.project).parent)
         self.tree = Tree(
-            root, Path(manifest.environment or manifest.project), tuple(manifest.borrowed), repository
+            root,
+            Path(manifest.environment or manifest.project),
+            tuple(manifest.borrowed),
+            repository,
+            git.prepare,
         )
         self.left_out: tuple[str, ...] = ()
         """What the last `changes` kept out of the patch for its size or its number."""

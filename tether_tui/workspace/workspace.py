@@ -18,6 +18,7 @@ from tether_tui.workspace.mirror import Mirror
 from tether_tui.workspace.nofollow import is_within, parents, read_file, remove, status_of
 from tether_tui.workspace.originals import MANIFEST, Originals, link_or_copy
 from tether_tui.workspace.receipts import add_fork
+from tether_tui.workspace.repository import Repository
 from tether_tui.workspace.revision import differences, list_revision
 from tether_tui.workspace.snapshots import Snapshots
 from tether_tui.workspace.writers import Writers
@@ -46,7 +47,8 @@ class Workspace:
         self.originals = originals
         self.project = originals.project
         self._snapshots = Snapshots(folder / _SNAPSHOTS)
-        self._mirror = Mirror(folder / _COPY, originals)
+        self._git = Repository(originals, folder / _THROWAWAYS / "git")
+        self._mirror = Mirror(folder / _COPY, originals, self._git)
         self._lock = threading.RLock()
         self._idle: list[Mirror] = []
         self._unused: list[Mirror] = []
@@ -228,7 +230,7 @@ class Workspace:
         return mirror
 
     def _new_throwaway(self, changes: Changes) -> Mirror:
-        mirror = Mirror(self.folder / _THROWAWAYS / token_hex(4), self.originals)
+        mirror = Mirror(self.folder / _THROWAWAYS / token_hex(4), self.originals, self._git)
         mirror.create(changes)
         return mirror
 
