@@ -55,7 +55,9 @@ class StepRecords:
             case ev.NudgeDelivered():
                 self.nudges.append(event.text)
                 self._fresh_start = True
-            case ev.SessionResumed() | ev.Stalled() | ev.ModelSwitched() | ev.PhaseStarted():
+            case (
+                ev.SessionResumed() | ev.Stalled() | ev.ModelSwitched() | ev.HandedOver() | ev.PhaseStarted()
+            ):
                 self._fresh_start = True
             case ev.HistoryFolded():
                 self._after_compaction = True

@@ -34,7 +34,7 @@ def latest_body(events: Iterable[ev.Event]) -> Json:
 
 
 def proxied_request(events: Iterable[ev.Event], step: int) -> Request | None:
-    """The step's last request that offers tools. The others ask for things such as a title."""
+    """The request that the step's reply answers. Those without tools ask for things such as a title."""
     body: Json = {}
     found: Json = {}
     for event in takewhile(lambda event: event.step <= step, events):
@@ -42,6 +42,8 @@ def proxied_request(events: Iterable[ev.Event], step: int) -> Request | None:
             body = _following(body, event)
             if event.step == step and (body.get("tools") or not found.get("tools")):
                 found = body
+        elif isinstance(event, ev.ReplyFinished) and event.step == step:
+            break
     if not found:
         return None
     tools = [tool.get("function", tool) for tool in _objects(found.get("tools"))]

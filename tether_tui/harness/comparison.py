@@ -36,7 +36,7 @@ class Comparison:
     ) -> None:
         """Each name is a model, or `agent:SPEC`. `agent_steps` is the budget of an ACP agent."""
         self._job = replace(job, group=f"compare-{token_hex(3)}")
-        settings = replace(settings, agent=None, apply=False, approve=False, commit=False)
+        settings = replace(settings, agent=None, then=(), apply=False, approve=False, commit=False)
         self._columns = [_settings_for(name, settings, agent_steps) for name in names]
         models = [column.model for column in self._columns if not column.agent]
         # Each run has its own connection, even when a model is compared with itself.

@@ -65,7 +65,9 @@ class AcpAgent:
             raise self._program.error(
                 f"speaks version {spoken!r} of ACP, and Tether speaks version {VERSION}."
             )
-        self._version = one_line(text_at(hello, "agentInfo", "version"), 40)
+        name, version = (one_line(text_at(hello, "agentInfo", key), 40) for key in ("name", "version"))
+        is_adapter = "acp" in name.lower() and name != self._program.spec.name
+        self._version = f"({name} {version})" if is_adapter else version
         place: Json = {"cwd": str(self._program.folder), "mcpServers": []}
         can = dig(hello, "agentCapabilities")
         can_resume = dig(can, "sessionCapabilities", "resume") is not None

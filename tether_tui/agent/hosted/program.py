@@ -129,6 +129,7 @@ class Program:
             self._tree,
             timeout=math.inf,
             env=self._passed | env | {HOSTED_VARIABLE: "1"},
+            role="worker",
             network=True,
             home=self._home,
             readable=tuple(path for words in programs for path in program_files(words)),

@@ -68,7 +68,7 @@ async def proxy_to(model: Model, emit: Emit) -> AsyncIterator["Proxy"]:
     if not isinstance(model, ServedModel | EmbeddedModel):
         raise ModelError(f"{model.name} has no server that an agent could use.", "Name a served model.")
     emit(ModelPrepared(info := await model.prepare(emit)))
-    proxy = Proxy(await model.link(), info.window)
+    proxy = Proxy(await model.link(), model.target.name, info.window)
     server = await asyncio.start_server(proxy.connected, "127.0.0.1", 0)
     proxy.placeholders["url"] = f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}/v1"
     try:
@@ -79,14 +79,14 @@ async def proxy_to(model: Model, emit: Emit) -> AsyncIterator["Proxy"]:
 
 
 class Proxy:
-    def __init__(self, link: "Link", window: int | None) -> None:
+    def __init__(self, link: "Link", name: str, window: int | None) -> None:
         self.exchanges: list[Exchange] = []
         """Those that have not been logged yet, oldest first."""
         self.error: ModelError | None = None
         """Why the latest request failed, if it did."""
-        self._link = link
+        self._link, self._name = link, name
         self._key = secrets.token_hex(16)  # Other users of this machine can reach loopback too.
-        self._model = re.sub(r"[^\w.:-]+", "-", link.target.name, flags=re.ASCII)
+        self._model = re.sub(r"[^\w.:-]+", "-", name, flags=re.ASCII)
         self._handlers: set[asyncio.Task[None]] = set()
         window = window or _USUAL_WINDOW
         sizes = {"window": str(window), "reply": str(min(window // 4, _LONGEST_REPLY))}
@@ -133,7 +133,7 @@ class Proxy:
         data = await reader.readexactly(min(size, _LARGEST_REQUEST))
         if path not in _PATHS or not isinstance(body := parse_json(data), dict):
             return _send(writer, 404, _error(f"This proxy takes only JSON, at {' and '.join(_PATHS)}."))
-        body = json.loads(encodable(json.dumps(body | {"model": self._link.target.name}, ensure_ascii=False)))
+        body = json.loads(encodable(json.dumps(body | {"model": self._name}, ensure_ascii=False)))
         exchange = Exchange(body, size)
         self.exchanges.append(exchange)
         # When the agent hangs up, so must the proxy: that is what stops a server generating.

@@ -5,8 +5,10 @@ budget, the turn is cancelled at the end of a step, and the conversation goes on
 """
 
 import asyncio
+import os
 from collections.abc import Callable
 from contextlib import AsyncExitStack
+from hashlib import sha256
 from pathlib import Path
 from typing import Protocol
 
@@ -47,7 +49,9 @@ class Agent(Protocol):
 async def work_with_agent(role: Role, connect: Callable[[str], Model]) -> Verdict:
     """Have the agent of the session's settings play `role`. No process of the agent outlives the call."""
     session, area = role.session, role.session.area
-    spec, folder = find_agent(session.state.settings.agent or ""), session_folder(session.state.id) / "agent"
+    spec = find_agent(session.state.settings.agent or "")
+    # One session can have several agents in turn, and none may leave anything in another's home.
+    folder = session_folder(session.state.id) / "agent" / sha256(os.fsencode(spec.text)).hexdigest()[:12]
     async with AsyncExitStack() as stack:
         proxy = None
         if spec.model:
@@ -79,6 +83,8 @@ class HostedWorker:
         self._stalls = StallWatch(self._session.records.first_gate)
         self._stall: tuple[Level, ev.Stall | None] = "fine", None
         self._interrupted = self._in_turn = False
+        self._has_goal = False
+        """The agent's conversation has this session's goal. After a follow-up or a handover it has not."""
         self._dropped: set[Finding] = set()
         self._unsent: list[ev.ModelTold | ev.NudgeDelivered] = []
         for event in self._session.area.log.events:
@@ -91,6 +97,8 @@ class HostedWorker:
             self._unsent.append(event)
         elif isinstance(event, ev.Interrupted):
             self._interrupted = True
+        elif isinstance(event, ev.ConversationStarted | ev.HandedOver):
+            self._has_goal = isinstance(event, ev.ConversationStarted)
 
     async def start(self) -> None:
         session = self._session
@@ -122,7 +130,7 @@ class HostedWorker:
         session, (level, stall) = self._session, self._stall
         if level == "fine" or stall is None:
             return None
-        if await self._has_green_patch():
+        if level == "stop" and await self._has_green_patch():
             return self._pass_on(await self._policy.conclude("finished_by_harness"))
         if level == "stop" and session.state.warning and not session.state.nudges:
             return await session.stalled(stall)
@@ -143,7 +151,7 @@ class HostedWorker:
     async def _started_agent(self) -> Agent:
         if self._agent is None:
             session, program = self._session, self._program
-            session.emit(ev.ActivityChanged("loading", program.spec.name))
+            session.emit(ev.ActivityChanged("command", f"starting {program.spec.name}"))
             if program.spec.recipe.protocol == "cli":
                 self._agent = CommandAgent(program)
             else:
@@ -179,7 +187,7 @@ class HostedWorker:
 
     def _next_prompt(self, agent: Agent) -> str:
         unsent, self._unsent = self._unsent, []
-        if agent.remembers and self._session.state.step:  # A follow-up has a new goal, and no step yet.
+        if agent.remembers and self._has_goal:
             texts = (NUDGE_PREFIX * isinstance(told, ev.NudgeDelivered) + told.text for told in unsent)
             return "\n\n".join(texts) or "Go on."
         if conversation := agent.started.session:
@@ -225,7 +233,7 @@ class HostedWorker:
         state = self._session.state
         if state.patch and state.gate_stale:
             await self._report_gate()
-        return bool(state.patch) and self._policy.could_end
+        return state.snapshot not in ("", state.first_snapshot) and self._policy.could_end
 
     async def _check_for_failure(self, *, silent: bool) -> None:
         """Some agents end their turn as usual when their model's server has failed."""
