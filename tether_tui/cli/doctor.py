@@ -13,10 +13,10 @@ _COLOURS = {"PASS": "green", "WARN": "yellow", "FAIL": "red"}
 
 
 @click.command("doctor")
-@settings_options(only=("model", "base_url", "context", "sandbox", "image"))
+@settings_options(only=("model", "agent", "base_url", "context", "sandbox", "image"))
 @json_option
 def command(as_json: bool, **options: Any) -> int:
-    """Check the server, the model and the sandbox, and say how to fix what is wrong.
+    """Check the server, the model or agent, and the sandbox, and say how to fix what is wrong.
 
     Exits 1 if any check fails.
     """
@@ -43,10 +43,10 @@ def command(as_json: bool, **options: Any) -> int:
         speed = asdict(doctor.speed) if doctor.speed else None
         checks = [asdict(diagnosis) for diagnosis in diagnoses]
         click.echo(json.dumps({"ready": not failures, "tokens_per_second": speed, "checks": checks}))
-    elif failures or not doctor.speed:
-        click.echo(f"Not ready: mend {' and '.join(failures)}, then run `tether doctor` again.")
+    elif failures:
+        click.echo(f"Not ready: fix {' and '.join(failures)}, then run `tether doctor` again.")
     else:
-        click.echo(f"READY {doctor.speed.writing:.1f} tok/s")
+        click.echo(f"READY {doctor.speed.writing:.1f} tok/s" if doctor.speed else "READY")
     return 1 if failures else 0
 
 

@@ -4,9 +4,13 @@ import shlex
 import shutil
 from collections.abc import AsyncIterator
 
+from msgspec.structs import replace
+
+from tether_tui.config.agents import find_agent
 from tether_tui.core.chat import ModelInfo
 from tether_tui.core.errors import TetherError
 from tether_tui.core.settings import Settings
+from tether_tui.harness.machine.agents import examine_agent
 from tether_tui.harness.machine.diagnosis import Diagnosis, failed, not_checked
 from tether_tui.harness.machine.host import check_python, check_sandbox
 from tether_tui.harness.machine.ollama import install_hint
@@ -29,29 +33,35 @@ GOOD_WINDOW = 8192
 class Doctor:
     def __init__(self, settings: Settings, api_key: str | None = None) -> None:
         self.speed: Speed | None = None
-        self._settings = settings
+        self._agent = find_agent(settings.agent) if settings.agent else None
+        self._settings = replace(settings, model=self._agent.model) if self._agent else settings
         self._api_key = api_key
-        self._target = parse_spec(settings.model, settings.base_url)
+        self._target = parse_spec(self._settings.model or settings.model, settings.base_url)
         self._offer: Offer | None = None
 
     async def examine(self) -> AsyncIterator[Diagnosis]:
         yield check_python()
-        pending, blocker = list(MODEL_CHECKS), ""
-        async for diagnosis in self._examine_model():
-            pending.remove(diagnosis.name)
-            blocker = diagnosis.name
-            yield diagnosis
-        for name in pending:
-            yield not_checked(name, f"the {blocker} check failed")
+        if self._settings.model:  # An agent without NAME=MODEL has its own.
+            pending, blocker = list(MODEL_CHECKS), ""
+            async for diagnosis in self._examine_model():
+                pending.remove(diagnosis.name)
+                blocker = diagnosis.name
+                yield diagnosis
+            for name in pending:
+                yield not_checked(name, f"the {blocker} check failed")
         yield await check_sandbox(self._settings)
+        if self._agent:
+            async for diagnosis in examine_agent(self._agent, self._settings, self._connect):
+                yield diagnosis
+
+    def _connect(self, name: str) -> Model:
+        settings = self._settings
+        return connect(name, base_url=settings.base_url, context=settings.context, api_key=self._api_key)
 
     async def _examine_model(self) -> AsyncIterator[Diagnosis]:
         """Ends at the first failure that makes the remaining checks impossible."""
-        settings = self._settings
         try:
-            model = connect(
-                settings.model, base_url=settings.base_url, context=settings.context, api_key=self._api_key
-            )
+            model = self._connect(self._settings.model)
         except TetherError as error:
             yield failed("model" if embedded.available() else "server", error)
             return
