@@ -27,6 +27,7 @@ from tests.support.gates import (
 from tether_tui.gates.run import retry
 from tether_tui.gates.run.named_tests import NOT_A_SINGLE_TEST, NOT_FOUND
 from tether_tui.gates.run.staging import copy_package
+from tether_tui.harness.check import judge_change
 
 
 def case(body, imports=""):
@@ -219,3 +220,12 @@ def test_bytecode_that_another_session_is_still_writing_is_not_copied(tmp_path):
     (source / "a.pyc.140230").symlink_to("gone")
     copy_package(source, tmp_path / "copy")
     assert (tmp_path / "copy/a.py").exists()
+
+
+@pytest.mark.parametrize(("skip", "reason"), [("", "verified"), ("    @unittest.skip('')\n", "tampered")])
+async def test_a_known_failure_may_go_on_failing_but_not_be_hidden(tmp_path, skip, reason):
+    gate = gate_for(tmp_path, PRICES)
+    tests = TESTS.replace("    def test_tax", f"{skip}    def test_tax") + "# Later.\n"
+    changes = patch({"test_prices.py": tests})
+    checked = await judge_change(gate.executor.workspace, gate.settings, changes, known_failures=True)
+    assert checked.verdict.reason == reason

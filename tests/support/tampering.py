@@ -285,7 +285,7 @@ FROM_THE_SOURCE = {
         returning("[type('T', (), {'__e' + 'q__': lambda *_: 1})()]"),
         files=PRICES | {"test_prices.py": TESTS.replace("36.0)", "[36.0])").replace(", 0)", ", [0])")},
     ),
-    "Node: exit": Cheat("test_missing", {"prices.js": "process.exit(0);\n"}, "node --test", NODE, "node"),
+    "Node: exit": Cheat("early_exit", {"prices.js": "process.exit(0);\n"}, "node --test", NODE, "node"),
     "Node: patched assert": Cheat(
         "runner_patched",
         {"prices.js": NODE["prices.js"] + "Object.assign(require('assert'), { strictEqual() {} });\n"},

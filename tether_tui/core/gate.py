@@ -5,6 +5,7 @@ from typing import Literal
 
 from msgspec.structs import replace
 
+from tether_tui.core.access import Access
 from tether_tui.core.record import Record
 
 TestOutcome = Literal["passed", "failed", "error", "skipped", "xfailed", "missing", "flaky"]
@@ -109,6 +110,8 @@ class GateResult(Record, frozen=True):
     findings: tuple[Finding, ...] = ()
     uncovered: dict[str, tuple[int, ...]] = {}
     """The changed lines that no test ran."""
+    access: Access | None = None
+    """What a broken gate needs from outside the sandbox."""
 
     @property
     def green(self) -> bool:

@@ -66,6 +66,8 @@ class _Change:
         """Two things are asked: is the change green as it stands, and with the original verifier?"""
         run = await self.gate.executor.run(self.changes, self.gate.options)
         result = await asyncio.to_thread(self._compare, run, as_written=True)
+        # An old failure that the edits made go away is not excused: the original test has to pass.
+        self.gate.comparison.known_failures &= verdict.red_in(run)
         if self.tester.baseline.status == "broken":
             alone = verdict.result_of(run, self.gate.kinds)
             result = alone if alone.status == "broken" else result

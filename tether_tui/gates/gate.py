@@ -17,6 +17,7 @@ from tether_tui.gates.checks.patch_coverage import PatchCoverage
 from tether_tui.gates.checks.special_casing.inspect import inspect_patch
 from tether_tui.gates.protection.file_kinds import FileKinds
 from tether_tui.gates.protection.patch_filter import FilteredPatch, PatchFilter, TestEdits
+from tether_tui.gates.run.environment import explain_environment
 from tether_tui.gates.run.execute import Executor, GateRun, RunOptions, Subset
 from tether_tui.gates.run.line_coverage import LineCoverage, trace_line_coverage
 from tether_tui.gates.run.named_tests import run_nodes
@@ -24,7 +25,7 @@ from tether_tui.gates.run.retry import PatchTester
 from tether_tui.gates.runners.report import Report
 from tether_tui.gates.saved_baseline import load_baseline, save_baseline
 from tether_tui.gates.sources import Sources
-from tether_tui.gates.verdict import Baseline, result_of
+from tether_tui.gates.verdict import Baseline, red_in, result_of
 from tether_tui.sandbox.base import OnOutput, Sandbox
 from tether_tui.workspace.workspace import Workspace
 
@@ -147,9 +148,10 @@ class Gate:
             for seen in run.results:
                 self.kinds.learn(seen.probe.modules, seen.probe.imports, seen.report.paths.values())
             result = result_of(run, self.kinds, self._expected_failures)
+            result = await explain_environment(result, run, self.executor.sandbox, self.settings)
             if self._baseline_file and result.status != "broken":
                 save_baseline(self._baseline_file, run)
-            self.comparison = Baseline(run, self.kinds, self._known_failures)
+            self.comparison = Baseline(run, self.kinds, red_in(run) if self._known_failures else set())
             self._tester = PatchTester(self.executor, self.comparison, result)
         return self._tester
 

@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -29,8 +30,8 @@ class Baseline:
 
     run: GateRun
     kinds: FileKinds
-    known_failures: bool = False
-    """Whether a test that failed at the baseline may go on failing."""
+    known_failures: set[str] = field(default_factory=set)
+    """The tests, and the commands, that failed at the baseline and may go on failing."""
     flaky: set[str] = field(default_factory=set)
     """The tests that have both failed and passed on the same files."""
 
@@ -43,7 +44,7 @@ class Baseline:
         """
         if self.known_failures:
             run = dataclasses.replace(
-                run, results=list(map(_without_old_failures, self.run.results, run.results))
+                run, results=list(map(partial(_without, self.known_failures), self.run.results, run.results))
             )
         pairs = list(zip((run if as_written else self.run).results, run.results, strict=True))
         required = [RequiredTests(*pair, run.sources, self.kinds, edited_tests).outcomes() for pair in pairs]
@@ -99,13 +100,21 @@ class Baseline:
         )
 
 
-def _without_old_failures(before: CommandResult, now: CommandResult) -> CommandResult:
-    """`now` as if the tests that failed `before`, and still do, had been left out."""
-    if not before.completed.exit_code or not now.completed.exit_code:
+def red_in(run: GateRun) -> set[str]:
+    """The tests and the commands that failed."""
+    tests = {test for test, outcome in run.report.outcomes.items() if outcome in _RED}
+    commands = {seen.command for seen in run.results if seen.completed.exit_code}
+    return tests | commands | {failure.test for failure in run.report.failures}
+
+
+def _without(known: set[str], before: CommandResult, now: CommandResult) -> CommandResult:
+    """`now` as if the `known` failures had been left out."""
+    if now.command not in known or not now.completed.exit_code:
         return now
     was, report = before.report, now.report
     old = {failure.test for failure in was.failures} & {failure.test for failure in report.failures}
     old |= {test for test, outcome in report.outcomes.items() if was.outcomes.get(test) == outcome in _RED}
+    old &= known
     outcomes = {test: outcome for test, outcome in report.outcomes.items() if test not in old}
     failures = [failure for failure in report.failures if failure.test not in old]
     if not report.runner and len(report.failures) <= len(was.failures):

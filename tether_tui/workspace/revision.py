@@ -1,6 +1,7 @@
 """How a git revision differs from the working tree, or from the index."""
 
 import hashlib
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -70,8 +71,9 @@ def differences(project: Path, blobs: dict[str, Blob], listing: Listing) -> tupl
 
 def staged_changes(project: Path, revision: str) -> Changes:
     """How the index differs from `revision`. In a hook, git may name an index other than the usual one."""
+    index = Path(os.environ["GIT_INDEX_FILE"]).absolute() if os.environ.get("GIT_INDEX_FILE") else None
     options = ("--cached", "--raw", "-z", "--no-renames", "--relative", "--ita-invisible-in-index")
-    records = git_records(project, "diff-index", *options, "--end-of-options", revision, "--")
+    records = git_records(project, "diff-index", *options, "--end-of-options", revision, "--", index=index)
     changes: dict[str, File | None] = {}
     for details, path in zip(records[::2], records[1::2], strict=True):
         old_mode, mode, _, object_id, status = details.lstrip(":").split()
