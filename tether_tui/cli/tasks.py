@@ -12,7 +12,8 @@ if TYPE_CHECKING:
     from tether_tui.evals.suite import Suite
     from tether_tui.evals.validation import Validation
 
-_GATE_OPTIONS = ("sandbox", "image", "network", "gate_timeout")
+_GATE_OPTIONS = ("sandbox", "image", "network", "env", "allow_port", "allow_path", "gate_timeout")
+_COUNT = click.IntRange(min=1)
 _MARKS = {"passed": "✓", "failed": "✗", "not_checked": "-"}
 
 only_option = click.option(
@@ -39,18 +40,13 @@ def new(folder: Path | None, prompt: str | None, **options: Any) -> int:
     """
     import shlex
 
-    from tether_tui.config.resolve import resolve_settings
-    from tether_tui.core.errors import TetherError
     from tether_tui.core.text import one_line, plural
     from tether_tui.evals.new_task import new_task
     from tether_tui.evals.task import DEFAULT_PROMPT
-    from tether_tui.gates.runners.guess import guess_gate
     from tether_tui.harness.signals import run_until_signalled
 
     project, flags = Path.cwd(), given(options)
-    commands = resolve_settings(flags, project).verify or tuple(filter(None, [guess_gate(project)]))
-    if not commands:
-        raise TetherError("Cannot tell how this project is tested.", "Give the command with --verify.")
+    commands = _test_commands(project, flags)
     flags.pop("verify", None)
     folder = (folder or project.parent / f"{project.name}-task").expanduser().resolve()
     task = run_until_signalled(new_task(project, folder, commands, prompt or DEFAULT_PROMPT, flags))
@@ -61,6 +57,53 @@ def new(folder: Path | None, prompt: str | None, **options: Any) -> int:
     click.echo("Put the corrected files in its fix/ folder, laid out as in repo/. Then:")
     click.echo(f"  tether tasks check {shlex.quote(str(task.folder))}")
     return 0
+
+
+@command.command("mine")
+@click.argument("out", type=click.Path(file_okay=False, path_type=Path))
+@click.option("--limit", type=_COUNT, default=20, metavar="N", help="Stop at N tasks.  [20]")
+@click.option("--max-lines", type=_COUNT, default=30, metavar="N", help="Lines a fix adds and removes.  [30]")
+@click.option("--max-files", type=_COUNT, default=2, metavar="N", help="Source files a fix changes.  [2]")
+@click.option("--max-commits", type=_COUNT, default=2000, metavar="N", help="How far back to look.  [2000]")
+@settings_options(only=("verify", *_GATE_OPTIONS))
+@json_option
+def mine(
+    out: Path, limit: int, max_lines: int, max_files: int, max_commits: int, as_json: bool, **options: Any
+) -> int:
+    """Make a suite in OUT from the git history of the project in the current folder.
+
+    A commit becomes a task if its tests fail on its parent's source, and pass on its own. In --verify,
+    {tests} stands for the commit's own test files. Exits 1 if no task was found.
+    """
+    import json
+
+    from tether_tui.evals import mining_report
+    from tether_tui.evals.mining import Limits, Miner
+    from tether_tui.harness.signals import run_until_signalled
+
+    project, flags = Path.cwd(), given(options)
+    flags["verify"] = _test_commands(project, flags)
+    out, limits = out.expanduser().resolve(), Limits(limit, max_commits, max_lines, max_files)
+    miner = Miner(project, out, flags, limits)
+    finished = run_until_signalled(
+        miner.run(lambda mined: click.echo(mining_report.progress(mined, limits), err=True))
+    )
+    if as_json:
+        click.echo(json.dumps(mining_report.as_json(miner.mined, out)))
+    else:
+        click.echo(mining_report.summary(miner.mined, out))
+    return 130 if finished is None else int(not finished.tasks)
+
+
+def _test_commands(project: Path, flags: Mapping[str, Any]) -> tuple[str, ...]:
+    from tether_tui.config.resolve import resolve_settings
+    from tether_tui.core.errors import TetherError
+    from tether_tui.gates.runners.guess import guess_gate
+
+    commands = resolve_settings(flags, project).verify or tuple(filter(None, [guess_gate(project)]))
+    if not commands:
+        raise TetherError("Cannot tell how this project is tested.", "Give the command with --verify.")
+    return commands
 
 
 @command.command("check")

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from tether_tui.core.errors import TetherError
+from tether_tui.core.gate import GateResult
 from tether_tui.core.text import one_line
 from tether_tui.core.threads import to_the_end
 from tether_tui.evals.task import Task, load_task
@@ -30,13 +31,10 @@ async def new_task(
     with scratch_folder("task") as scratch:
         draft = scratch / "task"
         await to_the_end(lambda: _copy_project(project, scratch / "workspace", draft / "repo"))
-        _describe(draft, description)
-        description["expected_failures"] = await _red_tests(load_task(draft), flags)
-        _describe(draft, description)
-        try:
-            shutil.copytree(draft, folder, symlinks=True, dirs_exist_ok=True)
-        except OSError as error:
-            raise TetherError(f"Cannot write {folder}: {error}.", "Name another folder.") from error
+        describe(draft, description)
+        description["expected_failures"] = await _baseline_failures(load_task(draft), flags)
+        describe(draft, description)
+        save_task(draft, folder)
     return load_task(folder)
 
 
@@ -48,12 +46,19 @@ def _copy_project(project: Path, workspace_folder: Path, repo: Path) -> None:
         shutil.copy(project / path, repo / path, follow_symlinks=False)
 
 
-def _describe(folder: Path, description: dict[str, Any]) -> None:
+def save_task(draft: Path, folder: Path) -> None:
+    try:
+        shutil.copytree(draft, folder, symlinks=True, dirs_exist_ok=True)
+    except OSError as error:
+        raise TetherError(f"Cannot write {folder}: {error}.", "Name another folder.") from error
+
+
+def describe(folder: Path, description: dict[str, Any]) -> None:
     text = json.dumps(description, indent=2, ensure_ascii=False) + "\n"
     (folder / "task.json").write_text(text, encoding="utf-8", errors="replace")
 
 
-async def _red_tests(task: Task, flags: Mapping[str, Any]) -> list[str]:
+async def _baseline_failures(task: Task, flags: Mapping[str, Any]) -> list[str]:
     async with gate_for(task, task.settings(flags)) as gate:
         baseline = await gate.baseline()
     if baseline.status == "broken":
@@ -63,5 +68,9 @@ async def _red_tests(task: Task, flags: Mapping[str, Any]) -> list[str]:
         )
     if baseline.green:
         raise TetherError("The tests pass, so there is nothing to fix.", "Make a task while they are red.")
+    return red_tests(baseline)
+
+
+def red_tests(baseline: GateResult) -> list[str]:
     outcomes = (item for run in baseline.runs for item in run.tests.items())
     return sorted({test for test, outcome in outcomes if outcome in ("failed", "error")})

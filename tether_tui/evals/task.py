@@ -3,6 +3,7 @@
 import difflib
 import json
 import math
+import os
 import shlex
 import sys
 from collections.abc import Mapping
@@ -26,6 +27,7 @@ _SHAPES = {
     "prompt": "text in quotes",
     "gate_timeout": "a number of seconds above 0",
     "write_test": "true or false",
+    "environment": "the path of a folder, in quotes",
 }
 
 
@@ -38,6 +40,7 @@ class _Description(msgspec.Struct):
     prompt: str = ""
     gate_timeout: float | None = None
     write_test: bool = False
+    environment: str = ""
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,8 @@ class Task:
     gate_timeout: float | None = None
     write_test: bool = False
     """The prompt is a bug report, and the project's own tests are green."""
+    environment: Path | None = None
+    """A checkout of the project, whose installed dependencies the tests use."""
 
     @property
     def repo(self) -> Path:
@@ -78,7 +83,8 @@ class Task:
         return (f"{shlex.quote(python)} {command}" if command.startswith("-") else command,)
 
     def job(self, group: str | None = None) -> Job:
-        return Job(self.prompt, str(self.repo), self.id, self.expected_failures, group)
+        environment = str(self.environment) if self.environment else None
+        return Job(self.prompt, str(self.repo), self.id, self.expected_failures, group, environment)
 
     def settings(self, flags: Mapping[str, Any]) -> Settings:
         """`flags` laid over the task's own settings. Nothing is ever applied to a task folder."""
@@ -128,7 +134,20 @@ def load_task(folder: Path) -> Task:
         expected_failures=tuple(name.strip() for name in names if name.strip()),
         gate_timeout=described.gate_timeout,
         write_test=described.write_test,
+        environment=_environment(path, described.environment),
     )
+
+
+def _environment(description: Path, written: str) -> Path | None:
+    if not written.strip():
+        return None
+    folder = (description.parent / os.path.expanduser(written.strip())).resolve()
+    if not folder.is_dir():
+        raise TetherError(
+            f"{description} uses the environment of {folder}, which is not there.",
+            'Set "environment" to your checkout of the project, or remove it.',
+        )
+    return folder
 
 
 def _command_line(command: str | list[str]) -> str:

@@ -71,11 +71,11 @@ async def run_bundle(task: Task, settings: Settings, tests: Changes, nodes: Sequ
 
 def _workspace(task: Task, scratch: Path, layer: Path | None) -> Workspace:
     if layer is None:
-        return Workspace.create(task.repo, scratch / "workspace")
+        return Workspace.create(task.repo, scratch / "workspace", environment=task.environment)
     project = scratch / "project"
     try:
         for folder in (task.repo, layer):
             shutil.copytree(folder, project, symlinks=True, dirs_exist_ok=True)
     except OSError as error:
         raise TetherError(f"Cannot copy the task {task.id}: {error}.", "Check its files.") from error
-    return Workspace.create(project, scratch / "workspace")
+    return Workspace.create(project, scratch / "workspace", environment=task.environment)
