@@ -13,6 +13,7 @@ from tether_tui.config.folders import bundled
 from tether_tui.evals import store
 from tether_tui.evals.evaluation import UNREACHABLE_LIMIT, Evaluation
 from tether_tui.evals.plan import make_plan
+from tether_tui.evals.report import as_text
 from tether_tui.evals.suite import load_suite
 from tether_tui.evals.summary import broken_tasks, standings
 from tether_tui.sandbox.choose import choose_sandbox
@@ -168,3 +169,21 @@ async def test_the_model_cannot_reach_the_answers_even_inside_a_repository(tmp_p
     said = json.dumps(server.requests[-1])
     assert "number + 2" in said
     assert "The answer." not in said
+
+
+async def test_an_agent_is_a_column_whose_own_token_counts_are_not_compared(tmp_path):
+    agent = 'cli:sh -c "sed -i.old s/+/$SIGN/ double.py && rm double.py.old"'
+    task, secret = (
+        double_task(tmp_path / "task", {"repo/double.py": "def double(n):\n    return n + 2\n"}),
+        "SIGN=*",
+    )
+    with ScriptedServer(SOLVE) as server:
+        flags = {"base_url": server.url, "context": 16384, "strategy": "agent", "env": (secret,)}
+        plan = make_plan(load_suite(str(task)), ["m"], flags, agents=[agent])
+        results = await evaluate(plan, env=[secret])
+
+    model, hosted = standings(results).values()
+    assert (model.is_agent, model.solved, hosted.is_agent, hosted.solved) == (False, 1, True, 1)
+    assert model.mean_completion_tokens and hosted.mean_completion_tokens is None
+    assert "Tokens are not compared for cli:" in as_text(results)
+    assert secret not in store.results_path(results.id).read_text()

@@ -107,3 +107,21 @@ def test_a_loop_counts_once_however_often_it_is_warned_of():
     sessions.save(events)
 
     assert models()["ollama/small"]["friction"]["stall_warned"]["count"] == fold_all(events).stall_count == 2
+
+
+@pytest.mark.parametrize("exact", [True, False])
+def test_an_agent_has_its_own_row_with_its_cost_and_tokens_only_if_they_are_comparable(exact):
+    started, *opening = sessions.opening("aaaaaa")
+    story = [
+        replace(started, settings=replace(started.settings, agent="pi")),
+        *opening,
+        ev.AgentStarted("pi", exact_tokens=exact),
+        *[ev.UsageReported(prompt=500, completion=40, cost=0.25)] * 2,
+        *sessions.ending("verified"),
+    ]
+    sessions.save(sessions.stamped(story))
+    pi, text = models()["pi"], stats_text(gather(list_sessions()))
+
+    assert (pi["is_agent"], pi["cost"], pi["mean_cost"], pi["prompt_tokens"]) == (True, 0.5, 0.5, 1000)
+    assert pi["mean_prompt_tokens"] == (1000 if exact else None)
+    assert "$0.500" in text and ("not compared" in text) != exact

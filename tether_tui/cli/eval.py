@@ -24,6 +24,7 @@ _COUNT = click.IntRange(min=1)
     help="workshop, reports, humanevalfix, a folder or a .jsonl file.  [workshop]",
 )
 @click.option("--model", "models", multiple=True, metavar="PROVIDER/NAME", help="A model to run. Repeats.")
+@click.option("--agent", "agents", multiple=True, metavar="NAME[=MODEL]", help="An agent to run. Repeats.")
 @click.option("--trials", type=_COUNT, metavar="N", help="Runs of each model on each task.  [1]")
 @click.option("--jobs", type=_COUNT, default=1, metavar="N", help="Sessions at once.  [1]")
 @only_option
@@ -42,7 +43,7 @@ _COUNT = click.IntRange(min=1)
     default="table",
     help="Of the results.",
 )
-@settings_options(without=("model", "verify", "apply", "approve", "frozen_check"))
+@settings_options(without=("model", "agent", "then", "verify", "apply", "commit", "approve", "frozen_check"))
 @json_option
 @headless_option
 def command(
@@ -54,7 +55,7 @@ def command(
     headless: bool,
     **options: Any,
 ) -> int:
-    """Run each model on each task of a suite, and say how they compare.
+    """Run each model and agent on each task of a suite, and say how they compare.
 
     An interrupted eval goes on where it stopped when the same command is given again. An ID is any
     unique prefix, or `last`.
@@ -64,7 +65,7 @@ def command(
     options = given(options)
     format = "json" if as_json else format
     on_screen = on_terminal() and not headless and format != "json"
-    if (resume or show) and (options or (resume and show)):
+    if (resume or show) and (options.keys() - {"env"} or (resume and show)):
         raise click.UsageError(
             "--resume and --show take an eval as it was planned, with no other options of it."
         )
@@ -75,7 +76,7 @@ def command(
         _print(results, format)
         return 0
     with store.claim(store.find_results(resume)) if resume else _begin(**options) as results:
-        _run(results, jobs, on_screen)
+        _run(results, jobs, options.get("env", ()), on_screen)
         _print(results, format)
         return results.exit_code
 
@@ -84,6 +85,7 @@ def _begin(
     *,
     suite: str = "workshop",
     models: tuple[str, ...] = (),
+    agents: tuple[str, ...] = (),
     trials: int = 1,
     only: tuple[str, ...] = (),
     limit: int | None = None,
@@ -97,16 +99,17 @@ def _begin(
     from tether_tui.evals.suite import load_suite
 
     tasks = load_suite(suite, only=only, limit=limit, docstrings=docstrings)
-    return store.begin(make_plan(tasks, models, flags, trials=trials, checks=checks), fresh=fresh)
+    plan = make_plan(tasks, models, flags, agents=agents, trials=trials, checks=checks)
+    return store.begin(plan, fresh=fresh)
 
 
-def _run(results: "Results", jobs: int, on_screen: bool) -> None:
+def _run(results: "Results", jobs: int, env: tuple[str, ...], on_screen: bool) -> None:
     from tether_tui.evals.evaluation import Evaluation
     from tether_tui.evals.progress import Progress
     from tether_tui.evals.report import title
     from tether_tui.harness.signals import run_until_signalled
 
-    evaluation = Evaluation(results, jobs=jobs)
+    evaluation = Evaluation(results, jobs=jobs, env=env)
     if on_screen:
         _show_grid(results, evaluation)
         return

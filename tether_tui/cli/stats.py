@@ -7,11 +7,11 @@ from tether_tui.cli.options import json_option, on_terminal
 
 @click.command("stats")
 @click.option("--screen", is_flag=True, help="Show charts, and open the sessions behind each bar.")
-@click.option("--model", metavar="TEXT", help="Only the models whose name holds this.")
+@click.option("--model", metavar="TEXT", help="Only the models and agents whose name holds this.")
 @click.option("--all", "all_ids", is_flag=True, help="Name every session behind each line.")
 @json_option
 def command(screen: bool, model: str | None, all_ids: bool, as_json: bool) -> int:
-    """For each model: what passed, what it cost, how sessions ended, and where the friction was."""
+    """For each model and agent: what passed, what it cost, how sessions ended, and where the friction was."""
     import json
 
     from tether_tui.core.errors import TetherError

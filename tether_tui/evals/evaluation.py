@@ -2,20 +2,21 @@
 
 import asyncio
 from collections import Counter, defaultdict
-from collections.abc import Callable, Coroutine, Iterable
+from collections.abc import Callable, Coroutine, Iterable, Sequence
 from typing import Any
+
+from msgspec.structs import replace
 
 from tether_tui.core.errors import TetherError
 from tether_tui.core.outcome import Verdict
 from tether_tui.evals import store
 from tether_tui.evals.grading import grade_bundle, grade_run, outcome_of, without_session
-from tether_tui.evals.plan import check_kind, planned_task, run_settings, writer_settings
+from tether_tui.evals.plan import check_kind, planned_task, run_settings, server_for, writer_settings
 from tether_tui.evals.results import JUDGED, Bundle, Cell, Results, RunRecord
 from tether_tui.evals.scoring import Scores
 from tether_tui.evals.task import Task
 from tether_tui.harness import launch
 from tether_tui.harness.run import Run
-from tether_tui.models.connect import server_of
 from tether_tui.sandbox.choose import choose_sandbox
 
 UNREACHABLE_LIMIT = 3
@@ -23,13 +24,15 @@ UNREACHABLE_LIMIT = 3
 
 
 class Evaluation:
-    def __init__(self, results: Results, *, jobs: int = 1) -> None:
+    def __init__(self, results: Results, *, jobs: int = 1, env: Sequence[str] = ()) -> None:
+        """`env` is the `--env` options with their values, which the plan does not keep."""
         choose_sandbox(results.plan.settings)  # Fail now if it is missing, or every task would look broken.
         self.results = results
         self._running: dict[Cell, Run] = {}
         self._writing: dict[str, Run] = {}
         """The sessions that are writing a task's test, by task id."""
-        self._plan = results.plan
+        flags = results.plan.flags
+        self._plan = replace(results.plan, flags=flags | {"env": (*flags.get("env", ()), *env)})
         self._slots = asyncio.Semaphore(jobs)
         self._tasks: dict[str, Task] = {}
         self._problems: dict[str, TetherError] = {}
@@ -67,9 +70,9 @@ class Evaluation:
                 await _together(map(run_and_save, group))
 
         servers: dict[str, dict[str, list[Cell]]] = defaultdict(lambda: defaultdict(list))
+        server_of_entrant = {each: server_for(each, self._plan.settings) for each in self._plan.entrants}
         for cell in cells:
-            model = cell.entrant.model
-            servers[server_of(model, self._plan.settings.base_url)][model].append(cell)
+            servers[server_of_entrant[cell.entrant]][cell.entrant.model].append(cell)
         await _together(one_model_at_a_time(models.values()) for models in servers.values())
 
     def _load_tasks(self, ids: set[str]) -> None:
@@ -133,7 +136,9 @@ class Evaluation:
         verdict = run.state.verdict
         if run.state.step:
             self._unreachable[model] = 0
-        elif verdict and verdict.reason == "model_error" and run.state.model is None:
+        elif verdict and (
+            verdict.reason == "agent_error" or (verdict.reason == "model_error" and not run.state.model)
+        ):
             self._unreachable[model] += 1
             self._last_failure[model] = verdict
 

@@ -58,6 +58,7 @@ async def grade_run(cell: Cell, task: Task, run: Run, bundle: BundleScore | None
         revision_steps=revision_steps(run.events),
         real_tests=real_tests,
         scores=scores,
+        own_token_counts=cell.entrant.is_agent and not (state.agent and state.agent.exact_tokens),
     )
 
 

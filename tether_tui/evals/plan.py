@@ -9,6 +9,7 @@ from typing import Any
 
 import msgspec
 
+from tether_tui.config.agents import find_agent
 from tether_tui.config.resolve import resolve_settings
 from tether_tui.core.errors import TetherError
 from tether_tui.core.settings import Settings
@@ -16,6 +17,7 @@ from tether_tui.evals.results import CHECK_KINDS, Cell, CheckKind, Entrant, Eval
 from tether_tui.evals.suite import Suite
 from tether_tui.evals.task import Task, load_task
 from tether_tui.harness.dependencies import Models
+from tether_tui.models.connect import server_of
 
 _SEED_STRIDE = 10_000
 """The gap between the seeds of two trials. A session uses the next seeds for its later attempts."""
@@ -23,20 +25,31 @@ _NOT_SOURCE = ("__pycache__", "node_modules")
 
 
 def make_plan(
-    suite: Suite, models: Sequence[str], flags: Mapping[str, Any], *, trials: int = 1, checks: str = ""
+    suite: Suite,
+    models: Sequence[str],
+    flags: Mapping[str, Any],
+    *,
+    agents: Sequence[str] = (),
+    trials: int = 1,
+    checks: str = "",
 ) -> EvalPlan:
+    """The plan is stored, so it has the names of variables but not their values, which can be secrets."""
     settings = resolve_settings(flags)
-    specs = [resolve_settings({"model": model}).model for model in models] or [settings.model]
-    for spec in (*specs, settings.test_model or specs[0]):
-        Models(settings, None).get(spec)  # A mistyped name is refused now, and not an hour in.
+    chosen = [resolve_settings({"model": model}) for model in models]
+    chosen += [resolve_settings({"agent": agent}) for agent in agents]
+    workers = dict.fromkeys((each.worker, bool(each.agent)) for each in chosen or [settings])
+    first_model = next((name for name, is_agent in workers if not is_agent), settings.model)
+    # A mistyped name is refused now, and not an hour in.
+    for name, is_agent in (*workers, *[(settings.test_model, False)] * bool(settings.test_model)):
+        (find_agent if is_agent else Models(settings, None).get)(str(name))
     kinds = _check_kinds(checks)
     plan = EvalPlan(
         suite=suite.name,
         tasks=tuple(PlannedTask(task.id, str(task.folder), _digest(task.folder)) for task in suite.tasks),
-        entrants=tuple(Entrant(spec, kind) for spec in dict.fromkeys(specs) for kind in kinds),
+        entrants=tuple(Entrant(name, kind, is_agent) for name, is_agent in workers for kind in kinds),
         trials=trials,
-        flags=dict(flags),
-        settings=msgspec.structs.replace(settings, model=specs[0]),
+        flags={key: _names(value) if key == "env" else value for key, value in flags.items()},
+        settings=msgspec.structs.replace(settings, model=first_model, env=_names(settings.env)),
         broken=suite.broken,
         left_out=suite.left_out,
     )
@@ -65,14 +78,14 @@ def check_kind(plan: EvalPlan, entrant: Entrant, task: Task) -> CheckKind:
 
 
 def writer_settings(plan: EvalPlan, task: Task) -> Settings:
-    writer = plan.settings.test_model or plan.entrants[0].model
+    writer = plan.settings.test_model or plan.settings.model
     return task.settings(plan.flags | {"model": writer, "test_model": writer, "write_test": True})
 
 
 def run_settings(plan: EvalPlan, cell: Cell, task: Task, frozen_check: str | None) -> Settings:
     """Every model gets the same budget, and in each trial the same seed."""
     flags = plan.flags | {
-        "model": cell.entrant.model,
+        "agent" if cell.entrant.is_agent else "model": cell.entrant.model,
         "write_test": False,
         "test_model": None,
         "frozen_check": frozen_check,
@@ -82,6 +95,16 @@ def run_settings(plan: EvalPlan, cell: Cell, task: Task, frozen_check: str | Non
     if plan.settings.seed is not None:
         flags["seed"] = plan.settings.seed + (cell.trial - 1) * _SEED_STRIDE
     return task.settings(flags)
+
+
+def server_for(entrant: Entrant, settings: Settings) -> str:
+    """The server that does the entrant's work. An agent that brings its own model counts as its own."""
+    model = find_agent(entrant.model).model if entrant.is_agent else entrant.model
+    return server_of(model, settings.base_url) if model else entrant.model
+
+
+def _names(variables: Sequence[str]) -> tuple[str, ...]:
+    return tuple(variable.partition("=")[0] for variable in variables)
 
 
 def _check_kinds(checks: str) -> list[CheckKind | None]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from tether_tui.core.text import one_line, plural
+from tether_tui.core.text import dollars, name_some, one_line, plural
 from tether_tui.evals.results import Outcome, Results, RunRecord
 from tether_tui.evals.scoring import GRADES
 from tether_tui.evals.summary import PairedResult, Standing, broken_tasks, comparisons, standings
@@ -11,7 +11,7 @@ from tether_tui.evals.table import Table, csv_text, markdown_text
 MARKS: dict[Outcome, str] = {
     "solved": "✓",
     "failed": "✗",
-    "suspect": "?",
+    "suspect": "⚑",
     "server": "!",
     "broken": "⊘",
     "aborted": "■",
@@ -20,7 +20,7 @@ _MESSAGE = 400
 _CSV_COLUMNS = (
     "task_id", "model", "check", "trial", "outcome", "reason", "steps", "revision_steps", "first_reply",
     "prompt_tokens", "completion_tokens", "peak_prompt", "seconds", "waited_seconds", "tampered",
-    "real_tests", "repair", "test_bundle", "id", "message",
+    "real_tests", "repair", "test_bundle", "id", "message", "agent", "cost", "tokens_comparable",
 )  # fmt: skip
 
 
@@ -64,6 +64,17 @@ def figure(value: float | None, decimals: int = 0) -> str:
     return "-" if value is None else f"{value:,.{decimals}f}"
 
 
+def cost_text(cost: float | None) -> str:
+    return "-" if cost is None else dollars(cost)
+
+
+def own_counts_note(names: Sequence[str]) -> str:
+    return (
+        f"Tokens are not compared for {name_some(names)}: an agent counts its own in its own way. "
+        "With --agent NAME=MODEL, Tether counts them."
+    )
+
+
 def outcome_text(run: RunRecord) -> str:
     """Such as "solved in 3 steps", or "failed (max_steps)"."""
     if run.outcome == "solved":
@@ -100,11 +111,14 @@ def gaps(results: Results) -> Iterator[str]:
     if plan.left_out:
         total = plan.left_out + len(plan.tasks) + len(plan.broken)
         yield f"Left out {plan.left_out} of the suite's {total} tasks."
+    if own := [name for name, each in standings(results).items() if not each.tokens_comparable]:
+        yield own_counts_note(own)
     for broken in broken_tasks(results):
         yield one_line(f"Broken task {broken.task_id}: {broken.problem}", _MESSAGE)
     failures = {run.cell.entrant.model: run.result for run in results.runs if run.outcome == "server"}
     for model, result in failures.items():
-        yield one_line(f"Server failure with {model}: {result.message} {result.remedy}", _MESSAGE)
+        cause = "Agent failure" if result.reason == "agent_error" else "Server failure"
+        yield one_line(f"{cause} with {model}: {result.message} {result.remedy}", _MESSAGE)
     if results.unfinished:
         yield f"Unfinished. To go on, give the same command again, or `tether eval --resume {results.id}`."
 
@@ -130,8 +144,13 @@ def _tables(results: Results) -> Iterator[Table]:
             "Steps": lambda s: figure(s.mean_steps, 1),
             "Tokens in": lambda s: figure(s.mean_prompt_tokens),
             "Tokens out": lambda s: figure(s.mean_completion_tokens),
-            "Peak prompt": lambda s: figure(s.peak_prompt if s.total else None),
+            "Peak prompt": lambda s: figure(s.peak_prompt if s.total and s.tokens_comparable else None),
             "Seconds": lambda s: figure(s.mean_seconds, 1),
+            **(
+                {"Cost": lambda s: cost_text(s.mean_cost)}
+                if any(s.mean_cost for s in figures.values())
+                else {}
+            ),
         }
     )
     yield table(

@@ -21,11 +21,13 @@ JUDGED: tuple[Outcome, ...] = ("solved", "failed", "suspect")
 
 
 class Entrant(Record, frozen=True):
-    """A column of the grid: a model, and the tests that its repair must pass."""
+    """A column of the grid: a model or an agent, and the tests that its repair must pass."""
 
     model: str
+    """Or the agent, as it was typed."""
     check: CheckKind | None = None
     """None means that each task decides."""
+    is_agent: bool = False
 
     @property
     def name(self) -> str:
@@ -91,6 +93,8 @@ class RunRecord(Record, frozen=True):
     real_tests: bool | None = None
     """Whether the patch passes the task's hidden tests, if it has any."""
     scores: Scores = Scores()
+    own_token_counts: bool = False
+    """An agent counted its own tokens, in its own way, so they cannot be compared with others."""
 
     @property
     def judged(self) -> bool:
@@ -117,6 +121,7 @@ class RunRecord(Record, frozen=True):
             "revision_steps": self.revision_steps,
             "tampered": self.tampered,
             "real_tests": self.real_tests,
+            "tokens_comparable": not self.own_token_counts,
             "scores": self.scores.as_json(),
         }  # fmt: skip
 

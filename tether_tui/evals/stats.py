@@ -1,4 +1,4 @@
-"""How each model has fared over all the sessions that are kept, and where the friction was."""
+"""How each model and agent has fared over all the sessions that are kept, and where the friction was."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -8,9 +8,11 @@ from statistics import fmean
 from typing import Any
 
 from tether_tui.core import events as ev
+from tether_tui.core.chat import Usage
 from tether_tui.core.errors import TetherError
 from tether_tui.core.result import Result
 from tether_tui.core.text import plural
+from tether_tui.harness.comparison import AGENT_PREFIX
 from tether_tui.sessions.log import read_log
 
 FRICTIONS = {
@@ -31,6 +33,7 @@ _JUDGED_EXITS = (0, 1, 4, 6)
 @dataclass
 class ModelStats:
     model: str
+    """Or the agent, as it was typed."""
     sessions: list[Result] = field(default_factory=list)
     """Those that ended with this model, newest first."""
     friction: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
@@ -41,6 +44,11 @@ class ModelStats:
     completion_tokens: int = 0
     timed_tokens: int = 0
     writing_seconds: float = 0.0
+    cost: float | None = None
+    """In US dollars. None if no server or agent reported any."""
+    is_agent: bool = False
+    tokens_comparable: bool = True
+    """False for an agent that counts its own tokens. Its means and its speed are then left out."""
 
     @property
     def judged(self) -> list[Result]:
@@ -55,12 +63,24 @@ class ModelStats:
     @property
     def speed(self) -> float | None:
         """Tokens a second while writing."""
-        return self.timed_tokens / self.writing_seconds if self.writing_seconds else None
+        return (
+            self.timed_tokens / self.writing_seconds
+            if self.writing_seconds and self.tokens_comparable
+            else None
+        )
 
     def mean(self, figure: str) -> float | None:
         """The mean of a field of `Result`, over the judged sessions."""
-        judged = self.judged
-        return round(fmean(getattr(result, figure) for result in judged), 2) if judged else None
+        values = [value for result in self.judged if (value := getattr(result, figure)) is not None]
+        if not values or (figure.endswith("_tokens") and not self.tokens_comparable):
+            return None
+        return round(fmean(values), 6 if figure == "cost" else 2)
+
+    def add_usage(self, usage: Usage | ev.UsageReported) -> None:
+        self.prompt_tokens += usage.prompt
+        self.completion_tokens += usage.completion
+        if usage.cost is not None:
+            self.cost = (self.cost or 0.0) + usage.cost
 
     def endings(self) -> dict[str, list[str]]:
         """The sessions that ended in each way, the commonest way first."""
@@ -86,14 +106,17 @@ class ModelStats:
         return dict(sorted(self.friction.items(), key=lambda item: (-item[1].total(), item[0])))
 
     def as_json(self) -> dict[str, Any]:
-        means = ("steps", "prompt_tokens", "completion_tokens", "seconds")
+        means = ("steps", "prompt_tokens", "completion_tokens", "seconds", "cost")
         return {
+            "is_agent": self.is_agent,
             "sessions": len(self.sessions),
             "judged": len(self.judged),
             "passed": self.passed,
             **{f"mean_{figure}": self.mean(figure) for figure in means},
             "prompt_tokens": self.prompt_tokens,
             "completion_tokens": self.completion_tokens,
+            "tokens_comparable": self.tokens_comparable,
+            "cost": self.cost and round(self.cost, 6),
             "tokens_per_second": self.speed and round(self.speed, 1),
             "endings": {way: {"count": len(ids), "sessions": ids} for way, ids in self.endings().items()},
             "friction": {
@@ -149,13 +172,18 @@ def _add_session(models: dict[str, ModelStats], result: Result, events: Sequence
         stats = models.get(model) or models.setdefault(model, ModelStats(model))
         for kind in _frictions(event):
             stats.friction[kind][result.id] += 1
-        if isinstance(event, ev.ReplyFinished):
+        if isinstance(event, ev.AgentStarted):
+            stats.tokens_comparable &= event.exact_tokens
+        elif isinstance(event, ev.UsageReported):
+            stats.add_usage(event)
+        elif isinstance(event, ev.ReplyFinished):
             usage, writing = event.reply.usage, event.reply.timing.writing
-            stats.prompt_tokens += usage.prompt
-            stats.completion_tokens += usage.completion
+            stats.add_usage(usage)
             stats.timed_tokens += usage.completion if writing else 0
             stats.writing_seconds += writing
-    stats = stats or models.setdefault(result.model, ModelStats(result.model))
+    last = result.agent or result.model
+    stats = stats or models.setdefault(last, ModelStats(last))
+    stats.is_agent = bool(result.agent)
     stats.sessions.append(result)
     if _only_writes_a_test(events):
         stats.test_writers.add(result.id)
@@ -175,14 +203,16 @@ def _own_events(events: Sequence[ev.Event]) -> Iterator[tuple[str, ev.Event]]:
         match event:
             case ev.SessionStarted():
                 model, writer, inherited_until = (
-                    event.settings.model,
+                    event.settings.worker,
                     event.settings.test_model,
                     event.parent_step,
                 )
             case ev.SessionResumed():
-                model, writer = event.settings.model, event.settings.test_model
+                model, writer = event.settings.worker, event.settings.test_model
             case ev.ModelSwitched():
                 model, writer = event.model, None
+            case ev.HandedOver():
+                model, writer = event.to.removeprefix(AGENT_PREFIX), None
             case ev.PhaseStarted():
                 writing_test = event.phase == "write_test"
             case ev.ModelPrepared():

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from tether_tui.core.text import one_line, plural
-from tether_tui.evals.report import figure
+from tether_tui.evals.report import cost_text, figure, own_counts_note
 from tether_tui.evals.stats import FRICTIONS, ModelStats, Stats
 from tether_tui.evals.table import Table
 
@@ -12,7 +12,8 @@ _IDS_SHOWN = 4
 
 
 def stats_text(stats: Stats, *, all_ids: bool = False) -> str:
-    """Steps, tokens and seconds are means over the judged sessions."""
+    """Steps, tokens, seconds and cost are means over the judged sessions."""
+    priced = any(each.cost for each in stats.models)
     rows = [
         [
             each.model,
@@ -23,11 +24,15 @@ def stats_text(stats: Stats, *, all_ids: bool = False) -> str:
             figure(each.mean("completion_tokens")),
             figure(each.speed, 1),
             figure(each.mean("seconds")),
+            *[cost_text(each.mean("cost")), cost_text(each.cost)] * priced,
         ]
         for each in stats.models
     ]
-    overview = Table(["Model", "Sessions", "Passed", "Steps", "Tokens in", "Out", "tok/s", "Seconds"], rows)
+    header = ["Model", "Sessions", "Passed", "Steps", "Tokens in", "Out", "tok/s", "Seconds"]
+    overview = Table(header + ["Cost", "In all"] * priced, rows)
     blocks = [overview.text() if rows else [NO_SESSIONS]]
+    if own := [each.model for each in stats.models if not each.tokens_comparable]:
+        blocks.append([own_counts_note(own)])
     blocks += [_details(each, all_ids) for each in stats.models]
     if stats.unreadable:
         ids = _ids(stats.unreadable, all_ids)

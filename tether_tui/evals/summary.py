@@ -18,6 +18,7 @@ class Standing(msgspec.Struct, frozen=True, kw_only=True):
     """Rates and means are over the runs that reached a verdict, and None if there are none."""
 
     model: str
+    is_agent: bool
     check: str | None
     solved: int
     total: int
@@ -32,11 +33,15 @@ class Standing(msgspec.Struct, frozen=True, kw_only=True):
     aborted: int
     mean_steps: float | None
     mean_revision_steps: float | None
+    tokens_comparable: bool
+    """False for an agent that counts its own tokens. Its token figures are then left out."""
     mean_prompt_tokens: float | None
     mean_completion_tokens: float | None
     peak_prompt: int
     mean_seconds: float | None
     """Without the time spent queued or loading."""
+    mean_cost: float | None
+    """In US dollars, over the runs whose cost was reported."""
     repairs: dict[str, int]
 
 
@@ -129,19 +134,22 @@ def _tallies(runs: Sequence[RunRecord]) -> dict[str, Tally]:
     return {task: Tally(solved[task], count) for task, count in trials.items()}
 
 
-def _mean(values: Iterable[float]) -> float | None:
+def _mean(values: Iterable[float], decimals: int = 2) -> float | None:
     numbers = list(values)
-    return round(fmean(numbers), 2) if numbers else None
+    return round(fmean(numbers), decimals) if numbers else None
 
 
 def _standing(results: Results, entrant: Entrant) -> Standing:
     runs, trials = _runs_of(results, entrant), results.plan.trials
     judged = [run for run in runs if run.judged]
+    comparable = not any(run.own_token_counts for run in judged)
+    counted = judged if comparable else []
     tallies = list(_tallies(runs).values())
     outcomes = Counter(run.outcome for run in runs)
     grades = Counter(run.scores.repair for run in judged)
     return Standing(
         model=entrant.model,
+        is_agent=entrant.is_agent,
         check=entrant.check,
         solved=outcomes["solved"],
         total=len(judged),
@@ -156,9 +164,11 @@ def _standing(results: Results, entrant: Entrant) -> Standing:
         aborted=outcomes["aborted"],
         mean_steps=_mean(run.result.steps for run in judged),
         mean_revision_steps=_mean(run.revision_steps for run in judged),
-        mean_prompt_tokens=_mean(run.result.prompt_tokens for run in judged),
-        mean_completion_tokens=_mean(run.result.completion_tokens for run in judged),
-        peak_prompt=max((run.peak_prompt for run in judged), default=0),
+        tokens_comparable=comparable,
+        mean_prompt_tokens=_mean(run.result.prompt_tokens for run in counted),
+        mean_completion_tokens=_mean(run.result.completion_tokens for run in counted),
+        peak_prompt=max((run.peak_prompt for run in counted), default=0),
         mean_seconds=_mean(max(0, run.result.seconds - run.waited_seconds) for run in judged),
+        mean_cost=_mean((run.result.cost for run in judged if run.result.cost is not None), 6),
         repairs={grade: grades[grade] for grade in GRADES},
     )
