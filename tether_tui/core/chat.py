@@ -75,6 +75,10 @@ class Sampling(Record, frozen=True):
     stop: tuple[str, ...] = ()
     think: Think | None = None
     """None leaves it to the server."""
+    grammar: str = ""
+    """GBNF for the whole reply. A hint: only llama.cpp's server takes it."""
+    begin: str = ""
+    """Text that the reply starts with. A hint: only vLLM continues a reply that is begun."""
 
 
 class Request(Record, frozen=True):

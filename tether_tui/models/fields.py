@@ -36,6 +36,9 @@ class FieldRules:
         fitted = {name: value for key, value in body.items() if (name := self._renamed.get(key, key))}
         return fitted | {"messages": [self._fit_message(message) for message in body["messages"]]}
 
+    def refuses(self, field: str) -> bool:
+        return self._renamed.get(field, field) is None
+
     def learn(self, refusal: str, body: Json) -> str | None:
         """Change one rule because `apply(body)` was refused, and describe the change. None if none helps."""
         if _MISSING.search(refusal) and (field := _first_named(refusal, {*_STAND_INS} - self._required)):

@@ -17,7 +17,7 @@ from tether_tui.models.base import ContextOverflow, ModelError
 from tether_tui.models.fields import FieldRules
 from tether_tui.models.loading import LoadingWait
 from tether_tui.models.payload import encodable
-from tether_tui.models.servers.compatible import Loaded, Server
+from tether_tui.models.servers.compatible import Loaded, Server, Vllm
 from tether_tui.models.servers.identify import identify
 from tether_tui.models.spec import HOSTED, Target
 from tether_tui.models.stream.assembler import Assembler, prompt_estimate
@@ -151,6 +151,7 @@ class ServedModel:
                 async with link.chat(self._rules.apply(self._body(request))) as data:
                     self._answered = True
                     answered()
+                    assembler.begin_with(self._beginning(request))
                     await _follow(data, assembler, link)
         except faults.MalformedCall as error:
             assembler.reject_call(error.reason, error.written)
@@ -161,11 +162,22 @@ class ServedModel:
             raise faults.incomplete(self.target, empty=assembler.empty)
         return assembler.reply()
 
+    def _beginning(self, request: Request) -> str:
+        """The start of the reply, on a server that continues from it."""
+        continues = isinstance(self._server, Vllm) and not self._rules.refuses("continue_final_message")
+        return request.sampling.begin if continues else ""
+
     def _body(self, request: Request) -> Json:
-        body = request.wire() | {"model": self.target.name, "stream": True}
+        body: Json = request.wire() | {"model": self.target.name, "stream": True}
         body["stream_options"] = {"include_usage": True}
+        kind = (self._server and self._server.provider) or self.target.provider
         if level := request.sampling.think:
-            body |= thinking_fields((self._server and self._server.provider) or self.target.provider, level)
+            body |= thinking_fields(kind, level)
+        if kind == "llamacpp" and request.sampling.grammar:
+            body["grammar"] = request.sampling.grammar
+        if begin := self._beginning(request):
+            body["messages"].append({"role": "assistant", "content": begin})
+            body |= {"continue_final_message": True, "add_generation_prompt": False}
         # A file name that is not UTF-8 reaches the history as lone surrogates, which cannot be sent.
         text = json.dumps(body, ensure_ascii=False)
         return body if encodable(text) == text else dict(json.loads(encodable(text)))

@@ -50,7 +50,7 @@ class Assembler:
         self._shown: list[str] = []
         self._thinking: list[str] = []
         self._deltas = self._characters = self._thought = 0
-        self._reason = self._thinking_field = ""
+        self._reason = self._thinking_field = self._begun = ""
         self._rejected = ""
         """Why the server would not pass on the model's call."""
         self._opaque = OpaqueFields()
@@ -95,6 +95,10 @@ class Assembler:
             reasons = f"{self._reason} {text_at(choice, 'native_finish_reason')}".strip()
             if reasons and names_bad_call(reasons.lower()):
                 self.reject_call(one_line(reasons), "")
+
+    def begin_with(self, text: str) -> None:
+        """Text that the server continues from, and does not send again."""
+        self._begun = text
 
     def reject_call(self, reason: str, written: str) -> None:
         """The server could not read the model's call. Tether may be able to; if not, the model is told."""
@@ -147,6 +151,11 @@ class Assembler:
             calls = [delta["function_call"]]
         if not (reasoning or content or calls):
             return
+        if reasoning and self._begun:
+            # A reasoning parser takes the reply for thinking, having seen no end of any.
+            reasoning, content = "", reasoning + content
+        if self._begun and not self._deltas:
+            content = self._begun + content
         self._deltas += 1
         arguments = "".join(self._admit("arguments", self._native.add(call)) for call in calls)
         self._characters += len(calls)
