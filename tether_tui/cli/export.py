@@ -14,23 +14,20 @@ from tether_tui.core.errors import TetherError
 @session_argument(files=True)
 @click.option(
     "--format",
-    type=click.Choice(["atif", "jsonl"], case_sensitive=False),
+    type=click.Choice(["atif", "jsonl", "markdown", "html"], case_sensitive=False),
     default="atif",
     show_default=True,
-    help="ATIF v1 for other tools, or the log itself, which replays on any machine.",
+    help="ATIF v1 for other tools; the log itself, which replays on any machine; a short account for a pull "
+    "request; or one page with every step. The last two mask keys and the home folder.",
 )
 def command(session: str, format: str) -> int:
-    """Write a session's trace to standard output."""
-    from tether_tui.sessions.export import to_atif
-    from tether_tui.sessions.log import encode_log
+    """Write a session, or another agent's log, to standard output."""
+    from tether_tui.render.share.formats import export
     from tether_tui.sessions.traces import locate_trace, read_trace
 
     path = locate_trace(session)
-    events = read_trace(path)
-    if format == "jsonl":
-        click.echo(encode_log(events), nl=False)
-    else:
-        click.echo(json.dumps(to_atif(events, _scores(path)), indent=2))
+    scores = _scores(path) if format == "atif" else None
+    click.echo(export(read_trace(path), format, scores).encode(), nl=False)
     return 0
 
 
