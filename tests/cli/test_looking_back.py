@@ -66,7 +66,8 @@ def test_an_exported_log_reads_the_same_without_its_session(tmp_path):
     before = run("read", id).stdout
     (tmp_path / "shared.jsonl").write_bytes(run("export", id, "--format", "jsonl").stdout_bytes)
     store.delete_session(id)
-    assert run("read", str(tmp_path / "shared.jsonl")).stdout == before
+    # No command is suggested for it, since none would find the session.
+    assert run("read", str(tmp_path / "shared.jsonl")).stdout == before.partition("  next ")[0] != before
 
 
 def test_ids_are_completed_and_so_are_files_where_a_file_will_do():

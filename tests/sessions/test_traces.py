@@ -65,16 +65,6 @@ SWE = {
 }
 
 
-@pytest.fixture
-def opened(tmp_path):
-    def open_saved(content):
-        path = tmp_path / "misnamed.txt"
-        path.write_bytes(content if isinstance(content, bytes) else json.dumps(content).encode())
-        return open_trace(str(path))
-
-    return open_saved
-
-
 def of_type(events, kind):
     return [event for event in events if isinstance(event, kind)]
 

@@ -14,7 +14,7 @@ from tether_tui.cli.arguments import session_argument
     help="Each step in full: prompts, thinking, arguments, output, diffs, tokens and times.",
 )
 def command(session: str, steps: bool) -> int:
-    """Print a session, a log file, or an ATIF, mini-swe-agent or SWE-agent trajectory."""
+    """Print a session, a log file, or another agent's log or trajectory."""
     from tether_tui.core.state import fold_all
     from tether_tui.render.session.plain import PlainPrinter
     from tether_tui.render.session.summary import summary
@@ -27,5 +27,5 @@ def command(session: str, steps: bool) -> int:
     events = read_trace(path)
     printer = PlainPrinter(verbose=steps)
     lines = [line for event in events for line in printer.lines(event)]
-    click.echo("\n".join([*lines, "", *summary(fold_all(events), running=running)]))
+    click.echo("\n".join([*lines, "", *summary(fold_all(events), running=running, local=id is not None)]))
     return 0

@@ -1,47 +1,96 @@
 """`tether watch`"""
 
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from tether_tui.cli.arguments import session_argument
-from tether_tui.cli.options import headless_option, on_terminal, verbose_option
+from tether_tui.cli.options import given, headless_option, on_terminal, settings_options, verbose_option
 from tether_tui.cli.present import logged_state
+from tether_tui.core.errors import TetherError
 
 if TYPE_CHECKING:
     from tether_tui.core.feed import Feed
 
 
+_GATE_OPTIONS = (
+    *("verify", "gate_timeout", "protect", "allow_test_edits"),
+    *("sandbox", "image", "network", "env", "allow_port", "allow_path"),
+)
+
+
 @click.command("watch")
-@session_argument(required=False)
+@session_argument(required=False, files=True)
+@click.option(
+    "--base", metavar="REV", help="With --verify, the git revision before the agent's work.  [HEAD]"
+)
+@settings_options(only=_GATE_OPTIONS)
 @headless_option
 @verbose_option
-def command(session: str | None, headless: bool, verbose: bool) -> int:
+def command(session: str | None, base: str | None, headless: bool, verbose: bool, **options: Any) -> int:
     """Follow and steer a session that runs in another process: the newest, unless you name one.
+
+    Or follow the log of Claude Code, Codex, pi, Qwen Code or Gemini CLI, read-only. With --verify, the gate
+    runs on a copy of the current folder whenever its files change.
 
     Closing the watcher leaves the session alone.
     """
-    from tether_tui.core.state import fold_all
-    from tether_tui.render.session.summary import summary
-    from tether_tui.sessions.follow import SessionFollower
-    from tether_tui.sessions.index import find_session
-    from tether_tui.sessions.store import is_running
+    from tether_tui.sessions.traces import locate_trace, session_at
 
-    feed: Feed = SessionFollower(find_session(session) if session is not None else _newest_running())
-    if on_terminal() and not headless:
-        from tether_tui.ui.launch import show_live
-
-        feed = show_live(feed, owned=False)
-        state = logged_state(feed.id)
+    path, flags = locate_trace(_newest_running() if session is None else session), given(options)
+    live = on_terminal() and not headless
+    if (id := session_at(path)) is None:
+        lines = _watch_log(path, base, flags, live, verbose)
+    elif flags or base:
+        raise TetherError(
+            f"Session {id} has its own gate.", "The gate's options are for another agent's log."
+        )
     else:
-        _print_as_it_goes(feed, verbose)
-        state = fold_all(feed.events)
-    click.echo("\n".join(summary(state, running=is_running(feed.id))))
+        lines = _watch_session(id, live, verbose)
+    click.echo("\n".join(lines))
     return 0
 
 
+def _watch_session(id: str, live: bool, verbose: bool) -> list[str]:
+    from tether_tui.core.state import fold_all
+    from tether_tui.render.session.summary import summary
+    from tether_tui.sessions.follow import SessionFollower
+    from tether_tui.sessions.store import is_running
+
+    feed = _show(SessionFollower(id), live, verbose)
+    # The screen may have applied the patch, which the feed does not hear of.
+    state = logged_state(feed.id) if live else fold_all(feed.events)
+    return summary(state, running=is_running(feed.id))
+
+
+def _watch_log(path: Path, base: str | None, flags: dict[str, Any], live: bool, verbose: bool) -> list[str]:
+    from tether_tui.core.state import fold_all
+    from tether_tui.harness.follow import AgentLogFollower
+    from tether_tui.harness.follow_gate import LiveGate
+    from tether_tui.render.session.summary import summary
+    from tether_tui.sandbox.scratch import scratch_folder
+
+    with scratch_folder("watch") as folder:
+        gate = LiveGate(Path.cwd(), folder, base or "HEAD", flags) if flags or base else None
+        follower = AgentLogFollower(path, gate)
+        if not follower.events:
+            click.echo(f"Waiting for the first prompt in {path}.", err=True)
+        _show(follower, live, verbose)
+    return summary(fold_all(follower.events), local=False) if follower.events else []
+
+
+def _show(feed: "Feed", live: bool, verbose: bool) -> "Feed":
+    """Returns the last feed that was shown, which may be a fork."""
+    if live:
+        from tether_tui.ui.launch import show_live
+
+        return show_live(feed, owned=False)
+    _print_as_it_goes(feed, verbose)
+    return feed
+
+
 def _newest_running() -> str:
-    from tether_tui.core.errors import TetherError
     from tether_tui.sessions.index import list_sessions
 
     for result in list_sessions():

@@ -32,7 +32,7 @@ class LineDecoder(Generic[Value]):
         except (msgspec.DecodeError, RecursionError):
             pass
         try:
-            value: Value = msgspec.convert(json.loads(line), self._shape)
+            value: Value = msgspec.convert(json.loads(line, parse_constant=lambda _: 0.0), self._shape)
         except RecursionError:
             raise ValueError("nested too deeply") from None
         return value

@@ -4,6 +4,7 @@ What ATIF has no field for, such as the gate and the verdict, goes into `extra`.
 """
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
@@ -39,6 +40,7 @@ def to_atif(events: Sequence[ev.Event], scores: Any = None) -> Json:
         total_prompt_tokens=state.prompt_tokens,
         total_completion_tokens=state.completion_tokens,
         total_cached_tokens=cached,
+        total_cost_usd=state.cost,
         total_steps=len(steps),
     )
     return {
@@ -58,6 +60,7 @@ class _Trajectory:
         self.tools: dict[str, Json] = {}
         self._history = History()
         self._turn: Json | None = None
+        self._reply: Reply | None = None
         self._resumed = False
         self._inheriting = False
 
@@ -84,6 +87,11 @@ class _Trajectory:
                 self._begin_turn(event)
             case ev.ModelTold() if self._turn is None:
                 self._append("system", event.text)
+            case ev.ReplyFinished() if self._turn is not None:
+                # Another agent's step may hold its reply in several parts.
+                self._reply = self._reply.joined(event.reply) if self._reply else event.reply
+                self._turn |= _reply_fields(self._reply)
+                self._turn["extra"] |= {"finish": self._reply.finish} | _present(raw=self._reply.raw)
             case _ if self._turn is not None:
                 _add_to_turn(self._turn, event)
 
@@ -124,12 +132,13 @@ class _Trajectory:
         step = {"source": source, "message": message, **fields}
         # An event's time is seconds of running, so it gives a date only until the first resume.
         if self.state.started and not self._resumed:
-            moment = datetime.fromtimestamp(self.state.started + self.state.at, UTC)
-            step["timestamp"] = moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+            with suppress(OverflowError, ValueError, OSError):  # An absurd time is left out.
+                moment = datetime.fromtimestamp(self.state.started + self.state.at, UTC)
+                step["timestamp"] = moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
         if self._inheriting:
             step["is_copied_context"] = True
         self.steps.append(step)
-        self._turn = None
+        self._turn = self._reply = None
         return step
 
 
@@ -140,9 +149,6 @@ def _add_to_turn(turn: Json, event: ev.Event) -> None:
             turn["message"] += event.text
         case ev.RetryScheduled():
             turn["message"] = ""
-        case ev.ReplyFinished():
-            turn |= _reply_fields(event.reply)
-            extra |= {"finish": event.reply.finish} | _present(raw=event.reply.raw)
         case ev.CallFinished():
             made = any(call["tool_call_id"] == event.call_id for call in turn.get("tool_calls", ()))
             source = {"source_call_id": event.call_id} if made else {}
@@ -170,6 +176,7 @@ def _reply_fields(reply: Reply) -> Json:
         prompt_tokens=usage.prompt,
         completion_tokens=usage.completion,
         cached_tokens=usage.cached,
+        cost_usd=usage.cost,
         extra=_present(estimated=usage.estimated, seconds=msgspec.to_builtins(reply.timing)),
     )
     optional = _present(reasoning_content=reply.thinking, tool_calls=calls, metrics=metrics)

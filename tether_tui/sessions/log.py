@@ -75,7 +75,7 @@ class LogReader:
         *lines, self._unfinished = (self._unfinished + data).split(b"\n")
         events = []
         decode = _decoder().decode
-        with _collector_paused():
+        with collector_paused():
             for line in lines:
                 self._number += 1
                 if not line or line.isspace():
@@ -116,7 +116,7 @@ def _decoder() -> LineDecoder[Event]:
 
 
 @contextmanager
-def _collector_paused() -> Iterator[None]:
+def collector_paused() -> Iterator[None]:
     """Events hold no reference cycles, and the garbage collector would cost more than the decoding."""
     was_on = gc.isenabled()
     gc.disable()

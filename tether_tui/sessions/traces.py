@@ -13,11 +13,15 @@ from tether_tui.core.events import Event
 from tether_tui.core.text import one_line
 from tether_tui.sessions import store
 from tether_tui.sessions.index import find_session
-from tether_tui.sessions.log import parse_log, read_bytes
+from tether_tui.sessions.log import collector_paused, parse_log, read_bytes
 
 TRACE_LIMIT = 2**30
-_KINDS = "Give a session's id, a Tether log, or an ATIF v1, mini-swe-agent or SWE-agent trajectory."
+_KINDS = (
+    "Give a session's id, or a log of Tether, Claude Code, Codex, pi, Qwen Code or Gemini CLI, "
+    "an opencode export, or an ATIF v1, mini-swe-agent or SWE-agent trajectory."
+)
 _LOG_LINE = re.compile(rb'"type"\s*:\s*"(?:SessionStarted|StepStarted|SessionEnded)"')
+_HEAD = 2**20
 
 
 def open_trace(id_or_file: str) -> list[Event]:
@@ -43,17 +47,26 @@ def session_at(path: Path) -> str | None:
     return id if path.resolve() == store.log_path(id).resolve() else None
 
 
-def read_trace(path: Path) -> list[Event]:
-    """The formats are told apart by content, never by name."""
+def read_file(path: Path) -> bytes:
     if path.is_char_device() or path.stat().st_size > TRACE_LIMIT:
         raise TetherError(f"{path} is not a file of at most {TRACE_LIMIT // 2**30} GiB.", _KINDS)
-    data = read_bytes(path)
+    return read_bytes(path)
+
+
+def read_trace(path: Path) -> list[Event]:
+    """The formats are told apart by content, never by name."""
+    from tether_tui.sessions.foreign.lines import read_agent_log
+
+    data = read_file(path)
     if not data.strip():
         raise TetherError(f"{path} is empty.", _KINDS)
-    if _LOG_LINE.search(data):
+    if _LOG_LINE.search(data, 0, _HEAD):
         return parse_log(data, str(path))
+    with collector_paused():
+        if events := read_agent_log(data, path.stem):
+            return events
     try:
-        document = json.loads(data, strict=False)
+        document = json.loads(data, strict=False, parse_constant=lambda _: 0.0)
     except (ValueError, RecursionError) as error:
         raise TetherError(f"{path} is not a trace: {_why_not_json(error)}.", _KINDS) from error
     return _import(document, path)
@@ -70,10 +83,10 @@ def _why_not_json(error: Exception) -> str:
 
 
 def _import(document: Any, path: Path) -> list[Event]:
-    from tether_tui.sessions.foreign import atif, mini_swe_agent, swe_agent
+    from tether_tui.sessions.foreign import atif, gemini, mini_swe_agent, opencode, swe_agent
 
     name = re.sub(r"(\.traj)?(\.json)?$", "", path.name, flags=re.IGNORECASE)
-    for format in (atif, mini_swe_agent, swe_agent):
+    for format in (atif, opencode, gemini, mini_swe_agent, swe_agent):
         if format.recognises(document):
             try:
                 events: list[Event] = format.read(document, name)

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from datetime import UTC, datetime
 from typing import Any
 
 import msgspec
@@ -10,7 +9,7 @@ import msgspec
 from tether_tui.core.chat import Call, Json, Reply, ToolSchema, Usage
 from tether_tui.core.events import Event
 from tether_tui.core.text import one_line
-from tether_tui.sessions.foreign.builder import Content, TraceBuilder, arguments_of, text_of
+from tether_tui.sessions.foreign.builder import Content, TraceBuilder, arguments_of, text_of, unix_time
 
 NAME = "ATIF"
 
@@ -122,7 +121,7 @@ def _tools(agent: _Agent) -> Iterator[ToolSchema]:
 
 
 def _add_step(builder: TraceBuilder, step: _Step) -> None:
-    builder.clock(_unix_time(step.timestamp))
+    builder.clock(unix_time(step.timestamp))
     text = text_of(step.message)
     match step.source.strip().lower():
         case "agent" | "assistant":
@@ -155,14 +154,6 @@ def _label(step: _Step) -> str:
     if step.is_copied_context:
         return "copied from an earlier trajectory"
     return "no model was asked" if step.llm_call_count == 0 else ""
-
-
-def _unix_time(timestamp: str | None) -> float | None:
-    try:
-        moment = datetime.fromisoformat((timestamp or "").strip().upper())
-    except ValueError:
-        return None
-    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
 
 
 def _add_reference(builder: TraceBuilder, reference: _Reference, unshown: list[_Trajectory]) -> None:

@@ -2,19 +2,25 @@
 
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
 from typing import Any
 
 from msgspec.structs import replace
 
 from tether_tui.core import events as ev
-from tether_tui.core.chat import Call, Json, Reply, ToolSchema
+from tether_tui.core.chat import Call, Json, Reply, ToolSchema, Usage
+from tether_tui.core.files import FileDiff
 from tether_tui.core.settings import Job, Settings
 from tether_tui.core.text import one_line
+from tether_tui.sessions.foreign.edits import Edits
 from tether_tui.sessions.patches import parse_patch
 
 _LATEST = 1e11
 """A Unix time in the year 5138. Anything larger is in milliseconds."""
+
+_MOST_PARTS = 200
+"""Of one reply. Joining more would take quadratic time, and no real reply has that many."""
 
 Content = str | list[Json | str] | None
 """A message's body: text, or parts of which some may be images or sound."""
@@ -22,12 +28,21 @@ Content = str | list[Json | str] | None
 
 class TraceBuilder:
     def __init__(self, tools: tuple[ToolSchema, ...] = ()) -> None:
+        self.goal = ""
+        """The first thing that the user said."""
         self._tools = tools
         self._events: list[ev.Event] = []
         self._system: list[str] = []
-        self._opened = False
-        self._prompt = ""
+        self.begun = False
+        """Whether there has been a prompt or a reply."""
         self._unanswered: list[Call] = []
+        self._running: list[Call] = []
+        """Shown as started, and still without a result."""
+        self._edits = Edits()
+        self._reply_at: int | None = None
+        """Where this step's reply is in `_events`, while it can still be extended."""
+        self._parts = 0
+        self._header_taken = False
         self._step = 0
         self._started: float | None = None
         self._at = 0.0
@@ -43,56 +58,82 @@ class TraceBuilder:
         self._at = max(self._at, round(unix_time - self._started, 3))
 
     def system(self, text: str) -> None:
-        if self._opened:
-            self._close_calls()
+        if self.begun:
             self.told(text)
-        else:
+        elif text:
             self._system.append(text)
 
     def user(self, text: str) -> None:
-        if self._opened:
+        if self.begun:
             self._close_calls()
-            self._add(ev.NudgeDelivered(len(self._events), text))
+            self.add(ev.NudgeDelivered(self._step, text))
+            self.goal = self.goal or text
         else:
             self._open(text)
 
     def told(self, text: str) -> None:
         self._open()
         if text:
-            self._add(ev.ModelTold(text))
+            self.add(ev.ModelTold(text))
 
     def reply(self, reply: Reply, label: str = "") -> None:
+        """Begin a step."""
         self._open()
         self._close_calls()
         self._step += 1
-        # A trace may leave its calls unnamed, but a result finds its call by name.
-        calls = tuple(
-            call if call.id else replace(call, id=f"call-{self._step}-{number}")
-            for number, call in enumerate(reply.calls, 1)
-        )
-        self._add(ev.StepStarted(label=label))
-        self._add(ev.ReplyFinished(replace(reply, calls=calls)))
-        self._unanswered = list(calls)
+        self._reply_at, self._parts = None, 0
+        self.add(ev.StepStarted(label=label))
+        self._add_part(reply)
 
-    def result(self, text: str, call_id: str | None = None, seconds: float = 0.0) -> None:
+    def extend(self, part: Reply) -> None:
+        """More of this step's reply. Some agents log it in parts, with results in between."""
+        if not self._step or self._parts >= _MOST_PARTS:
+            self.reply(part)
+        elif self._reply_at is not None or part.text or part.thinking or part.calls:
+            self._add_part(part)
+        elif part.usage != Usage():
+            self.add(ev.UsageReported(part.usage.prompt, part.usage.completion, part.usage.cost))
+
+    def result(
+        self,
+        text: str,
+        call_id: str | None = None,
+        seconds: float = 0.0,
+        *,
+        failed: bool = False,
+        edits: Sequence[FileDiff] = (),
+    ) -> None:
         """What came back. With no `call_id` it answers a call only if there is no doubt which."""
-        waiting = [call for call in self._unanswered if not call_id or call.id == call_id]
+        waiting = [call for call in (*self._running, *self._unanswered) if not call_id or call.id == call_id]
         if not waiting or (len(waiting) > 1 and not call_id):
             self.told(text)
+            self.changed(edits)
             return
-        self._unanswered.remove(waiting[0])
-        self._add(ev.CallStarted(waiting[0]))
-        self._add(ev.CallFinished(waiting[0].id, text, one_line(text), seconds=seconds))
+        call = waiting[0]
+        if call in self._running:
+            self._running.remove(call)
+        else:
+            self._unanswered.remove(call)
+            self.add(ev.CallStarted(call))
+        self.changed(edits)
+        friction: ev.Friction = "command_failed" if failed else ""
+        self.add(ev.CallFinished(call.id, text, one_line(text), friction=friction, seconds=seconds))
 
-    def note(self, text: str) -> None:
-        self._open()
-        self._add(ev.Noted(text))
+    def changed(self, edits: Sequence[FileDiff]) -> None:
+        if edits:
+            self.add(self._edits.add(edits))
+
+    def note(self, text: str, *, warning: bool = False) -> None:
+        self.add(ev.Noted(text, warning))
+
+    def add(self, event: ev.Event) -> None:
+        self._events.append(replace(event, at=self._at, step=self._step))
 
     def ending(self, status: str | None, submission: str | None) -> None:
         """The agent's own exit status, which is not a verdict, and the patch that it submitted."""
         self._close_calls()
         if diffs := parse_patch(submission or ""):
-            self._add(ev.FilesChanged("submission", diffs, diffs))
+            self.add(ev.FilesChanged("submission", diffs, diffs))
         elif submission:
             self.note(f"It submitted: {submission}")
         if status:
@@ -105,32 +146,64 @@ class TraceBuilder:
         if parts:
             self.note(f"The trace reports {', '.join(parts)}.")
 
-    def finish(self, format: str, *, id: str, model: str | None, goal: str | None = None) -> list[ev.Event]:
-        self._open()
-        self._close_calls()
-        started = ev.SessionStarted(
-            ev.FORMAT,
-            id,
-            Job(self._prompt if goal is None else goal, ""),
-            Settings(model=model or ""),
-            started=self._started or 0.0,
-            imported_from=format,
+    def finish(
+        self, format: str, *, id: str, model: str | None, goal: str | None = None, project: str = ""
+    ) -> list[ev.Event]:
+        """The events that are new since the last call. A log that grows can be added to afterwards."""
+        self._start_calls()
+        if rest := self._edits.rest():
+            self.add(rest)
+        events, self._events, self._reply_at = self._events, [], None
+        if self._header_taken:
+            return events
+        self._header_taken = True
+        job = Job(self.goal if goal is None else goal, project)
+        settings, started = Settings(model=model or ""), self._started or 0.0
+        return [ev.SessionStarted(ev.FORMAT, id, job, settings, started, imported_from=format), *events]
+
+    def _add_part(self, part: Reply) -> None:
+        self._parts += 1
+        # A trace may leave its calls unnamed, but a result finds its call by name.
+        calls = tuple(
+            call if call.id else replace(call, id=f"call-{self._step}-{self._parts}-{number}")
+            for number, call in enumerate(part.calls, 1)
         )
-        return [started, *self._events]
+        self._unanswered += calls
+        part = replace(part, calls=calls)
+        if self._reply_at is None:
+            self._reply_at = len(self._events)
+            self.add(ev.ReplyFinished(part))
+        else:
+            earlier = self._events[self._reply_at]
+            assert isinstance(earlier, ev.ReplyFinished)
+            self._events[self._reply_at] = replace(earlier, reply=earlier.reply.joined(part))
 
     def _open(self, prompt: str = "") -> None:
-        if not self._opened:
-            self._opened, self._prompt = True, prompt
-            self._add(ev.ConversationStarted("\n\n".join(self._system), prompt, self._tools))
+        if not self.begun:
+            self.begun, self.goal = True, prompt
+            self.add(ev.ConversationStarted("\n\n".join(self._system), prompt, self._tools))
+
+    def _start_calls(self) -> None:
+        for call in self._unanswered:
+            self.add(ev.CallStarted(call))
+        self._running += self._unanswered
+        self._unanswered = []
 
     def _close_calls(self) -> None:
         """A call with no result in the trace is shown as started, but not as finished."""
-        for call in self._unanswered:
-            self._add(ev.CallStarted(call))
-        self._unanswered = []
+        self._start_calls()
+        self._running = []
 
-    def _add(self, event: ev.Event) -> None:
-        self._events.append(replace(event, at=self._at, step=self._step))
+
+def unix_time(timestamp: object) -> float | None:
+    """From a number, or a date in ISO format."""
+    if not isinstance(timestamp, str):
+        return timestamp if isinstance(timestamp, int | float) else None
+    try:
+        moment = datetime.fromisoformat(timestamp.strip().upper())
+    except ValueError:
+        return None
+    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
 
 
 def text_of(content: Content) -> str:

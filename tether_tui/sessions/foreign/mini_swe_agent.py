@@ -115,6 +115,8 @@ class _Trajectory(msgspec.Struct):
 
 def recognises(document: Any) -> bool:
     """Its earliest releases wrote no `trajectory_format`, but a chat with nothing else is not one of its."""
+    if isinstance(document, list):  # They wrote the bare list of messages, too.
+        return bool(document) and all(isinstance(each, dict) and "role" in each for each in document[:2])
     if not isinstance(document, dict):
         return False
     named = str(document.get("trajectory_format")).strip().lower().startswith(NAME)
@@ -122,6 +124,7 @@ def recognises(document: Any) -> bool:
 
 
 def read(document: Any, name: str) -> list[Event]:
+    document = {"messages": document} if isinstance(document, list) else document
     trajectory = msgspec.convert(document, _Trajectory, strict=False)
     builder, info = TraceBuilder(), trajectory.info or _Info()
     prompt = None
