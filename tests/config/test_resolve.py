@@ -93,3 +93,35 @@ def test_a_config_file_of_every_release_opens_whole(home, sample):
     }
     written = tomllib.loads(sample.read_text())
     assert json.loads(json.dumps({key: read[key] for key in written})) == written
+
+
+def test_a_saved_address_is_not_used_for_a_hosted_provider(home):
+    home.mkdir(exist_ok=True)
+    (home / "config.toml").write_text('model = "ollama/small"\nbase_url = "http://127.0.0.1:9"\n')
+
+    assert resolve_settings({"model": "groq/big"}).base_url is None
+    assert resolve_settings({"model": "ollama/other"}).base_url == "http://127.0.0.1:9"
+
+
+def test_what_is_let_into_the_sandbox_adds_up_and_a_model_flag_replaces_a_saved_agent(home):
+    home.mkdir(exist_ok=True)
+    (home / "config.toml").write_text('agent = "pi"\nallow-port = 5432\nenv = "PGUSER"\n')
+
+    settings = resolve_settings({"allow_port": (6379,), "env": ("A=b",), "model": "ollama/small"})
+
+    assert (settings.allow_port, settings.env, settings.agent) == ((5432, 6379), ("PGUSER", "A=b"), None)
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        {"allow_port": (0,)},
+        {"env": ("=x",)},
+        {"allow_path": ("/no/such/folder",)},
+        {"agent": "pi", "model": "ollama/small"},
+        {"think": "hard"},
+    ],
+)
+def test_a_bad_way_in_or_worker_is_refused_by_the_name_of_its_flag(flags):
+    with pytest.raises(TetherError, match="--" + next(iter(flags)).replace("_", "-")):
+        resolve_settings(flags)

@@ -42,7 +42,8 @@ class Meter:
 
 
 def _message_tokens(message: Message) -> int:
-    return TEMPLATE_TOKENS + estimate_tokens(message.content + "".join(map(call_as_text, message.calls)))
+    calls = "".join(map(call_as_text, message.calls))
+    return TEMPLATE_TOKENS + estimate_tokens(message.thinking + message.content + calls)
 
 
 def _tool_tokens(tools: Sequence[ToolSchema], native: bool) -> int:

@@ -31,8 +31,9 @@ class ChangeMade(GreenGate):
     async def conclude(self, ending: Ending) -> Verdict | str:
         session, said = self.session, self.session.state.summary
         asks = _is_question(said)
+        await session.area.trim()
         if self._changed:
-            return await super().conclude(ending)
+            return await self._judge(ending)
         if asks and session.steering.attended:
             if not session.state.nudges:
                 await session.steering.answer(said)

@@ -56,6 +56,7 @@ class Conversation:
             # With one seed for all steps, every fresh attempt at a prompt would get the same reply.
             seed=None if settings.seed is None else settings.seed + step - 1,
             max_tokens=longest,
+            think=settings.think,
         )
         self.session.emit(ev.StepStarted(sampling, label, again=self.session.step_refused))
         self.session.step_refused = False

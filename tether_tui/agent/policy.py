@@ -35,6 +35,10 @@ class GreenGate:
         return self.session.state.green
 
     async def conclude(self, ending: Ending) -> Verdict | str:
+        await self.session.area.trim()
+        return await self._judge(ending)
+
+    async def _judge(self, ending: Ending) -> Verdict | str:
         result = await self.session.area.judge()
         if not result.green:
             return f"The tests do not pass.\n{result.feedback}"

@@ -21,7 +21,7 @@ def why_direct_first(model: ModelInfo, *, use_results: bool) -> str:
     if abs(lead := fixes["direct"] - fixes["agent"]) >= CLEAR_LEAD:
         return "it has fixed more bugs with this model" if lead > 0 else ""
     named = _SIZE_IN_NAME.search(model.name)
-    billions = getattr(model, "billions", None) or (float(named[1]) if named else SMALL_BILLIONS)
+    billions = model.billions or (float(named[1]) if named else SMALL_BILLIONS)
     return "the model is small" if billions < SMALL_BILLIONS else ""
 
 

@@ -3,6 +3,7 @@
 import gc
 import importlib
 import io
+import json
 import os
 import sys
 from typing import NoReturn
@@ -19,6 +20,7 @@ SECTIONS = {
         "run": "Work on the project in the current folder.",
         "solve": "Work on a task folder, which is never changed.",
         "check": "Judge a change by anyone. Uses no model.",
+        "hook": "Put the gate in another agent's own interface.",
     },
     "Steer": {
         "watch": "Follow a running session, or another agent's log.",
@@ -90,7 +92,7 @@ def cli(ctx: click.Context) -> int:
 
 def main() -> NoReturn:
     """A command returns its exit code. Anything the user can put right becomes one line and exit 2."""
-    from tether_tui.core.errors import TetherError
+    from tether_tui.core.errors import NoRoomForSession, TetherError
 
     # Start-up makes many objects and no garbage, so collecting at the usual rate only delays the first frame.
     gc.set_threshold(50_000)
@@ -104,6 +106,9 @@ def main() -> NoReturn:
         path = error.ctx.command_path if error.ctx else "tether"
         _refuse(f"{error.format_message()} See `{path} --help`.")
     except (TetherError, click.ClickException) as error:
+        if isinstance(error, NoRoomForSession) and "--json" in sys.argv:
+            ending = {"status": "interrupted", "reason": None, "message": error.cause, "remedy": error.remedy}
+            click.echo(json.dumps(ending))
         _refuse(str(error))
     except (KeyboardInterrupt, click.Abort):
         code = 130

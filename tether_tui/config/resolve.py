@@ -21,6 +21,7 @@ _CHOICES = {"sandbox": get_args(SandboxName), "strategy": get_args(Strategy), "t
 _LISTS = ("verify", "then", "protect", "env", "allow_port", "allow_path")
 _ADDING_UP = _LISTS[2:]
 """Naming one more of these must not take away those that are already in force."""
+_OWN_ADDRESS = ("openrouter", "anthropic", "gemini", "deepseek", "groq")
 _POSITIVE = (
     "context",
     "max_steps",
@@ -49,9 +50,18 @@ def resolve_settings(
         if key not in flags and os.environ.get(variable):
             settings = override(settings, {key: os.environ[variable]}, variable)
     settings = override(settings, flags)
+    provider = _provider(settings.model)
+    if provider in _OWN_ADDRESS and provider != _provider(from_config.get("model", provider)):
+        # The saved address is that of another server, which must get neither this model nor its key.
+        address = flags.get("base_url") or os.environ.get("TETHER_BASE_URL")
+        settings = replace(settings, base_url=settings.base_url if address else None)
     if settings.agent and not settings.agent.startswith("cli:") and "max_steps" not in {*flags, *from_config}:
         settings = replace(settings, max_steps=HOSTED_MAX_STEPS)
     return settings
+
+
+def _provider(model: str) -> str:
+    return model.partition("/")[0].strip().lower()
 
 
 def project_settings(project: Path) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""The one kind of error that is shown to people."""
+"""The errors that are shown to people."""
 
 
 class TetherError(Exception):
@@ -8,3 +8,7 @@ class TetherError(Exception):
         super().__init__(f"{cause} {remedy}".strip())
         self.cause = cause
         self.remedy = remedy
+
+
+class NoRoomForSession(TetherError):
+    """The disk refused a new session. That is no mistake of usage, so `--json` still gets a value."""

@@ -205,7 +205,7 @@ def _replied(state: State, event: ev.ReplyFinished) -> Update:
     closes = state.strategy != "direct" and all(call.name == "done" for call in reply.calls)
     return {
         "summary": reply.text.strip() if closes else "",
-        "cost": _plus(state.cost, getattr(usage, "cost", None)),
+        "cost": _plus(state.cost, usage.cost),
         "prompt_tokens": state.prompt_tokens + usage.prompt,
         "completion_tokens": state.completion_tokens + usage.completion,
         "context_tokens": usage.prompt + usage.completion or state.context_tokens,

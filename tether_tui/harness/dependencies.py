@@ -16,6 +16,7 @@ from tether_tui.models.connect import connect
 from tether_tui.models.served import preload_client
 from tether_tui.sandbox.base import Sandbox
 from tether_tui.sandbox.choose import choose_sandbox
+from tether_tui.workspace.commit import check_can_commit
 
 if TYPE_CHECKING:
     from tether_tui.tools.base import Tool
@@ -88,6 +89,10 @@ def assemble(
         raise TetherError(
             "--test-model names a test writer, but no test is to be written.", "Add --write-test."
         )
+    if settings.commit and job.task_id is None:
+        if not settings.apply:
+            raise TetherError("--commit needs the patch to be applied.", "Pass --apply, or --no-commit.")
+        check_can_commit(Path(job.project))
     models = Models(settings, model)
     _check_workers(settings, models)
     if settings.write_test and not settings.frozen_check:

@@ -1,5 +1,6 @@
 """The ways to begin a run. Each is quick, refuses bad input, and leaves the slow work to `Run.play`."""
 
+import errno
 import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -10,7 +11,7 @@ from msgspec.structs import replace
 from tether_tui import __version__
 from tether_tui.config.resolve import override
 from tether_tui.core import events as ev
-from tether_tui.core.errors import TetherError
+from tether_tui.core.errors import NoRoomForSession, TetherError
 from tether_tui.core.settings import Job, Settings
 from tether_tui.core.state import State, fold_all
 from tether_tui.core.steering import Nudge
@@ -93,7 +94,7 @@ def fork(
     needs = assemble(state.job, settings, attended=attended, model=model, state=state)
     parent = Workspace.open(workspace_folder(id))
 
-    journal = Journal(create_session())
+    journal = _new_journal()
     parent.branch(workspace_folder(journal.id))
     job = replace(state.job, group=None)
     journal.emit(
@@ -109,7 +110,7 @@ def _begin(job: Job, settings: Settings, needs: Dependencies, earlier: Sequence[
     if not job.goal.strip():
         raise TetherError("The goal is empty.", "Say what is wrong, in a sentence.")
     check_project(Path(job.project))
-    journal = Journal(create_session())
+    journal = _new_journal()
     logged = without_values(journal.id, settings)
     journal.emit(ev.SessionStarted(ev.FORMAT, journal.id, job, logged, time.time(), __version__))
     if earlier:
@@ -117,6 +118,16 @@ def _begin(job: Job, settings: Settings, needs: Dependencies, earlier: Sequence[
 
         journal.emit(hand_over(earlier, journal.id))
     return Run(journal, needs)
+
+
+def _new_journal() -> Journal:
+    try:
+        return Journal(create_session())
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        cause = f"Cannot create a session: {error.strerror}."
+        raise NoRoomForSession(cause, "Free some space (`tether clean` can), then try again.") from error
 
 
 def _go_on(journal: Journal, settings: Settings, needs: Dependencies, nudge: str | None) -> Run:

@@ -12,7 +12,6 @@ from tether_tui.agent.role import Role
 from tether_tui.agent.session import LiveSession
 from tether_tui.agent.steering import Steering
 from tether_tui.core import events as ev
-from tether_tui.core.errors import TetherError
 from tether_tui.core.gate import GateResult
 from tether_tui.core.outcome import Verdict
 from tether_tui.core.state import State
@@ -20,7 +19,7 @@ from tether_tui.core.threads import abandonable, to_the_end
 from tether_tui.gates.gate import Gate
 from tether_tui.harness.dependencies import Dependencies
 from tether_tui.harness.follow_up import carry_patch_over
-from tether_tui.harness.landing import land_patch, save_patches
+from tether_tui.harness.landing import land_at_end, save_patches
 from tether_tui.harness.time_limit import time_limit
 from tether_tui.models.base import ModelError
 from tether_tui.sessions.journal import Journal
@@ -67,13 +66,7 @@ class Work:
                 raise
             return Verdict("timeout", f"Out of time after {seconds:g} s.", f"To go on, {resume}.")
         if verdict.exit_code == 0 and self._area and self._area.changes and self._may_apply:
-            try:
-                await land_patch(self._journal, self._area.workspace, self._area.changes)
-            except TetherError as error:
-                return Verdict("apply_conflict", error.cause, error.remedy)
-            except asyncio.CancelledError:
-                if not self._state.applied:  # Otherwise the abort came too late to mean anything.
-                    raise
+            return await land_at_end(self._journal, self._area.workspace, verdict)
         return verdict
 
     async def _reach_verdict(self) -> Verdict:
@@ -132,7 +125,8 @@ class Work:
         folder, state = workspace_folder(self._journal.id), self._state
         # Until work has begun, a resume takes the project as it is now: the user may have fixed the gate.
         if not (state.step or state.model or state.agent or state.frozen_test or state.parent):
-            return Workspace.create(Path(state.job.project), folder)
+            environment = Path(state.job.environment) if state.job.environment else None
+            return Workspace.create(Path(state.job.project), folder, environment=environment)
         return Workspace.open(folder)
 
     async def _watch_project(self, workspace: Workspace) -> None:

@@ -9,6 +9,7 @@ from tether_tui.agent.policy import Ending, GreenGate
 from tether_tui.agent.role import Role
 from tether_tui.agent.session import LiveSession
 from tether_tui.core import events as ev
+from tether_tui.core.files import Changes
 from tether_tui.core.gate import Failure, GateResult
 from tether_tui.core.outcome import Verdict
 from tether_tui.core.text import one_line, plural
@@ -69,6 +70,7 @@ class HiddenTest(GreenGate):
         )
 
     async def _end_round(self, ending: Ending) -> Verdict | str:
+        await self.session.area.trim(self._passes)
         result = await self._run_test()
         if result.status == "broken":
             return Verdict(
@@ -78,8 +80,11 @@ class HiddenTest(GreenGate):
                 "This did not count as a round.",
             )
         if result.green:
-            return await super().conclude(ending)
+            return await self._judge(ending)
         return await self._revise(self._feedback(result))
+
+    async def _passes(self, changes: Changes) -> bool:
+        return (await self.session.area.gate.run_tests({**changes, **self._files}, self._nodes)).green
 
     async def _run_test(self) -> GateResult:
         """Always on the originals plus the whole candidate, in a tree that the repairer never sees."""
