@@ -34,25 +34,26 @@ class Conversation:
         label: str = "",
         longest: int | None = None,
         enough: Callable[[str], bool] = lambda text: False,
+        grammar: str = "",
+        begin: str = "",
     ) -> Reply:
         """One step: send the history and stream the reply. `enough` may end the reply early."""
+        wanted = Sampling(temperature, TOP_P, max_tokens=longest, grammar=grammar, begin=begin)
         try:
-            return await self._send(temperature, label, longest, enough)
+            return await self._send(wanted, label, enough)
         except ContextOverflow as overflow:
             self._shrink_window(overflow)
-        return await self._send(temperature, label, longest, enough)
+        return await self._send(wanted, label, enough)
 
-    async def _send(
-        self, temperature: float, label: str, longest: int | None, enough: Callable[[str], bool]
-    ) -> Reply:
+    async def _send(self, wanted: Sampling, label: str, enough: Callable[[str], bool]) -> Reply:
         settings, info = self.session.state.settings, self.session.state.model
-        tokens = self._make_room()
+        tokens, longest = self._make_room(), wanted.max_tokens
         if info and info.window:
             longest = min(longest or LONGEST_REPLY, info.window - tokens)
         step = self.session.state.step + (not self.session.step_refused)
-        sampling = Sampling(
-            temperature if settings.temperature is None else settings.temperature,
-            TOP_P,
+        sampling = replace(
+            wanted,
+            temperature=wanted.temperature if settings.temperature is None else settings.temperature,
             # With one seed for all steps, every fresh attempt at a prompt would get the same reply.
             seed=None if settings.seed is None else settings.seed + step - 1,
             max_tokens=longest,

@@ -14,7 +14,7 @@ from tether_tui.core import events as ev
 from tether_tui.core.outcome import Verdict
 from tether_tui.models.base import ToolsUnsupported
 
-DIRECT_PATIENCE = 20
+DIRECT_PATIENCE = 32
 TOOLS_PATIENCE = 4
 """Steps with no more tests passing, after which `auto` gives a small model the other strategy."""
 REFUSES_TOOLS = "the server refuses tools for this model"
