@@ -4,11 +4,13 @@ import re
 from collections.abc import Collection, Sequence
 
 from tether_tui.core.gate import CommandRun, Failure, Finding
-from tether_tui.core.text import estimate_tokens, name_some, one_line, plural, printable
+from tether_tui.core.text import clip_tokens, estimate_tokens, name_some, one_line, plural
+from tether_tui.gates.runners.log import trimmed_log
+
+__all__ = ["describe_runs", "trimmed_log", "word_feedback"]
 
 TOKEN_BUDGET = 560
-_LOG_BYTES = 900
-_TELLING = re.compile(r"error|fail|assert|expect|panic|exception|fatal|not ok|denied", re.IGNORECASE)
+_LOG_TOKENS = 460
 _NOT_RUN = {"skipped": "Skipped", "xfailed": "Marked as expected to fail", "missing": "Did not run"}
 
 
@@ -22,33 +24,32 @@ def word_feedback(
 def describe_runs(runs: Sequence[CommandRun], flaky: Collection[str] = ()) -> list[str]:
     """A block of lines for each thing that is wrong. Flaky tests are named only when nothing else is."""
     failures = [failure for run in runs for failure in run.failures]
-    steady = [failure for failure in failures if failure.test not in flaky]
-    logs = [_log(run) for run in runs if run.exit_code != 0 and not run.failures]
-    return [*logs, *map(_group, _grouped(steady or failures)), *_not_run(runs)]
-
-
-def trimmed_log(output: str) -> str:
-    """The lines that speak of a failure, and the last few."""
-    lines = list(
-        dict.fromkeys(one_line(line, 160) for line in printable(output).splitlines() if line.strip())
-    )
-    telling = [line for line in lines[:-6] if _TELLING.search(line)]
-    kept = [*telling[:3], *telling[3:][-2:], *lines[-6:]]
-    if len("\n".join(lines).encode()) <= _LOG_BYTES:
-        return "\n".join(lines)
-    while len("\n".join(kept).encode()) > _LOG_BYTES:
-        del kept[len(kept) // 2]
-    return "\n".join(kept)
+    steady = [failure for failure in failures if failure.test not in flaky and not failure.diagnostic]
+    silent = [run for run in runs if run.exit_code != 0 and not run.failures]
+    return [
+        *(_log(run, _LOG_TOKENS // len(silent)) for run in silent),
+        *map(_group, _grouped(steady or [failure for failure in failures if not failure.diagnostic])),
+        *(_diagnostic(failure) for failure in failures if failure.diagnostic),
+        *_not_run(runs),
+    ]
 
 
 def _headline(runs: Sequence[CommandRun]) -> str:
     passed, total = sum(run.passed for run in runs), sum(run.total for run in runs)
-    return f"{passed:,} of {plural(total, 'test')} passed." if passed < total else ""
+    tests = [f"{passed:,} of {plural(total, 'test')} passed."] if passed < total else []
+    return " ".join(
+        [*tests, *(f"{run.linter} found {plural(run.problems, 'problem')}." for run in runs if run.problems)]
+    )
 
 
-def _log(run: CommandRun) -> str:
+def _log(run: CommandRun, tokens: int) -> str:
     ending = "was stopped by a limit" if run.exit_code is None else f"exited {run.exit_code}"
-    return f"`{one_line(run.command)}` {ending}.\n{trimmed_log(run.output)}".strip()
+    return f"`{one_line(run.command)}` {ending}.\n{trimmed_log(run.output, tokens)}".strip()
+
+
+def _diagnostic(failure: Failure) -> str:
+    said = one_line(f"{failure.test} {failure.kind} {failure.message}", 360)
+    return "\n  ".join([said, *(one_line(frame.code, 100) for frame in failure.frames if frame.code)])
 
 
 def _grouped(failures: Sequence[Failure]) -> list[list[Failure]]:
@@ -87,8 +88,8 @@ def _outcome(failure: Failure) -> list[str]:
         return [stated] if stated else []
     expected, actual = _around_difference(failure.expected, failure.actual)
     lines = [f"expected {expected}, got {actual}"]
-    # A short message is the usual `6.0 != 36.0`, or the test's own words; a long one repeats the values.
-    return [stated, *lines] if len(stated) <= 100 and failure.message else lines
+    # A long message repeats the values. But one with no kind is the test's own, and may name the input.
+    return [stated, *lines] if failure.message and (len(stated) <= 100 or not failure.kind) else lines
 
 
 def _around_difference(expected: str, actual: str, width: int = 120) -> tuple[str, str]:
@@ -121,4 +122,4 @@ def _within_budget(blocks: list[str]) -> str:
             kept.append(f"({plural(len(blocks) - len(kept), 'more failure')} not shown.)")
             break
         kept.append(block)
-    return "\n".join(kept).encode(errors="replace")[: TOKEN_BUDGET * 3].decode(errors="ignore")
+    return clip_tokens("\n".join(kept), TOKEN_BUDGET)

@@ -1,5 +1,6 @@
 """Follow the gate's commands through scripts, Makefiles and package.json to the files that they use."""
 
+import fnmatch
 import json
 import posixpath
 import re
@@ -8,6 +9,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
+from tether_tui.gates.runners.javascript import SUFFIXES
+from tether_tui.gates.runners.table import RUNNERS
 from tether_tui.gates.sources import Sources
 from tether_tui.languages.python import PYTHON
 
@@ -24,8 +27,9 @@ _PREFIXES = frozenset(
     | {"uv", "poetry", "pdm", "pipenv", "hatch", "coverage", "run", "npx", "xvfb-run", "cross-env"}
 )
 _VALUED_FLAGS = frozenset({"-W", "-X", "--with", "--extra", "--group", "--python", "--source"})
-_PACKAGE_MANAGERS = ("npm", "yarn", "pnpm", "bun")
-_INPUTS = ("<", "--require", "--import", "--loader", "--config", "--rcfile", "--config-file")
+_PACKAGE_MANAGERS = ("npm", "yarn", "pnpm", "bun", "run-s", "run-p", "npm-run-all", "turbo", "lerna")
+_EVERY_PACKAGE = re.compile(r"-[rwF]$|-ws$|--(recursive|filter|workspace)|workspaces?$|turbo$|lerna$")
+_INPUTS = ("<", "--require", "--import", "--loader", "--config", "--rcfile", "--config-file", "--file")
 _GATE_NAME = re.compile(
     r"(?<![a-z])((run)?tests?|checks?|verify|validate|lint|ci|scripts|tools|gate)(?![a-z])"
 )
@@ -46,6 +50,7 @@ def follow_commands(commands: Sequence[str], sources: Sources) -> Invoked:
     follower = _Follower(sources)
     for command in commands:
         follower.script(command, "", direct=True)
+    follower.loaded_by_settings()
     return follower.found
 
 
@@ -60,9 +65,14 @@ class _Follower:
             return
         self.seen.add((text, folder))
         for words, is_judged in _commands(text):
-            self.found.words.update(posixpath.basename(word) for word in words)
-            for flag, word in pairwise(words):
-                if flag in _INPUTS or (flag == "-c" and word.endswith((".ini", ".cfg", ".toml", ".js"))):
+            names = [posixpath.basename(word) for word in words]
+            self.found.words.update(
+                names, (posixpath.splitext(name)[0] for name in names if name.endswith(SUFFIXES))
+            )
+            for flag, word in pairwise(part for each in words for part in each.split("=", 1)):
+                if flag in _INPUTS or (
+                    flag == "-c" and word.endswith((".ini", ".cfg", ".toml", ".json", *SUFFIXES))
+                ):
                     self.keep(folder, word)
             words = _without_prefixes(words)
             if words[:1] == ["cd"] and len(words) > 1 and "$" not in words[1]:
@@ -75,7 +85,7 @@ class _Follower:
         if program in ("make", "gmake", "$MAKE"):
             self.make(arguments, folder)
         elif program in _PACKAGE_MANAGERS:
-            self.package_scripts(arguments, folder)
+            self.package_scripts(words, folder)
         elif program in _TASK_FILES:
             for path in self.keep(folder, *_TASK_FILES[program]):
                 self.script(self.sources.text(path), folder)
@@ -123,17 +133,43 @@ class _Follower:
         for recipe in _recipes(text, arguments):
             self.script(recipe, folder)
 
-    def package_scripts(self, arguments: list[str], folder: str) -> None:
-        options = dict(pairwise(arguments))
-        folder = _join(folder, options.get("--prefix", ""))
-        try:
-            scripts = dict(json.loads(self.sources.text(_join(folder, "package.json")))["scripts"])
-        except (ValueError, KeyError, TypeError):
-            scripts = {}
-        for word in arguments:
-            for name in (prefix + ("test" if word == "t" else word) for prefix in ("pre", "", "post")):
+    def package_scripts(self, words: list[str], folder: str) -> None:
+        options = dict(pairwise(words))
+        folders = {
+            _join(folder, next(filter(None, map(options.get, ("--prefix", "--cwd", "--dir", "-C"))), ""))
+        }
+        if any(map(_EVERY_PACKAGE.match, words)):
+            folders |= {
+                posixpath.dirname(path) for path in self.sources.paths if path.endswith("/package.json")
+            }
+        for where in sorted(folders):
+            try:
+                scripts = dict(json.loads(self.sources.text(_join(where, "package.json")))["scripts"])
+            except (ValueError, KeyError, TypeError):
+                scripts = {}
+            names = ["test" if word == "t" else word for word in words[1:]]
+            names += [
+                name for word in names if "*" in word for name in fnmatch.filter(map(str, scripts), word)
+            ]
+            for name in (prefix + name for name in names for prefix in ("pre", "", "post")):
                 self.found.scripts.add(name)
-                self.script(str(scripts.get(name, "")), folder)
+                self.script(str(scripts.get(name, "")), where)
+
+    def loaded_by_settings(self) -> None:
+        """Such as jest's `setupFiles`, which run in every test process."""
+        words = self.found.words
+        for runner in (each for each in RUNNERS if each.loading_keys and words & {*each.programs}):
+            entry = re.compile(
+                rf"""(?<![\w.])["']?(?:{runner.loading_keys})["']?\s*:\s*(\[[^\]]*\]|.*(?:\n *- .*)*)"""
+            )
+            given = set(self.found.files)
+            for path in self.sources.paths:
+                text = self.sources.text(path) if path in given or runner.reads_settings(path, words) else ""
+                if posixpath.basename(path) == "package.json":
+                    text = "".join(self.sources.text(path).partition(f'"{runner.name}": {{')[2:])
+                for name in re.findall(r"[\w./-]+", " ".join(entry.findall(text)).replace("<rootDir>", ".")):
+                    start = _join(posixpath.dirname(path), name)
+                    self.found.files |= {start + suffix for suffix in ("", *SUFFIXES)} & self.sources.paths
 
 
 def _join(folder: str, name: str) -> str:

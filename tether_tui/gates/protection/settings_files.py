@@ -5,7 +5,6 @@ import posixpath
 import re
 import tomllib
 from collections.abc import Callable, Iterator, MutableMapping, Sequence
-from fnmatch import fnmatchcase
 from typing import Any
 
 from tether_tui.gates.protection.invoked import Invoked
@@ -19,9 +18,7 @@ _INI_SECTION = re.compile(r"^(?=\[)", re.MULTILINE)
 
 
 def is_settings_file(path: str, invoked: Invoked) -> bool:
-    globs = (glob for runner in _in_use(invoked) for glob in runner.settings)
-    parts = path.lower().split("/")
-    return any(fnmatchcase("/".join(parts[-1 - glob.count("/") :]), glob) for glob in globs)
+    return any(runner.reads_settings(path, invoked.words) for runner in RUNNERS)
 
 
 def restorer(path: str) -> Restore | None:

@@ -1,21 +1,19 @@
 """The result of one command, from the probe's report, report files and the output."""
 
 import os
-import posixpath
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from tether_tui.core.files import Tree
 from tether_tui.core.gate import Failure
 from tether_tui.core.text import printable
 from tether_tui.gates.protection.file_kinds import FileKinds
 from tether_tui.gates.run.staging import read_output
 from tether_tui.gates.runners.failures import complete
-from tether_tui.gates.runners.frames import Locate
 from tether_tui.gates.runners.probe_report import ProbeReport, read_probe, stuck_frames
 from tether_tui.gates.runners.report import Report
-from tether_tui.gates.runners.table import RUNNERS
+from tether_tui.gates.runners.runner import Launch
+from tether_tui.gates.runners.table import BY_NAME, RUNNERS
 from tether_tui.gates.sources import Sources
 from tether_tui.sandbox.base import Completed
 
@@ -29,9 +27,7 @@ class CommandContext:
     """Where and when a command ran."""
 
     command: str
-    tree: Tree
-    inside: Path
-    probe_folder: Path
+    root: Path
     started: float
 
 
@@ -46,62 +42,81 @@ class CommandResult:
     @property
     def is_probed(self) -> bool:
         """Did a runner report through the probe, which can then also choose its tests?"""
-        return bool(self.probe.python or self.report.paths)
+        return bool(self.probe.runners)
 
 
 def observe(
-    completed: Completed, output: str, context: CommandContext, sources: Sources, kinds: FileKinds
+    completed: Completed, output: str, context: CommandContext, launch: Launch, kinds: FileKinds
 ) -> CommandResult:
-    locate = _locator(context, sources)
-    report, probe = read_probe(read_output(context.probe_folder / "report.jsonl", _LARGEST_REPORT))
-    was_probed, text = bool(report.runner), printable(output)
-    for runner in sorted(RUNNERS, key=lambda runner: runner.is_fallback):
-        # A test may print what looks like another runner's output.
-        is_unlikely = was_probed and kinds.invoked.words.isdisjoint(runner.programs)
-        if is_unlikely or (runner.is_fallback and report.runner):
-            continue
-        if runner.read:
-            report.absorb(runner.read(text, locate))
-        if runner.report_files:
-            suffix, read = runner.report_files
-            for document in _written_files(suffix, context, sources):
-                report.absorb(read(document, locate))
+    report, probe = _read_probes(launch)
+    _read_output(report, probe, printable(output), context, launch)
     if completed.limit:
-        _note_limit(report, probe, completed, context, locate)
-    elif completed.exit_code == 0 and not report.runner:
-        report.failures.clear()  # A script may well expect one of its helpers to crash.
+        _note_limit(report, probe, completed, launch)
+    elif completed.exit_code == 0:
+        # A script may expect one of its helpers to crash, and a linter may allow some warnings.
+        report.failures = [each for each in report.failures if report.runner and not each.diagnostic]
+        report.problems = 0
+    if report.runner and (family := BY_NAME[report.runner].family):
+        report.family = family
     report.failures = [
-        complete(failure, sources, kinds.is_test_side) for failure in report.failures[:_KEPT_FAILURES]
+        complete(failure, launch.sources, kinds.is_test_side) for failure in report.failures[:_KEPT_FAILURES]
     ]
     return CommandResult(context.command, completed, report, probe)
 
 
+def _read_probes(launch: Launch) -> tuple[Report, ProbeReport]:
+    report, probe = read_probe(read_output(launch.folder / "report.jsonl", _LARGEST_REPORT))
+    if report.runner not in BY_NAME:
+        report.runner = ""
+    folder = launch.folder / "logs"
+    files = [] if folder.is_symlink() else sorted(folder.glob("*"))
+    logs = {file.name: read_output(file).decode(errors="replace") for file in files}
+    for runner in RUNNERS if logs else ():
+        if runner.read_logs and (logged := runner.read_logs(logs, launch, probe)).runner:
+            probe.runners.add(runner.name)
+            report.absorb(logged)
+    for test, files_run in probe.line_coverage.items():
+        for path, lines in files_run.items():
+            for line in lines.intersection(launch.orders.watched.get(path, ())):
+                probe.reached.setdefault((path, line), set()).add(test)
+    return report, probe
+
+
+def _read_output(
+    report: Report, probe: ProbeReport, text: str, context: CommandContext, launch: Launch
+) -> None:
+    repeats = {name for runner in RUNNERS if runner.name in probe.runners for name in runner.prints}
+    for runner in sorted(RUNNERS, key=lambda runner: runner.is_fallback):
+        # A test may print what looks like another runner's output.
+        is_unlikely = (probe.runners or runner.is_linter) and launch.words.isdisjoint(runner.programs)
+        if is_unlikely or runner.name in repeats or (runner.is_fallback and report.runner):
+            continue
+        if runner.read:
+            found = runner.read(text, launch.locate)
+            # `go vet` repeats what the compiler said.
+            known = {failure.frames for failure in report.failures if failure.collection}
+            found.failures = [each for each in found.failures if each.frames not in known]
+            report.absorb(found)
+        if runner.report_files:
+            suffix, read = runner.report_files
+            for document in _written_files(suffix, context, launch.sources):
+                report.absorb(read(document, launch.locate))
+
+
 def _written_files(suffix: str, context: CommandContext, sources: Sources) -> Iterator[bytes]:
     """Only what this command wrote: a report that was already lying there proves nothing."""
-    for folder, folders, names in os.walk(context.tree.root):
+    for folder, folders, names in os.walk(context.root):
         folders[:] = sorted(name for name in folders if name not in ("node_modules", ".git", ".venv"))
         for path in (Path(folder, name) for name in sorted(names) if name.endswith(suffix)):
             if path.lstat().st_ctime < context.started - _CLOCK_TICK:
                 continue
             document = read_output(path, _LARGEST_REPORT)
-            if document != sources.data(path.relative_to(context.tree.root).as_posix()):
+            if document != sources.data(path.relative_to(context.root).as_posix()):
                 yield document
 
 
-def _locator(context: CommandContext, sources: Sources) -> Locate:
-    roots = [f"{root}/" for root in (context.inside, os.path.realpath(context.inside), context.tree.project)]
-
-    def locate(name: str) -> str:
-        path = posixpath.normpath(next((name[len(root) :] for root in roots if name.startswith(root)), name))
-        return path if path in sources.paths else ""
-
-    return locate
-
-
-def _note_limit(
-    report: Report, probe: ProbeReport, completed: Completed, context: CommandContext, locate: Locate
-) -> None:
-    frames = stuck_frames(read_output(context.probe_folder / "stacks.txt").decode(errors="replace"), locate)
+def _note_limit(report: Report, probe: ProbeReport, completed: Completed, launch: Launch) -> None:
+    frames = stuck_frames(read_output(launch.folder / "stacks.txt").decode(errors="replace"), launch.locate)
     if completed.limit == "time":
         kind, message = "Timeout", f"still running after {completed.seconds:.0f} s; it may loop without end"
     else:

@@ -21,9 +21,11 @@ class LineCoverage:
 
 
 async def trace_line_coverage(executor: Executor, baseline: GateRun, kinds: FileKinds) -> LineCoverage | None:
-    if not any(seen.probe.loaded for seen in baseline.results):
+    if not any(seen.probe.loaded or seen.is_probed for seen in baseline.results):
         return None
     hung = any(seen.completed.limit for seen in baseline.results)
+    if hung and not any(seen.probe.loaded for seen in baseline.results):
+        return None  # Only the Python probe can end a test that is stuck.
     timeout = _GRACE_SECONDS + (0 if hung else _SLOWDOWN * baseline.seconds)
     patience = _STUCK_SECONDS if hung else 0.0
     options = RunOptions(

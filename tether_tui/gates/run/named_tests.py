@@ -15,6 +15,7 @@ from tether_tui.gates.run.execute import Executor, GateRun, RunOptions, Subset
 from tether_tui.gates.runners.probe.names import dotted, names_group, names_test
 from tether_tui.gates.runners.report import Report
 from tether_tui.languages.python import PYTHON
+from tether_tui.languages.table import is_python
 
 NOT_FOUND = "NotFound"
 """The `Failure.kind` of a node that names nothing."""
@@ -110,7 +111,9 @@ def _answer(gate_run: GateRun, nodes: Sequence[str]) -> GateResult:
 def _cannot_tell(seen: CommandResult, run: CommandRun) -> GateResult:
     problem = diagnose(seen)
     cause = problem.cause if problem else "The gate's command does not report single tests."
-    remedy = problem.remedy if problem else "Use pytest, unittest, or a runner that writes TAP or JUnit XML."
+    remedy = (
+        problem.remedy if problem else "Use a runner that Tether knows, or one that writes TAP or JUnit XML."
+    )
     return GateResult("broken", (run,), cause, remedy, run.seconds, subset=True)
 
 
@@ -144,8 +147,7 @@ def _look_up(node: str, gate_run: GateRun) -> tuple[TestOutcome, list[Failure]]:
 
 
 def _is_named(node: str, test: str, path: str) -> bool:
-    if path:
+    if is_python(path):
         return names_test(node, test, path)
-    # TAP and cargo do not say which file a test is in.
     name = node.partition("::")[2] if "." in node.partition("::")[0] else node
     return test in (node, name) or test.endswith((f" > {name}", f"::{name}", f".{name}"))

@@ -7,11 +7,11 @@ from functools import cached_property
 from tether_tui.core.files import Changes
 from tether_tui.gates.protection.file_kinds import FileKinds
 from tether_tui.gates.run.execute import GateRun, Subset
-from tether_tui.gates.runners.python import imported_names, module_names
-from tether_tui.languages.table import is_python
+from tether_tui.gates.runners.runner import Imports
+from tether_tui.gates.runners.table import RUNNERS
 
 _CONFIGURATION = re.compile(
-    r"(^|/)(setup|conf|config|\w*settings\w*|__init__|_version)\.py$|(^|/)(settings|config)/"
+    r"(^|/)(setup|conf|config|\w*settings\w*|__init__|_version)\.\w+$|(^|/)(settings|config)/"
 )
 _GENERATED_NAME = re.compile(r"_pb2|(^|/|_)(generated|migrations|gen)[/_.]")
 _GENERATED_TEXT = re.compile(
@@ -26,7 +26,8 @@ class Selector:
     def choose(self, changes: Changes, failing: Collection[str]) -> Subset | None:
         """The last failures and the tests that import what changed; None when only a full run will do."""
         report = self._baseline.report
-        if not report.paths or report.cut_short or any(failure.collection for failure in report.failures):
+        is_known = any(seen.is_probed for seen in self._baseline.results) and report.paths
+        if not is_known or report.cut_short or any(failure.collection for failure in report.failures):
             return None
         if not all(self._is_plain_source(path) and file is not None for path, file in changes.items()):
             return None
@@ -45,14 +46,15 @@ class Selector:
         pending = list(paths)
         reached = set(pending)
         for path in pending:
-            fresh = {user for name in module_names(path) for user in self._importers.get(name, ())} - reached
+            names = imports.names_of(path) if (imports := _imports(path)) else ()
+            fresh = {user for name in names for user in self._importers.get(name, ())} - reached
             reached |= fresh
             pending += fresh
         return reached
 
     def _is_plain_source(self, path: str) -> bool:
         """Imports do not show which tests depend on configuration, fixtures, data or generated code."""
-        if not is_python(path) or self._kinds.of(path) or _CONFIGURATION.search(path):
+        if not _imports(path) or self._kinds.of(path) or _CONFIGURATION.search(path):
             return False
         return not _GENERATED_NAME.search(path) and not _GENERATED_TEXT.search(
             self._originals.text(path)[:600]
@@ -61,7 +63,14 @@ class Selector:
     @cached_property
     def _importers(self) -> dict[str, set[str]]:
         importers: dict[str, set[str]] = {}
-        for path in filter(is_python, self._originals.paths):
-            for name in imported_names(path, self._originals.before(path)):
+        for path in self._originals.paths:
+            imports = _imports(path)
+            for name in imports.names_in(path, self._originals.before(path)) if imports else ():
                 importers.setdefault(name, set()).add(path)
         return importers
+
+
+def _imports(path: str) -> Imports | None:
+    return next(
+        (each.imports for each in RUNNERS if each.imports and path.endswith(each.imports.suffixes)), None
+    )

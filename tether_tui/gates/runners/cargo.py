@@ -1,5 +1,6 @@
 """What `cargo test` prints."""
 
+import posixpath
 import re
 
 from tether_tui.core.gate import Failure, Frame, TestOutcome
@@ -8,11 +9,12 @@ from tether_tui.gates.runners.report import Report
 from tether_tui.gates.runners.runner import Runner
 
 _STARTED = re.compile(r"^running \d+ tests?$", re.MULTILINE)
-_BINARY = re.compile(r"^ +(?:Running|Doc-tests) ", re.MULTILINE)
+_BINARY = re.compile(r"^ +(?:Running (?:unittests )?(\S+)|Doc-tests )", re.MULTILINE)
 _SUMMARY = re.compile(r"^test result: \w+\. (\d{1,9}) passed;", re.MULTILINE)
 _RESULT = re.compile(r"^test (.{1,500}?) \.\.\. (ok|FAILED|ignored)\b", re.MULTILINE)
 _SECTION = re.compile(r"^---- (.{1,500}) stdout ----$", re.MULTILINE)
 _PANIC = re.compile(r"panicked at (.{1,500}?):(\d{1,7}):\d+:\n")
+_FRAME = re.compile(r"^ +\d+: (?:.*::)?(.+)\n +at (.{1,500}?):(\d{1,7}):\d+$", re.MULTILINE)
 _SIDE = re.compile(r"^ {0,4}(left|right): (.*)$", re.MULTILINE)
 _COMPILE_ERROR = re.compile(
     r"^error(?:\[(E\d+)\])?: (.*)\n {1,12}--> (.{1,500}?):(\d{1,7}):\d+$", re.MULTILINE
@@ -28,8 +30,13 @@ def read_cargo(output: str, locate: Locate) -> Report:
     if not has_run and "error: could not compile" not in output:
         return Report()
     report = Report("cargo", cut_short=started != len(summaries))
-    for name, word in _RESULT.findall(output):
-        report.record(report.unused_name(_MOVABLE.sub("", name)), _OUTCOMES[word])
+    binaries = ["", *_BINARY.split(output)]
+    for root, text in zip(binaries[::2], binaries[1::2], strict=True):
+        for name, word in _RESULT.findall(text):
+            test = report.unused_name(_MOVABLE.sub("", name))
+            report.record(test, _OUTCOMES[word])
+            if path := _file_of(name, root or "", locate):
+                report.paths[test] = path
     # With --quiet, a pass is only a dot.
     report.unnamed_passes = max(0, sum(map(int, summaries)) - report.passes)
     sections = _SECTION.split(output)
@@ -45,24 +52,48 @@ def read_cargo(output: str, locate: Locate) -> Report:
     return report
 
 
+def _file_of(test: str, root: str, locate: Locate) -> str:
+    """The file of the innermost module that has one. `root` is the first file of the test's binary."""
+    modules, folder = test.split("::")[:-1], posixpath.dirname(root)
+    stems = (posixpath.join(folder, *modules[:end]) for end in range(len(modules), 0, -1))
+    names = [stem + ending for stem in stems for ending in (".rs", "/mod.rs")]
+    return next(filter(None, map(locate, [*names, root])), "") if root else ""
+
+
 def _panic(test: str, text: str, locate: Locate) -> Failure:
     panic = _PANIC.search(text)
     if panic is None:
         return Failure(test, message=text.strip())
     message = re.split(r"\n(?:note: run with|stack backtrace:| {0,4}left: )", text[panic.end() :])[0]
     sides = dict(_SIDE.findall(text))
-    path = locate(panic[1])
-    frames = (Frame(path, int(panic[2])),) if path else ()
-    return Failure(test, "panic", message.strip(), "", sides.get("right"), sides.get("left"), frames)
+    places = [
+        (panic[1], panic[2], ""),
+        *((name, line, function) for function, name, line in _FRAME.findall(text)),
+    ]
+    frames = {(path, int(line)): function for name, line, function in places if (path := locate(name))}
+    stack = tuple(Frame(*place, function) for place, function in reversed(frames.items()))
+    # The harness calls each test through a closure.
+    stack = stack[1:] if stack[1:] and stack[0].function.startswith("{") else stack
+    # `assert_ne!` has a left and a right too.
+    expected, actual = (None, None) if "!=" in message else (sides.get("right"), sides.get("left"))
+    return Failure(test, "panic", message.strip(), "", expected, actual, stack)
 
 
 CARGO = Runner(
     "cargo",
     programs=("cargo",),
     guess=lambda project: "cargo test" if (project / "Cargo.toml").is_file() else None,
+    environment=lambda launch: (
+        {"RUST_BACKTRACE": "1", "RUST_LIB_BACKTRACE": "0"} if "cargo" in launch.words else {}
+    ),
     read=read_cargo,
+    is_compiled=True,
     settings=(".cargo/*", "nextest.toml"),
+    settings_if_used=("clippy.toml", ".clippy.toml"),
     sections={
-        "Cargo.toml": ("test", "package.autotests", "profile.test", "lib.test", "lib.doctest", "lib.harness")
+        "Cargo.toml": (
+            *("test", "package.autotests", "profile.test", "lib.test", "lib.doctest", "lib.harness"),
+            *("profile.dev.overflow-checks", "profile.dev.debug-assertions", "workspace.default-members"),
+        )
     },
 )

@@ -10,17 +10,25 @@ from tether_tui.core.gate import Failure, Frame
 from tether_tui.core.text import clip, printable
 from tether_tui.gates.sources import Sources
 from tether_tui.languages.code import first_line, last_line, names_in, text_of, walk
+from tether_tui.languages.rust import RUST
 
 _FRAMES = 8
-_EXPECTED_NAME = re.compile(r"expect|want|golden", re.IGNORECASE)
+_SHORT_IF = 8
+_CLAIMS = ("comparison_operator", "argument_list", "arguments", "token_tree")
+_EXPECTED_NAME = re.compile(r"expect|want|golden|^(Ok|Err|Some|None|vec)$", re.IGNORECASE)
 
 
 def complete(failure: Failure, sources: Sources, is_test: Callable[[str], bool]) -> Failure:
     # Recursion repeats frames by the hundred.
     frames = list(dict.fromkeys(reversed(failure.frames)))[::-1]
-    in_tests = [frame for frame in frames if is_test(frame.path) or frame.path.endswith(".rs")]
-    assertion = sources.line(in_tests[-1].path, in_tests[-1].line) if in_tests else ""
-    if statement := _statement(in_tests[-1], sources) if in_tests else None:
+    # Rust keeps tests beside the code, so there the test's frame is the outermost.
+    in_tests = [frame for frame in frames if is_test(frame.path)] or [
+        frame for frame in frames[:1] if frame.path.endswith(RUST.suffixes) and not failure.collection
+    ]
+    place = in_tests[-1] if in_tests and not failure.diagnostic else None
+    statement = place and _statement(place, sources)
+    assertion = sources.line(place.path, place.line) if place else ""
+    if statement:
         assertion = re.sub(rf"\n[ \t]{{{statement.start_point[1]}}}", "\n", text_of(statement))
     if len(frames) > _FRAMES:
         frames = frames[:2] + frames[2 - _FRAMES :]
@@ -42,17 +50,34 @@ def complete(failure: Failure, sources: Sources, is_test: Callable[[str], bool])
 def _statement(frame: Frame, sources: Sources) -> Node | None:
     """None for one with a body, such as a loop. But `with assertRaises(...)` means little without its own."""
     code = sources.code(frame.path)
-    nodes = (node for node in (walk(code.root) if code else ()) if node.type.endswith("_statement"))
-    *_, node = None, *(node for node in nodes if first_line(node) <= frame.line <= last_line(node))
-    has_body = node and node.type != "with_statement" and any("block" in inner.type for inner in walk(node))
+    nodes = walk(code.root) if code else ()
+    around = [
+        node
+        for node in nodes
+        if node.type.endswith(("_statement", "macro_invocation"))
+        and first_line(node) <= frame.line <= last_line(node)
+    ]
+    if not around:
+        return None
+    # In Go the claim is the `if` around the call that reports the failure.
+    if (
+        around[1:]
+        and around[-2].type == "if_statement"
+        and re.match(r"\w+\.(Error|Fatal|Fail)", text_of(around[-1]))
+    ):
+        return around[-2] if last_line(around[-2]) - first_line(around[-2]) < _SHORT_IF else around[-1]
+    node = around[-2] if around[-1].parent in around else around[-1]
+    has_body = node.type != "with_statement" and any("block" in inner.type for inner in walk(node))
     return None if has_body else node
 
 
 def _expected_comes_first(statement: Node) -> bool:
     """Most people write `actual == expected`, but not all."""
-    claim = next(iter(statement.named_children), statement)
-    sides = claim if claim.type == "comparison_operator" else claim.child_by_field_name("arguments")
-    looks = [
-        all(map(_EXPECTED_NAME.search, names_in(side))) for side in (sides.named_children if sides else ())
-    ]
-    return looks[:2] == [True, False] and "assert" in text_of(statement).partition("(")[0]
+    if not re.match(r"[\w.]*assert", text_of(statement)):
+        return False
+    claim = next((node for node in walk(statement) if node.type in _CLAIMS), None)
+    sides: list[set[str]] = [set()]
+    for part in claim.children if claim else ():
+        sides += [set()] if part.type in (",", "==") else []
+        sides[-1] |= names_in(part)
+    return [all(map(_EXPECTED_NAME.search, names)) for names in sides[:2]] == [True, False]

@@ -1,7 +1,11 @@
 """Pick the project's own frames out of a printed stack, in any language."""
 
+import os
+import posixpath
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from functools import cache
+from pathlib import Path
 from urllib.parse import unquote
 
 from tether_tui.core.gate import Frame
@@ -13,6 +17,21 @@ Locate = Callable[[str], str]
 _PYTHON = re.compile(r'File "([^"]+)", line (\d+)(?:,? in (\S+))?')
 _PLACE = re.compile(r":(\d{1,7})(?::\d+)?[):']*(?: in (\S+)| \w*)?$")
 _LONGEST_LINE = 500
+
+
+def locator(paths: Collection[str], *roots: Path) -> Locate:
+    prefixes = [f"{root}/" for each in roots for root in (each, os.path.realpath(each))]
+
+    @cache
+    def locate(name: str) -> str:
+        path = posixpath.normpath(next((name[len(p) :] for p in prefixes if name.startswith(p)), name))
+        if path in paths or path.startswith("/") or "." not in path:
+            return path if path in paths else ""
+        # The command may have run in a subfolder.
+        matches = [each for each in paths if each.endswith(f"/{path}")]
+        return matches[0] if len(matches) == 1 else ""
+
+    return locate
 
 
 def python_frames(text: str, locate: Locate) -> tuple[Frame, ...]:

@@ -5,28 +5,34 @@ import re
 import shutil
 import time
 from collections import ChainMap
-from collections.abc import Mapping
+from collections.abc import Iterable
+from dataclasses import asdict
 from pathlib import Path
 
-from tether_tui.gates.protection.file_kinds import FileKinds
 from tether_tui.gates.run.staging import copy_package
+from tether_tui.gates.runners.runner import Launch
 from tether_tui.gates.runners.table import RUNNERS
-from tether_tui.gates.sources import Sources
 
 _PROBE = Path(__file__).parent / "probe"
-_SETS_PYTHON_PATH = re.compile(r"(?:(?<=[\s;&(])|^)PYTHONPATH=")
 
 
 def install_probe(folder: Path) -> None:
     """A new copy for every run, since the code under test can write here."""
     copy_package(_PROBE, folder / "tether_probe")
     shutil.copyfile(_PROBE / "boot.py", folder / "sitecustomize.py")
+    (folder / "tether_probe/on_go.sh").chmod(0o755)
 
 
-def write_orders(folder: Path, orders: Mapping[str, object], timeout: float) -> None:
+def write_orders(launch: Launch, timeout: float) -> None:
+    folder = launch.folder
+    if (folder / "logs").is_symlink():
+        (folder / "logs").unlink()
+    shutil.rmtree(folder / "logs", ignore_errors=True)
+    (folder / "logs").mkdir(exist_ok=True)
+    (folder / "logs").chmod(0o777)
     deadline = time.time() + max(timeout * 0.8, timeout - 1)
     contents = {
-        "orders.json": json.dumps({**orders, "deadline": deadline}),
+        "orders.json": json.dumps({**asdict(launch.orders), "deadline": deadline}),
         "report.jsonl": "",
         "stacks.txt": "",
     }
@@ -38,14 +44,19 @@ def write_orders(folder: Path, orders: Mapping[str, object], timeout: float) -> 
         (folder / name).chmod(0o666)
 
 
-def probe_environment(folder: Path, sources: Sources) -> dict[str, str]:
-    wanted = (runner.environment(folder, sources) for runner in RUNNERS if runner.environment)
-    return dict(ChainMap({"TETHER_PROBE": str(folder)}, *wanted))
+def probe_environment(launch: Launch) -> dict[str, str]:
+    wanted = (runner.environment(launch) for runner in RUNNERS if runner.environment)
+    return dict(ChainMap({"TETHER_PROBE": str(launch.folder)}, *wanted))
 
 
-def with_probe_on_path(script: str, sources: Sources, kinds: FileKinds) -> str:
-    """`PYTHONPATH=src pytest` would push the probe out, so the probe's folder joins that value."""
-    script = _SETS_PYTHON_PATH.sub('PYTHONPATH="${TETHER_PROBE}":', script)
-    if any("PYTHONPATH" in sources.text(path) for path in kinds.invoked.files):
-        return f'. "$TETHER_PROBE/tether_probe/shims.sh"; {script}'
-    return script
+def keeping_probes(script: str, called: Iterable[str]) -> str:
+    """`PYTHONPATH=src pytest` would push the probe out, so the probe's part joins that value.
+
+    `called` are the texts of the files that the script calls. Those cannot be edited, so they get shims.
+    """
+    text, shims = "\n".join(called), ""
+    for variable, programs in (item for runner in RUNNERS for item in runner.shims.items()):
+        script = re.sub(rf"(?:(?<=[\s;&(])|^){variable}=", rf'\g<0>"${{TETHER_{variable}}}"', script)
+        if variable in text:
+            shims += f"tether_shim {variable} {' '.join(programs)}; "
+    return f'. "$TETHER_PROBE/tether_probe/shims.sh"; {shims}{script}' if shims else script

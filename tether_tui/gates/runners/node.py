@@ -1,14 +1,14 @@
-"""`node --test`. Before Node 23 it prints TAP, which `tap.py` reads."""
+"""`node --test`. Its output is read only if the probe could not load. Before Node 23 that is TAP."""
 
 import re
 from pathlib import Path
 
 from tether_tui.core.gate import Failure, TestOutcome
 from tether_tui.gates.runners.frames import Locate, printed_frames
+from tether_tui.gates.runners.javascript import file_of
 from tether_tui.gates.runners.report import Report
 from tether_tui.gates.runners.runner import Runner
 from tether_tui.gates.runners.tap import TAP, crash_of_file
-from tether_tui.gates.sources import Sources
 
 _SPEC_POINT = re.compile(r" *([✔✖﹣⚠]) (.+) \([\d.]+ms\)( #.*)?$")
 
@@ -40,12 +40,7 @@ def _read_spec(output: str, locate: Locate) -> Report:
 
 
 def _guess(project: Path) -> str | None:
-    return "node --test" if any(project.glob("*.test.*js")) or any(project.glob("test/*.*js")) else None
+    return "node --test" if any(project.glob("*.test.*[jt]s")) or any(project.glob("test/*.*js")) else None
 
 
-def _environment(folder: Path, sources: Sources) -> dict[str, str]:
-    is_needed = any(re.search(r"\.[cm]?[jt]sx?$", path) for path in sources.changes)
-    return {"NODE_OPTIONS": f'--require "{folder}/tether_probe/on_node.cjs"'} if is_needed else {}
-
-
-NODE = Runner("node", TAP.programs, _guess, _environment, _read_spec)
+NODE = Runner("node", TAP.programs, _guess, read=_read_spec, prints=("tap", "node"), family=file_of)

@@ -47,6 +47,8 @@ class ProbeReport:
 
     loaded: bool = False
     """The probe ran in at least one Python process."""
+    runners: set[str] = field(default_factory=set)
+    """Those that reported through a probe."""
     python: str = ""
     arguments: list[str] = field(default_factory=list)
     imports: list[str] = field(default_factory=list)
@@ -58,9 +60,12 @@ class ProbeReport:
     disabled_assertions: list[str] = field(default_factory=list)
     intruders: list[tuple[str, str, int]] = field(default_factory=list)
     wildcards: list[tuple[str, str, int]] = field(default_factory=list)
-    ran: set[Place] = field(default_factory=set)
+    reached: dict[Place, set[str]] = field(default_factory=dict)
+    """Each changed statement that ran, with tests that ran it. "" is outside any test, or an unknown one."""
+    runnable: dict[str, set[int]] = field(default_factory=dict)
+    """For each measured file that is not Python, the lines that could have run."""
     ran_in_script: dict[Place, str] = field(default_factory=dict)
-    """The part of `ran` that a script of the project reached with no runner, and that script."""
+    """The part of `reached` that a script of the project reached with no runner, and that script."""
     line_coverage: dict[str, dict[str, set[int]]] = field(default_factory=dict)
     unfinished: list[str] = field(default_factory=list)
     """Tests that started and never ended."""
@@ -90,6 +95,7 @@ class _Reader:
         self.running: set[int] = set()
         self.with_runner: set[int] = set()
         self.scripts: dict[int, str] = {}
+        self.entered: dict[int, str] = {}
         self.started: list[str] = []
         self.crashes: list[_Line] = []
 
@@ -99,19 +105,26 @@ class _Reader:
 
     def _take_result(self, line: _Line) -> None:
         report = self.report
+        if line.name and line.event != "wildcard":
+            report.runner = line.name
+            self.probe.runners.add(line.name)
+            self.with_runner.add(line.pid)
         match line.event:
             case "collected":
-                report.runner = line.name
                 report.paths |= line.tests
                 self.running.add(line.pid)
-                self.with_runner.add(line.pid)
                 for test in line.tests:
                     report.record(test, "missing")
             case "started":
                 self.started.append(line.test)
                 report.record(line.test, "missing")
+            case "entered":
+                self.running.add(line.pid)
+                self.entered[line.pid] = line.test
             case "outcome":
-                if line.test in report.outcomes:
+                if line.path:
+                    report.paths[line.test] = line.path
+                if line.path or line.test in report.outcomes:
                     report.record(line.test, line.outcome)
                 if line.outcome in ("failed", "error"):
                     report.add_failure(_failure(line.test, line.error))
@@ -123,7 +136,7 @@ class _Reader:
                 report.skips[line.test] = _failure(line.test, line.error, collection=True)
             case "crash":
                 self.crashes.append(line)
-            case "finished":
+            case "finished" | "ended":
                 self.running.discard(line.pid)
 
     def _take_evidence(self, line: _Line) -> None:
@@ -133,8 +146,6 @@ class _Reader:
                 probe.loaded = True
                 self.scripts[line.pid] = line.script
             case "runner":
-                self.report.runner = line.name
-                self.with_runner.add(line.pid)
                 probe.python, probe.imports = line.python, line.imports
                 probe.arguments += line.arguments
             case "deselected":
@@ -153,9 +164,12 @@ class _Reader:
             case "wildcard":
                 probe.wildcards.append((line.name, line.path, line.line))
             case "ran":
-                probe.ran.add((line.path, line.line))
+                probe.reached.setdefault((line.path, line.line), set()).add(line.test)
                 if self.scripts.get(line.pid) and line.pid not in self.with_runner:
                     probe.ran_in_script[line.path, line.line] = self.scripts[line.pid]
+            case "measured":
+                for path, numbers in line.lines.items():
+                    probe.runnable.setdefault(path, set()).update(numbers)
             case "covered_lines":
                 for path, numbers in line.lines.items():
                     probe.line_coverage.setdefault(line.test, {}).setdefault(path, set()).update(numbers)
@@ -164,6 +178,7 @@ class _Reader:
         report = self.report
         report.cut_short = bool(self.running)
         self.probe.unfinished = [test for test in self.started if report.outcomes[test] == "missing"]
+        self.probe.unfinished += [test for pid, test in self.entered.items() if pid in self.running]
         for crash in self.crashes:
             if crash.error and crash.error.frames:
                 loading = crash.pid in self.with_runner

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tether_tui.core.gate import Failure
 from tether_tui.gates.runners.frames import Locate, printed_frames
-from tether_tui.gates.runners.python import ERROR, interpreter, some_test_files, with_sides
+from tether_tui.gates.runners.python import ERROR, IMPORTS, interpreter, some_test_files, with_sides
 from tether_tui.gates.runners.report import Report
 from tether_tui.gates.runners.runner import Runner, text_or_empty
 
@@ -48,6 +48,11 @@ def _guess(project: Path) -> str | None:
 PYTEST = Runner(
     "pytest",
     guess=_guess,
+    environment=lambda launch: {"TETHER_PYTHONPATH": f"{launch.folder}:"},
+    shims={"PYTHONPATH": ("python", "python3", "pytest")},
+    imports=IMPORTS,
+    # Compilers of Python, such as numba, cannot take the probe's marks.
+    measuring_broke="__tether",
     read=read_pytest,
     is_fallback=True,
     settings=("pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml"),

@@ -11,6 +11,8 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from tether_tui.core.gate import Failure
+from tether_tui.gates.runners.runner import Imports
+from tether_tui.languages.python import PYTHON
 
 ERROR = re.compile(r"^([A-Za-z_][\w.]{0,200})(?:: (.*))?$", re.MULTILINE)
 _IMPORT = re.compile(r"^[ \t]*(?:from[ \t]+(\.*)([\w.]*)[ \t]+)?import[ \t]+(\([^()]*\)|.*)", re.MULTILINE)
@@ -36,17 +38,19 @@ def with_sides(failure: Failure) -> Failure:
     return failure
 
 
-def module_names(path: str) -> list[str]:
+def _module_names(path: str) -> list[str]:
     """Any folder on the way may be where imports start."""
     parts = path.removesuffix(".py").removesuffix("/__init__").split("/")
     return [".".join(parts[start:]) for start in range(len(parts))]
 
 
-def imported_names(path: str, text: str) -> Iterator[str]:
-    """By pattern, which is many times quicker than parsing. A name too many only adds a test."""
+def _imported_names(path: str, text: str) -> Iterator[str]:
     for dots, module, names in _IMPORT.findall(text):
         if dots:
             package = posixpath.dirname(path).split("/")
             module = ".".join(filter(None, [*package[: len(package) - len(dots) + 1], module]))
         yield module
         yield from (f"{module}.{name}".lstrip(".") for name in re.findall(r"[\w.]+", names))
+
+
+IMPORTS = Imports(PYTHON.suffixes, _module_names, _imported_names)

@@ -1,6 +1,7 @@
 """The results of one command's tests, from any runner."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from tether_tui.core.gate import Failure, TestOutcome
@@ -26,6 +27,12 @@ class Report:
     """Passes that the runner counted but did not name."""
     cut_short: bool = False
     """The runner began and never reached its end."""
+    linter: str = ""
+    """The linter or type checker that the command uses, whether or not it found anything."""
+    problems: int = 0
+    """The number of its diagnostics. `failures` may hold only the first ones."""
+    family: Callable[[str], str] = field(default=lambda test: test.partition("[")[0])
+    """The same for tests whose names may change from run to run, so that only their number must hold."""
     _name_counts: Counter[str] = field(default_factory=Counter)
 
     def record(self, test: str, outcome: TestOutcome) -> None:
@@ -44,12 +51,10 @@ class Report:
         self._name_counts[name] += 1
         return name if self._name_counts[name] == 1 else f"{name} #{self._name_counts[name]}"
 
-    def family(self, test: str) -> str:
-        """Shared by tests whose names may change from run to run, such as the rows of a table."""
-        return test.partition("[")[0]
-
     def absorb(self, other: "Report") -> None:
         self.runner = self.runner or other.runner
+        self.linter = other.linter if other.problems else self.linter or other.linter
+        self.problems += other.problems
         for test, outcome in other.outcomes.items():
             self.record(test, outcome)
         self.paths |= other.paths

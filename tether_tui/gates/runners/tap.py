@@ -12,6 +12,7 @@ from tether_tui.gates.runners.runner import Runner
 _PLAN = re.compile(r"^1\.\.(\d{1,9})\b", re.MULTILINE)
 _POINT = re.compile(r"( *)(not )?ok\b(?: (\d+))?(?: -)? ?(.*)")
 _DIRECTIVE = re.compile(r"(?:^| )# ?(skip|todo)", re.IGNORECASE)
+_TIMING = re.compile(r" (?:# time=[\d.]+m?s(?: \{)?|\([\d.]+ ?m?s\)|in \d+m?s)$")
 _KEY = re.compile(r"(\w+):(?: (.*))?$")
 
 
@@ -58,7 +59,7 @@ def _points(output: str) -> list[_Point]:
 
 
 def _point(match: re.Match[str], comments: list[str], earlier: list[_Point]) -> _Point:
-    name, *directive = _DIRECTIVE.split(match[4], maxsplit=1)
+    name, *directive = _DIRECTIVE.split(_TIMING.sub("", match[4]), maxsplit=1)
     outcome: TestOutcome = "failed" if match[2] else "passed"
     if directive:
         outcome = "skipped" if directive[0].lower() == "skip" else "xfailed"
@@ -125,6 +126,7 @@ TAP = Runner(
     "tap",
     programs=("node", "npm", "yarn", "pnpm", "npx", "prove", "bats"),
     read=read_tap,
+    family=lambda test: re.sub(r"[\d.]+", "0", test),
     settings=(".taprc",),
     sections={"package.json": ("tap",)},
 )

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from typing import Any
 
-from . import channel, watchdog
+from . import channel, rewrite, watchdog
 from .names import names_test
 
 runners: list[str] = []
@@ -36,6 +36,8 @@ def select(tests: dict[str, str]) -> set[str]:
 
 
 def follow(test: str) -> None:
+    for marks in rewrite.installed:
+        marks.enter(test)
     if channel.orders["line_coverage"]:
         from . import tracer
 

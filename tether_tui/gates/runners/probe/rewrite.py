@@ -17,6 +17,7 @@ from . import channel
 from .wildcards import find_wildcard
 
 _EXAMINED_RESULTS = 200
+_TESTS_FOR_A_LINE = 30
 
 
 class Marks:
@@ -26,12 +27,20 @@ class Marks:
         self.waiting = {(path, line) for path, lines in channel.orders["changed"].items() for line in lines}
         self.examined: dict[tuple[str, int], int] = {}
         self.examiners: set[int] = set()
+        self.test = ""
+        self.reached: dict[tuple[str, int], int] = {}
+
+    def enter(self, test: str) -> None:
+        """Wait for each statement again, until enough tests are known to reach it."""
+        self.test = test
+        self.waiting.update(place for place, count in self.reached.items() if count < _TESTS_FOR_A_LINE)
 
     def reach(self, path: str, line: int) -> None:
         # Examining a result may run its `__eq__`, which is not a test running it.
         if (path, line) in self.waiting and get_ident() not in self.examiners:
             self.waiting.discard((path, line))
-            channel.send("ran", path=path, line=line)
+            self.reached[path, line] = self.reached.get((path, line), 0) + 1
+            channel.send("ran", path=path, line=line, test=self.test)
 
     def result(self, path: str, line: int, value: Any) -> Any:
         if get_ident() in self.examiners:
@@ -57,10 +66,14 @@ class Marks:
         return False
 
 
+installed: list[Marks] = []
+
+
 def install() -> None:
     if not channel.orders["rewrite"]:
         return
     marks = Marks()
+    installed.append(marks)
     builtins.__tether__ = marks  # type: ignore[attr-defined]
     get_code, source_to_code = SourceFileLoader.get_code, SourceFileLoader.source_to_code
 

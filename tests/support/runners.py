@@ -1,0 +1,28 @@
+"""Projects for the real test runners that `.ci/run` installs."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.support.gates import gate_for
+
+INSTALLED = Path(__file__).parents[2] / ".ci/node"
+
+
+def needs(program):
+    return pytest.mark.skipif(not shutil.which(program), reason=f"{program} is not installed")
+
+
+def node_gate(folder, files, command, packages="newer", **options):
+    """A gate on a project whose node_modules has the `older` or the `newer` set of packages."""
+    installed = INSTALLED / packages / "node_modules"
+    if not installed.is_dir():
+        pytest.skip("Run .ci/install first")
+    modules = folder / "project/node_modules"
+    modules.mkdir(parents=True)
+    for package in installed.iterdir():
+        (modules / package.name).symlink_to(package)
+    return gate_for(
+        folder, {".gitignore": "node_modules\n", "package.json": "{}", **files}, command, **options
+    )
