@@ -18,8 +18,7 @@ class GitFolder(NamedTuple):
 def git_folder(command: Command, scratch: Path, interactive: bool) -> GitFolder | None:
     """The worker keeps its commits and stashes from one command to the next. A gate run starts afresh."""
     needed = interactive or bool(re.search(r"\bgit\b", command.script))
-    prepare = getattr(command.tree, "git", None)
-    if not (command.role and prepare and (repository := prepare(needed))):
+    if not (command.role and command.tree.git and (repository := command.tree.git(needed))):
         return None
     path = repository / "worker" if command.role == "worker" else scratch / "git"
     if not os.path.lexists(path / "HEAD"):
