@@ -101,8 +101,8 @@ async def test_the_gate_follows_the_files_and_a_commit_hides_nothing(log, tmp_pa
     (tmp_path / "scratch").mkdir()
     flags = {"verify": ("python3 -m unittest -q",), "sandbox": "subprocess"}
     feed = AgentLogFollower(log, LiveGate(project, tmp_path / "scratch", "HEAD", flags))
-    assert any("but the agent works in /home/ada/shop" in getattr(e, "text", "") for e in feed.events)
     async with playing(feed) as until:
+        assert "but the agent works in /home/ada/shop" in (await until(ev.Noted)).text
         assert (await until(ev.GateFinished)).result.status == "red"
         write(project, {"test_prices.py": TEST.replace("== 2", "== 1")})
         subprocess.run(commit, shell=True, cwd=project, check=True)

@@ -38,6 +38,7 @@ class AgentLogFollower:
         self._reader = LineLog(path.stem)
         self._stalls = _StallWarnings()
         self._listeners = Listeners()
+        self._gate_task: asyncio.Task[None] | None = None
         self._offset = 0
         if not path.is_file():
             raise TetherError(f"{path} is not a plain file, so it cannot be followed.", "Use `tether read`.")
@@ -52,20 +53,20 @@ class AgentLogFollower:
         """The agent is not Tether's to steer."""
 
     async def play(self) -> None:
-        gate: asyncio.Task[None] | None = None
         try:
             while (data := await asyncio.to_thread(self._read_more)) is not None:
                 self._take(data)
-                if self._gate and self.events and gate is None:
-                    gate = asyncio.create_task(self._gate.run(self._add))
-                if gate and gate.done():
-                    gate.result()
+                if self._gate and self.events and self._gate_task is None:
+                    self._check_project(self._gate.project)
+                    self._gate_task = asyncio.create_task(self._gate.run(self._add))
+                if self._gate_task and self._gate_task.done():
+                    self._gate_task.result()
                 await asyncio.sleep(POLL_SECONDS)
             self._add(ev.Noted(f"{self._path} was removed or cut short, so it is no longer followed.", True))
         finally:
-            if gate:
-                gate.cancel()
-                await asyncio.wait([gate])
+            if self._gate_task:
+                self._gate_task.cancel()
+                await asyncio.wait([self._gate_task])
 
     def _read_more(self) -> bytes | None:
         try:
@@ -99,18 +100,17 @@ class AgentLogFollower:
         )
 
     def _publish(self, event: ev.Event) -> None:
-        match event:
-            case ev.SessionStarted() if self._gate:
-                event = replace(event, settings=replace(event.settings, verify=self._gate.settings.verify))
-            case ev.FilesChanged() if self._gate:
-                event = replace(event, patch=())  # The gate reports the real patch, from the files.
-        self.id = event.id if isinstance(event, ev.SessionStarted) else self.id
+        if isinstance(event, ev.FilesChanged) and self._gate:
+            # The gate reports the real patch, and every change from its first run on.
+            if self._gate_task:
+                return
+            event = replace(event, patch=())
+        if isinstance(event, ev.SessionStarted):
+            self.id = event.id
+            verify = self._gate.settings.verify if self._gate else ()
+            event = replace(event, settings=replace(event.settings, verify=verify))
         self.events.append(event)
         self._listeners.tell(event)
-        if self._gate and isinstance(event, ev.FilesChanged):
-            self._gate.expect_change()
-        if self._gate and isinstance(event, ev.SessionStarted):
-            self._check_project(self._gate.project)
 
     def _check_project(self, project: Path) -> None:
         """A log is untrusted, so it never chooses where the gate runs."""

@@ -10,7 +10,7 @@ from typing import Any
 
 from tether_tui.core import events as ev
 from tether_tui.core.errors import TetherError
-from tether_tui.core.files import FileDiff
+from tether_tui.core.files import Changes
 from tether_tui.harness.check import judge_change, settings_at_base
 from tether_tui.workspace.diff import diff_file
 from tether_tui.workspace.git import git_line, git_records
@@ -28,21 +28,17 @@ class LiveGate:
         self.settings = settings_at_base(self._copy(base), flags)
         # The base is pinned, so that a commit by the agent hides nothing.
         self._base = git_line(project, "rev-parse", "--verify", "--end-of-options", f"{base}^{{commit}}")
-        self._patch: dict[str, FileDiff] = {}
-        self._seen: object = None
+        self._judged: Changes | None = None
         self._runs = 0
 
-    def expect_change(self) -> None:
-        """The log reports an edit. The files may have changed just before, and the panel then needs a run."""
-        self._seen = None
-
     async def run(self, emit: ev.Emit) -> None:
+        seen = None
         while True:
             started = time.monotonic()
             files = await asyncio.to_thread(self._file_states)
             pause = max(POLL_SECONDS, (time.monotonic() - started) * _IDLE_SHARE)
-            if files != self._seen:
-                self._seen = files
+            if files != seen:
+                seen = files
                 try:
                     await self._judge(emit)
                 except TetherError as error:  # Such as a file that went away while it was being copied.
@@ -52,11 +48,9 @@ class LiveGate:
     async def _judge(self, emit: ev.Emit) -> None:
         workspace = await asyncio.to_thread(self._copy, self._base)
         changes = await asyncio.to_thread(workspace.changes)
-        patch = {path: diff_file(path, workspace.original(path), file) for path, file in changes.items()}
-        differing = {path: FileDiff(path, "unchanged") for path in self._patch} | patch
-        self._patch, self._runs = patch, self._runs + 1
-        emit(ev.FilesChanged(f"run-{self._runs}" if patch else "", (), tuple(differing.values())))
-        emit(ev.GateStarted("step"))
+        if changes == self._judged:
+            return
+        emit(await asyncio.to_thread(self._files_changed, workspace, changes))
         emit(ev.ActivityChanged("gate"))
         try:
             baseline_file = self._folder / "baseline"
@@ -66,6 +60,17 @@ class LiveGate:
         emit(ev.GateFinished("step", checked.gate))
         if checked.verdict.reason not in ("verified", "red"):
             emit(ev.Noted(f"{checked.verdict.reason.replace('_', ' ')}: {checked.verdict.message}", True))
+
+    def _files_changed(self, workspace: Workspace, changes: Changes) -> ev.FilesChanged:
+        earlier, self._judged, self._runs = self._judged, changes, self._runs + 1
+        diffs, patch = [], []
+        for path in sorted({*changes, *(earlier or {})}):
+            original = workspace.original(path)
+            before, now = (earlier or {}).get(path, original), changes.get(path, original)
+            if before != now:
+                patch.append(diff_file(path, original, now))
+                diffs += [] if earlier is None else [diff_file(path, before, now)]
+        return ev.FilesChanged(f"run-{self._runs}" if changes else "", tuple(diffs), tuple(patch))
 
     def _copy(self, base: str) -> Workspace:
         return Workspace.create(self.project, self._folder / "workspace", revision=base)

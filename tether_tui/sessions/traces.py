@@ -77,6 +77,8 @@ def _why_not_json(error: Exception) -> str:
         return "it is not JSON in UTF-8"
     if not isinstance(error, json.JSONDecodeError):
         return "its JSON is nested too deeply, or holds too long a number"
+    if error.msg == "Extra data" and error.colno == 1:
+        return "it has lines of JSON, but no message of an agent that Tether knows"
     if not error.doc[: error.pos].strip():
         return "it is not JSON"
     return f"its JSON breaks at line {error.lineno}, column {error.colno} ({error.msg.removesuffix(' at')})"

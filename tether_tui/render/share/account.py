@@ -37,6 +37,7 @@ def facts(state: State) -> dict[str, str]:
     rows = {
         "Project": state.job.task_id or PurePath(state.job.project).name,
         "Worked by": state.settings.worker + playback,
+        "Taken over from": ", ".join(share.worker for share in state.earlier_workers),
         "Effort": ", ".join(effort),
         "Before": gate_outcome(state.baseline) if state.baseline else "",
         "After": gate_outcome(state.gate) + " (before the last change)" * state.gate_stale
@@ -70,7 +71,8 @@ def sections(state: State) -> list[Section]:
 def _gaps(state: State) -> list[str]:
     gate, gaps = state.gate, []
     if gate is None:
-        return ["No tests were run by Tether."]
+        from_log = ["The patch is the edits that the log reports, in order."] * bool(state.imported_from)
+        return ["No tests were run by Tether.", *(from_log if state.patch else [])]
     if state.gate_stale:
         gaps.append("The files changed after the last run of the tests.")
     if gate.subset:

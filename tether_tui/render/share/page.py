@@ -23,6 +23,7 @@ _POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-ur
 _LONGEST_TEXT = 40_000
 _OPEN_STEPS = 6
 """A session with more steps than this opens with all of them folded."""
+_OPEN_ROWS = 150
 _ROLES = {"completed": "good", "failed": "bad"}
 
 
@@ -201,7 +202,7 @@ def _diff(diff: FileDiff, uncovered: Mapping[str, Sequence[int]]) -> Html:
     status = ", ".join(filter(None, ["" if diff.status == "modified" else diff.status, diff.note]))
     counts = [tag("span.good", f"+{diff.added}"), tag("span.bad", f"−{diff.removed}")] if diff.hunks else []
     summary = tag("summary", tag("code", diff.path), tag("span.what", status), counts)
-    return tag("details.file", summary, tag("table.diff", rows), open=True)
+    return tag("details.file", summary, tag("table.diff", rows), open=len(rows) <= _OPEN_ROWS)
 
 
 def _prose(text: str) -> Html:

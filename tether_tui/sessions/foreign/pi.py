@@ -29,7 +29,9 @@ class PiLog(AgentLog):
     @staticmethod
     def recognises(record: Json) -> bool:
         is_header = record.get("type") == "session" and "cwd" in record
-        return is_header or (record.get("type") == "message" and "parentId" in record)
+        return is_header or (
+            record.get("type") == "message" and "stopReason" in fields(record.get("message"))
+        )
 
     def read(self, record: Json) -> None:
         match record:
