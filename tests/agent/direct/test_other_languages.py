@@ -1,10 +1,12 @@
 import pytest
 
+from tether_tui.agent.direct.excerpt import Excerpt
+from tether_tui.agent.direct.project import Clues, Project
 from tether_tui.agent.direct.prompts import Problem, request
 from tether_tui.agent.direct.reply import is_over
 from tether_tui.agent.direct.source import CodeFile, Unit
 from tether_tui.agent.direct.splice import NoCode, Unusable, splice
-from tether_tui.agent.direct.suspects import Clues, Project, find_suspects
+from tether_tui.agent.direct.suspects import find_suspects
 from tether_tui.core.gate import Failure, Frame
 from tether_tui.gates.gate import LineCoverage
 
@@ -89,6 +91,11 @@ TOTAL = "{\n    const net = sum(this.items); // add\n    if (net) {\n        ret
 LABEL = 'func (b *Basket) Label(n int) string {\n    if n > 0 {\n        return %s\n    }\n    return ""\n}'
 
 
+def prompt_for(suspect, project, failure):
+    problem = Problem("Fix it.", [(failure, project.test_of(failure))], "")
+    return request(suspect, Excerpt(suspect), "correct", problem, [])
+
+
 def function(path, name):
     return next(unit for unit in CodeFile(path, FILES[path]).units if unit.own_name == name)
 
@@ -168,9 +175,7 @@ def test_the_prompt_has_the_comment_the_type_and_the_inline_test():
     failure = Failure("tests::counts", frames=(Frame("shop.rs", 23),))
     project = Project(["shop.rs"], FILES.get, lambda path: False)
     suspects = find_suspects(project, Clues("Fix it.", [failure], ""))
-    prompt = request(
-        suspects[0].unit, "correct", Problem("Fix it.", [(failure, project.test_of(failure))], ""), []
-    )
+    prompt = prompt_for(suspects[0], project, failure)
 
     assert not {"empty", "counts"} & {suspect.unit.name for suspect in suspects}
     assert "must do:\nHow many there are.\n\n" in prompt and "items: Vec<u32>" in prompt
@@ -189,8 +194,8 @@ def test_in_a_long_file_the_function_that_only_the_failing_test_ran_comes_first(
     failure = Failure("long.test.js::adds", frames=(Frame("long.test.js", 3),))
     ran = LineCoverage({"adds": {"long.js": frozenset({2, 902})}}, {"other": {"long.js": frozenset({2})}})
     project = Project(list(files), files.get, lambda path: ".test." in path)
-    first = find_suspects(project, Clues("Fix it.", [failure], "", ran))[0].unit
-    prompt = request(first, "correct", Problem("Fix it.", [(failure, project.test_of(failure))], ""), [])
+    first = find_suspects(project, Clues("Fix it.", [failure], "", ran))[0]
+    prompt = prompt_for(first, project, failure)
 
-    assert first.name == "f300"
+    assert first.unit.name == "f300"
     assert "const x = 1;\nexpect(run(x)).toBe(2);" in prompt

@@ -218,3 +218,23 @@ async def test_a_change_that_the_green_does_not_need_is_taken_back(tmp_path):
 
     assert run.result.reason == "verified"
     assert (project / "shop/money.py").read_text() == money.replace("10", "100")
+
+
+async def test_a_function_that_mostly_works_gets_edits_and_a_wrong_one_runs_only_the_red_tests(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setattr("tether_tui.agent.direct.investigation.QUICK_SECONDS", 0)
+    money = "def cents(amount):\n    if not amount:\n        return 0\n    return int(amount * 10)\n"
+    green = "".join(f"    def test_{n}(self): assert cents(0) == 0\n" for n in range(10))
+    green += "    def test_two(self): assert cents(2) == 200\n"
+    tests = f"import unittest\nfrom shop.money import cents\nclass Money(unittest.TestCase):\n{green}"
+    project = write(tmp_path / "shop", {"shop/money.py": money, "test_money.py": tests})
+    replies = [
+        says(f"```diff\n-    return int(amount * 10)\n+    return int(amount * {n})\n```") for n in (5, 100)
+    ]
+    run = await play(project, replies, strategy="direct")
+
+    first, second = run.model.requests
+    assert first.messages == second.messages and "return int(amount * 10)" in first.sampling.grammar
+    assert [gate.step for gate in events_of(run, ev.GateFinished) if gate.purpose == "step"] == [2]
+    assert (project / "shop/money.py").read_text() == money.replace("10", "100")

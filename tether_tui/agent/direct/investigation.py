@@ -1,12 +1,17 @@
 """What the direct strategy knows of the bug: the best code so far, its failures, and the suspects."""
 
-from collections.abc import Sequence
+import asyncio
+from collections.abc import Collection, Mapping, Sequence
+from difflib import SequenceMatcher
 
+from tether_tui.agent.direct.project import Clues, Project
 from tether_tui.agent.direct.prompts import Problem
+from tether_tui.agent.direct.schedule import Attempt
 from tether_tui.agent.direct.shrink import parts_of, with_parts
-from tether_tui.agent.direct.source import CodeFile, Unit, tokens
+from tether_tui.agent.direct.small_edit import apply_diff, is_diff
+from tether_tui.agent.direct.source import CodeFile, tokens
 from tether_tui.agent.direct.splice import NoCode, Unusable, splice
-from tether_tui.agent.direct.suspects import Clues, Project, Suspect, find_suspects
+from tether_tui.agent.direct.suspects import Suspect, find_suspects
 from tether_tui.core.chat import Reply
 from tether_tui.core.events import ActivityChanged
 from tether_tui.core.files import Changes, File
@@ -18,6 +23,8 @@ from tether_tui.workspace.source import decode
 
 FAILURES_SHOWN = 2
 NEW_FAILURES_SHOWN = 2
+QUICK_SECONDS = 1.5
+"""A gate that takes less is run whole for every candidate."""
 LEAST_SECONDS = 3.0
 SLOWDOWN = 10
 """A candidate whose tests take this many times as long as before is taken to hang."""
@@ -83,13 +90,17 @@ class Investigation:
         most = self._area.log.state.settings.gate_timeout
         return min(max(LEAST_SECONDS, SLOWDOWN * self._usual_seconds), most)
 
-    def candidate(self, unit: Unit, reply: Reply) -> Changes:
+    def candidate(self, attempt: Attempt, reply: Reply) -> Changes:
         """The changes that a reply proposes, or `Unusable` if they are not worth a run of the gate."""
         if not reply.text.strip():
             raise NoCode("the stream went silent" if reply.finish == "silent" else "the reply holds no code")
         if reply.finish != "stop":
             raise Unusable("the reply was cut off")
-        path, text = unit.source.path, splice(unit, reply.text)
+        unit, path = attempt.suspect.unit, attempt.suspect.unit.source.path
+        if is_diff(reply.text):
+            text = apply_diff(attempt.excerpt, reply.text, attempt.place.line if attempt.place else 0)
+        else:
+            text = splice(unit, reply.text)
         meaning = _meaning(CodeFile(path, text))
         if meaning == _meaning(unit.source):
             raise Unusable("the code came back unchanged")
@@ -99,14 +110,31 @@ class Investigation:
         parts = list(parts_of(path, unit.source.text, text))
         return {**self.kept, path: with_parts(self._file(path), parts)}
 
+    async def fixes_no_test(self, changes: Changes) -> bool:
+        """Found by running only the failing tests, which is much quicker. Most candidates end here."""
+        gate, red = self._gate, sorted(self._gate.failing)
+        if not _ran(gate) or gate.seconds < QUICK_SECONDS or not 0 < len(red) * 10 <= gate.total:
+            return False
+        self._area.log.emit(ActivityChanged("gate", "the failing tests"))
+        try:
+            async with asyncio.timeout(self.time_limit):
+                result = await self._area.gate.run_tests(changes, red)
+        except TimeoutError:
+            return True
+        outcomes = [outcome for run in result.runs for outcome in run.tests.values()]
+        return result.status == "red" and all(outcome in ("failed", "error") for outcome in outcomes)
+
     def keep_if_better(self, changes: Changes, gate: GateResult) -> bool:
         """Better means that more tests pass and none broke, or that the tests now load at all."""
         fewer_fail = gate.failing < self._gate.failing and _ran(gate)
         loads_now = any(failure.collection for failure in self._gate.failures) and _ran(gate)
         if not (gate.green or fewer_fail or loads_now):
             return False
+        before = {path: decode(self._file(path).data) for path in changes}
         self.kept, self._gate = changes, gate
-        self._line_coverage = None  # It describes the originals, and lines have moved.
+        if self._line_coverage:
+            moves = {path: _line_moves(text, decode(self._file(path).data)) for path, text in before.items()}
+            self._line_coverage = _carried_over(self._line_coverage, moves, gate.failing)
         self._project = self._read_project()
         self._tried.clear()
         self._new_failures.clear()
@@ -115,7 +143,12 @@ class Investigation:
     def _read_project(self) -> Project:
         workspace = self._area.workspace
         paths = [path for path in sorted({*workspace.files(), *self.kept}) if self.kept.get(path, True)]
-        return Project(paths, lambda path: decode(self._file(path).data), self._area.gate.is_protected)
+        gate = self._area.gate
+        return Project(
+            paths,
+            lambda path: decode(self._file(path).data),
+            lambda path: gate.is_protected(path) or gate.is_test_file(path),
+        )
 
     def _file(self, path: str) -> File:
         file = self.kept.get(path) or self._area.workspace.original(path)
@@ -126,6 +159,28 @@ def _ran(gate: GateResult) -> bool:
     """Whether the tests were loaded and ran to their end."""
     ended = all(run.exit_code is not None for run in gate.runs)
     return ended and gate.total > 0 and not any(failure.collection for failure in gate.failures)
+
+
+def _line_moves(before: str, after: str) -> dict[int, int]:
+    """The new number of each line that is still there."""
+    blocks = SequenceMatcher(None, before.split("\n"), after.split("\n"), False).get_matching_blocks()
+    return {old + step: new + step for old, new, size in blocks for step in range(1, size + 1)}
+
+
+def _carried_over(
+    coverage: LineCoverage, moves: Mapping[str, Mapping[int, int]], failing: Collection[str]
+) -> LineCoverage | None:
+    """What is still known after a change, without another slow run of the tests."""
+
+    def moved(path: str, lines: frozenset[int]) -> frozenset[int]:
+        return frozenset(moves[path][n] for n in lines if n in moves[path]) if path in moves else lines
+
+    tests = {
+        test: {path: moved(path, lines) for path, lines in ran.items()}
+        for test, ran in {**coverage.failing, **coverage.passing}.items()
+    }
+    red = {test: tests.pop(test) for test in failing if test in tests}
+    return LineCoverage(red, tests) if red else None
 
 
 def _meaning(source: CodeFile) -> str:

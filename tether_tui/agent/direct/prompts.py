@@ -6,21 +6,27 @@ docstring is given as prose, because a small model that sees it in the code copi
 
 import re
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Literal
 
-from tether_tui.agent.direct.source import Function, Unit, docstring_in, indent_of, statements
+from tether_tui.agent.direct.excerpt import Excerpt
+from tether_tui.agent.direct.project import WORD
+from tether_tui.agent.direct.source import Function, Unit, docstring_in, statements
+from tether_tui.agent.direct.suspects import Suspect
 from tether_tui.core.gate import Failure
 from tether_tui.core.text import clip, one_line
-from tether_tui.languages.code import first_line, names_in
+from tether_tui.languages.code import first_line, last_line, names_in
 from tether_tui.languages.table import language_of
 
-Mode = Literal["correct", "replace", "rewrite"]
-"""Fix the code that is shown; write different code in its place; or write it from its docstring alone."""
+Mode = Literal["edit", "correct", "replace", "rewrite"]
+"""A diff of the code that is shown; that code, fixed; different code; or code from the docstring alone."""
 
 SYSTEM = "You are an expert programmer. Reply with code only."
+EDIT_TASK = (
+    "Fix the cause with the smallest change. Reply with a ```diff of only the lines to remove and add."
+)
 CONTEXT_CHARACTERS = 700
 TEST_LINES = 14
 _ONLY_CHECKS = re.compile(r"(await )?(assert|expect\(|print|require\.|[\w.]+\.assert)")
@@ -35,34 +41,33 @@ class Problem:
     feedback: str
 
 
-def modes_for(unit: Unit) -> tuple[Mode, ...]:
-    if not isinstance(unit, Function):
-        return ("correct",)
-    return ("correct", "rewrite", "replace") if unit.doc else ("correct", "replace")
-
-
-def request(unit: Unit, mode: Mode, problem: Problem, remarks: Sequence[str]) -> str:
+def request(suspect: Suspect, excerpt: Excerpt, mode: Mode, problem: Problem, remarks: Sequence[str]) -> str:
     """`remarks` are nudges and hints. They go last, so that the text before them stays cached."""
+    unit = suspect.unit
     if isinstance(unit, Function):
-        parts = [
-            *_background(unit, problem),
-            _unseen(unit) if mode == "rewrite" else _shown(unit, mode, problem),
-        ]
+        task = _unseen(unit) if mode == "rewrite" else _shown(unit, excerpt, mode, problem)
+        parts = [*_background(unit, excerpt, problem, brief=suspect.partly_works and mode != "rewrite"), task]
     else:
-        parts = [problem.feedback, _lines_task(unit)]
+        parts = [problem.feedback, _lines_task(excerpt, mode)]
     return "\n\n".join(filter(None, [clip(problem.goal, 1500), *parts, *remarks]))
 
 
-def _lines_task(unit: Unit) -> str:
-    path, shown = unit.source.path, _fenced("\n".join(unit.lines), unit)
+def _lines_task(excerpt: Excerpt, mode: Mode) -> str:
+    unit, path = excerpt.unit, excerpt.unit.source.path
     what = "file" if unit.whole_file else "lines"
     where = path if unit.whole_file else f"lines {unit.start} to {unit.end} of {path}"
+    if mode == "edit":
+        return f"The bug is in {where}:\n{_fenced(excerpt.text, unit)}\n\n{EDIT_TASK}"
+    shown = _fenced("\n".join(unit.lines), unit)
     return f"The bug is in {where}:\n{shown}\n\nWrite the corrected {what} in full. Code only."
 
 
-def _background(function: Function, problem: Problem) -> list[str]:
-    context, tests = _context(function), [_test_code(*pair) for pair in problem.failures]
-    doc = "\n".join(line for line in function.doc.split("\n") if line.strip())
+def _background(function: Function, excerpt: Excerpt, problem: Problem, *, brief: bool) -> list[str]:
+    """Code that mostly works explains itself, and on a CPU every line of a prompt takes half a second."""
+    context = _constants(excerpt) if brief else _context(function)
+    tests = [_test_code(*pair) for pair in problem.failures]
+    doc = function.doc.partition("\n\n")[0] if brief else function.doc
+    doc = "\n".join(line for line in doc.split("\n") if line.strip())
     return [
         context and f"Already in {function.source.path}:\n{_fenced(context, function)}",
         doc and f"What `{function.name}` must do:\n{clip(doc, 1500)}",
@@ -70,19 +75,15 @@ def _background(function: Function, problem: Problem) -> list[str]:
     ]
 
 
-def _shown(function: Function, mode: Mode, problem: Problem) -> str:
-    margin = indent_of(function.lines[0])
-    body = function.source.between(function.code_start, function.definition.node.end_byte)
-    code = (function.signature + body.replace(f"\n{margin}", "\n")).split("\n")
-    shown = _fenced("\n".join(line for line in code if line.strip()), function)
-    symptom = _symptom(problem.failures[0][0]) if problem.failures else clip(problem.feedback, 600)
-    if mode == "correct":
-        verdict, task = "This version has a bug.", "Write the corrected function."
-    else:
+def _shown(function: Function, excerpt: Excerpt, mode: Mode, problem: Problem) -> str:
+    symptom = _symptom(problem.failures[0][0], function) if problem.failures else clip(problem.feedback, 600)
+    verdict, task = "This version has a bug.", "Write the corrected function."
+    if mode == "replace":
         # Asked for a correction, a small model often hands the code back as it was.
         verdict = "This attempt is WRONG."
         task = f"Do not repeat it. Write a different, correct implementation of `{function.own_name}`."
-    return f"{verdict} {symptom}\n{shown}\n\n{task} Code only: no docstring, no comments."
+    task = EDIT_TASK if mode == "edit" else f"{task} Code only: no docstring, no comments."
+    return f"{verdict} {symptom}\n{_fenced(excerpt.text, function)}\n\n{task}"
 
 
 def _unseen(function: Function) -> str:
@@ -108,9 +109,19 @@ def _context(function: Function) -> str:
         elif other.own_name in function.names:
             summary = one_line(other.doc.split("\n")[0], 100)
             pieces.append(f"{one_line(other.signature, 300)} ..." + (summary and f"  {comment} {summary}"))
+    return _as_many_as_fit(pieces, CONTEXT_CHARACTERS)
+
+
+def _constants(excerpt: Excerpt) -> str:
+    source, used = excerpt.unit.source, set(WORD.findall(excerpt.text))
+    pieces = [one_line(source.code_of(each.node), 400) for each in source.constants if each.name in used]
+    return _as_many_as_fit(pieces, CONTEXT_CHARACTERS // 4)
+
+
+def _as_many_as_fit(pieces: Sequence[str], characters: int) -> str:
     kept: list[str] = []
     for piece in pieces:
-        if sum(map(len, kept)) + len(piece) <= CONTEXT_CHARACTERS:
+        if sum(map(len, kept)) + len(piece) <= characters:
             kept.append(piece)
     return "\n".join(kept)
 
@@ -124,7 +135,11 @@ def _test_code(failure: Failure, test: Function | None) -> str:
     set_up = (other for other in source.units if other.name == f"{test.definition.owner}.setUp")
     nodes = [node for other in set_up for node in statements(other.body)]
     nodes += [node for node in statements(test.body) if first_line(node) <= line and node != skipped]
-    steps = [source.code_of(node) for node in nodes]
+    end = source.statement_at(line)[1]  # In a loop or a `with`, what follows the failure did not run.
+    spans = [
+        (first_line(n), min(last_line(n), end) if first_line(n) <= line else last_line(n)) for n in nodes
+    ]
+    steps = [textwrap.dedent("\n".join(source.lines[first - 1 : last])) for first, last in spans]
     steps = [step for step in steps[:-1] if not _ONLY_CHECKS.match(step)] + steps[-1:]
     code = "\n".join(step for step in steps if not _ALIAS.fullmatch(step))
     # An alias such as `candidate = parse` would hide from the model which function is being tested.
@@ -133,13 +148,22 @@ def _test_code(failure: Failure, test: Function | None) -> str:
     return clip("\n".join(code.split("\n")[-TEST_LINES:]), 700)
 
 
-def _symptom(failure: Failure) -> str:
+def _symptom(failure: Failure, function: Function) -> str:
+    given = f" with {_values(failure.values)}" if failure.values else ""
     if failure.actual is not None and failure.expected is not None:
-        return f"The test got {one_line(failure.actual, 160)} in place of {one_line(failure.expected, 160)}."
+        got, wanted = one_line(failure.actual, 160), one_line(failure.expected, 160)
+        return f"The test{given} got {got} in place of {wanted}."
     message = one_line(failure.message, 200)
-    if failure.kind in ("", "AssertionError"):
-        return f"The test fails: {message}" if message else ""
-    return f"It raised {failure.kind}: {message}" if message else f"It raised {failure.kind}."
+    if failure.kind in ("", "AssertionError", "Failed"):
+        return f"The test{given} fails: {message}" if message else ""
+    path, lines = function.source.path, range(function.start, function.end + 1)
+    frame = next((f for f in reversed(failure.frames) if f.path == path and f.line in lines), None)
+    where = f" at `{one_line(function.source.lines[frame.line - 1], 100)}`" if frame else ""
+    return f"It raised {failure.kind}{where}{given}" + (f": {message}" if message else ".")
+
+
+def _values(values: Mapping[str, str]) -> str:
+    return ", ".join(f"{name} = {one_line(value, 60)}" for name, value in list(values.items())[:4])
 
 
 def _fenced(code: str, unit: Unit) -> str:

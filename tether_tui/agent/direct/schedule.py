@@ -1,62 +1,95 @@
-"""Choosing the suspect, the kind of request and the temperature of the next attempt."""
+"""Choosing the suspect, the kind of request, the place and the temperature of the next attempt."""
 
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from tether_tui.agent.direct.prompts import Mode, modes_for
-from tether_tui.agent.direct.source import Function, Unit
+from tether_tui.agent.direct.excerpt import Excerpt, Place
+from tether_tui.agent.direct.prompts import Mode
+from tether_tui.agent.direct.source import Function
 from tether_tui.agent.direct.suspects import Suspect
 
-RUN = 3
+RUN, EDIT_RUN = 3, 8
 """Attempts at one prompt in a row. The server has it cached, so only the first pays for reading it."""
-COOLEST, HOTTEST, WARMING = 0.8, 1.1, 0.1
-
-PromptKey = tuple[tuple[str, str], Mode]
+FIRST_EDIT, COOLEST, HOTTEST, WARMING = 0.4, 0.8, 1.1, 0.1
+SHORT, LONG = 3, 25
+"""In lines. Up to the first, an edit saves nothing. Above the second, a new version is slow to write."""
 
 
 @dataclass(frozen=True)
 class Attempt:
-    unit: Unit
+    suspect: Suspect
+    excerpt: Excerpt
     mode: Mode
+    place: Place | None
+    """Set for an edit."""
     temperature: float
     opens_run: bool
 
     @property
     def label(self) -> str:
-        where = f" in {self.unit.source.path}" if isinstance(self.unit, Function) else ""
-        return f"{self.mode} {self.unit.name}{where}"
+        unit = self.suspect.unit
+        where = "" if unit.name == unit.source.path else f" in {unit.source.path}"
+        line = f", line {self.place.line}" if self.place and self.place.line else ""
+        return f"{self.mode} {unit.name}{where}{line}"
+
+
+class _Prompt:
+    """One kind of request about one suspect, and what has come of it."""
+
+    def __init__(self, suspect: Suspect, excerpt: Excerpt, mode: Mode, weight: float) -> None:
+        self.suspect, self.excerpt, self.mode = suspect, excerpt, mode
+        self.places = excerpt.places() if mode == "edit" else {}
+        self.run = EDIT_RUN if mode == "edit" else RUN
+        self.spent, self.wasted = Counter[Place | None](), Counter[Place | None]()
+        # Flatter than the score, since a model that fails on the right suspect may well fail again.
+        self._weight = weight * suspect.score**0.7
+
+    @property
+    def priority(self) -> float:
+        return float(self._weight / (1 + (self.spent.total() + self.wasted.total()) / self.run))
+
+    def best_place(self) -> Place | None:
+        tries = self.spent + self.wasted + self.wasted
+        return max(self.places, key=lambda place: self.places[place] / (1 + tries[place]), default=None)
 
 
 class Schedule:
     """Shares attempts among suspects by score, and uses a prompt less when its replies repeat themselves."""
 
     def __init__(self, suspects: Sequence[Suspect]) -> None:
-        self._choices = [(suspect, mode) for suspect in suspects for mode in modes_for(suspect.unit)]
-        self._spent: Counter[PromptKey] = Counter()
-        self._wasted: Counter[PromptKey] = Counter()
-        self._current = self._choices[0]
-        self._left_in_run = RUN
-
-    @property
-    def begun(self) -> bool:
-        return bool(self._spent)
+        self._prompts = [prompt for suspect in suspects for prompt in _prompts_for(suspect)]
+        self._current, self._left_in_run = self._prompts[0], 0
+        self.begun = False
 
     def next(self) -> Attempt:
         if self._left_in_run <= 0:
-            self._current, self._left_in_run = max(self._choices, key=self._priority), RUN
-        suspect, mode = self._current
-        warmed = COOLEST + WARMING * self._wasted[suspect.unit.key, mode]
-        return Attempt(suspect.unit, mode, round(min(warmed, HOTTEST), 2), self._left_in_run == RUN)
+            self._current = max(self._prompts, key=lambda prompt: prompt.priority)
+            self._left_in_run = self._current.run
+        prompt = self._current
+        place = prompt.best_place()
+        warmed = round(min(COOLEST + WARMING * prompt.wasted[place], HOTTEST), 2)
+        temperature = FIRST_EDIT if place and not prompt.spent[place] else warmed
+        return Attempt(
+            prompt.suspect, prompt.excerpt, prompt.mode, place, temperature, self._left_in_run == prompt.run
+        )
 
     def record(self, attempt: Attempt, *, novel: bool) -> None:
-        self._spent[attempt.unit.key, attempt.mode] += 1
-        self._wasted[attempt.unit.key, attempt.mode] += not novel
+        self.begun = True
+        self._current.spent[attempt.place] += 1
+        self._current.wasted[attempt.place] += not novel
         self._left_in_run -= 1 if novel else 2
 
-    def _priority(self, choice: tuple[Suspect, Mode]) -> float:
-        suspect, mode = choice
-        key = suspect.unit.key, mode
-        # A correction comes first, because it gives the smallest patch.
-        prior = suspect.score**2 * (1.0 if mode == "correct" else 0.8)
-        return prior / (1 + (self._spent[key] + self._wasted[key]) / RUN)
+
+def _prompts_for(suspect: Suspect) -> list[_Prompt]:
+    unit, excerpt = suspect.unit, Excerpt(suspect)
+    size = len(excerpt.lines)
+    edit_first = size > LONG or (suspect.partly_works and size > SHORT)
+    weights: dict[Mode, float] = {"edit": 1.0 if edit_first else 0.5}
+    if excerpt.is_whole or not isinstance(unit, Function):
+        # A correction comes before a new version, because it gives a smaller patch.
+        weights["correct"] = min(0.6, 6 / size) if edit_first else 1.0
+    if excerpt.is_whole and isinstance(unit, Function):
+        anew = weights["correct"] * (0.4 if edit_first else 0.8)
+        weights |= {"rewrite": anew, "replace": anew} if unit.doc else {"replace": anew}
+    return [_Prompt(suspect, excerpt, mode, weight) for mode, weight in weights.items()]

@@ -64,7 +64,7 @@ class Direct:
         session, investigation = self._session, self._investigation
         reply = await self._ask(attempt)
         try:
-            candidate = investigation.candidate(attempt.unit, reply)
+            candidate = investigation.candidate(attempt, reply)
         except Unusable as problem:
             self._schedule.record(attempt, novel=False)
             self._skipped.append((session.state.step, problem))
@@ -72,14 +72,17 @@ class Direct:
             return False
         self._schedule.record(attempt, novel=True)
         self._skipped = []
-        if session.state.approving and not await self._approved(attempt.unit.source.path, candidate):
+        if session.state.approving and not await self._approved(attempt.suspect.unit.source.path, candidate):
             return False
         await session.area.put(candidate, since=investigation.kept)
+        if await investigation.fixes_no_test(candidate):
+            session.emit(ev.Noted("The failing tests still fail, so the others were not run."))
+            return False
         gate = await session.area.run_gate(investigation.time_limit)
         if not gate.green and investigation.keep_if_better(candidate, gate):
             session.emit(ev.Noted(f"Kept: {gate.passed} of {gate.total} tests pass with it."))
             await self._rank_again()
-        else:
+        elif attempt.mode != "edit":  # A wrong edit teaches little, and a longer prompt is read again.
             investigation.learn_from(gate)
         return gate.green
 
@@ -110,20 +113,24 @@ class Direct:
         return answer.allowed
 
     async def _ask(self, attempt: Attempt) -> Reply:
-        session, unit = self._session, attempt.unit
+        session, unit = self._session, attempt.suspect.unit
         hint = session.state.warning.hint if session.state.warning else ""
         remarks = [*session.records.nudges, self._objection, hint]
         if attempt.opens_run:  # A changed prompt is not cached, so it changes only between runs.
             self._problem = self._investigation.problem()
-        prompt = prompts.request(unit, attempt.mode, self._problem, remarks)
+        prompt = prompts.request(attempt.suspect, attempt.excerpt, attempt.mode, self._problem, remarks)
         session.emit(ev.ConversationStarted(prompts.SYSTEM, prompt))
         # A first reply is not capped, since the model may be one that thinks before it writes.
+        name = unit.own_name if isinstance(unit, Function) and attempt.mode != "edit" else None
         capped = self._schedule.begun and not self._thinks
+        place = None if self._thinks else attempt.place  # A forced reply would leave no room to think.
         reply = await self._conversation.ask(
             attempt.temperature,
             label=attempt.label,
             longest=200 + 2 * estimate_tokens("\n".join(unit.lines)) if capped else None,
-            enough=lambda text: is_over(text, unit.own_name if isinstance(unit, Function) else None),
+            enough=lambda text: is_over(text, name),
+            grammar=attempt.excerpt.grammar(place) if place else "",
+            begin=attempt.excerpt.beginning(place) if place else "",
         )
         self._thinks = self._thinks or bool(reply.thinking)
         return reply

@@ -4,7 +4,7 @@ import inspect
 import re
 import textwrap
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from tree_sitter import Node
@@ -63,6 +63,14 @@ class CodeFile:
                 return Function(self, start, end, Definition("function", "", "", start, end, node))
         return None
 
+    def statement_at(self, line: int) -> tuple[int, int]:
+        """The first and last lines of the innermost statement that holds the start of this line."""
+        point = (line - 1, len(indent_of("".join(self.lines[line - 1 : line]))))
+        node = self.module.root.descendant_for_point_range(point, point) if self.module else None
+        while node and node.parent and not node.parent.type.endswith(("block", "statement_list")):
+            node = node.parent
+        return (first_line(node), last_line(node)) if node and node.parent else (line, line)
+
     def start_with_comments(self, line: int) -> int:
         """The first of the comments, decorators and attributes that stand directly above the line."""
         while line > 1 and _ABOVE_DEFINITION.match(self.lines[line - 2]):
@@ -80,15 +88,16 @@ class CodeFile:
 
 @dataclass(frozen=True)
 class Unit:
-    """A run of lines: a function, a short file, or the part of a long one around a failure."""
+    """A run of lines: a function, a constant, a short file, or a part of a long file or function."""
 
     source: CodeFile
     start: int
     end: int
+    label: str = field(default="", kw_only=True)
 
     @property
     def name(self) -> str:
-        return self.source.path
+        return self.label or self.source.path
 
     @property
     def key(self) -> tuple[str, str]:
@@ -159,6 +168,13 @@ class Function(Unit):
         """The offset after its signature and its docstring."""
         docstring = None if self.source.editing.braces else docstring_in(self.body)
         return docstring.end_byte if docstring else self.signature_end
+
+    @property
+    def docstring_lines(self) -> range:
+        docstring = None if self.source.editing.braces else docstring_in(self.body)
+        if docstring is None or first_line(docstring) == self.start:
+            return range(0)
+        return range(first_line(docstring), last_line(docstring) + 1)
 
     @cached_property
     def doc(self) -> str:

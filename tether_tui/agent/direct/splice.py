@@ -7,6 +7,7 @@ from tether_tui.agent.direct.comments import keep_comments, keep_docstrings, lin
 from tether_tui.agent.direct.helpers import with_helpers
 from tether_tui.agent.direct.reply import code_blocks, code_in, find_definition
 from tether_tui.agent.direct.source import CodeFile, Function, Unit, indent_of, statements, tokens
+from tether_tui.languages.breakage import certain_problem
 from tether_tui.languages.code import first_line, parse, text_of
 
 _ANNOTATIONS = ("type", "type_annotation", ":", ",")
@@ -24,13 +25,14 @@ class NoCode(Unusable):
 def splice(unit: Unit, reply: str) -> str:
     """The file's new text."""
     lines = _with_function(unit, reply) if isinstance(unit, Function) else _with_lines(unit, reply)
-    return _checked(unit.source, lines).text
+    return checked(unit.source, lines).text
 
 
-def _checked(old: CodeFile, lines: list[str]) -> CodeFile:
+def checked(old: CodeFile, lines: list[str]) -> CodeFile:
+    """The file with these lines, unless they break its syntax."""
     new = CodeFile(old.path, "\n".join(lines) + "\n" * old.text.endswith("\n"))
     code = parse(new.path, new.text)
-    if code and code.syntax_problem and (code.language.compiler or old.parses):
+    if code and code.syntax_problem and (code.language.compiler or certain_problem(code)):
         raise Unusable("the code does not parse")
     return new
 
@@ -49,8 +51,8 @@ def _with_lines(unit: Unit, reply: str) -> list[str]:
     if not source.module:
         return lines
     if unit.whole_file and not source.editing.braces:
-        lines = keep_docstrings(source, _checked(source, lines))
-    return keep_comments(unit, _checked(source, lines))
+        lines = keep_docstrings(source, checked(source, lines))
+    return keep_comments(unit, checked(source, lines))
 
 
 def _with_function(old: Function, reply: str) -> list[str]:
@@ -64,7 +66,7 @@ def _with_function(old: Function, reply: str) -> list[str]:
         after = source.between(ours.end_byte, old.code_start)
         head = source.between(0, ours.start_byte) + text_of(theirs) + after
     text = head + _body_for(old, new) + source.between(old.definition.node.end_byte, None)
-    return with_helpers(old, new, keep_comments(old, _checked(source, text.removesuffix("\n").split("\n"))))
+    return with_helpers(old, new, keep_comments(old, checked(source, text.removesuffix("\n").split("\n"))))
 
 
 def _find_function(old: Function, reply: str) -> Function:

@@ -1,0 +1,93 @@
+"""How often the direct strategy's first suspects hold the place of a task's reference fix. Uses no model.
+
+    python -m tests.benchmarks.bench_suspects SUITE... [--cache FOLDER] [--misses]
+
+Make the suites with `tether tasks mine`. A suspect is right if its lines hold a line that the fix changes, or
+both neighbours of lines that the fix adds. A whole file does not count if the fix is inside a function.
+"""
+
+import argparse
+import asyncio
+import pickle
+from difflib import SequenceMatcher
+from pathlib import Path
+
+from tether_tui.agent.direct.project import Clues, Project
+from tether_tui.agent.direct.source import CodeFile, Function
+from tether_tui.agent.direct.suspects import find_suspects
+from tether_tui.evals.suite import load_suite
+from tether_tui.evals.task_gate import gate_for, overlay
+from tether_tui.workspace.source import decode, text_of
+
+
+async def observe(task):
+    async with gate_for(task, task.settings({})) as gate:
+        baseline = await gate.baseline()
+        output = "\n".join(run.output for run in baseline.runs)
+        clues = Clues(task.prompt, baseline.failures, output, await gate.line_coverage())
+        paths = list(overlay(task.repo))
+        return clues, paths, set(filter(gate.is_protected, paths))
+
+
+def cached(task, folder):
+    path = folder and folder / f"{task.id}.pickle"
+    if path and path.exists():
+        return pickle.loads(path.read_bytes())
+    seen = asyncio.run(observe(task))
+    if path:
+        path.write_bytes(pickle.dumps(seen))
+    return seen
+
+
+def places_of_fix(task):
+    """Each place as a file and a line. Added lines are at the line before them, plus a half."""
+    places = []
+    for path, file in overlay(task.fix).items():
+        old = CodeFile(path, decode((task.repo / path).read_bytes()) if (task.repo / path).exists() else "")
+        new = CodeFile(path, text_of(file)).lines
+        for tag, start, end, new_start, _ in SequenceMatcher(None, old.lines, new, False).get_opcodes():
+            if tag == "insert":
+                # Indented lines right after a function's last line are added to that function.
+                function = old.function_around(start)
+                extends = function and new[new_start][: function.definition.node.start_point[1] + 1].isspace()
+                places.append((old, start if extends and function.end == start else start + 0.5))
+            elif tag != "equal":
+                places += [(old, line) for line in range(start + 1, end + 1)]
+    return places
+
+
+def holds(unit, source, line):
+    too_wide = not isinstance(unit, Function) and unit.whole_file and source.function_around(line)
+    return unit.source.path == source.path and unit.start <= line <= unit.end and not too_wide
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("suites", nargs="+")
+    parser.add_argument(
+        "--cache", type=Path, help="Keep each task's test results here, to rank again quickly."
+    )
+    parser.add_argument("--misses", action="store_true", help="Show each task whose first suspect is wrong.")
+    options = parser.parse_args()
+    ranks = {"all tasks": [], "fixes in an existing function": []}
+    for task in (task for name in options.suites for task in load_suite(name).tasks):
+        clues, paths, protected = cached(task, options.cache)
+        project = Project(
+            paths, lambda path, at=task.repo: decode((at / path).read_bytes()), protected.__contains__
+        )
+        suspects, places = find_suspects(project, clues), places_of_fix(task)
+        hits = (n for n, each in enumerate(suspects, 1) if any(holds(each.unit, *place) for place in places))
+        rank = next(hits, None)
+        fixed = {function.name for source, line in places if (function := source.function_around(line))}
+        for group in list(ranks)[: 1 + bool(fixed)]:
+            ranks[group].append(rank)
+        if options.misses and rank != 1:
+            first = ", ".join(f"{each.unit.name} {each.score:.2f}" for each in suspects[: max(3, rank or 0)])
+            print(f"{task.id}: {', '.join(fixed) or 'no function'} is at {rank}; {first}")
+    for group, found in ranks.items():
+        first, three = (sum(rank is not None and rank <= most for rank in found) for most in (1, 3))
+        print(f"{group}: first suspect {first}/{len(found)}, first three {three}/{len(found)}")
+
+
+if __name__ == "__main__":
+    main()
