@@ -6,12 +6,15 @@ import tempfile
 from pathlib import Path
 
 from tests.support.screens import showing, svg_of, until
+from tests.support.stories import two_files
 from tether_tui.cli.demo import COMPARED, RECORDING
 from tether_tui.core import events as ev
+from tether_tui.core.timeline import Timeline
 from tether_tui.sessions.log import read_log
 from tether_tui.ui.screens.compare import CompareScreen
 from tether_tui.ui.screens.live import LiveScreen
 from tether_tui.ui.screens.replay import ReplayScreen
+from tether_tui.ui.screens.review import ReviewScreen
 from tether_tui.ui.screens.trace import TraceScreen
 
 IMAGES = Path(__file__).parent.parent / "docs/images"
@@ -37,6 +40,7 @@ def scenes():
     return {
         "live": (lambda: LiveScreen(Still(direct[: final_gate + 1]), owned=False), "Quit"),
         "trace": (lambda: TraceScreen(direct, direct[-1].step), "Help"),
+        "review": (lambda: ReviewScreen(Timeline(two_files().events), print), "Help"),
         "replay": (lambda: ReplayScreen(agent, at_end=True), "Help"),
         "compare": (lambda: CompareScreen([direct, agent]), "Help"),
     }

@@ -4,6 +4,8 @@ from tests.support.sessions import GATE, GREEN, TEST, edit, ending, fixed, openi
 from tether_tui.core import events as ev
 from tether_tui.core.chat import ModelInfo
 from tether_tui.core.gate import CommandRun, Finding, GateResult
+from tether_tui.core.outcome import Verdict
+from tether_tui.core.settings import Settings
 from tether_tui.core.state import fold_all
 from tether_tui.render.session.plain import PlainPrinter
 from tether_tui.render.session.summary import summary
@@ -101,3 +103,25 @@ def test_no_isolation_and_recorded_replies_are_said_at_the_start_and_at_the_end(
 def test_a_session_with_no_verdict_says_how_to_go_on():
     assert "tether resume k3v9x2" in closing(opening())
     assert "tether watch k3v9x2" in closing(opening(), running=True)
+
+
+def test_each_worker_of_a_relay_is_listed_with_what_it_spent():
+    over = [
+        ev.SessionResumed(Settings(model="small", then=("big",))),
+        ev.HandedOver("big", Verdict("stalled", "It looped.")),
+    ]
+    events = [
+        *opening(model="small"),
+        *step("bash", {"command": "ls"}),
+        *over,
+        *edit(),
+        *ending(),
+    ]
+    assert "  It looped. big takes over." in printed(events)
+    assert "small: stalled, 1 step, 100 tokens in and 20 out\n            big: verified, 1 step" in closing(
+        events
+    )
+
+
+def test_a_log_from_elsewhere_is_offered_no_command():
+    assert "`tether " not in closing([*fixed()[:-1], ev.PatchApplied(), *ending()], local=False)

@@ -7,7 +7,7 @@ from tether_tui.core import events as ev
 from tether_tui.core.gate import CommandRun, GateResult
 from tether_tui.core.state import fold_all
 from tether_tui.render.session.gates import gate_panel
-from tether_tui.render.session.status import header, notices, status_line
+from tether_tui.render.session.status import header, notices, short_name, status_line
 from tether_tui.render.text.lines import text_of, width_of
 from tether_tui.sessions.log import read_log
 
@@ -75,3 +75,15 @@ def test_the_headline_of_a_green_says_when_a_check_did_not_run():
 def test_the_header_names_the_agent_and_its_cost_and_no_endpoint():
     text = said(header(fold_all(stories.hosted().events), 1, 200))
     assert " pi " in text and "$0.012" in text and "/api/ps" not in text
+
+
+@pytest.mark.parametrize(
+    ("worker", "short"),
+    [
+        ("ollama/qwen3:8b", "qwen3:8b"),
+        ("pi=vllm/org/m@http://h/v1?a=b", "pi=m"),
+        ("cli:/bin/fix --to=x", "fix"),
+    ],
+)
+def test_a_short_name_still_tells_agents_apart(worker, short):
+    assert short_name(worker) == short

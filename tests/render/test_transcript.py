@@ -137,3 +137,8 @@ def test_an_agents_reach_and_plan_and_the_projects_instructions_are_told():
     assert "pi 0.9 does the work. It can reach: the private copy; the network." in text
     assert "plan\n✓ Read prices.py\n◐ Fix the rate" in text
     assert "Sent AGENTS.md to the model (about 310 tokens, shortened to fit)" in text
+
+
+def test_every_reply_of_one_step_is_shown():
+    story = stories.Story().reply("One.").add(ev.ReplyFinished(Reply("Two.")))
+    assert told(story.events).endswith("One.\nTwo.")

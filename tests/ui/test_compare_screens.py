@@ -3,7 +3,7 @@ from tests.support.comparisons import cheating, looking, named, quick, roundabou
 from tests.support.screens import showing, spot_of, text_on, until
 from tests.support.server import ScriptedServer
 from tests.support.sessions import save
-from tests.support.stories import Story
+from tests.support.stories import Story, hosted
 from tether_tui.core import events as ev
 from tether_tui.core.errors import TetherError
 from tether_tui.core.settings import Job, Settings
@@ -131,3 +131,19 @@ async def test_sessions_on_other_jobs_say_so_and_their_text_stays_text():
     assert (
         all(part in text for part in ("OTHER JOBS", "Other [/a/b]", "[b]odd", "[/x]")) and "\x1b" not in text
     )
+
+
+async def test_sessions_of_other_processes_are_followed_and_left_alone():
+    first, second = feeds = at_work(2)
+    async with showing(lambda: LiveCompareScreen(feeds, owned=False)) as pilot:
+        second.begin().add(ev.TextStreamed("Still at it"))
+        await until(pilot, "Still at it")
+        await pilot.press("ctrl+q")
+    assert first.steered == second.steered == []
+
+
+async def test_an_agents_cost_is_shown_and_its_own_token_count_is_not_compared():
+    async with showing(recorded(quick(), hosted().end("gave_up")), (120, 40)) as pilot:
+        await pilot.press(*["f2"] * 3)
+        rows = [" ".join(row.strip("│ ").split()) for row in text_on(pilot.app).splitlines()]
+    assert "tok in/out 1,360 / 96 not comparable" in rows and "cost – $0.012" in rows

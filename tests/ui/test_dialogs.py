@@ -4,8 +4,10 @@ from tests.support import stories
 from tests.support.screens import showing, text_on, until
 from tether_tui.core import events as ev
 from tether_tui.core import steering
+from tether_tui.core.access import Access
 from tether_tui.core.chat import Call
 from tether_tui.core.files import File
+from tether_tui.core.gate import GateResult
 from tether_tui.sessions.store import create_session, workspace_folder
 from tether_tui.ui.screens.live import LiveScreen
 from tether_tui.workspace.workspace import Workspace
@@ -79,3 +81,38 @@ async def test_the_written_test_is_edited_in_full_before_it_is_accepted(prices):
         await until(pilot, lambda: story.steered)
         edits = {"test_tax.py": "#" + stories.NEW_TEST}
         assert story.steered == [steering.ReviewTest(True, edits=edits, snapshot=snapshot)]
+
+
+def broken():
+    access = Access(allow_port=(5432,))
+    gate = GateResult("broken", feedback="The tests connect to port 5432.", access=access)
+    return ev.GateFinished("baseline", gate), "gate_misconfigured"
+
+
+@pytest.mark.parametrize(
+    ("ending", "keys", "overrides"),
+    [
+        (
+            (ev.GateFinished("baseline", stories.green()), "gate_already_green"),
+            "enter",
+            {"allow_green": True},
+        ),
+        (
+            (ev.GateFinished("baseline", stories.green()), "gate_already_green"),
+            "down enter",
+            {"write_test": True},
+        ),
+        (broken(), "y", {"allow_port": (5432,)}),
+    ],
+)
+async def test_a_baseline_that_stops_the_work_offers_the_way_on(monkeypatch, ending, keys, overrides):
+    story, given = stories.Story(), []
+    monkeypatch.setattr(
+        "tether_tui.harness.launch.resume", lambda _, changes, **__: given.append(changes) or stories.Story()
+    )
+    async with showing(lambda: LiveScreen(story), (80, 24)) as pilot:
+        story.add(ending[0]).end(ending[1])
+        await until(pilot, "Later (esc)")
+        await pilot.press(*keys.split())
+        await until(pilot, lambda: given)
+    assert {name: value for name, value in given[0].items() if value} == overrides

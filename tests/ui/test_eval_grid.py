@@ -28,7 +28,7 @@ async def test_a_running_cell_opens_its_session_and_leaving_keeps_what_is_done(t
                 await until(pilot, "Transcript")
                 go.set()
                 await until(pilot, "Verified")
-                await pilot.press("q")
+                await pilot.press("ctrl+l")
                 await until(pilot, "✓ 1 step")
                 await until(pilot, "writing")
     saved = store.read_results(store.results_path(results.id))
@@ -39,9 +39,9 @@ async def test_a_running_cell_opens_its_session_and_leaving_keeps_what_is_done(t
 async def test_the_line_beneath_the_grid_follows_the_keys_and_the_mouse():
     async with showing(lambda: EvalScreen(made_up({"a": "✓ ⚑", "b": "? ·"}))) as pilot:
         await pilot.press("down")
-        await until(pilot, "⚑ tampered")
-        await pilot.click(offset=spot_of(pilot.app, "? suspect"))
-        await until(pilot, "? suspect green")
+        await until(pilot, "(stalled)  tampered")
+        await pilot.click(offset=spot_of(pilot.app, "⚑ suspect"))
+        await until(pilot, "⚑ suspect green")
         await pilot.press("down")
         await until(pilot, "Not run yet")
 

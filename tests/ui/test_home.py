@@ -1,8 +1,9 @@
 import pytest
 
-from tests.support import runs
+from tests.support import agent_logs, runs
 from tests.support.cli import tether
 from tests.support.comparisons import cheating, named, quick, roundabout, stuck
+from tests.support.files import write
 from tests.support.screens import showing, spot_of, text_on, until
 from tests.support.server import ScriptedServer, hang
 from tests.support.sessions import STARTED, opening, save
@@ -29,6 +30,7 @@ def past():
 def serve(prices, monkeypatch):
     """Work in the prices project, with the form asking only the server that is given."""
     monkeypatch.chdir(prices)
+    monkeypatch.setattr("tether_tui.ui.screens.new_run.installed_agents", list)
     return lambda server: monkeypatch.setenv("TETHER_BASE_URL", server.url)
 
 
@@ -65,8 +67,8 @@ async def test_a_session_opens_replays_or_is_compared_and_leaving_comes_back(pas
     async with showing(HomeScreen) as pilot:
         await pilot.press(*keys)
         await until(pilot, lambda: isinstance(pilot.app.screen, screen))
-        await until(pilot, "q Leave")
-        await pilot.press("q")
+        await until(pilot, " Leave")
+        await pilot.press("ctrl+l")
         await until(pilot, "4 sessions")
 
 
@@ -131,3 +133,33 @@ async def test_a_resumed_session_runs_on_behind_the_list_and_quitting_asks(price
             await until(pilot, "Quitting aborts 1 session")
             await pilot.press("y")
     assert list_sessions()[0].status == "aborted"
+
+
+async def test_other_agents_logs_are_listed_only_when_asked_for_and_open(tmp_path, monkeypatch):
+    log = agent_logs.as_lines(agent_logs.claude(project=str(tmp_path)))
+    write(tmp_path, {".claude/projects/shop/s1.jsonl": log.decode()})
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "PI_CODING_AGENT_DIR", "QWEN_HOME", "GEMINI_CLI_HOME"):
+        monkeypatch.delenv(name, raising=False)
+    async with showing(HomeScreen, (80, 24)) as pilot:
+        assert "Fix the" not in text_on(pilot.app)
+        await pilot.press("l")
+        await until(pilot, "1 log")
+        await pilot.press("enter")
+        await until(pilot, "Fixed.")
+
+
+async def test_the_form_offers_installed_agents_but_never_chooses_one(serve, home, monkeypatch):
+    (home / "config.toml").write_text('[agents.mine]\ncommand = "true"\n')
+    given = []
+    monkeypatch.setattr("tether_tui.harness.launch.start", lambda _, settings, **__: given.append(settings))
+    monkeypatch.setattr("tether_tui.ui.screens.new_run.installed_agents", lambda: ["mine"])
+    with ScriptedServer(routes={"/v1/models": {"data": []}}) as server:
+        serve(server)
+        async with showing(HomeScreen, (80, 24)) as pilot:
+            await pilot.press("n")
+            await until(pilot, "○ agent:mine")
+            await until(pilot, "-m unittest")
+            await pilot.press("down", "enter")
+    assert [settings.agent for settings in given] == ["mine"]

@@ -1,8 +1,10 @@
 import pytest
+from msgspec.structs import replace
 from textual import events
 
 from tests.support import stories
 from tests.support.screens import rows_on, showing, spot_of, text_on, until
+from tests.support.sessions import save
 from tether_tui.core import events as ev
 from tether_tui.core import steering
 from tether_tui.ui.screens.live import LiveScreen
@@ -166,7 +168,7 @@ async def test_hostile_output_stays_text_in_the_transcript_and_the_trace():
 async def test_a_nudge_resumes_a_session_that_failed(monkeypatch):
     nudges = []
 
-    def resume(id, *, nudge, attended):
+    def resume(id, overrides, *, nudge, attended):
         nudges.append(nudge)
         return stories.Story(goal="Going on.")
 
@@ -184,3 +186,53 @@ async def test_a_watcher_says_when_the_process_is_gone():
         await until(pilot, lambda: story.playing)
         story.die()
         await until(pilot, "process has stopped")
+
+
+async def test_typing_goes_on_through_the_end_and_becomes_one_follow_up(monkeypatch):
+    story, nudges = stories.under_way(), []
+
+    def resume(id, overrides, *, nudge, attended):
+        nudges.append(nudge)
+        save(story.events)
+        return stories.Story(id="next22", goal=nudge).add(ev.FollowUpStarted(id))
+
+    monkeypatch.setattr("tether_tui.harness.launch.resume", resume)
+    async with showing(lambda: LiveScreen(story), (120, 70)) as pilot:
+        story.add(ev.PatchApplied()).end("verified")
+        await until(pilot, "⏎ Follow up")
+        await pilot.press("enter", "x", "ctrl+u", *"qft")
+        for _ in range(2):
+            pilot.app.post_message(events.Key("enter", None))
+        await until(pilot, "A follow-up to session k3v9x2")
+        assert nudges == ["qft"] and "✓ Verified · patch applied" in text_on(pilot.app)
+
+
+async def test_a_workers_question_rings_and_waits_for_the_answer():
+    story, bells = stories.Story(), []
+    async with showing(lambda: LiveScreen(story), (80, 24)) as pilot:
+        pilot.app.bell = lambda: bells.append(True)
+        story.reply("Which rate?").add(ev.QuestionAsked("Which rate?"))
+        await until(pilot, "⏎ Answer")
+        await pilot.press("escape", "5", "enter")
+        assert "Waiting for your answer" in text_on(pilot.app) and len(bells) == 1
+        assert story.steered == [steering.Nudge("5")]
+
+
+async def test_what_an_agent_does_not_allow_says_why_and_loses_no_text():
+    story = stories.hosted(pause="pi cannot be paused.", interrupt="pi cannot be interrupted.")
+    async with showing(lambda: LiveScreen(story), (80, 24)) as pilot:
+        await pilot.press("x", "ctrl+n", "ctrl+s")
+        await pilot.click("#pause")
+        said = [each.message for each in pilot.app._notifications]
+        assert said == ["pi cannot be interrupted.", *["pi cannot be paused."] * 2]
+        await pilot.press("enter")
+        assert story.steered == [steering.Nudge("x")]
+
+
+async def test_another_agents_log_is_followed_with_no_way_to_steer():
+    story = stories.Story()
+    story.events[0] = replace(story.events[0], imported_from="codex")
+    async with showing(lambda: LiveScreen(story, owned=False)) as pilot:
+        await until(pilot, "q Leave")
+        await pilot.press("x", "enter", "escape", "escape", "ctrl+s", "ctrl+x")
+        assert story.steered == [] and "Nudge" not in text_on(pilot.app)

@@ -44,6 +44,22 @@ SCENES = {
     "stall": (lambda: LiveScreen(stories.Story().add(ev.Stalled(stories.STALL))), "dark", SMALL, [], "(esc)"),
     "approval": (lambda: LiveScreen(asking()), "dark", SMALL, [], "(esc)"),
     "review": (lambda: LiveScreen(stories.in_review()), "dark", SMALL, [], "(esc)"),
+    "hunks": (
+        lambda: LiveScreen(stories.two_files()),
+        "dark",
+        LARGE,
+        ["ctrl+d", *"ync", "?", "enter"],
+        "sends",
+    ),
+    "hunks-small": (
+        lambda: LiveScreen(stories.two_files()),
+        "light",
+        SMALL,
+        ["ctrl+d", "down", "n"],
+        "applies",
+    ),
+    "ended": (lambda: LiveScreen(stories.two_files()), "dark", SMALL, [], "Follow up"),
+    "agent": (lambda: LiveScreen(stories.hosted(pause="It cannot.")), "dark", SMALL, [], "Quit"),
     "fork": (stored_trace, "dark", SMALL, ["f"], "(esc)"),
     "help": (lambda: LiveScreen(stories.Story()), "dark", SMALL, ["f1"], "(esc)"),
 }

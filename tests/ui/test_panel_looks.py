@@ -35,7 +35,7 @@ def recorded(*stories):
 SMALL, LARGE = (80, 24), (130, 40)
 SCENES = {
     "home": (home_screen, "light", SMALL, ["space"], "c compare"),
-    "form": (HomeScreen, "dark", SMALL, ["n"], "choose from 2"),
+    "form": (HomeScreen, "dark", SMALL, ["n"], "choose from 3"),
     "live": (live, "dark", LARGE, [], "Quit"),
     "recorded": (recorded(quick, roundabout), "light", SMALL, ["p"], "Leave"),
     "scoreboard": (recorded(quick, roundabout, stuck, cheating), "dark", LARGE, ["f2"] * 3, "Leave"),
@@ -52,6 +52,7 @@ async def test_screen(scene, home, monkeypatch, snapshot):
     monkeypatch.setattr("tether_tui.ui.feeds.monotonic", lambda: 0.0)
     monkeypatch.setattr("tether_tui.ui.widgets.session_list.time", SimpleNamespace(time=lambda: STARTED + 60))
     monkeypatch.setattr("tether_tui.models.discover.find_models", find_models)
+    monkeypatch.setattr("tether_tui.ui.screens.new_run.installed_agents", lambda: ["pi"])
     monkeypatch.setattr("tether_tui.ui.screens.new_run.getcwd", lambda: "/projects/prices")
     async with showing(screen, size) as pilot:
         await pilot.press(*keys)

@@ -6,7 +6,7 @@ from pathlib import PurePath
 from tether_tui.core.outcome import Status
 from tether_tui.core.result import Result
 from tether_tui.core.text import dollars, one_line, plural
-from tether_tui.render.compare.lanes import short_name
+from tether_tui.render.session.status import short_name
 from tether_tui.render.text.age import age
 from tether_tui.render.text.figures import duration
 from tether_tui.render.text.lines import BLANK, Line, Span, fit, join, pad, prose, span, spread, width_of

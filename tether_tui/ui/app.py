@@ -15,6 +15,7 @@ from tether_tui.ui.driver import Driver
 from tether_tui.ui.host import Host, OpenSession, OpenTrace
 from tether_tui.ui.keys import HELP, QUIT, bind_hidden, hidden, keymap
 from tether_tui.ui.pacer import pacer
+from tether_tui.ui.screens.base import BaseScreen
 from tether_tui.ui.themes import (
     DEFAULT_THEME,
     NO_COLOR_THEME,
@@ -87,6 +88,16 @@ class TetherApp(Host):
 
         self.push_screen(TraceScreen(message.timeline, message.step))
 
+    async def run_action(self, action: Any, *args: Any, **options: Any) -> bool:
+        """An action that is greyed out says why, whether it came from a key, a button or the palette."""
+        if reason := self._refusals().get(str(action).removeprefix("screen.")):
+            self.say(reason)
+            return True
+        return await super().run_action(action, *args, **options)
+
+    def _refusals(self) -> dict[str, str]:
+        return self.screen.refusals() if isinstance(self.screen, BaseScreen) else {}
+
     async def action_abort(self) -> None:
         """Abort works through any overlay: it goes to the nearest screen that can do it."""
         screen = next(
@@ -106,7 +117,7 @@ class TetherApp(Host):
         from tether_tui.ui.dialogs.help import HelpDialog
 
         if not isinstance(self.screen, HelpDialog):
-            self.push_screen(HelpDialog(self.screen))
+            self.push_screen(HelpDialog(self.screen, self._refusals()))
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
         active = {entry.binding.id: entry for entry in screen.active_bindings.values() if entry.enabled}

@@ -69,6 +69,10 @@ class Host(App[None]):
             self.players += (player,)
         return player
 
+    async def released(self, id: str) -> None:
+        """Wait until this process no longer holds the lock of a session that has ended."""
+        await asyncio.gather(*(player.wait() for player in self.players if player.feed.id == id))
+
     async def stop_feeds(self) -> None:
         await asyncio.gather(*(player.stop() for player in self.players))
 

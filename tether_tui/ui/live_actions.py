@@ -2,11 +2,14 @@
 
 from dataclasses import replace
 
+from tether_tui.core.events import Ability
 from tether_tui.core.state import State
 from tether_tui.render.session.status import is_resting
 from tether_tui.ui.keys import (
     ABORT,
     APPLY,
+    COMMIT,
+    EXPORT,
     FORK,
     HELP,
     LEAVE,
@@ -22,6 +25,7 @@ from tether_tui.ui.keys import (
     bind_hidden,
     hidden,
 )
+from tether_tui.ui.questions import question_of
 
 BINDINGS = [
     NUDGE_NOW,
@@ -32,29 +36,63 @@ BINDINGS = [
     bind("unpause", "ctrl+r", "Resume", "Go on after a pause"),
     bind("single_step", "ctrl+g", "One step", "Take one step, and pause again"),
     bind_hidden("approvals", "ctrl+y", "Approval mode", "Ask, or stop asking, before each command and edit"),
-    *(APPLY, UNDO, REPLAY, ABORT),
+    bind("review", "ctrl+d", "Review", "Go through the patch hunk by hunk: keep, drop or comment"),
+    *(APPLY, COMMIT, EXPORT, UNDO, REPLAY, ABORT),
     replace(LEAVE, tooltip="Leave this screen; a running session goes on"),
     *(TRACE, hidden(FORK), NEXT_PANE, SPLIT_DIFF, HELP, QUIT, *PAGE_KEYS),
 ]
-BUTTONS = "nudge answer pause unpause apply undo trace replay abort"
+BUTTONS = "nudge answer pause unpause review apply commit export trace abort"
+_NEEDS: dict[str, Ability] = {
+    "nudge": "nudge",
+    "nudge_now": "interrupt",
+    "interrupt": "interrupt",
+    "pause": "pause",
+    "approvals": "approve",
+}
 
 
-def available_actions(state: State, running: bool, *, can_leave: bool) -> dict[str, bool]:
-    """`can_leave` says that leaving the screen would not abort the session."""
-    asking = bool(state.stall or state.approval or state.review)
+def available_actions(state: State, *, running: bool, can_leave: bool, busy: bool) -> dict[str, bool]:
+    """`can_leave` says that leaving would not abort the session, and `busy` that its patch is landing."""
+    asking, ours = bool(question_of(state, running=running)), not state.imported_from
     while_running = {
         **dict.fromkeys(("nudge_now", "approvals", "abort"), True),
         **dict.fromkeys(("unpause", "single_step"), state.paused),
         "withdraw_nudge": bool(state.nudges),
-        "interrupt": not (state.stall or state.review or is_resting(state)),
-        "answer": asking,
-        "pause": not state.paused and not asking,
+        "interrupt": not (state.stall or state.review or state.question or is_resting(state)),
+        "pause": not (state.paused or asking or state.question),
     }
-    afterwards = {"apply": state.can_apply, "undo": state.applied, "replay": True}
+    afterwards = {
+        "review": bool(state.patch or state.left_out),
+        "apply": state.can_apply,
+        "commit": state.applied and not state.commit,
+        "undo": state.applied,
+    }
     return {
-        **{action: on and running for action, on in while_running.items()},
-        **{action: on and not running for action, on in afterwards.items()},
-        "nudge": running or state.status not in ("completed", "review"),
-        "leave": can_leave or not running,
+        **{action: on and ours and running for action, on in while_running.items()},
+        **{action: on and ours and not (running or busy) for action, on in afterwards.items()},
+        **dict.fromkeys(("replay", "export"), not (running and ours)),
+        "nudge": ours and not busy,
+        "answer": asking and not busy,
+        "fork": ours,
+        "leave": can_leave or not (running and ours),
         "trace": True,
     }
+
+
+def refusals(state: State) -> dict[str, str]:
+    """The controls that a hosted agent does not allow, each with its reason."""
+    cannot = state.agent.cannot if state.agent and not state.verdict else {}
+    return {action: cannot[ability] for action, ability in _NEEDS.items() if ability in cannot}
+
+
+def box_words(state: State, *, running: bool) -> tuple[str, str]:
+    """What Enter does in the box, and what the empty box says."""
+    if running and state.question:
+        return "Answer", "answer the question…"
+    if running:
+        return "Nudge", refusals(state).get(
+            "nudge"
+        ) or f"tell the {'agent' if state.settings.agent else 'model'} something…"
+    if state.status == "completed" or state.applied:
+        return "Follow up", "what next? @ attaches a file"
+    return "Resume", "to go on, say what to do…"

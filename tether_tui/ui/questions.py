@@ -1,4 +1,4 @@
-"""The question that a session waits on (a stall, an approval or a review), and the dialog that asks it."""
+"""The question that a session waits on while it runs or after its end, and the dialog that asks it."""
 
 from collections.abc import Callable
 from typing import Any
@@ -8,24 +8,38 @@ from textual.screen import Screen
 from tether_tui.core.state import State
 from tether_tui.core.steering import Steer
 from tether_tui.ui.dialogs.base import Dialog
+from tether_tui.ui.dialogs.baseline import AccessDialog, GreenBaselineDialog, Retry
 from tether_tui.ui.dialogs.forms import Fork
+from tether_tui.ui.patch_actions import confirm_loss
 
-Choice = Steer | Fork
+Choice = Steer | Fork | Retry | bool
+"""True is the yes to a patch that removes something."""
+
+
+def question_of(state: State, *, running: bool) -> object:
+    """What waits for an answer in a dialog. It is the same object for as long as it waits."""
+    if running:
+        return state.stall or state.approval or state.review
+    reason = state.verdict.reason if state.verdict and not state.job.task_id else None
+    needs_access = reason == "gate_misconfigured" and state.gate and state.gate.access
+    waits = needs_access or reason == "gate_already_green" or (state.unconfirmed and state.can_apply)
+    return state.verdict if reason and waits else None
 
 
 class Questions:
     """Opens each question's dialog once. `open` shows it again after it was closed without an answer."""
 
-    def __init__(self, screen: Screen[Any], on_answer: Callable[[Choice], None]) -> None:
+    def __init__(self, screen: Screen[Any], state: State, on_answer: Callable[[Choice], None]) -> None:
+        """A session that had already ended in `state` does not interrupt with its question."""
         self._screen, self._on_answer = screen, on_answer
         self._state = State()
-        self._question: object = None
-        self._asked = False
+        self._question = question_of(state, running=False)
+        self._asked = True
         self._dialog: Dialog[Any] | None = None
 
-    def show(self, state: State, *, typing: bool) -> None:
+    def show(self, state: State, *, running: bool, typing: bool) -> None:
         """While the person is `typing`, no dialog opens, as their next letter would answer it."""
-        question = state.stall or state.approval or state.review
+        question = question_of(state, running=running)
         self._state = state
         if question is not self._question:
             self._question, self._asked = question, False
@@ -50,10 +64,14 @@ class Questions:
 
 
 def _dialog_for(state: State) -> Dialog[Any]:
+    if state.verdict and state.unconfirmed:
+        return confirm_loss(state.verdict.message)
+    if state.verdict:
+        return (GreenBaselineDialog if state.verdict.reason == "gate_already_green" else AccessDialog)(state)
     if state.stall:
         from tether_tui.ui.dialogs.stall import StallDialog
 
-        return StallDialog(state.stall, state.settings.model)
+        return StallDialog(state.stall, state.settings.model, state.agent.cannot if state.agent else {})
     if state.approval:
         from tether_tui.ui.dialogs.approval import ApprovalDialog
 

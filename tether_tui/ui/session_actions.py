@@ -1,11 +1,19 @@
-"""What several screens do with a stored session: open it, fork it, and apply or undo its patch."""
+"""What several screens do with a stored session: open it, fork it, or go on from it."""
 
+from contextlib import suppress
+
+from msgspec import structs
 from textual.dom import DOMNode
 
+from tether_tui.config.resolve import override
 from tether_tui.core.errors import TetherError
+from tether_tui.core.feed import Feed
+from tether_tui.core.state import State
 from tether_tui.core.timeline import Timeline
+from tether_tui.harness.variables import with_values
 from tether_tui.sessions.log import read_log
 from tether_tui.sessions.store import log_path, session_ids
+from tether_tui.ui.dialogs.baseline import Retry
 from tether_tui.ui.dialogs.forms import Fork, ForkDialog
 from tether_tui.ui.host import OpenSession, app_of
 
@@ -41,16 +49,22 @@ def start_fork(node: DOMNode, parent: str, fork: Fork, *, replace: bool = False)
     return False
 
 
-async def land(node: DOMNode, id: str, timeline: Timeline | None = None, *, undo: bool) -> None:
-    """Apply or undo. A finished feed sends no more events, so `timeline` gets the new ones from the log."""
-    from tether_tui.harness.landing import apply_session, undo_session
+def next_run(state: State, text: str, retry: Retry | None = None) -> Feed:
+    """The run that goes on from a session that has ended."""
+    from tether_tui.harness import launch
 
-    app = app_of(node)
-    for player in app.players:
-        if player.feed.id == id:
-            await player.wait()
-    with app.showing_errors():
-        paths = await (undo_session if undo else apply_session)(id)
-        if timeline is not None:
-            timeline.events += read_log(log_path(id))[len(timeline) :]
-        app.say(f"{'Undid' if undo else 'Applied'} the patch of {id}: {', '.join(paths)}")
+    if retry and retry.goal:
+        settings = override(with_values(state.id, state.settings), retry.overrides)
+        return launch.start(structs.replace(state.job, goal=retry.goal), settings, attended=True)
+    return launch.resume(state.id, retry.overrides if retry else None, nudge=text or None, attended=True)
+
+
+def earlier_sessions(state: State) -> list[Timeline]:
+    """The sessions that this one is a follow-up to, oldest first, as far back as they can be read."""
+    earlier: dict[str, Timeline] = {}
+    stored = session_ids() if state.follows else ()
+    with suppress(TetherError):
+        while state.follows and state.follows in stored and state.follows not in earlier:
+            timeline = earlier[state.follows] = Timeline(read_log(log_path(state.follows)))
+            state = timeline.state
+    return list(earlier.values())[::-1]

@@ -11,7 +11,7 @@ from tether_tui.core.state import State
 from tether_tui.core.text import dollars, one_line, plural
 from tether_tui.core.timeline import Timeline
 from tether_tui.render.session.gates import MARKS, findings_of
-from tether_tui.render.session.status import activity, progress, verdict_title
+from tether_tui.render.session.status import activity, progress, short_name, verdict_title
 from tether_tui.render.text.figures import duration, thousands
 from tether_tui.render.text.lines import BLANK, Line, Span, fit, join, span, spread, width_of
 
@@ -135,10 +135,6 @@ def lane_tab(lane: Lane, room: int) -> Line:
     """A lane in a few cells, for when its column is out of view."""
     text, roles = lane.standing[0]
     return fit(((f"{lane.letter} ", "bold"), (text[0], roles), span(f" {short_name(lane.model)}")), room)
-
-
-def short_name(model: str) -> str:
-    return model.partition("@")[0].rpartition("/")[2] or model
 
 
 def lane_head(lane: Lane, chosen: bool, width: int) -> list[Line]:

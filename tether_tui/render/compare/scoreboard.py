@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from itertools import zip_longest
 
 from tether_tui.core.text import dollars, one_line
-from tether_tui.render.compare.lanes import Lane, short_name
+from tether_tui.render.compare.lanes import Lane
 from tether_tui.render.session.gates import findings_of, score
-from tether_tui.render.session.status import progress, unchecked
+from tether_tui.render.session.status import progress, short_name, unchecked
 from tether_tui.render.text.diff import diff_blocks, diff_stat
 from tether_tui.render.text.document import Block, fixed
 from tether_tui.render.text.figures import duration

@@ -32,14 +32,15 @@ class View:
     """The entry above is a call that has named the file."""
     live: bool = False
     """The session is still at this entry, so more of it may be on the way."""
+    project: str = ""
 
 
 def entry_lines(events: Sequence[ev.Event], view: View) -> list[Line]:
     """`events` begin with the one that opens the entry."""
     first, width = events[0], view.width
     match first:
-        case ev.StepStarted():
-            return _reply(first, events, view)
+        case ev.StepStarted() | ev.TextStreamed() | ev.ReplyFinished():
+            return _reply(events, view)
         case ev.CallStarted():
             return _call(first.call, events, view)
         case ev.GateStarted() | ev.GateFinished():
@@ -73,8 +74,8 @@ def _remark(remark: Remark, width: int) -> list[Line]:
     return prose(clip(remark.text, _MOST_TEXT), width, remark.role, lead=((f"{remark.mark} ", remark.role),))
 
 
-def call_line(call: Call) -> Line:
-    name, _, subject = call_title(call).partition(" ")
+def call_line(call: Call, project: str = "") -> Line:
+    name, _, subject = call_title(call, project).partition(" ")
     return (name, "tool"), (f" {subject}", "")
 
 
@@ -98,12 +99,13 @@ def streamed(events: Sequence[ev.Event]) -> Reply:
     )
 
 
-def _reply(start: ev.StepStarted, events: Sequence[ev.Event], view: View) -> list[Line]:
-    last = events[-1]
+def _reply(events: Sequence[ev.Event], view: View) -> list[Line]:
+    start, last = events[0], events[-1]
     finished = isinstance(last, ev.ReplyFinished)
     reply = last.reply if isinstance(last, ev.ReplyFinished) else streamed(events)
     writing = view.live and not finished
-    rows = _rule(start.label, _costs(reply, last.at - start.at) if finished else [], view.width)
+    costs = _costs(reply, last.at - start.at) if finished else []
+    rows = _rule(start.label, costs, view.width) if isinstance(start, ev.StepStarted) else []
     if thinking := reply.thinking.strip():
         rows += _expandable(
             f"thinking (~{plural(estimate_tokens(thinking), 'token')})", thinking, "thinking", view
@@ -147,7 +149,7 @@ def _costs(reply: Reply, seconds: float) -> list[Line]:
 
 def _call(call: Call, events: Sequence[ev.Event], view: View) -> list[Line]:
     last = events[-1]
-    title = (*call_line(call), ("  (from text)" if call.recovered else "", "muted"))
+    title = (*call_line(call, view.project), ("  (from text)" if call.recovered else "", "muted"))
     approval = _approval(events, view.width - 2)
     if not isinstance(last, ev.CallFinished):
         return [fit((("○ ", "accent"), *title), view.width), *approval, *_running(events, view)]

@@ -1,10 +1,11 @@
 """The events that the transcript and the trace tell in a sentence."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any, NamedTuple
 
 from tether_tui.core import events as ev
 from tether_tui.core.chat import Call, Finish
+from tether_tui.core.files import LeftOut
 from tether_tui.core.text import name_some, one_line, plural
 from tether_tui.render.text.figures import duration
 
@@ -29,13 +30,14 @@ def remark_on(event: ev.Event) -> Remark | None:
     return word(event) if word else None
 
 
-def call_title(call: Call) -> str:
-    """The tool and what it acts on, in one line."""
+def call_title(call: Call, project: str = "") -> str:
+    """The tool and what it acts on, in one line. A path inside `project` is shown relative to it."""
     arguments = call.arguments
     subject = [str(arguments[name]) for name in _SUBJECTS if name in arguments] or [
         str(arguments.get("title", ""))
     ]
     words = list(filter(None, subject)) or [f"{name}={value}" for name, value in arguments.items()]
+    words = [word.removeprefix(f"{project}/") if project else word for word in words]
     return one_line(" ".join([call.name, *words]), 160)
 
 
@@ -84,6 +86,10 @@ def _stalled(event: ev.Stalled) -> Remark:
     return Remark("⚠", "\n".join([f"Stalled: {event.stall.description}", *event.stall.loop]), "bad")
 
 
+def _handed_over(event: ev.HandedOver) -> Remark:
+    return Remark("→", f"{event.verdict.message} {event.to} takes over.".strip(), "accent")
+
+
 def _agent(event: ev.AgentStarted) -> Remark:
     reach = f" It can reach: {'; '.join(event.reach)}." if event.reach else ""
     return Remark("·", f"{event.name} {event.version}".strip() + f" does the work.{reach}")
@@ -94,8 +100,16 @@ def _instructions(event: ev.InstructionsSent) -> Remark:
     return Remark("·", f"Sent {event.path} to the model ({size})", "warn" if event.shortened else "muted")
 
 
+def why_left_out(file: LeftOut, patch: Collection[str]) -> str:
+    return f"partly {file.why}" if file.reason == "dropped" and file.path in patch else file.why
+
+
 def _left_out(event: ev.FilesLeftOut) -> Remark | None:
-    names = name_some([f"{file.path} ({file.why})" for file in event.files], 5)
+    each = (
+        f"what you dropped of {file.path}" if file.reason == "dropped" else f"{file.path} ({file.why})"
+        for file in event.files
+    )
+    names = name_some(list(each), 5)
     return Remark("·", f"Left out of the patch: {names}") if names else None
 
 
@@ -127,6 +141,7 @@ REMARKS: dict[type[ev.Event], Callable[[Any], Remark | None]] = {
     ev.ApprovalAnswered: _answered,
     ev.StepsAdded: lambda e: Remark("»", f"You added {plural(e.count, 'step')}", "nudge"),
     ev.ModelSwitched: lambda e: Remark("»", f"You switched to {e.model}", "nudge"),
+    ev.HandedOver: _handed_over,
     ev.AbortRequested: lambda e: Remark("»", "You aborted the session", "nudge"),
     ev.CheckRefused: lambda e: Remark("✗", f"The test was refused: {e.reason}", "warn"),
     ev.CheckFrozen: lambda e: Remark("◆", "The check is frozen" + ", with your edits" * e.edited, "accent"),

@@ -87,8 +87,18 @@ def header(state: State, now: float, width: int) -> list[Line]:
     return [spread(join(parts.values()), join(figures), width)]
 
 
+def short_name(worker: str) -> str:
+    """Without provider and address: `pi=llamacpp/qwen@URL` is `pi=qwen`, and `cli:/bin/fix -q` is `fix`."""
+    if worker.startswith(("acp:", "cli:")):
+        return "".join(worker[4:].split()[:1]).rpartition("/")[2] or worker
+    agent, sign, model = worker.partition("@")[0].rpartition("=")
+    return agent + sign + model.rpartition("/")[2] or worker
+
+
 def worker_name(state: State) -> str:
-    return state.settings.agent or (state.model.name if state.model else state.settings.model)
+    if state.settings.agent:
+        return short_name(state.settings.agent)
+    return state.model.name if state.model else state.settings.model
 
 
 def notices(state: State, width: int) -> list[Line]:

@@ -1,6 +1,6 @@
 """How a session ended and what it touched: in a frame on the screen, and as plain lines."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import chain
 from typing import TypeVar
@@ -20,7 +20,8 @@ from tether_tui.render.session.plain import (
     quoted,
     safe_lines,
 )
-from tether_tui.render.session.status import LOOKS, verdict_title
+from tether_tui.render.session.remarks import why_left_out
+from tether_tui.render.session.status import LOOKS, TITLES, verdict_title
 from tether_tui.render.text.diff import file_line
 from tether_tui.render.text.lines import BLANK, Line, indent, prose, some, span, spread, text_of, wrap
 from tether_tui.render.text.markdown import markdown
@@ -50,13 +51,15 @@ def summary(state: State, *, running: bool = False, local: bool = True) -> list[
 
     Commands are suggested only for a `local` session, one that is stored on this machine.
     """
-    if state.imported_from:
+    if state.imported_from and not state.gate:
         return [flat(f"End of the {state.imported_from} trace: {_totals(state)}. No gate judged it.")]
     facts = _facts(state, _plain(gate_outcome), _plain(file_text), _plain(finding_text))
     rows = {label: [text_of(line) for line in lines] for label, lines in facts.items()}
-    if state.patch:
+    if state.patch and not state.imported_from:
         applied = f"applied, and committed as {state.commit}" if state.commit else "applied"
         rows["patch"] = [applied if state.applied else "not applied; your files are as they were"]
+    if local and state.passed and rows["left out"]:
+        rows["left out"].append(f"`tether apply {state.id} --take PATH` adds one.")
     rows["summary"] = quoted(state.summary)
     if state.sandbox and not state.sandbox.isolated:
         rows["sandbox"] = [f"{state.sandbox.name}: commands were not isolated"]
@@ -64,7 +67,9 @@ def summary(state: State, *, running: bool = False, local: bool = True) -> list[
         rows["model"] = [f"the replies were {state.model.playback}, not live"]
     lines = [f"Session {state.id} {_standing(state, running)}: {_totals(state)}"]
     lines += inset(safe_lines(state.verdict.message) if state.verdict else [])
-    for label, values in (rows | {"next": _next(state, running) if local else []}).items():
+    for label, values in (
+        rows | {"next": _next(state, running) if local and not state.imported_from else []}
+    ).items():
         lines += [f"  {'' if index else label:<9} {value}" for index, value in enumerate(values)]
     return list(map(flat, lines))
 
@@ -93,10 +98,22 @@ def _facts(
         "loop": _texts(one_line(line, WIDTH) for line in (state.stall.description, *state.stall.loop))
         if state.stall
         else [],
+        "workers": _texts(_workers(state)),
         "files": some([file(diff) for diff in state.patch.values()]),
-        "left out": some([(span(each.path), (f"  {each.why}", "muted")) for each in state.left_out]),
+        "left out": some(
+            [(span(each.path), (f"  {why_left_out(each, state.patch)}", "muted")) for each in state.left_out]
+        ),
         "commands": some(_texts(one_line(command, WIDTH) for command in state.commands)),
     }
+
+
+def _workers(state: State) -> Iterator[str]:
+    """Where one took over from another: how each one's part ended, and what it spent."""
+    last = state.share(state.verdict.reason if state.verdict else None)
+    for share in (*state.earlier_workers, last) if state.earlier_workers else ():
+        ending = f"{TITLES[share.reason].lower()}, " if share.reason else ""
+        spent = _spent(share.steps, share.prompt_tokens, share.completion_tokens, share.cost, state.estimated)
+        yield f"{share.worker}: {ending}{spent}"
 
 
 def _checks(gate: GateResult) -> list[Line]:
@@ -118,6 +135,8 @@ def _plain(word: Callable[[T], str]) -> Callable[[T], Line]:
 
 
 def _standing(state: State, running: bool) -> str:
+    if state.imported_from:
+        return f"of {state.imported_from}"
     if state.verdict is None:
         return "is running" if running else "was interrupted"
     status, reason = state.verdict.status, state.verdict.reason
@@ -127,15 +146,18 @@ def _standing(state: State, running: bool) -> str:
 
 
 def _totals(state: State) -> str:
-    parts = [plural(state.step, "step")]
-    if state.prompt_tokens or state.completion_tokens:
-        about = "about " if state.estimated else ""
-        parts.append(f"{about}{state.prompt_tokens:,} tokens in and {state.completion_tokens:,} out")
-    if state.cost is not None:
-        parts.append(dollars(state.cost))
-    if state.seconds:
-        parts.append(f"{state.seconds:,.1f} s")
-    return ", ".join(parts)
+    spent = _spent(state.step, state.prompt_tokens, state.completion_tokens, state.cost, state.estimated)
+    return f"{spent}, {state.seconds:,.1f} s" if state.seconds else spent
+
+
+def _spent(steps: int, prompt: int, completion: int, cost: float | None, estimated: bool) -> str:
+    tokens = f"{'about ' * estimated}{prompt:,} tokens in and {completion:,} out"
+    parts = [
+        plural(steps, "step"),
+        tokens if prompt or completion else "",
+        "" if cost is None else dollars(cost),
+    ]
+    return ", ".join(filter(None, parts))
 
 
 def _next(state: State, running: bool) -> list[str]:

@@ -93,7 +93,13 @@ class TranscriptDocument:
     def _index(self, index: int, event: ev.Event) -> None:
         match event:
             case ev.TextStreamed() | ev.ReplyFinished():
-                self._open.get(_REPLY, []).append(index)
+                # Another agent's log can hold several replies in one step.
+                if _REPLY in self._open:
+                    self._open[_REPLY].append(index)
+                else:
+                    self._open[_REPLY] = self._begin(index)
+                if isinstance(event, ev.ReplyFinished):
+                    del self._open[_REPLY]
             case ev.StepStarted():
                 self._open.pop(_GATE, None)
                 self._open[_REPLY] = self._begin(index)
@@ -121,6 +127,8 @@ class TranscriptDocument:
                 self._open[_GATE] = self._begin(index)
             case ev.GateFinished() if _GATE in self._open:
                 self._open.pop(_GATE).append(index)
+            case ev.StrategyChosen() if self.timeline.state_at(index).settings.agent:
+                pass  # `AgentStarted` says the same.
             case _ if type(event) in _SINGLES:
                 self._begin(index)
 
@@ -140,7 +148,8 @@ class TranscriptDocument:
         after_edit = isinstance(first, ev.FilesChanged) and _names_first_file(above, first)
         # A finished reply is drawn from its two ends, however many deltas lie between them.
         own = [first, last] if isinstance(last, ev.ReplyFinished) else [events[i] for i in members[:count]]
-        rows = entry_lines(own, View(width - gutter, opened, after_edit, live))
+        project = events[0].job.project if isinstance(events[0], ev.SessionStarted) else ""
+        rows = entry_lines(own, View(width - gutter, opened, after_edit, live, project))
         rows = indent(rows, ((f"{number} ".rjust(gutter), "accent bold"),))
         return [BLANK, *rows] if number or (entry == 0 and self._follows_up) else rows
 

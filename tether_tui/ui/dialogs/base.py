@@ -1,14 +1,16 @@
 """The frame that every dialog shares."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import TypeVar
 
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 from textual.content import Content
 from textual.screen import ModalScreen
-from textual.widgets import Label
+from textual.widgets import Label, OptionList
+from textual.widgets.option_list import Option
 
+from tether_tui.core.text import one_line
 from tether_tui.ui.keys import ABORT_BENEATH, CLOSE, key_for
 from tether_tui.ui.widgets.controls import ActionButton, TextBox
 
@@ -34,6 +36,7 @@ class Dialog(ModalScreen[T | None]):
         }
         &.tall #frame { height: 40; }
         TextBox { margin-top: 1; padding: 0 1; }
+        OptionList { margin-top: 1; background: $background; }
         .field { height: 1; margin-top: 1; }
         .field Label { width: 9; color: $muted; }
         .field TextBox { width: 1fr; margin-top: 0; }
@@ -74,3 +77,16 @@ class Dialog(ModalScreen[T | None]):
 
 def field(label: str, box: TextBox) -> Horizontal:
     return Horizontal(Label(label), box, classes="field")
+
+
+def menu(choices: Mapping[str, tuple[str, str]], refusals: Mapping[str, str | None] = {}) -> OptionList:
+    """Each choice has an id, a name and what it does. One that is refused shows the reason instead."""
+    options = (
+        Option(
+            Content.assemble((f" {name:<15}", "bold"), one_line(refusals.get(id) or what, 200)),
+            id,
+            bool(refusals.get(id)),
+        )
+        for id, (name, what) in choices.items()
+    )
+    return OptionList(*options, compact=True)

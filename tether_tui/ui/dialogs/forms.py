@@ -33,10 +33,10 @@ class QuestionDialog(Dialog[str]):
     BINDINGS = [CONFIRM]
     BUTTONS = {"confirm": "OK", "close": "Cancel"}
 
-    def __init__(self, heading: str, placeholder: str, value: str = "") -> None:
+    def __init__(self, heading: str, placeholder: str, value: str = "", *, suggested: bool = True) -> None:
         super().__init__()
         self.HEADING = heading
-        self._box = TextBox(value, placeholder, suggested=True)
+        self._box = TextBox(value, placeholder, suggested=suggested)
 
     def body(self) -> ComposeResult:
         yield self._box

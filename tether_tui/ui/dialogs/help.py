@@ -1,5 +1,6 @@
 """The help screen: the keys that work on the screen beneath it."""
 
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
@@ -24,20 +25,25 @@ class HelpDialog(Dialog[None]):
     HEADING = "Keys"
     BUTTONS = {"close": "Close"}
 
-    def __init__(self, about: Screen[Any]) -> None:
+    def __init__(self, about: Screen[Any], refusals: Mapping[str, str]) -> None:
         super().__init__()
+        self._refusals = refusals
         nodes = [*filter(None, [about.focused]), about, *about.walk_children(), self.app]
         bindings = (binding for node in nodes for _, binding in node._bindings)
         self._listed = {binding.id: binding for binding in bindings if binding.id and binding.tooltip}
 
     def body(self) -> ComposeResult:
-        rows = [partial(_row, " ".join(keys_for(self, id)), binding) for id, binding in self._listed.items()]
+        rows = [
+            partial(_row, " ".join(keys_for(self, id)), binding, self._refusals.get(id, ""))
+            for id, binding in self._listed.items()
+        ]
         yield Pager(Blocks([*rows, fixed(BLANK), partial(prose, _ADVICE, roles="muted")]))
 
 
-def _row(key: str, binding: Binding, width: int) -> list[Line]:
+def _row(key: str, binding: Binding, refusal: str, width: int) -> list[Line]:
     id = ((str(binding.id), "muted"),)
+    text = span(refusal, "muted") if refusal else span(binding.tooltip)
     first, *rest = hang(
-        pad((span(key, "accent bold"),), 9), (span(binding.tooltip),), width - width_of(id) - 2
+        pad((span(key, "muted" if refusal else "accent bold"),), 9), (text,), width - width_of(id) - 2
     )
     return [spread(first, id, width), *rest]

@@ -1,17 +1,16 @@
 """A stalled session waits here for the person's choice."""
 
+from collections.abc import Mapping
 from functools import partial
 
 from textual.app import ComposeResult
-from textual.content import Content
 from textual.widgets import OptionList
-from textual.widgets.option_list import Option
 
-from tether_tui.core.events import Stall
+from tether_tui.core.events import Ability, Stall
 from tether_tui.core.steering import Abort, AddSteps, Nudge, Steer, SwitchModel
 from tether_tui.core.text import one_line
 from tether_tui.render.text.lines import BLANK, Line, fit, prose, span
-from tether_tui.ui.dialogs.base import Dialog
+from tether_tui.ui.dialogs.base import Dialog, menu
 from tether_tui.ui.dialogs.forms import Fork, ForkDialog, QuestionDialog
 from tether_tui.ui.widgets.paint import Lines
 
@@ -23,15 +22,15 @@ class StallDialog(Dialog[Steer | Fork]):
     DEFAULT_CSS = """
     StallDialog {
         #frame { border: round $warning; }
-        OptionList { margin-top: 1; background: $background; }
     }
     """
     HEADING = "⚠ Stalled"
     BUTTONS = {"close": "Look around first"}
 
-    def __init__(self, stall: Stall, model: str) -> None:
+    def __init__(self, stall: Stall, model: str, cannot: Mapping[Ability, str]) -> None:
         super().__init__()
         self._stall, self._model = stall, model
+        self._refusals = {"nudge": cannot.get("nudge"), "model": cannot.get("switch_model")}
         self._before = max(stall.first_step - 1, 0)
 
     def body(self) -> ComposeResult:
@@ -43,11 +42,7 @@ class StallDialog(Dialog[Steer | Fork]):
             "steps": ("More steps", f"let it go on, with {_MORE_STEPS} more"),
             "abort": ("Abort", "end the session as stalled"),
         }
-        options = [
-            Option(Content.assemble((f" {name:<15}", "bold"), what), id)
-            for id, (name, what) in choices.items()
-        ]
-        yield OptionList(*options, compact=True)
+        yield menu(choices, self._refusals)
 
     def on_option_list_option_selected(self, message: OptionList.OptionSelected) -> None:
         match message.option.id:

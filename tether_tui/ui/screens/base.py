@@ -33,6 +33,10 @@ class BaseScreen(Screen[None]):
         """Whether each action works now. Those that are not named always do."""
         return {}
 
+    def refusals(self) -> dict[str, str]:
+        """The actions that are shown greyed out, each with the reason."""
+        return {}
+
     def offer_actions(self) -> bool:
         """Update `offered` and the footer. True if they changed."""
         before, self.offered = self.offered, {action for action, on in self.actions().items() if on}

@@ -10,6 +10,7 @@ from tether_tui.core.feed import Feed
 from tether_tui.ui.feeds import Follower, Player
 from tether_tui.ui.host import app_of
 from tether_tui.ui.keys import ABORT, LEAVE, NUDGE, NUDGE_NOW, QUIT, REPLAY, bind, hidden
+from tether_tui.ui.live_actions import refusals
 from tether_tui.ui.screens.side_by_side import BINDINGS, SideBySide
 from tether_tui.ui.widgets.columns import SCOREBOARD
 from tether_tui.ui.widgets.controls import Controls, TextBox
@@ -31,10 +32,14 @@ class LiveCompareScreen(SideBySide):
     ]
 
     def __init__(
-        self, feeds: Sequence[Feed], *, on_error: Callable[[TetherError], None] = lambda _: None
+        self,
+        feeds: Sequence[Feed],
+        *,
+        owned: bool = True,
+        on_error: Callable[[TetherError], None] = lambda _: None,
     ) -> None:
-        """`on_error` is told, as the screen closes, what stopped each feed that failed."""
-        self._on_error = on_error
+        """Quitting aborts `owned` feeds. `on_error` is told at the end what stopped each one that failed."""
+        self._owned, self._on_error = owned, on_error
         self._followers = [Follower(feed, self.sync) for feed in feeds]
         super().__init__([follower.timeline for follower in self._followers])
         self._box = _Box()
@@ -48,13 +53,15 @@ class LiveCompareScreen(SideBySide):
     def on_mount(self) -> None:
         for follower in self._followers:
             follower.start()
-        self._players = [app_of(self).play(follower.feed) for follower in self._followers]
+        self._players = [app_of(self).play(follower.feed, owned=self._owned) for follower in self._followers]
         self.sync()
 
-    def on_unmount(self) -> None:
+    async def on_unmount(self) -> None:
         for follower in self._followers:
             follower.stop()
         for player in self._players:
+            if not self._owned:
+                await player.stop()
             if player.error:
                 self._on_error(player.error)
 
@@ -74,16 +81,18 @@ class LiveCompareScreen(SideBySide):
             if chosen.index in self._unfinished
             else f"{chosen.letter} has ended"
         )
-        self._controls.show(self.offered, hint)
+        self._controls.show(self.offered, hint, self.refusals())
         if not self._unfinished and not self._over:
             self._finish()
 
     def _finish(self) -> None:
-        self._over = self._box.disabled = True
+        self._over = True
         verified = [lane for lane in self.lanes if lane.state.status == "completed"]
         best = min(verified, key=lambda lane: lane.own_time).index if verified else None
         self.columns.choose(lane=best, view=SCOREBOARD)
-        self.focus_pane()
+        self._box.disabled = not self._box.value  # Otherwise the next letter typed would be a command.
+        if self._box.disabled:
+            self.focus_pane()
         self.app.bell()
 
     def actions(self) -> dict[str, bool]:
@@ -92,9 +101,13 @@ class LiveCompareScreen(SideBySide):
             **super().actions(),
             **dict.fromkeys(("nudge", "nudge_now", "abort"), self.columns.chosen in running),
             **dict.fromkeys(("nudge_all", "abort_all"), bool(running)),
-            **dict.fromkeys(("replay", "leave"), not running),
+            "replay": not running,
+            "leave": not (running and self._owned),
             "trace": True,
         }
+
+    def refusals(self) -> dict[str, str]:
+        return refusals(self.lanes[self.columns.chosen].state) if self.lanes else {}
 
     def _steer(self, lanes: Iterable[int], request: steering.Steer) -> None:
         for index in lanes:

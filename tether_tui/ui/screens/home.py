@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 from textual.app import ComposeResult
 from textual.binding import Binding
@@ -11,16 +12,20 @@ from textual.containers import Horizontal, Vertical
 from tether_tui.core.feed import Feed
 from tether_tui.core.result import Result
 from tether_tui.core.text import plural
+from tether_tui.core.timeline import Timeline
 from tether_tui.render import home
 from tether_tui.render.text.document import NOTHING
 from tether_tui.render.text.lines import Line, prose
 from tether_tui.sessions.index import list_sessions
+from tether_tui.sessions.log import read_log
+from tether_tui.sessions.store import is_running, log_path
 from tether_tui.ui import home_actions
 from tether_tui.ui.dialogs.forms import ConfirmDialog
 from tether_tui.ui.host import OpenSession, app_of
 from tether_tui.ui.keys import key_for, label_of
+from tether_tui.ui.patch_actions import PatchActions
 from tether_tui.ui.screens.base import BaseScreen
-from tether_tui.ui.session_actions import land, open_session
+from tether_tui.ui.session_actions import open_session
 from tether_tui.ui.widgets.controls import ActionButton, TextBox
 from tether_tui.ui.widgets.keybar import KeyBar
 from tether_tui.ui.widgets.paint import Lines
@@ -52,7 +57,7 @@ class HomeScreen(BaseScreen):
         self._header, self._details = Lines(id="header"), Lines(id="details")
         self._headings, self._empty = Lines(id="headings"), Lines()
         self._filter = TextBox()
-        self._buttons = [ActionButton(label_of(action), action) for action in home_actions.BUTTONS.split()]
+        self._buttons = [ActionButton(label_of(action), action) for action in home_actions.BUTTONS]
 
     def compose(self) -> ComposeResult:
         yield self._header
@@ -165,16 +170,21 @@ class HomeScreen(BaseScreen):
     def action_apply_session(self) -> None:
         session = self._chosen
         if session.status != "review":
-            self._land(session.id, undo=False)
+            self._change_patch(PatchActions.apply)
             return
+        apply_named = partial(PatchActions.apply, confirmed=None)
         warning = f"Session {session.id} needs review. {session.message} Open it to see the evidence."
-        self._confirm("Apply anyway", warning, partial(self._land, session.id, undo=False))
+        self._confirm("Apply anyway", warning, partial(self._change_patch, apply_named))
+
+    def action_commit_session(self) -> None:
+        self._change_patch(PatchActions.commit)
 
     def action_undo_session(self) -> None:
-        self._land(self._chosen.id, undo=True)
+        self._change_patch(PatchActions.undo)
 
-    def _land(self, id: str, *, undo: bool) -> None:
-        self.run_worker(land(self, id, undo=undo), group="landing")
+    def _change_patch(self, action: Callable[[PatchActions], None]) -> None:
+        with app_of(self).showing_errors():
+            action(PatchActions(self, Timeline(read_log(log_path(self._chosen.id))), self.sync))
 
     def action_delete_session(self) -> None:
         session = self._chosen
@@ -202,12 +212,23 @@ class HomeScreen(BaseScreen):
         self.list.action_move(1)
 
     def action_compare(self) -> None:
-        from tether_tui.sessions.traces import open_trace
+        from tether_tui.sessions.follow import SessionFollower
         from tether_tui.ui.screens.compare import CompareScreen
+        from tether_tui.ui.screens.compare_live import LiveCompareScreen
 
         with app_of(self).showing_errors():
             ids = home_actions.to_compare(self.list.chosen, self.list.marked)
-            self.app.push_screen(CompareScreen([open_trace(id) for id in ids]))
+            feeds = [SessionFollower(id) for id in ids]
+            if any(map(is_running, ids)):
+                self.app.push_screen(LiveCompareScreen(feeds, owned=False))
+            else:
+                self.app.push_screen(CompareScreen([feed.events for feed in feeds]))
+
+    def action_agent_logs(self) -> None:
+        from tether_tui.ui.screens.agent_logs import AgentLogsScreen
+
+        with app_of(self).showing_errors():
+            self.app.push_screen(AgentLogsScreen(Path.cwd()))
 
     async def action_stats(self) -> None:
         from tether_tui.evals.stats import gather

@@ -1,6 +1,7 @@
 """The live screen: watch a session and steer it."""
 
 from functools import partial
+from pathlib import Path
 
 from textual.app import ComposeResult
 
@@ -9,13 +10,15 @@ from tether_tui.core.feed import Feed
 from tether_tui.core.state import State
 from tether_tui.render.session.status import queued_nudges, status_line
 from tether_tui.render.text.lines import Line, fit
+from tether_tui.ui.dialogs.baseline import Retry
 from tether_tui.ui.feeds import Follower, Player
 from tether_tui.ui.host import OpenSession, app_of
 from tether_tui.ui.keys import key_for
-from tether_tui.ui.live_actions import BINDINGS, BUTTONS, available_actions
+from tether_tui.ui.live_actions import BINDINGS, BUTTONS, available_actions, box_words, refusals
+from tether_tui.ui.patch_actions import PatchActions
 from tether_tui.ui.questions import Choice, Questions
 from tether_tui.ui.screens.session import SessionScreen
-from tether_tui.ui.session_actions import land, start_fork
+from tether_tui.ui.session_actions import earlier_sessions, next_run, start_fork
 from tether_tui.ui.widgets.controls import Controls
 from tether_tui.ui.widgets.keybar import KeyBar
 from tether_tui.ui.widgets.nudges import NudgeBox
@@ -30,21 +33,26 @@ _LOST: Line = (
 class LiveScreen(SessionScreen):
     """An `owned` feed runs in this process, and quitting aborts it. Any other is only watched."""
 
-    DEFAULT_CSS = "LiveScreen #queue { padding: 0 2; }"
+    DEFAULT_CSS = "LiveScreen { #queue, #paths { padding: 0 2; } }"
     AUTO_FOCUS = "TextBox"
     BINDINGS = [*BINDINGS]
 
     def __init__(self, feed: Feed, owned: bool = True) -> None:
         self.follower = Follower(feed, self.sync)
-        super().__init__(self.follower.timeline)
-        self.feed, self.owned, self.state = feed, owned, self.timeline.state
-        self._queue, self._status, self._box = Lines(id="queue"), Lines(id="status"), NudgeBox(self.steer)
+        state = self.follower.timeline.state
+        super().__init__(self.follower.timeline, earlier_sessions(state))
+        self.feed, self.owned, self.state = feed, owned, state
+        self._queue, self._status, self._keys = Lines(id="queue"), Lines(id="status"), KeyBar()
+        self._box = NudgeBox(Path(state.job.project), self.steer)
         self._controls = Controls(self._box, BUTTONS)
-        self._questions = Questions(self, self._answered)
+        self._questions = Questions(self, state, self._answered)
+        self._patch = PatchActions(self, self.timeline, self.sync)
         self._player: Player | None = None
+        self._shown_controls: object = None
+        self._going_on = False
 
     def compose(self) -> ComposeResult:
-        yield from (*super().compose(), self._queue, self._status, self._controls, KeyBar())
+        yield from (*super().compose(), self._queue, self._status, self._box.menu, self._controls, self._keys)
 
     def on_mount(self) -> None:
         self.follower.start()
@@ -77,14 +85,19 @@ class LiveScreen(SessionScreen):
         self._queue.show(
             partial(queued_nudges, state, "editing" if self._box.editing in state.nudges else hint)
         )
-        if self.offer_actions():
-            self._show_controls()
+        self._show_controls()
         self._status.show(partial(self._status_line, state, now))
-        if state.verdict and not before.verdict:
+        if (state.verdict or state.question) and not (
+            before.verdict or before.question or "answer" in self.offered
+        ):
             self.app.bell()
-        self._questions.show(state if self.running else State(), typing=bool(self._box.value))
+        self._questions.show(state, running=self.running, typing=bool(self._box.value))
 
     def _status_line(self, state: State, now: float, width: int) -> list[Line]:
+        if self._patch.status:
+            return [fit(self._patch.status, width)]
+        if state.imported_from:
+            return status_line(state, now, width, "Following its log, read-only" * self.running)
         if not self.running and not state.verdict:
             return [fit(_LOST, width)]
         hints = {
@@ -97,14 +110,27 @@ class LiveScreen(SessionScreen):
 
     def actions(self) -> dict[str, bool]:
         nested = self not in self.app.screen_stack[:2]
-        return available_actions(self.state, self.running, can_leave=nested or not self.owned)
+        can_leave, busy = nested or not self.owned, bool(self._patch.status)
+        return available_actions(self.state, running=self.running, can_leave=can_leave, busy=busy)
+
+    def refusals(self) -> dict[str, str]:
+        return refusals(self.state) if self.running else {}
 
     def _show_controls(self) -> None:
-        self._box.disabled = "nudge" not in self.offered
-        going_on = "the session is over" if self._box.disabled else "to resume, tell the model something…"
-        self._controls.show(self.offered, "tell the model something…" if self.running else going_on)
-        if not self.running and (self._box.disabled or not self._box.value):
+        """The box keeps the focus at the end, so that what is being typed never turns into commands."""
+        self.offer_actions()
+        (label, placeholder), refused = box_words(self.state, running=self.running), self.refusals()
+        if (shown := (self.offered, label, refused)) == self._shown_controls:
+            return
+        self._shown_controls = shown
+        self._keys.labels, self._keys.greyed = {"nudge": label}, refused
+        # Each button takes room from the box.
+        spare = {"nudge"} if self.state.question else set() if self.running else {"nudge", "trace"}
+        self._controls.show([action for action in self.offered if action not in spare], placeholder, refused)
+        if self.state.imported_from:
+            self._controls.display = False
             self.set_focus(self.scrolled_pane)
+        self.refresh_bindings()
 
     def steer(self, request: steering.Steer) -> None:
         with app_of(self).showing_errors():
@@ -113,6 +139,10 @@ class LiveScreen(SessionScreen):
     def _answered(self, answer: Choice) -> None:
         if isinstance(answer, steering.Steer):
             self.steer(answer)
+        elif isinstance(answer, bool):
+            self._patch.apply(confirmed=None)
+        elif isinstance(answer, Retry):
+            self._go_on(self._box.text, answer)
         elif start_fork(self, self.feed.id, answer, replace=True):
             self.steer(steering.Abort())  # The fork takes over from a parent that had stalled.
 
@@ -120,8 +150,10 @@ class LiveScreen(SessionScreen):
         if self.running:
             self._box.send()
             self.set_focus(self._box)
-        else:
-            self.run_worker(self._resume(self._box.text), group="after")
+        elif "answer" in self.offered and not self.state.unconfirmed:
+            self._questions.open()  # Going on with the same settings would end in the same way.
+        elif self._box.text or box_words(self.state, running=False)[0] == "Resume":
+            self._go_on(self._box.text)
 
     def action_nudge_now(self) -> None:
         self._box.send(now=True)
@@ -163,21 +195,34 @@ class LiveScreen(SessionScreen):
 
         self.app.push_screen(ReplayScreen(self.timeline.events))
 
+    def action_review(self) -> None:
+        from tether_tui.ui.screens.review import ReviewScreen
+
+        self.app.push_screen(ReviewScreen(self.timeline, self._send_comments))
+
+    def _send_comments(self, text: str) -> None:
+        self._box.text = text  # They are not lost if the follow-up cannot start.
+        self._go_on(text)
+
     def action_apply(self) -> None:
-        self.run_worker(self._land(undo=False), group="after")
+        self._patch.apply()
 
     def action_undo(self) -> None:
-        self.run_worker(self._land(undo=True), group="after")
+        self._patch.undo()
 
-    async def _land(self, *, undo: bool) -> None:
-        await land(self, self.feed.id, self.timeline, undo=undo)
-        self.sync()
+    def action_commit(self) -> None:
+        self._patch.commit()
 
-    async def _resume(self, nudge: str) -> None:
-        from tether_tui.harness.launch import resume
+    def _go_on(self, text: str, retry: Retry | None = None) -> None:
+        """Resume the session, or start a follow-up to it. A second Enter meanwhile starts nothing."""
 
-        await app_of(self).play(self.feed, owned=self.owned).wait()
-        with app_of(self).showing_errors():
-            self.post_message(
-                OpenSession(resume(self.feed.id, nudge=nudge or None, attended=True), replace=True)
-            )
+        async def go_on() -> None:
+            await app_of(self).released(self.feed.id)
+            with app_of(self).showing_errors():
+                self.post_message(OpenSession(next_run(self.state, text, retry), replace=True))
+                return
+            self._going_on = False
+
+        if not self._going_on:
+            self._going_on = True
+            self.run_worker(go_on(), group="after")

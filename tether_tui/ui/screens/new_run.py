@@ -11,6 +11,7 @@ from textual.binding import Binding
 from textual.content import Content
 from textual.widgets import Checkbox, Input, OptionList
 
+from tether_tui.config.agents import installed_agents
 from tether_tui.config.resolve import override, resolve_settings
 from tether_tui.config.user import load_config
 from tether_tui.core.errors import TetherError
@@ -18,9 +19,11 @@ from tether_tui.core.feed import Feed
 from tether_tui.core.settings import Job, Settings
 from tether_tui.core.text import one_line
 from tether_tui.evals.task import DEFAULT_PROMPT
+from tether_tui.harness.comparison import AGENT_PREFIX
 from tether_tui.render.text.lines import prose
 from tether_tui.ui.dialogs.base import Dialog, field
 from tether_tui.ui.keys import CONFIRM
+from tether_tui.ui.widgets.completion import PathBox
 from tether_tui.ui.widgets.controls import TextBox
 from tether_tui.ui.widgets.paint import Lines, paragraph
 
@@ -60,10 +63,10 @@ class NewRunDialog(Dialog[Feed]):
     def __init__(self) -> None:
         super().__init__()
         self._defaults = resolve_settings({})
-        self._goal = TextBox(placeholder=DEFAULT_PROMPT, id="goal")
+        self._goal = PathBox(Path(getcwd()), DEFAULT_PROMPT, id="goal")
         self._project = TextBox(getcwd(), "The project's folder")
         self._gate = TextBox(placeholder="The command that runs the tests")
-        self._model = TextBox(self._defaults.model, "provider/name", suggested=True)
+        self._model = TextBox(_worker(self._defaults), "provider/name, or agent:NAME", suggested=True)
         self._apply = Tick("Apply the patch once it is verified", self._defaults.apply, compact=True)
         self._approve = Tick("Ask before each command and edit", self._defaults.approve, compact=True)
         self._write_test = Tick(
@@ -76,9 +79,11 @@ class NewRunDialog(Dialog[Feed]):
         self._guess = ""
 
     def body(self) -> ComposeResult:
-        fields = {"Goal": self._goal, "Project": self._project, "Gate": self._gate, "Model": self._model}
+        fields = {"Goal": self._goal, "Project": self._project, "Gate": self._gate, "Worker": self._model}
         for label, box in fields.items():
             yield field(label, box)
+            if box is self._goal:
+                yield self._goal.menu
         yield from (
             self._about_models,
             self._offers,
@@ -94,14 +99,15 @@ class NewRunDialog(Dialog[Feed]):
     async def _find_models(self) -> None:
         from tether_tui.models.discover import find_models
 
-        self._models = await find_models(self._defaults.base_url, api_key=load_config().api_key)
-        if not self._models:
-            self._about_models.show(partial(prose, _NO_MODELS, roles="warn"))
-            return
+        agents = [AGENT_PREFIX + name for name in await asyncio.to_thread(installed_agents)]
+        models = await find_models(self._defaults.base_url, api_key=load_config().api_key)
+        self._models = [*models, *agents]
         # The built-in default is only a guess, unlike a model that was configured or typed.
-        if self._model.text == Settings().model and self._model.text not in self._models:
-            self._model.text = self._models[0]
-        self._about_models.show(partial(prose, f"↑↓ choose from {len(self._models)}", roles="muted"))
+        # An agent is never chosen for the user: it may cost money, and it reaches the network.
+        if models and self._model.text == Settings().model and self._model.text not in models:
+            self._model.text = models[0]
+        about = f"↑↓ choose from {len(self._models)}" if models else _NO_MODELS
+        self._about_models.show(partial(prose, about, roles="muted" if models else "warn"))
         self._list_models()
 
     def _list_models(self) -> None:
@@ -111,6 +117,7 @@ class NewRunDialog(Dialog[Feed]):
 
     def on_input_changed(self, message: Input.Changed) -> None:
         if message.input is self._project:
+            self._goal.project = self._folder
             self.run_worker(self._guess_gate(self._folder), group="gate")
         elif message.input is self._model and self._models:
             self._list_models()
@@ -148,8 +155,9 @@ class NewRunDialog(Dialog[Feed]):
             raise TetherError("There is no gate.", "Give the command that runs the tests.")
         if self._write_test.value and not self._goal.text:
             raise TetherError("A test is written from the goal.", "Say there what goes wrong.")
+        is_agent = self._model.text.startswith(AGENT_PREFIX)
         flags = {
-            "model": self._model.text,
+            "agent" if is_agent else "model": self._model.text.removeprefix(AGENT_PREFIX),
             "apply": self._apply.value,
             "approve": self._approve.value,
             "write_test": self._write_test.value,
@@ -158,6 +166,10 @@ class NewRunDialog(Dialog[Feed]):
         if gate != " && ".join(settings.verify):
             settings = override(settings, {"verify": (gate,)})
         return start(Job(self._goal.text or DEFAULT_PROMPT, str(folder)), settings, attended=True)
+
+
+def _worker(settings: Settings) -> str:
+    return AGENT_PREFIX + settings.agent if settings.agent else settings.model
 
 
 def _usual_gate(folder: Path) -> str:

@@ -12,7 +12,7 @@ from tether_tui.render.session.status import status_line
 from tether_tui.render.session.timeline import LEGEND, Ruler
 from tether_tui.render.text.figures import clock
 from tether_tui.render.text.lines import Line, join, spread
-from tether_tui.ui.keys import FORK, HELP, LEAVE, NEXT_PANE, SPLIT_DIFF, TRACE, bind_hidden
+from tether_tui.ui.keys import EXPORT, FORK, HELP, LEAVE, NEXT_PANE, SPLIT_DIFF, TRACE, bind_hidden
 from tether_tui.ui.pacer import FRAME
 from tether_tui.ui.screens.base import FASTER, PLAYBACK_KEYS, PlaybackScreen
 from tether_tui.ui.screens.session import SessionScreen
@@ -32,7 +32,7 @@ class ReplayScreen(SessionScreen, PlaybackScreen):
         *PLAYBACK_KEYS,
         bind_hidden("event_back", "shift+left,comma", "Event back", "Go back one event", action="event(-1)"),
         bind_hidden("event_on", "shift+right,full_stop", "Event on", "Go on one event", action="event(1)"),
-        *(FASTER, TRACE, FORK, NEXT_PANE, SPLIT_DIFF, HELP, LEAVE),
+        *(FASTER, TRACE, FORK, EXPORT, NEXT_PANE, SPLIT_DIFF, HELP, LEAVE),
     ]
     cursor: Playback
 

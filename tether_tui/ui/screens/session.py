@@ -1,5 +1,6 @@
 """What the live screen and replay share: the header and the three panes, at one position of a session."""
 
+from collections.abc import Sequence
 from functools import partial
 
 from textual import events
@@ -36,10 +37,14 @@ class SessionScreen(BaseScreen):
     }
     """
 
-    def __init__(self, timeline: Timeline) -> None:
+    def __init__(self, timeline: Timeline, earlier: Sequence[Timeline] = ()) -> None:
         super().__init__()
         self.timeline = timeline
-        self.transcript, self.gates, self.patch = self._panes = Transcript(timeline), GatePane(), PatchPane()
+        self.transcript, self.gates, self.patch = self._panes = (
+            Transcript(timeline, earlier),
+            GatePane(),
+            PatchPane(),
+        )
         self._side = Vertical(self.gates, self.patch, id="side")
         self._header, self._notices, self._tabs = (
             Lines(id="header"),
@@ -75,6 +80,11 @@ class SessionScreen(BaseScreen):
 
     def action_trace(self) -> None:
         self.transcript.action_open_step()
+
+    def action_export(self) -> None:
+        from tether_tui.ui.dialogs.export import ExportDialog
+
+        self.app.push_screen(ExportDialog(self.timeline.events, self.state.id))
 
     def action_fork(self) -> None:
         ask_fork(self, self.timeline, self.transcript.step)

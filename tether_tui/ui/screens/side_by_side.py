@@ -9,8 +9,8 @@ from tether_tui.render.compare.lanes import Lane, LaneSource
 from tether_tui.sessions.store import session_ids
 from tether_tui.ui.host import OpenTrace
 from tether_tui.ui.keys import APPLY, HELP, NEXT_PANE, PAGE_KEYS, SPLIT_DIFF, TRACE, UNDO, bind_hidden
+from tether_tui.ui.patch_actions import PatchActions
 from tether_tui.ui.screens.base import BaseScreen
-from tether_tui.ui.session_actions import land
 from tether_tui.ui.widgets.columns import Columns
 from tether_tui.ui.widgets.transcript import Transcript
 
@@ -40,6 +40,7 @@ class SideBySide(BaseScreen):
         self.columns = Columns(timelines, self._columns_changed)
         self.lanes: Sequence[Lane] = ()
         self._ends = [timeline.state for timeline in timelines]
+        self._patches = [PatchActions(self, timeline, self.landed) for timeline in timelines]
         self._stored = frozenset(session_ids())
         """A log from elsewhere has no patch on this machine, and its id must never be used as a path."""
 
@@ -51,8 +52,9 @@ class SideBySide(BaseScreen):
     def actions(self) -> dict[str, bool]:
         """Only one patch goes on the project: another is offered once that one is undone."""
         state = self._ends[self.columns.chosen]
-        stored, taken = state.id in self._stored, any(each.applied for each in self._ends)
-        return {"apply": stored and state.can_apply and not taken, "undo": stored and state.applied}
+        free = state.id in self._stored and not any(patch.status for patch in self._patches)
+        taken = any(each.applied for each in self._ends)
+        return {"apply": free and state.can_apply and not taken, "undo": free and state.applied}
 
     def _columns_changed(self) -> None:
         self.sync()
@@ -91,15 +93,10 @@ class SideBySide(BaseScreen):
         self.post_message(OpenTrace(self.timelines[chosen], step))
 
     def action_apply(self) -> None:
-        self.app.run_worker(self._land(undo=False), group="landing")
+        self._patches[self.columns.chosen].apply()
 
     def action_undo(self) -> None:
-        self.app.run_worker(self._land(undo=True), group="landing")
-
-    async def _land(self, *, undo: bool) -> None:
-        timeline = self.timelines[self.columns.chosen]
-        await land(self, timeline.state.id, timeline, undo=undo)
-        self.landed()
+        self._patches[self.columns.chosen].undo()
 
     def landed(self) -> None:
         self.sync()

@@ -9,7 +9,7 @@ from textual.containers import Horizontal
 
 from tether_tui.core.events import Event
 from tether_tui.core.timeline import Timeline
-from tether_tui.render.session.status import activity, phase_name
+from tether_tui.render.session.status import activity, phase_name, worker_name
 from tether_tui.render.session.trace import json_page, request_page, step_page, steps_with
 from tether_tui.render.text.lines import Line, join, span, spread
 from tether_tui.ui.host import app_of
@@ -111,7 +111,7 @@ class TraceScreen(BaseScreen):
             ((" trace ", "brand"),),
             (("step ", "muted"), (str(self.step), "bold"), (f" of {timeline.last_step}", "muted")),
             ((phase_name(state.phase), "accent"),) if state.phase else (),
-            (span(state.model.name if state.model else state.settings.model),),
+            (span(worker_name(state)),),
         ]
         return [spread(join(parts), activity(timeline.state, timeline.seconds), width)]
 

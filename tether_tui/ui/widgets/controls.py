@@ -1,6 +1,6 @@
 """Inputs, buttons and the seek bar."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 
 from textual import events
 from textual.app import ComposeResult
@@ -62,6 +62,7 @@ class ActionButton(Button):
         text-style: none;
         &:hover { background: $faint; }
         &:focus { background: $primary; color: $background; text-style: bold; }
+        &.greyed { color: $muted; background: $background; text-style: strike; }
         &:nocolor { text-style: underline; }
     }
     """
@@ -114,7 +115,7 @@ class Controls(Horizontal):
         yield Static("> ", id="prompt")
         yield self._box
 
-    def show(self, actions: Collection[str], placeholder: str) -> None:
+    def show(self, actions: Collection[str], placeholder: str, refusals: Mapping[str, str] = {}) -> None:
         """Offer the buttons of `actions`. Each is made when it is first needed, which speeds the start."""
         self._box.placeholder = placeholder
         previous: Widget = self._box
@@ -125,6 +126,7 @@ class Controls(Horizontal):
             if action in self._buttons:
                 previous = self._buttons[action]
                 previous.display = action in actions
+                previous.set_class(action in refusals, "greyed")
 
 
 def _flat(text: str) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from tether_tui.core.state import State
-from tether_tui.core.text import one_line, plural
+from tether_tui.core.text import dollars, one_line, plural
 from tether_tui.evals.report import MARKS, figure, interval_text, outcome_text, percent
 from tether_tui.evals.results import Cell, Entrant, EvalPlan, Outcome, Results, RunRecord
 from tether_tui.evals.summary import Standing, standings
@@ -101,7 +101,7 @@ def about_cell(run: RunRecord | None, live: State | None, width: int) -> list[Li
     tokens = f"{thousands(result.prompt_tokens)} tokens in, {thousands(result.completion_tokens)} out"
     parts = [
         (span(f"{MARKS[run.outcome]} {outcome_text(run)}", _ROLES[run.outcome]),),
-        (("⚑ tampered", "warn"),) if run.tampered else BLANK,
+        (("tampered", "warn"),) if run.tampered else BLANK,
         (span(f"{result.id}  {duration(result.seconds)}  {tokens}", "muted"),)
         if run.judged and result.id
         else BLANK,
@@ -115,6 +115,7 @@ def scoreboard(results: Results, width: int) -> list[Line]:
     figures = list(standings(results).values())
     names = [keep_end(name, min(width // 3, 40)) for name in short_names(results.plan.entrants)]
     trials = results.plan.trials
+    costs = ["-" if each.mean_cost is None else dollars(each.mean_cost) for each in figures]
 
     def column(heading: str, cells: Sequence[str]) -> list[Line]:
         size = max(map(len, (heading, *cells)))
@@ -131,6 +132,7 @@ def scoreboard(results: Results, width: int) -> list[Line]:
             if trials > 1
             else []
         ),
+        *([column("Cost", costs)] if set(costs) != {"-"} else []),
         column("Steps", [figure(each.mean_steps, 1) for each in figures]),
         column("Seconds", [figure(each.mean_seconds) for each in figures]),
         column("First reply", [str(each.first_reply) for each in figures]),
@@ -138,7 +140,10 @@ def scoreboard(results: Results, width: int) -> list[Line]:
         column("Tampering", [str(each.tampering) for each in figures]),
         column("Server", [str(each.server_failures) for each in figures]),
         column("Tokens out", [figure(each.mean_completion_tokens) for each in figures]),
-        column("Peak prompt", [figure(each.peak_prompt if each.total else None) for each in figures]),
+        column(
+            "Peak prompt",
+            [figure(each.peak_prompt if each.total and each.tokens_comparable else None) for each in figures],
+        ),
     ]
     lines = [BLANK] * (len(figures) + 1)
     for cells in columns:
@@ -169,10 +174,10 @@ def _finished(run: RunRecord, width: int) -> Line:
         words = run.outcome
     line: Line = (
         (f"{MARKS[run.outcome]} {words}", _ROLES[run.outcome]),
-        (" ⚑" if run.tampered else "", "warn"),
+        (" tampered" if run.tampered else "", "warn"),
     )
     if width >= _ROOMY and run.judged and result.id:
-        return (*pad(line, 18), (duration(result.seconds).rjust(7), "muted"))
+        return (*pad(line, 22), (duration(result.seconds).rjust(7), "muted"))
     return line
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import PurePath
 
 from tether_tui.core.result import Result
-from tether_tui.core.text import one_line, plural
+from tether_tui.core.text import dollars, one_line, plural
 from tether_tui.evals.report import figure
 from tether_tui.evals.stats import FRICTIONS, ModelStats, Stats
 from tether_tui.render.home import STATUSES
@@ -66,6 +66,8 @@ def models_sheet(models: Sequence[ModelStats], width: int) -> Sheet:
         "tok/s": measured([each.speed for each in models], 1),
         **({"Seconds": measured([each.mean("seconds") for each in models])} if chart else {}),
     }
+    if any(each.cost is not None for each in models):
+        columns["Cost"] = [(("-" if each.cost is None else dollars(each.cost), ""),) for each in models]
     widths = [(heading, widest(cells, len(heading))) for heading, cells in columns.items()]
     room = room_for(len(widths) + 1, width) - sum(size for _, size in widths)
     return Sheet([("Model", max(room, 12)), *widths], list(zip(names, *columns.values(), strict=True)))

@@ -1,11 +1,14 @@
 """The transcript pane."""
 
+from collections.abc import Sequence
+
 from textual import events
 from textual.binding import Binding
 
 from tether_tui.core.timeline import Timeline
 from tether_tui.render.session.entries import TOGGLE
 from tether_tui.render.session.transcript import TranscriptDocument
+from tether_tui.render.text.document import Chain
 from tether_tui.render.text.lines import Line, cut, text_of
 from tether_tui.render.text.viewport import Place
 from tether_tui.ui.host import OpenTrace
@@ -28,9 +31,15 @@ class Transcript(Pager):
         Binding("end,G", "follow", show=False),
     ]
 
-    def __init__(self, timeline: Timeline) -> None:
-        self.document = TranscriptDocument(timeline)
-        super().__init__(self.document, title="Transcript")
+    def __init__(self, timeline: Timeline, earlier: Sequence[Timeline] = ()) -> None:
+        """`earlier` are the sessions that this one is a follow-up to, oldest first."""
+        *past, self.document = [
+            TranscriptDocument(each, follows_up=index > 0) for index, each in enumerate((*earlier, timeline))
+        ]
+        for document in past:
+            document.seek(len(document.timeline))
+        self._chain = Chain([*past, self.document])
+        super().__init__(self._chain, title="Transcript")
         self._selected: int | None = None
 
     def show(self, position: int | None = None) -> None:
@@ -55,7 +64,12 @@ class Transcript(Pager):
 
     def decorate(self, place: Place, line: Line) -> Line:
         line = super().decorate(place, line)
-        if self._selected == self.document.step_of(place.block) and text_of(line).startswith(" "):
+        document, entry = self._chain.locate(place.block)
+        if (
+            document is self.document
+            and self._selected == document.step_of(entry)
+            and text_of(line).startswith(" ")
+        ):
             return (("▎", "accent"), *cut(line, 1))
         return line
 
@@ -65,7 +79,7 @@ class Transcript(Pager):
             self.action_follow()
             return
         self._selected = max(wanted, 0)
-        start = Place(self.document.entries_of(self._selected).start)
+        start = Place(self._chain.starts[-1] + self.document.entries_of(self._selected).start)
         if start not in (place for place, _ in self.rows[:-3]):
             self.viewport.go_to(start)
         self.redraw()
@@ -83,21 +97,22 @@ class Transcript(Pager):
         self.post_message(OpenTrace(self.document.timeline, self.step))
 
     def action_expand(self) -> None:
-        self._toggle(set(self.document.entries_of(self.step)))
+        self._toggle(self.document, set(self.document.entries_of(self.step)))
 
     def on_click(self, event: events.Click) -> None:
         row = self.row_at(event)
         if row is None or self.screen.get_selected_text():
             return
         event.prevent_default()  # A double click would select the whole session.
-        (entry, _), line = row
+        place, line = row
+        document, entry = self._chain.locate(place.block)
         if any(roles == TOGGLE for _, roles in line):
-            self._toggle({entry})
+            self._toggle(document, {entry})
         elif event.chain == 1:
-            self.post_message(OpenTrace(self.document.timeline, self.document.step_of(entry)))
+            self.post_message(OpenTrace(document.timeline, document.step_of(entry)))
 
-    def _toggle(self, entries: set[int]) -> None:
-        opened = self.document.opened
-        self.document.opened = opened - entries if entries <= opened else opened | entries
+    def _toggle(self, document: TranscriptDocument, entries: set[int]) -> None:
+        opened = document.opened
+        document.opened = opened - entries if entries <= opened else opened | entries
         self.viewport.go_to(self.viewport.top)
         self.redraw()

@@ -1,0 +1,105 @@
+"""A text box that completes `@path` from the files of a project."""
+
+import re
+from collections.abc import Sequence
+from functools import partial
+from heapq import nsmallest
+from pathlib import Path
+
+from textual.binding import Binding
+
+from tether_tui.core.errors import TetherError
+from tether_tui.core.text import one_line, printable
+from tether_tui.core.threads import abandonable
+from tether_tui.render.text.lines import Line, annotate, keep_end, span
+from tether_tui.ui.keys import bind_hidden, key_for
+from tether_tui.ui.widgets.controls import NEWLINE, TextBox
+from tether_tui.ui.widgets.paint import Lines
+
+_MENTION = re.compile(rf"(?<![^\s({NEWLINE}])@([^\s@{NEWLINE}]*)$")
+_SHOWN = 5
+
+
+def best_paths(paths: Sequence[str], typed: str) -> list[str]:
+    """Paths that begin with `typed`, then file names that do, then any that hold it. Short ones first."""
+    typed = typed.lower()
+
+    def rank(path: str) -> tuple[bool, bool, int, str]:
+        lower = path.lower()
+        return not lower.startswith(typed), not lower.rpartition("/")[2].startswith(typed), len(path), path
+
+    return nsmallest(_SHOWN, (path for path in paths if typed in path.lower()), key=rank)
+
+
+class PathBox(TextBox):
+    """Whoever mounts the box mounts `menu` beside it."""
+
+    BINDINGS = [
+        bind_hidden("complete", "tab", "Complete", "Complete the @path that you are typing"),
+        Binding("up", "choose(-1)", show=False),
+        Binding("down", "choose(1)", show=False),
+    ]
+
+    def __init__(self, project: Path, placeholder: str = "", *, id: str | None = None) -> None:
+        self.menu = Lines(id="paths")
+        self.project = project
+        self._listed: Path | None = None
+        self._paths: Sequence[str] = ()
+        self._chosen = 0
+        super().__init__(placeholder=placeholder, id=id)
+
+    @property
+    def _mention(self) -> re.Match[str] | None:
+        return _MENTION.search(self.value, 0, self.cursor_position)
+
+    @property
+    def _matches(self) -> list[str]:
+        mention = self._mention
+        return best_paths(self._paths, mention[1]) if mention and self.has_focus else []
+
+    def on_mount(self) -> None:
+        for name in ("value", "selection", "has_focus"):
+            self.watch(self, name, lambda: self._offer(), init=False)
+
+    def _offer(self, chosen: int = 0) -> None:
+        if not self._mention:
+            self._listed = None  # The files may have changed by the next mention.
+        elif self._listed != self.project:
+            self._listed = self.project
+            self.run_worker(self._list_files(), group="paths", exclusive=True)
+        self._chosen = chosen
+        self.menu.show(partial(self._menu_lines, self._matches))
+
+    async def _list_files(self) -> None:
+        from tether_tui.workspace.listing import list_project
+
+        try:
+            self._paths = list((await abandonable(partial(list_project, self.project))).sources)
+        except (TetherError, OSError):
+            self._paths = ()  # Starting the run says what is wrong with the project.
+        self._offer()
+
+    def _menu_lines(self, matches: Sequence[str], width: int) -> list[Line]:
+        hint = ((key_for(self, "complete"), "accent"), (" attach", "muted"))
+        paths = [keep_end(one_line(path, 400), width - 2) for path in matches]
+        return [
+            annotate((span(f"▸ {path}", "accent bold"),), [hint], width)
+            if index == self._chosen
+            else (span(f"  {path}", "muted"),)
+            for index, path in enumerate(paths)
+        ]
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        return (
+            bool(self._matches)
+            if action in ("complete", "choose")
+            else super().check_action(action, parameters)
+        )
+
+    def action_choose(self, direction: int) -> None:
+        self._offer(chosen=(self._chosen + direction) % len(self._matches))
+
+    def action_complete(self) -> None:
+        if mention := self._mention:
+            path = printable(self._matches[self._chosen])
+            self.replace(f'@"{path}" ' if " " in path else f"@{path} ", *mention.span())
