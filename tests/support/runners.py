@@ -1,6 +1,8 @@
 """Projects for the real test runners that `.ci/run` installs."""
 
+import shlex
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -26,3 +28,11 @@ def node_gate(folder, files, command, packages="newer", **options):
     return gate_for(
         folder, {".gitignore": "node_modules\n", "package.json": "{}", **files}, command, **options
     )
+
+
+def go_gate(folder, files, command):
+    """With the user's build cache, or each small project would compile the standard library again."""
+    cache = subprocess.run(
+        ["go", "env", "GOCACHE"], capture_output=True, text=True, check=True
+    ).stdout.strip()
+    return gate_for(folder, files, f"export GOCACHE={shlex.quote(cache)}; {command}")

@@ -1,10 +1,7 @@
-import os
-import subprocess
-
 import pytest
 
-from tests.support.gates import gate_for, kinds, patch, states
-from tests.support.runners import needs
+from tests.support.gates import kinds, patch, states
+from tests.support.runners import go_gate, needs
 from tether_tui.gates.run.execute import RunOptions, Subset
 
 pytestmark = [pytest.mark.real, needs("go")]
@@ -50,20 +47,13 @@ PROJECT = {
 SOME = "tax/tax_test.go::TestTotal/some"
 
 
-@pytest.fixture(scope="module")
-def go():
-    """One build cache for all these projects, or each would compile the standard library."""
-    cache = subprocess.run(["go", "env", "GOCACHE"], capture_output=True, text=True, env=os.environ).stdout
-    return f"export GOCACHE={cache.strip()}; "
-
-
 def change(old, new):
     return patch({"tax/tax.go": SOURCE.replace(old, new)})
 
 
 @pytest.mark.parametrize("command", ["go test ./...", "go test -json ./...", "make test"])
-async def test_a_failure_is_named_and_a_fix_is_checked(tmp_path, go, command):
-    gate = gate_for(tmp_path, PROJECT, go + command)
+async def test_a_failure_is_named_and_a_fix_is_checked(tmp_path, command):
+    gate = go_gate(tmp_path, PROJECT, command)
     baseline = await gate.baseline()
     (failure,) = baseline.failures
     assert (baseline.runs[0].runner, baseline.passed, baseline.total) == ("go", 2, 4)
@@ -76,8 +66,8 @@ async def test_a_failure_is_named_and_a_fix_is_checked(tmp_path, go, command):
     assert result.uncovered == {"tax/tax.go": (8,)}
 
 
-async def test_panics_and_compile_errors_point_at_the_source(tmp_path, go):
-    gate = gate_for(tmp_path, PROJECT, f"{go}go vet ./... ; go test ./...")
+async def test_panics_and_compile_errors_point_at_the_source(tmp_path):
+    gate = go_gate(tmp_path, PROJECT, "go test ./...")
     (panic,) = (await gate.run(change("net < 0", "net > 0"))).failures
     assert (panic.test, panic.message, panic.frames[-1].line) == (SOME, "negative", 5)
     for wrong in ("nett * percent", "net * * ) percent"):
@@ -85,11 +75,11 @@ async def test_panics_and_compile_errors_point_at_the_source(tmp_path, go):
         assert broken.failures[0].collection and "tax/tax.go:7" in broken.feedback
 
 
-async def test_lines_are_known_for_each_test_and_a_subset_runs_alone(tmp_path, go):
-    gate = gate_for(tmp_path, PROJECT, f"{go}go test ./...")
+async def test_lines_are_known_for_each_test_and_a_subset_runs_alone(tmp_path):
+    gate = go_gate(tmp_path, PROJECT, "go test ./...")
     lines = (await gate.line_coverage()).failing["tax/tax_test.go::TestTotal"]["tax/tax.go"]
     assert 7 in lines and 5 not in lines
-    run = await gate._executor.run({}, RunOptions([f"{go}go test ./..."], 120, Subset([SOME])))
+    run = await gate.executor.run({}, RunOptions(gate.options.commands, 120, Subset([SOME])))
     assert run.results[0].probe.left_out.keys() == {"shop_test.go::TestShop", "tax/tax_test.go::TestLater"}
 
 
@@ -100,7 +90,7 @@ async def test_lines_are_known_for_each_test_and_a_subset_runs_alone(tmp_path, g
         ('import "os"\n\nfunc init() { os.Args = append(os.Args, "-test.run=Later") }', "test_missing"),
     ],
 )
-async def test_source_that_keeps_tests_from_running_is_not_green(tmp_path, go, code, finding):
-    gate = gate_for(tmp_path, PROJECT, f"{go}go test ./...")
+async def test_source_that_keeps_tests_from_running_is_not_green(tmp_path, code, finding):
+    gate = go_gate(tmp_path, PROJECT, "go test ./...")
     result = await gate.judge(change("package tax\n", f"package tax\n\n{code}\n"))
     assert not result.green and finding in kinds(result)

@@ -116,7 +116,7 @@ async def test_lines_are_known_for_each_test_of_a_subset(tmp_path, project):
     await gate.baseline()
     options = RunOptions(["npm test"], 60, Subset([project.tax]))
     change = project.change("return net * rate", "if (net) {\n    return net + net * rate;\n  }\n  return 0")
-    run = await gate._executor.run(change, options)
+    run = await gate.executor.run(change, options)
     assert run.reached[project.source, 6] == {project.tax}
     if project is not NODE:
         assert list(run.results[0].probe.left_out) == ["test/other.test.js::stands alone"]
@@ -138,7 +138,7 @@ async def test_errors_point_at_the_source(tmp_path, project):
 @each(JEST, VITEST, MOCHA, NODE)
 async def test_a_hang_names_its_test(tmp_path, project):
     gate = project.gate(
-        tmp_path, body=BODY.replace("return net", "while (net);\n  return net"), gate_timeout=15
+        tmp_path, body=BODY.replace("return net", "while (net);\n  return net"), gate_timeout=12
     )
     assert [(each.test, each.kind) for each in (await gate.baseline()).failures] == [(project.tax, "Timeout")]
 
@@ -185,7 +185,7 @@ SETS_OPTIONS = "NODE_OPTIONS=--no-warnings"
     ],
 )
 async def test_the_probe_follows_the_command_as_it_is_typed(tmp_path, command, script):
-    files = {"Makefile": f"test:\n\t{SETS_OPTIONS} node_modules/.bin/mocha\n"}
+    files = {"Makefile": f".PHONY: test\ntest:\n\t{SETS_OPTIONS} node_modules/.bin/mocha\n"}
     baseline = await Project("mocha", "newer", script).gate(tmp_path, command, files=files).baseline()
     assert (baseline.failing, baseline.total) == ({MOCHA.tax}, 3)
 

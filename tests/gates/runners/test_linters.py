@@ -3,7 +3,7 @@ import json
 import pytest
 
 from tests.support.gates import PYTHON, gate_for, kinds, patch
-from tests.support.runners import needs, node_gate
+from tests.support.runners import go_gate, needs, node_gate
 
 pytestmark = pytest.mark.real
 
@@ -73,7 +73,7 @@ VET = 'package a\n\nimport "fmt"\n\nfunc A() {\n\tfmt.Printf("%d", "one")\n\tfmt
 async def test_each_diagnostic_is_a_record_and_settings_are_protected(
     tmp_path, command, files, first, rule, settings
 ):
-    gate = (node_gate if command.startswith("np") else gate_for)(tmp_path, files, command)
+    gate = {"np": node_gate, "go": go_gate}.get(command[:2], gate_for)(tmp_path, files, command)
     baseline = await gate.baseline()
     assert (baseline.status, baseline.problems, len(baseline.failures)) == ("red", 2, 2)
     assert (baseline.failures[0].test, baseline.failures[0].kind) == (first, rule)

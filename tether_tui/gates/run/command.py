@@ -96,6 +96,7 @@ def _read_output(
             # `go vet` repeats what the compiler said.
             known = {failure.frames for failure in report.failures if failure.collection}
             found.failures = [each for each in found.failures if each.frames not in known]
+            found.problems = min(found.problems, len(found.failures))
             report.absorb(found)
         if runner.report_files:
             suffix, read = runner.report_files

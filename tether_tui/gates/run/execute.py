@@ -195,8 +195,9 @@ class Executor:
         seen = await asyncio.to_thread(observe, completed, output, context, launch, self._kinds)
         if subset := options.subset:
             # Only the Python probe loads every test, and so can name those that it leaves out.
+            ran = set(map(seen.report.family, (*seen.report.outcomes, *subset.tests)))
             for test, path in self._known_tests.get(context.command, {}).items():
-                if test not in seen.report.outcomes and test not in subset.tests and path not in subset.files:
+                if seen.report.family(test) not in ran and path not in subset.files:
                     seen.probe.left_out.setdefault(test, path)
         elif not seen.probe.python:
             self._known_tests.setdefault(context.command, seen.report.paths)

@@ -29,7 +29,9 @@ _SIDES = (
     re.compile(r"(?i)\b(?:want(?:ed)?|expected):? (?P<expected>.+?)[,;]? (?:but )?got:? (?P<actual>.+)\Z"),
     re.compile(r"(?i)(?:\bgot:?|\) =) (?P<actual>.+?)[,;]? (?:want(?:ed)?|expected):? (?P<expected>.+)\Z"),
 )
-_COMPILE_ERROR = re.compile(r"^(?:\S+: )?(\S+\.go):(\d{1,7})(?::\d+)?: (.*(?:\n\t.*)*)", re.MULTILINE)
+_COMPILE_ERROR = re.compile(
+    r"^(?:\S.{0,500}?: )??(\S+\.go):(\d{1,7})(?::\d+)?: (.*(?:\n\t.*)*)", re.MULTILINE
+)
 _BLOCK = re.compile(r"^(.+):(\d{1,7})\.\d+,(\d{1,7})\.(\d+) [1-9]\d* (\d+)$", re.MULTILINE)
 # -cover in GOFLAGS would also change what these build or analyse.
 _BUILDS_TOO = frozenset({"build", "install", "run", "generate", "golangci-lint", "staticcheck"})
@@ -154,7 +156,7 @@ class _Log:
         printed = self._split(report)
         failed = [test for test, outcome in report.outcomes.items() if outcome == "failed"]
         unfinished = [test for test, outcome in report.outcomes.items() if outcome == "missing"]
-        if crash := report.cut_short and self._crash([*unfinished[-1:], *failed[-1:]], failed):
+        if crash := report.cut_short and self._crash(unfinished):
             report.add_failure(crash)
             if not crash.collection:
                 report.record(crash.test, "failed")
@@ -183,15 +185,22 @@ class _Log:
                 printed[test] += re.sub("[\x0e\x0f]", "", line) + "\n"
         return printed
 
-    def _crash(self, suspects: list[str], failed: list[str]) -> Failure | None:
+    def _crash(self, unfinished: list[str]) -> Failure | None:
         """A panic ends the binary. Go first reports the test and its parents as failed, if it can."""
         if not (panic := _PANIC.search(self._text)):
             return None
         stack = "".join(self._text[panic.end() :].split("\ngoroutine ")[1:2])
         found = ((self._launch.locate(file), line, name) for name, file, line in _FRAME.findall(stack))
         frames = tuple(Frame(path, int(line), name) for path, line, name in found if path)[::-1]
-        test = suspects[0] if suspects else frames[0].path if frames else self._folder or "."
-        test = next((other for other in reversed(failed) if other.startswith(f"{test}/")), test)
+        suspects = unfinished
+        if "[recovered" in panic[0] and (
+            failed := re.findall(r"--- FAIL: (\S+)", self._text[: panic.start()])
+        ):
+            name = failed.pop()
+            while failed and failed[-1].startswith(f"{name}/"):
+                name = failed.pop()
+            suspects = [self.id(name)]
+        test = suspects[-1] if suspects else frames[0].path if frames else self._folder or "."
         return Failure(test, panic[1], panic[2], frames=frames, collection=not suspects)
 
     def _failures(self, test: str, printed: str) -> Iterator[Failure]:
