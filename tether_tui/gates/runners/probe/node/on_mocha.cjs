@@ -16,7 +16,9 @@ function listen(runner) {
   const idOf = (test) => ids.get(test.retriedTest?.() ?? test) ?? add(test);
   const end = (test, outcome, error) =>
     send('outcome', { test: idOf(test), path: projectPath(test.file), outcome, error });
-  runner.suite.suites = channel.chosen(runner.suite.suites, (suite) => suite.file);
+  const root = runner.suite;
+  const kept = new Set(channel.chosen([...root.suites, ...root.tests], (each) => each.file));
+  [root.suites, root.tests] = [root.suites, root.tests].map((all) => all.filter((each) => kept.has(each)));
   runner.on('test', (test) => {
     send('started', { test: idOf(test) });
     coverage.enter(idOf(test));
