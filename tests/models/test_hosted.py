@@ -119,6 +119,7 @@ REFUSALS = {
         Status(422, {"detail": [{"input": ECHOED, "loc": ["body", "seed"], "msg": "Extra inputs"}]}),
         "seed",
     ),
+    "in the stream": (Stream([{"error": {"code": 400, "message": "seed is not supported"}}]), "seed"),
     "no thinking": (error('"m" does not support thinking'), "reasoning_effort"),
 }
 

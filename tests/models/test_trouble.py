@@ -147,6 +147,7 @@ async def test_a_refusal_of_tools_is_told_apart(fault):
         (error("the request exceeds the available context size", n_ctx=4096), 4096),
         (error("request (2431 tokens) exceeds the available context size (512 tokens)"), 512),
         (error("This model's maximum context length is 8192 tokens. However, you requested 9000."), 8192),
+        (error("The input token count (9000) exceeds the maximum number of tokens allowed."), None),
         (error("Context size has been exceeded.", 500), None),
         (Stream([{"error": "Keeping 5000 tokens, but it is loaded with context length of only 4096"}]), 4096),
         (Status(400, {"error": {"message": "Too much.", "code": "context_length_exceeded"}}), None),

@@ -162,6 +162,7 @@ def test_a_log_opens_by_id_by_folder_and_as_a_file_from_elsewhere(opened):
         (b"\x89PNG\r\n\x1a\n\0", "it is not JSON"),
         (b'{\n"steps": [', "breaks at line 2"),
         (b'{"a": 1}\n{"a": 2}\n', "no message of an agent that Tether knows"),
+        (encode_log(fixed()).decode().encode("utf-16"), "not JSON in UTF-8"),
         (b"[" * 100_000, "nested too deeply"),
         (b'oops\n{"type":"StepStarted"}\n', "line 1, is not an event"),
         ({"messages": []}, "not a trace in a known format"),
@@ -171,7 +172,7 @@ def test_a_log_opens_by_id_by_folder_and_as_a_file_from_elsewhere(opened):
         (ATIF | {"steps": [{"source": 3}]}, r"steps\[0\].source"),
         (MINI | {"messages": [{"role": "critic"}]}, "role is 'critic'"),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_any_other_file_gets_a_one_line_reason(opened, content, reason):
     with pytest.raises(TetherError, match=reason) as error:

@@ -3,7 +3,7 @@
 import json
 import re
 import shlex
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from tether_tui.core.text import one_line
@@ -24,7 +24,7 @@ _NO_TOOLS = re.compile(
 )
 _OVERFLOW = re.compile(
     r"context[ _](length|size|window|limit|overflow)|n_ctx|max_model_len|maximum model length|"
-    r"(prompt|input) (is )?too long|too many (input )?tokens"
+    r"(prompt|input) (is )?too long|too many (input )?tokens|token count.{0,30}exceeds"
 )
 _WINDOW = re.compile(
     r"(?:n_ctx|max_model_len|(?:context|model) (?:length|size|window))"
@@ -152,6 +152,9 @@ def refusal(answer: HttpResponse, target: Target, key: str | None) -> ModelError
     cause = f"The server at {target.address} answered {status}: {said}."
     codes = " ".join(text_at(answer.error, field)[:100] for field in ("type", "code"))
     words = f"{message[:2000]} {codes}".lower()
+    # A router has already sent its 200 when the provider behind it refuses the request.
+    code = count_at(answer.error, "code") or 0
+    answer = replace(answer, status=code) if answer.status == 200 and 400 <= code < 500 else answer
     param = text_at(answer.error, "param")[:100]
 
     # This comes first, because such a message quotes the model, and so may hold any words.

@@ -68,12 +68,12 @@ def read_trace(path: Path) -> list[Event]:
     try:
         document = json.loads(data, strict=False, parse_constant=lambda _: 0.0)
     except (ValueError, RecursionError) as error:
-        raise TetherError(f"{path} is not a trace: {_why_not_json(error)}.", _KINDS) from error
+        raise TetherError(f"{path} is not a trace: {_why_not_json(error, data)}.", _KINDS) from error
     return _import(document, path)
 
 
-def _why_not_json(error: Exception) -> str:
-    if isinstance(error, UnicodeError):
+def _why_not_json(error: Exception, data: bytes) -> str:
+    if isinstance(error, UnicodeError) or b"\0" in data[:4]:
         return "it is not JSON in UTF-8"
     if not isinstance(error, json.JSONDecodeError):
         return "its JSON is nested too deeply, or holds too long a number"

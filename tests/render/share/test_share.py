@@ -132,6 +132,10 @@ def test_anything_shaped_like_a_key_is_masked(template):
     assert secret[:8] not in text and MASK in text and text.count("\n+") == template.count("\n+")
 
 
+def test_the_home_folder_is_masked_in_the_name_that_an_agent_gives_a_project():
+    assert Mask(["/home/ada/shop"]).text("/home/ada/.pi/--home-ada-shop--") == "~/.pi/-~-shop--"
+
+
 def test_a_long_random_word_a_plain_password_and_a_key_from_the_environment_are_masked(monkeypatch):
     monkeypatch.setenv("SHOP_API_KEY", "open-sesame")
     assert Mask().text(f'{RANDOM} password = "swordfish" open-sesame') == f'{MASK} password = "{MASK}" {MASK}'

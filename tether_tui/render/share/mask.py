@@ -53,7 +53,11 @@ class Mask:
         homes = {os.path.expanduser("~").rstrip("/")}
         homes |= {found[0] for project in projects if (found := _A_HOME.match(project))}
         paths = "|".join(map(re.escape, sorted(filter(None, homes), key=len, reverse=True))) or "(?!)"
-        self._homes = re.compile(rf"(?:(?<![\w.])|(?<=\\n))(?:{paths})(?![\w-])")
+        # Other agents name a project's folder after its path, with dashes for the slashes.
+        dashed = "".join(
+            rf"|{re.escape(home.replace('/', '-'))}(?=-)" for home in homes if home.count("/") > 1
+        )
+        self._homes = re.compile(rf"(?:(?<![\w.])|(?<=\\n))(?:(?:{paths})(?![\w-]){dashed})")
         named = (value for name, value in os.environ.items() if _is_secret_name(name))
         self._secrets = sorted((value for value in named if _could_be_secret(value)), key=len, reverse=True)
 

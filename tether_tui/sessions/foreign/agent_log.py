@@ -22,6 +22,7 @@ WENT_BACK = "The user went back to an earlier point. The steps since then are st
 _NOT_TYPED = re.compile(
     r"\s*(?:<[a-z]+[-_: ][\w: -]+>.*</[\w: -]+>\s*|# AGENTS\.md instructions.*)", re.DOTALL
 )
+_COUNT = re.compile(r"(\d{1,12})(\.0)?")
 
 
 class AgentLog(ABC):
@@ -140,8 +141,8 @@ def objects(value: Any) -> list[Json]:
 
 def count(holder: Any, *keys: str) -> int:
     """The sum of those of the fields that hold a count."""
-    values = (fields(holder).get(key) for key in keys)
-    return sum(value for value in values if type(value) is int and 0 < value < 2**40)
+    found = (_COUNT.fullmatch(str(fields(holder).get(key))) for key in keys)
+    return sum(int(number[1]) for number in found if number)
 
 
 def dollars(value: object) -> float | None:
