@@ -57,6 +57,14 @@ async def test_a_variable_that_holds_an_address_brings_its_port(tmp_path, monkey
     assert (await remedy_for(tmp_path, files)).flags == f"--env SHOP_URL --allow-port {port}"
 
 
+async def test_the_variables_that_a_database_client_reads_by_itself_are_named(tmp_path, monkeypatch, port):
+    monkeypatch.setenv("PGPORT", str(port))
+    error = 'connection to server on socket "/none/.s.PGSQL.5432" failed'
+    files = with_set_up(f"raise OSError({error!r})")
+    access = (await gate_for(tmp_path, files, sandbox="bwrap").baseline()).access
+    assert "PGPORT" in access.env and access.allow_port == (port,)
+
+
 async def test_a_port_is_found_when_the_error_does_not_name_it(tmp_path, port):
     files = with_set_up("socket.create_connection(('127.0.0.1', PORT)).close()", f"PORT = {port}")
     assert await remedy_for(tmp_path, files) == Access(allow_port=(port,))

@@ -88,7 +88,7 @@ def check_expected(expected: Sequence[str], results: Sequence[CommandResult]) ->
             for report in reports
             for test, outcome in report.outcomes.items()
             if test == name
-            or test.endswith(f" > {name}")
+            or test.endswith((f" > {name}", f"::{name}"))
             or names_test(name, test, report.paths.get(test, ""))
         ]
         if not {"failed", "error", "missing"} & set(outcomes) and (outcomes or not unseen):

@@ -9,11 +9,9 @@ import os
 import re
 import shlex
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-import psutil
 from msgspec.structs import replace
 
 from tether_tui.core.access import Access
@@ -21,30 +19,13 @@ from tether_tui.core.gate import GateResult
 from tether_tui.core.settings import Settings
 from tether_tui.core.text import name_some, printable
 from tether_tui.gates.run.environment_packages import missing_packages
+from tether_tui.gates.run.environment_services import client_variables, missing_services
 from tether_tui.gates.run.environment_variables import Need, Symptom, missing_variables
 from tether_tui.gates.run.execute import GateRun
 from tether_tui.sandbox.base import Command, Sandbox
-from tether_tui.sandbox.toolchains import allowed_variables, too_wide
+from tether_tui.sandbox.toolchains import too_wide
 
 _MOST_FAILURES, _MOST_TEXT = 50, 20_000
-_REFUSED = re.compile(
-    r"(?i)connection ?refused|ECONNREFUSED|connect call failed|"
-    r"(?:could not|can.?t|cannot|unable to|failed to) connect"
-    r"|cannot assign requested address|all connection attempts failed|fetch failed|max retries per request"
-)
-_DROPPED = re.compile(
-    r"(?i)connection (?:reset|closed|aborted)|closed (?:the )?connection|ECONNRESET|broken pipe"
-)
-_ADDRESS = re.compile(r"""(?:localhost|127\.0\.0\.1|::1|0\.0\.0\.0)[\]'",:) ]{1,4}(?:port[= ])?(\d{2,5})\b""")
-_SERVICES = {
-    5432: "postgres|psycopg|asyncpg|pgx|pg8000",
-    6379: "redis|valkey",
-    3306: "mysql|mariadb",
-    27017: "mongo",
-    11211: "memcache",
-    5672: "amqp|rabbit|pika",
-    9200: "elasticsearch|opensearch",
-}
 _OFFLINE = re.compile(
     r"(?i)failure in name resolution|could not resolve host|network is unreachable|EAI_AGAIN"
 )
@@ -79,7 +60,7 @@ async def explain_environment(
     if not needs:
         return result
     access = Access(
-        tuple(name for need in needs for name in need.access.env),
+        tuple(dict.fromkeys(name for need in needs for name in need.access.env)),
         tuple(port for need in needs for port in need.access.allow_port),
         tuple(dict.fromkeys(path for need in needs for path in need.access.allow_path)),
         any(need.access.network for need in needs),
@@ -97,12 +78,15 @@ async def explain_environment(
 
 
 def _needs(host: _Host, symptoms: Sequence[Symptom]) -> list[Need]:
-    needs = [*missing_packages(host.run.sources, symptoms, host.settings)]
-    needs += missing_variables(host.run.sources, symptoms, host.settings)
-    if host.sandbox.isolated and not host.settings.network and any(_OFFLINE.search(s.text) for s in symptoms):
+    sources, settings = host.run.sources, host.settings
+    needs = [*missing_packages(sources, symptoms, settings), *missing_variables(sources, symptoms, settings)]
+    needs += client_variables(symptoms, settings)
+    if host.sandbox.isolated and not settings.network and any(_OFFLINE.search(s.text) for s in symptoms):
         needs.append(Need("The tests use the network, and the sandbox has none.", Access(network=True)))
-    names = [name for need in needs for name in need.access.env]
-    return [*needs, *_services(host, symptoms, names)] if host.sandbox.isolated else needs
+    # A container's network has a loopback of its own.
+    if host.sandbox.isolated and not (settings.network and host.sandbox.name == "bwrap"):
+        needs += missing_services(sources, symptoms, settings, [name for n in needs for name in n.access.env])
+    return needs
 
 
 def _symptoms(result: GateResult, run: GateRun) -> list[Symptom]:
@@ -123,64 +107,6 @@ def _symptoms(result: GateResult, run: GateRun) -> list[Symptom]:
         files = tuple(sorted(set(run.report.paths.values()) & sources.paths)[:_MOST_FAILURES])
         symptoms.append(Symptom("", files=files, is_skip=True))
     return symptoms
-
-
-def _services(host: _Host, symptoms: Sequence[Symptom], wanted_variables: Sequence[str]) -> Iterator[Need]:
-    refused = [symptom for symptom in symptoms if symptom.is_skip or _REFUSED.search(symptom.text)]
-    dropped = host.settings.allow_port and any(_DROPPED.search(symptom.text) for symptom in symptoms)
-    if not (refused or dropped or wanted_variables):
-        return
-    listening, allowed = _listening_ports(), set(host.settings.allow_port)
-    text = "\n".join(symptom.text for symptom in refused)
-    code = "\n".join(symptom.code for symptom in refused)
-    files = "\n".join(map(host.run.sources.text, {path for symptom in refused for path in symptom.files}))
-    values = " ".join(allowed_variables(host.settings).values()) if refused else ""
-    named = _addressed(text)
-    # The error may not name the port. Then the nearest place that has one is the best guess.
-    guesses = (_numbers(code), _addressed(values), _numbers(files), _defaults(text + code), _defaults(files))
-    ports = named & listening if named else next((g & listening for g in guesses if g & listening), set())
-    # A variable that is about to be let in often holds the address of a service.
-    ports |= _addressed(" ".join(os.environ.get(name, "") for name in wanted_variables)) & listening
-    if host.settings.network and host.sandbox.name == "bwrap":
-        return
-    if blocked := sorted(ports - allowed):
-        cause = f"The tests connect to {_ports(blocked)} on this machine, which the sandbox keeps out."
-        yield Need(
-            f"{cause} Once it is allowed, they can change what is stored there.",
-            Access(allow_port=tuple(blocked)),
-        )
-    elif stopped := sorted(((named & _SERVICES.keys()) | (allowed if dropped else set())) - listening):
-        cause = f"The tests connect to {_ports(stopped)} on this machine, and nothing is listening there."
-        yield Need(
-            cause, Access(allow_port=tuple(p for p in stopped if p not in allowed)), "Start that service."
-        )
-
-
-def _addressed(text: str) -> set[int]:
-    ports = set(map(int, _ADDRESS.findall(text)))
-    urls = re.findall(r"(\w+)[+\w]*://(?:[^/\s@]*@)?(?:localhost|127\.0\.0\.1)(?![:\w.])", text)
-    return ports | _defaults(" ".join(urls))
-
-
-def _numbers(text: str) -> set[int]:
-    return {int(number) for number in re.findall(r"(?<![\w.])\d{4,5}(?![\w.])", text)}
-
-
-def _defaults(text: str) -> set[int]:
-    return {port for port, names in _SERVICES.items() if re.search(names, text, re.IGNORECASE)}
-
-
-def _ports(ports: Sequence[int]) -> str:
-    return f"port{'s' * (len(ports) > 1)} {name_some([str(port) for port in ports])}"
-
-
-def _listening_ports() -> set[int]:
-    """From the system's own table: nothing is connected to. A Mac shows it only to root."""
-    with suppress(psutil.Error, OSError):
-        return {
-            c.laddr.port for c in psutil.net_connections("tcp") if c.laddr and c.status == psutil.CONN_LISTEN
-        }
-    return set()
 
 
 async def _paths(host: _Host, symptoms: Sequence[Symptom]) -> list[Need]:
