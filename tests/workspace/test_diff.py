@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from tests.support.files import write
 from tests.support.trees import contents
 from tether_tui.core.files import File, FileDiff
-from tether_tui.workspace.diff import diff_file, patch_bytes
+from tether_tui.workspace.diff import diff_file, patch_bytes, patch_from_hunks
 from tether_tui.workspace.lines import edits, merge
 
 
@@ -59,3 +59,8 @@ def test_edits_turn_the_old_lines_into_the_new(old, new):
 def test_a_merge_takes_a_shared_edit_once_and_refuses_rival_insertions():
     assert merge(b"a\nb\nc\nd\n", b"A\nb\nc\nd\n", b"A\nb\nc\nD\n") == b"A\nb\nc\nD\n"
     assert merge(b"a\n", b"a\nours\n", b"a\ntheirs\n") is None
+
+
+def test_a_lone_surrogate_in_a_log_is_replaced():
+    patch = patch_from_hunks([FileDiff("a\ud83d\udce9", "added", "@@ -0,0 +1 @@\n+\ud83d\n")])
+    assert b"b/a\xef\xbf\xbd\xe9\n" in patch and patch.endswith("+\ufffd\n".encode())

@@ -2,7 +2,6 @@
 
 import base64
 import hashlib
-import os
 import re
 import zlib
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -129,7 +128,7 @@ def patch_from_hunks(diffs: Iterable[FileDiff], prefix: str = "") -> bytes:
         header = _header(prefix + diff.path, before, after) + _names(prefix + diff.path, before, after)
         parts += [
             header.encode("latin-1"),
-            (diff.hunks.removesuffix("\n") + "\n").encode(errors="surrogateescape"),
+            _bytes(diff.hunks.removesuffix("\n") + "\n"),
         ]
     return b"".join(parts)
 
@@ -167,9 +166,14 @@ def _names(path: str, before: File | None, after: File | None) -> str:
 
 
 def _quoted(name: str) -> str:
-    raw = os.fsencode(name)
+    raw = _bytes(name)
     escaped = "".join(f"\\{byte:03o}" if byte < 32 or byte in b'"\\\x7f' else chr(byte) for byte in raw)
     return escaped if len(escaped) == len(raw) else f'"{escaped}"'
+
+
+def _bytes(text: str) -> bytes:
+    """Surrogates stand for the bytes of a file name that is not UTF-8. A log may hold other ones too."""
+    return re.sub("[\ud800-\udc7f\udd00-\udfff]", "\ufffd", text).encode(errors="surrogateescape")
 
 
 def _blob_id(file: File | None) -> str:
