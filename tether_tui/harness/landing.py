@@ -83,10 +83,6 @@ async def land_at_end(journal: Journal, workspace: Workspace, verdict: Verdict) 
     return verdict
 
 
-async def land_patch(journal: Journal, workspace: Workspace, changes: Changes) -> None:
-    await _land(journal, workspace, changes)
-
-
 async def apply_session(
     id: str,
     *,
