@@ -159,7 +159,9 @@ async def test_the_diff_of_a_subfolder_applies_from_there(prices):
 def test_a_full_disk_is_never_exit_0(project, full):
     """A limit on the size of files stands in for the full disk."""
     limit = "ulimit -f 8" if full == "the state folder" else "exec > /dev/full"
-    with ScriptedServer([FIX, calls("done", summary="Long. " * 2000)]) as server:
+    with ScriptedServer(
+        [FIX, calls("done", summary="Long. " * 2000 * (full == "the state folder"))]
+    ) as server:
         options = ["--model", "vllm/scripted", "--base-url", server.url, "--verify", UNITTEST, "--json"]
         argv = ["sh", "-c", f'{limit}; exec "$@"', "sh", *TETHER, "run", "Fix it.", *options]
         done = subprocess.run(argv, cwd=project, capture_output=True, text=True)
