@@ -10,6 +10,7 @@ import pytest
 from tests.support.files import write
 from tests.support.sandboxes import ISOLATED, OLD_BWRAP
 from tether_tui.core.files import Tree
+from tether_tui.sandbox.shadow import Budget
 
 everywhere = pytest.mark.parametrize("backend", [*ISOLATED, OLD_BWRAP])
 
@@ -37,7 +38,7 @@ async def test_writes_succeed_and_are_forgotten(run, project, make_tree):
 async def test_a_large_node_modules_loads_each_package_once_and_has_writable_caches(
     run, project, make_tree, monkeypatch
 ):
-    monkeypatch.setattr("tether_tui.sandbox.mounts._COPIED_ENTRIES", 8)
+    monkeypatch.setattr("tether_tui.sandbox.mounts._COPIED", Budget(8, 1000))
     packages = {f"filler{n}/index.js": "" for n in range(8)} | {".cache/tool/old": "", "one/index.js": ""}
     packages["@scope/two/index.js"] = "module.exports = [require('one'), require('@scope/own')]"
     write(project / "node_modules", packages)

@@ -11,13 +11,14 @@ from tether_tui.sandbox.borrowing import is_free, lendable, link, make_mount_poi
 from tether_tui.sandbox.environment import home_inside
 from tether_tui.sandbox.ports import INSIDE
 from tether_tui.sandbox.profile import MB
-from tether_tui.sandbox.shadow import lay_shadow
+from tether_tui.sandbox.shadow import Budget, lay_shadow
 from tether_tui.sandbox.supervise import Setup
 from tether_tui.sandbox.toolchains import find_toolchains, settings_files, writable_caches
 from tether_tui.sandbox.visible import Mount, hidden_in, surroundings, system_folders, within
 
 _CACHE, _FILES, _ORIGINALS = Path("/run/tether-cache"), Path("/run/tether-files"), Path("/run/tether-ro")
-_COPIED_ENTRIES, _COPIED_BYTES, _COPIED_LARGE_FILES = 2000, 64 * MB, 256 * MB
+_COPIED, _COPIED_FILES = Budget(2000, 64 * MB), 256 * MB
+"""What one command's shadows may copy: of all borrowed folders, and of all loose files."""
 _CREDENTIAL = re.compile(rb"(?m)^.*\b(?:token|secret-key|password)\s*=.*$")
 
 
@@ -78,48 +79,39 @@ class Planner:
         return mounts, cache.variables(places[cache.tools], cache.cargo and places.get(cache.cargo))
 
     def _borrowed(self, tree: Tree, scratch: Path, taken: set[Path]) -> Iterator[Mount]:
-        folders, holders = writable_caches(tree), set()
-        for path in lendable(tree, with_builds=self._has_overlays):
-            source = tree.project / path
-            if source.is_dir():
-                folders += [] if source in taken else [source]
-            else:
-                # There can be thousands of files, too many to mount, so each links into its mounted folder.
-                holders.add(source.parent)
-                link(tree.root, path, _FILES / source.parent.relative_to(tree.project) / "-" / source.name)
-        share = max(1, len(folders))
+        """`taken` are the places that a build cache has."""
+        paths = [tree.project / path for path in lendable(tree, with_builds=self._has_overlays)]
+        folders = [*writable_caches(tree), *(path for path in paths if path.is_dir() and path not in taken)]
         for folder in folders:
-            hidden = hidden_in(folder, tree)
-            yield from self._writable(folder, folder, hidden, scratch, share, _COPIED_BYTES // share)
-        for folder in holders:
-            hidden = hidden_in(folder, tree) | {path for path in folder.iterdir() if _is_real_folder(path)}
-            hidden = {path for path in hidden if path.parent == folder}
-            target = _FILES / folder.relative_to(tree.project) / "-"
-            yield from self._writable(
-                folder, target, hidden, scratch, share, _COPIED_LARGE_FILES // len(holders)
-            )
+            budget = Budget(_COPIED.entries // len(folders), _COPIED.size // len(folders))
+            yield from self._writable(folder, folder, hidden_in(folder, tree), scratch, budget)
+
+        # There can be thousands of loose files, too many to mount. Each is a link into a mount of its folder.
+        files = [path for path in paths if not path.is_dir()]
+        places = {file.parent: _FILES / file.parent.relative_to(tree.project) / "-" for file in files}
+        for file in files:
+            link(tree.root, str(file.relative_to(tree.project)), places[file.parent] / file.name)
+        for folder, place in places.items():
+            hidden = {path for path in hidden_in(folder, tree) if path.parent == folder}
+            hidden |= {path for path in folder.iterdir() if path.is_dir() and not path.is_symlink()}
+            yield from self._writable(folder, place, hidden, scratch, Budget(0, _COPIED_FILES // len(places)))
 
     def _writable(
-        self, folder: Path, target: Path, hidden: set[Path], scratch: Path, share: int, size: int
+        self, folder: Path, target: Path, hidden: set[Path], scratch: Path, budget: Budget
     ) -> Iterator[Mount]:
         """Show `folder` at `target`, so that writes succeed and are forgotten."""
         shadow = scratch / "shadows" / os.urandom(6).hex()
         # Node finds a package's dependencies from its real path, which therefore stays in `node_modules`.
-        original = (
-            target / ".tether/node_modules" if folder.name == "node_modules" else _ORIGINALS / shadow.name
-        )
+        is_node = folder.name == "node_modules"
+        original = target / ".tether/node_modules" if is_node else _ORIGINALS / shadow.name
         if self._can_overlay(folder):
             yield Mount("overlay", folder, target)
-        elif lay_shadow(folder, shadow, original, hidden, entries=_COPIED_ENTRIES // share, size=size):
+        elif lay_shadow(folder, shadow, original, hidden, budget):
             yield from (Mount("write", shadow, target), Mount("read", folder, original))
             target = original
         else:
             yield Mount("read", folder, target)
         yield from (Mount("hide", path, target / path.relative_to(folder)) for path in hidden)
-
-
-def _is_real_folder(path: Path) -> bool:
-    return path.is_dir() and not path.is_symlink()
 
 
 def _is_lacking(path: Path, tree: Tree) -> bool:
@@ -142,17 +134,11 @@ def _with_mount_points(mounts: Sequence[Mount], tree: Tree) -> list[Mount]:
     A backend that made the mount points would follow planted symlinks, or make them as root.
     """
     kept: dict[Path, Mount] = {}
-    for mount in sorted(
-        {mount.target: mount for mount in mounts}.values(), key=lambda m: len(m.target.parts)
-    ):
+    by_target = {mount.target: mount for mount in mounts}
+    for mount in sorted(by_target.values(), key=lambda mount: len(mount.target.parts)):
         outer = next((kept[parent] for parent in mount.target.parents if parent in kept), None)
-        if (
-            outer
-            and outer.kind == mount.kind == "read"
-            and mount.source == mount.target
-            and outer.source == outer.target
-        ):
-            continue
+        if outer and all(each.kind == "read" and each.source == each.target for each in (outer, mount)):
+            continue  # It is visible already.
         if outer and outer.kind == "write":
             path = str(mount.target.relative_to(outer.target))
             # In the copy, a folder that the worker has deleted must not come back.

@@ -9,19 +9,21 @@ import shutil
 from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 _MOST_AT_THE_TOP = 50_000
 _MOST_FILES_COPIED = 200
 """Of one folder. More are a data set, which tests read and do not rewrite."""
 
 
-def lay_shadow(
-    source: Path, shadow: Path, original: Path, hidden: Collection[Path], *, entries: int, size: int
-) -> bool:
-    """`original` is where commands will see `source`. `entries` and `size` bound the work.
+class Budget(NamedTuple):
+    entries: int
+    size: int
 
-    False if the folder is too large even for symlinks.
-    """
+
+def lay_shadow(source: Path, shadow: Path, original: Path, hidden: Collection[Path], budget: Budget) -> bool:
+    """`original` is where commands will see `source`. False if the folder is too large even for symlinks."""
+    entries, size = budget
     is_small = _has_at_most(source, entries)
     queue = [Path()]
     for folder in queue:

@@ -101,6 +101,7 @@ def find_toolchains(tree: Tree, settings: Settings) -> set[Path]:
         lent.add(tree.repository / ".venv")
     links = (tree.project / name for name in (".venv", "venv"))
     found.update(link.resolve() for link in links if os.path.exists(link / "pyvenv.cfg"))
+    found.add((tree.project / "node_modules").resolve())
     for prefix in found | lent:
         found.update(_python_needs(prefix))
     return _usable(found)
