@@ -41,7 +41,7 @@ class _Columns(click.Command):
 @click.option("--agent", "agents", multiple=True, metavar="NAME[=MODEL]", help="One column. Repeats.")
 @click.option("--task", type=_PATH, metavar="DIR", help="A task folder, in place of the project and a goal.")
 @click.option("--issue", type=_PATH, metavar="FILE", help="A bug report. Implies --write-test.")
-@settings_options(without=("model", "agent", "approve", "commit"))
+@settings_options(without=("model", "agent", "then", "approve", "commit"))
 @display_options
 def command(
     words: tuple[str, ...], names: list[str], task: Path | None, issue: Path | None, **options: Any
@@ -129,7 +129,7 @@ def _as_lines(comparison: "Comparison", display: Display) -> None:
 def show_recorded(names: Sequence[str], *, as_json: bool, live: bool) -> int:
     """`names` are ids or files."""
     from tether_tui.core.state import fold_all
-    from tether_tui.sessions.traces import locate_trace, open_trace, read_trace
+    from tether_tui.sessions.traces import locate_trace, open_trace
 
     if len(names) == 1 and (parent := fold_all(open_trace(names[0])[:1]).parent):
         names = (parent, *names)
@@ -142,12 +142,25 @@ def show_recorded(names: Sequence[str], *, as_json: bool, live: bool) -> int:
     if not live:
         _report(logs, as_json=as_json, steps=True)
         return 0
+    _show_sessions(logs)
+    return 0
+
+
+def _show_sessions(logs: Sequence[Path]) -> None:
+    from tether_tui.sessions.follow import SessionFollower
+    from tether_tui.sessions.store import is_running
+    from tether_tui.sessions.traces import read_trace, session_at
     from tether_tui.ui.launch import show
     from tether_tui.ui.screens.compare import CompareScreen
+    from tether_tui.ui.screens.compare_live import LiveCompareScreen
 
-    sessions = [read_trace(log) for log in logs]
-    show(lambda: CompareScreen(sessions))
-    return 0
+    ids = [id for log in logs if (id := session_at(log))]
+    if len(ids) == len(logs) and any(map(is_running, ids)):
+        feeds = [SessionFollower(id) for id in ids]
+        show(lambda: LiveCompareScreen(feeds, owned=False))
+    else:
+        sessions = [read_trace(log) for log in logs]
+        show(lambda: CompareScreen(sessions))
 
 
 def _report(logs: Sequence[Path], *, as_json: bool, steps: bool) -> None:
