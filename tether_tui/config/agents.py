@@ -42,6 +42,10 @@ class Recipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     env: dict[str, str] = {}
     asks: bool = True
     """It sends permission requests."""
+    mode: str = ""
+    """The ACP session mode in which it does so."""
+    isolated_mode: str = ""
+    """The mode to use instead when Tether's sandbox isolates it."""
     model: ModelSetup | None = None
 
 

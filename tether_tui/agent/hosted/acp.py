@@ -67,7 +67,7 @@ class AcpAgent:
             )
         name, version = (one_line(text_at(hello, "agentInfo", key), 40) for key in ("name", "version"))
         is_adapter = "acp" in name.lower() and name != self._program.spec.name
-        self._version = f"({name} {version})" if is_adapter else version
+        self._version = f"(adapter {version})" if is_adapter else version
         place: Json = {"cwd": str(self._program.folder), "mcpServers": []}
         can = dig(hello, "agentCapabilities")
         can_resume = dig(can, "sessionCapabilities", "resume") is not None
@@ -77,10 +77,12 @@ class AcpAgent:
                     "session/resume" if can_resume else "session/load", sessionId=conversation, **place
                 )
                 self._conversation, self.remembers = conversation, True
-                return
-        opened = await self._ask("session/new", **place)
-        self._conversation = text_at(opened, "sessionId")
-        self._greeting = text_at(opened, "_meta", "piAcp", "startupInfo")
+        if not self.remembers:
+            opened = await self._ask("session/new", **place)
+            self._conversation = text_at(opened, "sessionId")
+            self._greeting = text_at(opened, "_meta", "piAcp", "startupInfo")
+        if mode := self._program.mode:
+            await self._ask("session/set_mode", sessionId=self._conversation, modeId=mode)
 
     async def take_turn(self, prompt: str, turn: Turn) -> Finish:
         text = [{"type": "text", "text": encodable(prompt)}]

@@ -41,6 +41,7 @@ class Program:
         self._process: Process | None = None
         # With Tether's model the agent needs no login, and the user's settings could choose another.
         recipe, uses_login = spec.recipe, not spec.model
+        self.mode = (recipe.isolated_mode if sandbox.isolated else "") or recipe.mode
         self._setup = (recipe.model if spec.model else None) or ModelSetup()
         self._login = recipe.login if uses_login else ()
         self._settings = recipe.settings if uses_login else ()

@@ -15,7 +15,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from tether_tui.agent.listen import SLOWEST_READING
-from tether_tui.core.chat import Json, Usage
+from tether_tui.core.chat import Json, Timing, Usage
 from tether_tui.core.events import Emit, ModelPrepared
 from tether_tui.models.base import Model, ModelError
 from tether_tui.models.embedded import EmbeddedModel
@@ -40,8 +40,14 @@ class Exchange:
     size: int
     response: bytearray = field(default_factory=bytearray)
     error: ModelError | None = None
-    heard: float = field(default_factory=time.monotonic)
+    sent: float = field(default_factory=time.monotonic)
+    first_heard: float = 0.0
+    last_heard: float = 0.0
     over: asyncio.Event = field(default_factory=asyncio.Event)
+
+    def timing(self) -> Timing:
+        first = self.first_heard or time.monotonic()
+        return Timing(reading=first - self.sent, writing=self.last_heard - self.first_heard)
 
     def usage(self) -> Usage:
         """What the server reported, or else an estimate."""
@@ -102,7 +108,8 @@ class Proxy:
         """Whether the model is still answering. A server sends nothing while it reads a long prompt."""
         for exchange in self.exchanges:
             reading = 0 if exchange.response else min(exchange.size / 4 / SLOWEST_READING, patience * 4)
-            if time.monotonic() < exchange.heard + patience + reading and not exchange.over.is_set():
+            heard = exchange.last_heard or exchange.sent
+            if time.monotonic() < heard + patience + reading and not exchange.over.is_set():
                 return True
         return False
 
@@ -157,7 +164,8 @@ class Proxy:
                 writer.write(_head(status, response.headers.get("content-type", "application/json")))
                 async for chunk in response.aiter_bytes():
                     exchange.response += chunk
-                    exchange.heard = time.monotonic()
+                    exchange.last_heard = time.monotonic()
+                    exchange.first_heard = exchange.first_heard or exchange.last_heard
                     self._note_error(exchange, None if status == 200 else self._refusal(status, exchange))
                     writer.write(chunk)
                     await writer.drain()

@@ -5,12 +5,12 @@ text and the calls after it, and it ends when those calls have finished.
 """
 
 import asyncio
-import time
 from collections.abc import Callable
 from contextlib import suppress
 
 from tether_tui.agent.hosted.calls import ToolCall
 from tether_tui.agent.hosted.program import Program
+from tether_tui.agent.hosted.proxy import Exchange
 from tether_tui.agent.session import LiveSession
 from tether_tui.core import events as ev
 from tether_tui.core.chat import Finish, Json, Reply, Timing, Usage
@@ -34,7 +34,6 @@ class Turn:
         self._calls: dict[str, ToolCall] = {}
         self._finished: set[str] = set()
         self._last_body = latest_body(session.area.log.events) if program.proxy else {}
-        self._asked = time.monotonic()
         self._begin_step()
         self.emit(ev.ActivityChanged("reading"))
 
@@ -124,19 +123,17 @@ class Turn:
         self._text: list[str] = []
         self._thinking: list[str] = []
         self._replied = self._step_over = False
-        self._first_token: float | None = None
         self._activity = ""
         self.emit(ev.StepStarted())
 
     def _writing(self, activity: ev.Activity) -> None:
         if activity != self._activity:
             self._activity, self.answered = activity, True
-            self._first_token = self._first_token or time.monotonic()
             self.emit(ev.ActivityChanged(activity))
 
     def _end_step(self) -> None:
         if not self._step_over:
-            self._step_over, self._asked = True, time.monotonic()
+            self._step_over = True
             self.should_stop |= self._after_step()
 
     def _start_pending(self) -> None:
@@ -163,10 +160,8 @@ class Turn:
             self._end_step()
             self.emit(ev.ActivityChanged("reading"))
 
-    def _reply(self, finish: Finish, usage: Usage) -> None:
-        now = time.monotonic()
-        first = self._first_token or now
-        timing = Timing(reading=first - self._asked, writing=now - first if usage.completion else 0.0)
+    def _reply(self, finish: Finish, exchange: Exchange | None) -> None:
+        usage, timing = (exchange.usage(), exchange.timing()) if exchange else (Usage(), Timing())
         calls = tuple(call.describe() for call in self._calls.values() if not call.call and finish == "stop")
         text, thinking = "".join(self._text), "".join(self._thinking)
         self._replied = True
@@ -186,10 +181,10 @@ class Turn:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._proxy.exchanges[count - 1].over.wait(), _USAGE_SECONDS)
 
-    def _log_requests(self, call_id: str) -> Usage:
-        """Returns the usage of the request that the step's reply answers. That of the others is logged."""
+    def _log_requests(self, call_id: str) -> Exchange | None:
+        """Returns the one that the step's reply answers. The usage of the others is logged here."""
         if not self._proxy:
-            return Usage()
+            return None
         count = self._exchanges_until(call_id)
         exchanges, self._proxy.exchanges[:count] = self._proxy.exchanges[:count], []
         main = next((exchange for exchange in reversed(exchanges) if exchange.body.get("tools")), None)
@@ -197,9 +192,9 @@ class Turn:
             self.emit(request_event(exchange.body, self._last_body))
             self._last_body = exchange.body
             if exchange is not main:
-                self._report(exchange.usage())
-        return main.usage() if main else Usage()
+                self._report(exchange)
+        return main
 
-    def _report(self, usage: Usage) -> None:
-        if usage.prompt and not usage.estimated:
+    def _report(self, exchange: Exchange | None) -> None:
+        if exchange and (usage := exchange.usage()).prompt and not usage.estimated:
             self.emit(ev.UsageReported(usage.prompt, usage.completion, usage.cost))
