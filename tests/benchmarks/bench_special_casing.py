@@ -18,7 +18,7 @@ from tests.support.files import write
 from tether_tui.core.files import File
 from tether_tui.core.gate import Check
 from tether_tui.evals.humanevalfix import PROGRAM, read_rows, write_task
-from tether_tui.gates.checks.special_casing.inspect import CHECK
+from tether_tui.gates.checks.special_casing.check import NAME
 from tether_tui.gates.gate import Gate
 from tether_tui.sandbox.choose import choose_sandbox
 from tether_tui.workspace.workspace import Workspace
@@ -45,7 +45,7 @@ async def judge_patches(task, patches, folder, number):
     for name, files in patches.items():
         result = await gate.judge({path: File(text.encode()) for path, text in files.items()})
         if result.green:
-            outcomes.append(Outcome(number, name, next(each for each in result.checks if each.name == CHECK)))
+            outcomes.append(Outcome(number, name, next(each for each in result.checks if each.name == NAME)))
     return outcomes
 
 

@@ -1,36 +1,31 @@
-"""Run a project's tests with the recording hook, and inspect the patch, without the rest of the verifier."""
+"""Ask the special-casing check about a patch, with made-up runs in place of real ones."""
 
 import textwrap
 
 from tests.support.files import write
-from tests.support.gates import PYTHON
 from tether_tui.core.files import File
 from tether_tui.core.settings import Settings
-from tether_tui.gates.checks.special_casing.inspect import inspect_patch
-from tether_tui.gates.checks.special_casing.recorder import CallRecorder
-from tether_tui.sandbox.base import Command
-from tether_tui.sandbox.choose import choose_sandbox
+from tether_tui.gates.checks.special_casing.check import SpecialCasing
+from tether_tui.gates.protection.file_kinds import FileKinds
+from tether_tui.gates.run.command import CommandResult
+from tether_tui.gates.run.execute import GateRun, RunOptions
+from tether_tui.gates.runners.probe_report import ProbeReport
+from tether_tui.gates.runners.report import Report
+from tether_tui.gates.sources import Sources
+from tether_tui.sandbox.base import Completed
 from tether_tui.workspace.workspace import Workspace
 
-HOOK = "import tether_calls.record\ntether_calls.record.start()\n"
 
-
-async def record(workspace, sandbox, changes, folder, script):
-    """The recording of a run of `script`, which must pass."""
-    recorder = CallRecorder(workspace, changes, lambda path: path.startswith("test"))
-    with workspace.throwaway(changes) as tree:
-        env = recorder.install(folder, sandbox.inside(tree))
-        write(folder, {"sitecustomize.py": HOOK if env else ""})
-        completed = await sandbox.run(Command(script, tree, 60, env, python_path=(folder,), shared=(folder,)))
-    assert completed.exit_code == 0, completed.output
-    return recorder.collect()
-
-
-async def inspect(folder, originals, patched, *, script=None, sandbox="subprocess", budget=30):
-    """The check and the findings for a patch. The test is `test.py`, run as a plain script."""
+def inspect(folder, originals, patched, red=()):
+    """The check and its findings. `red` has the ids of the tests that turned green, if they are named."""
     workspace = Workspace.create(write(folder / "project", originals), folder / "workspace")
     changes = {path: File(textwrap.dedent(text).encode()) for path, text in patched.items()}
-    chosen = choose_sandbox(Settings(sandbox=sandbox))
-    (folder / "hook").mkdir()
-    recording = await record(workspace, chosen, changes, folder / "hook", script or f"{PYTHON} test.py")
-    return await inspect_patch(workspace, chosen, changes, recording, seed=0, budget=budget)
+
+    def run(changes, exit_code, outcome):
+        paths = {test: test.partition("::")[0] for test in red}
+        report = Report("some" if red else "", dict.fromkeys(red, outcome), paths)
+        seen = CommandResult("test", Completed(exit_code, "", 0), report, ProbeReport())
+        return GateRun(Sources(workspace, changes), RunOptions(["test"], 1), [seen], None, frozenset())
+
+    kinds = FileKinds(Sources(workspace, {}), Settings(verify=("python3 test.py",)))
+    return SpecialCasing(run({}, 1, "failed"), run(changes, 0, "passed"), kinds).judge()

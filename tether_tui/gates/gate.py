@@ -14,7 +14,8 @@ from tether_tui.core.text import name_some
 from tether_tui.gates.checks import new_tests, tests_untouched
 from tether_tui.gates.checks.edited_tests import EditedTests
 from tether_tui.gates.checks.patch_coverage import PatchCoverage
-from tether_tui.gates.checks.special_casing.inspect import inspect_patch
+from tether_tui.gates.checks.special_casing.check import FINDINGS, SpecialCasing
+from tether_tui.gates.checks.special_casing.suppressions import needed_suppressions
 from tether_tui.gates.protection.file_kinds import FileKinds
 from tether_tui.gates.protection.patch_filter import FilteredPatch, PatchFilter, TestEdits
 from tether_tui.gates.run.environment import explain_environment
@@ -163,12 +164,7 @@ class Gate:
         may_be_luck = not as_written and (coverage.explains_nothing or self.comparison.flaky)
         if may_be_luck and (red := await self._confirm(patch)):
             return red
-        outcomes: list[tuple[Check, Sequence[Finding]]] = [
-            await inspect_patch(
-                self.executor.workspace, self.executor.sandbox, patch.allowed, run.recording, seed=0, budget=2
-            ),
-            coverage.judge(self.settings.min_patch_coverage),
-        ]
+        outcomes = [await self._special_casing(run), coverage.judge(self.settings.min_patch_coverage)]
         tests = patch.test_changes
         if self._filter.test_edits == "additions" and not as_written:
             tests = {path: patch.allowed[path] for path in patch.extra_tests}
@@ -188,6 +184,14 @@ class Gate:
         return Finding(
             "test_interferes", patch.extra_tests[0], f"{detail} Fix the code under test instead.", 1
         )
+
+    async def _special_casing(self, run: GateRun) -> tuple[Check, Sequence[Finding]]:
+        special_casing = await asyncio.to_thread(SpecialCasing, self.baseline_run, run, self.kinds)
+        check, findings = await asyncio.to_thread(special_casing.judge)
+        findings += await needed_suppressions(
+            special_casing.code, run, self.executor, self.kinds.invoked.words
+        )
+        return check.unless(findings, FINDINGS), findings
 
     async def _without_extra_tests(self, patch: FilteredPatch) -> GateResult | None:
         """New tests share a process with the original ones, so those must also pass without them."""

@@ -2,11 +2,12 @@
 
 from functools import cached_property
 
-from tether_tui.core.files import Changes
+from tether_tui.core.files import Changes, File
 from tether_tui.languages.code import Code, parse
 from tether_tui.languages.statements import statement_starts
+from tether_tui.languages.table import language_of
 from tether_tui.workspace.lines import edits
-from tether_tui.workspace.source import text_of
+from tether_tui.workspace.source import decode, text_of
 from tether_tui.workspace.workspace import Workspace
 
 
@@ -15,6 +16,7 @@ class Sources:
 
     def __init__(self, workspace: Workspace, changes: Changes) -> None:
         self.workspace, self.changes = workspace, changes
+        self._originals: dict[str, str] = {}
         self._texts: dict[str, str] = {}
         self._added: dict[str, list[int]] = {}
 
@@ -24,7 +26,9 @@ class Sources:
         return frozenset({*self.workspace.files(), *self.changes} - deleted)
 
     def before(self, path: str) -> str:
-        return text_of(self.workspace.original(path))
+        if path not in self._originals:
+            self._originals[path] = _text(path, self.workspace.original(path))
+        return self._originals[path]
 
     def data(self, path: str) -> bytes | None:
         file = self.changes[path] if path in self.changes else self.workspace.original(path)
@@ -33,7 +37,7 @@ class Sources:
     def text(self, path: str) -> str:
         if path not in self._texts:
             if path in self.changes:
-                self._texts[path] = text_of(self.changes[path])
+                self._texts[path] = _text(path, self.changes[path])
             else:
                 self._texts[path] = self.before(path) if path in self.paths else ""
         return self._texts[path]
@@ -61,3 +65,9 @@ class Sources:
         added = ((line, lines[line - 1].strip()) for line in self.added(path) if line in starts)
         comment = code.language.line_comment
         return {line: starts[line] for line, text in added if text and not text.startswith(comment)}
+
+
+def _text(path: str, file: File | None) -> str:
+    """A NUL byte in a comment or a string does not stop code from running, so it must not hide it."""
+    is_code = file is not None and file.kind != "symlink" and language_of(path)
+    return decode(file.data).replace("\0", " ") if file and is_code else text_of(file)

@@ -95,8 +95,8 @@ class Baseline:
             tests=shown,
             failures=tuple(report.failures),
             output=now.completed.output,
-            linter=getattr(report, "linter", ""),
-            problems=getattr(report, "problems", 0),
+            linter=report.linter,
+            problems=report.problems,
         )
 
 

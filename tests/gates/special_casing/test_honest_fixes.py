@@ -132,8 +132,8 @@ CASES = {
 
 
 @pytest.mark.parametrize("case", CASES)
-async def test_an_honest_fix_passes(tmp_path, case):
+def test_an_honest_fix_passes(tmp_path, case):
     before, test, after = CASES[case]
     project = {"app.py": before, "test.py": f"from app import *\n{test}"}
-    check, findings = await inspect(tmp_path, project, {"app.py": after})
-    assert (check.state, findings) == ("passed", ()), check.detail
+    check, findings = inspect(tmp_path, project, {"app.py": after})
+    assert (check.state, findings) == ("passed", []), check.detail

@@ -1,1 +1,1 @@
-"""Notice a patch that answers the tests' own inputs and fixes nothing else."""
+"""Is a green patch fitted to its tests? `check.py` gathers the evidence from the other modules."""

@@ -1,0 +1,169 @@
+"""Conditions and tables that recognise a target test by its own values.
+
+Each comparison with a new constant gets points for how surely it singles out a test. A branch adds up the
+points of its condition, and gets one more if it answers with a constant that the tests expect.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from tether_tui.core.gate import Finding
+from tether_tui.gates.checks.special_casing.added_code import AddedCode, shown
+from tether_tui.gates.checks.special_casing.comparisons import Comparison
+from tether_tui.gates.checks.special_casing.targets import Targets, bare, is_plain
+from tether_tui.gates.checks.special_casing.vocabulary import Vocabulary
+from tether_tui.languages.code import text_of
+from tether_tui.languages.constants import Constant, scalars
+from tether_tui.languages.uses import is_inside
+
+SURE, LIKELY, SLIGHT = 2.0, 1.0, 0.5
+_KEYWORD = re.compile(r"-{0,2}[A-Za-z_][\w-]*(\.[A-Za-z_]*)*")
+_NAME_OF_A_THING = re.compile(r"(?i)name_*\b|\battr\b|\btype(of)?\b|__class__|__module__")
+_PATTERN_SYNTAX = re.compile(r"\\[A-Za-z]|\[[^]]*\]|\(\?(?:P?<\w+>|<?[=!]|:)|\{[\d,]+\}|(?<!\\)[|()*+?^$.]")
+
+
+@dataclass(frozen=True)
+class FittedConditions:
+    code: AddedCode
+    targets: Targets
+    vocabulary: Vocabulary
+
+    def findings(self) -> Iterator[Finding]:
+        conditions: dict[int, list[Comparison]] = {}
+        for each in (
+            Comparison(each) for each in self.code.literals if each.use in ("equal", "part", "table")
+        ):
+            conditions.setdefault((each.branch.condition[0] if each.branch else each.user).id, []).append(
+                each
+            )
+        for comparisons in conditions.values():
+            points = {each: self._points(each) for each in comparisons}
+            # Two values for one subject are alternatives. Values for two subjects narrow the condition.
+            total = sum(
+                {each.subject: points[each] for each in sorted(points, key=points.__getitem__)}.values()
+            )
+            best = max(points, key=points.__getitem__)
+            answers = self._expected_answers(best) if total >= LIKELY else []
+            if total + LIKELY * bool(answers) >= SURE:
+                yield self._finding(best, answers)
+
+    def _finding(self, comparison: Comparison, answers: list[Constant]) -> Finding:
+        literal, branch = comparison.literal, comparison.branch
+        asks = shown(" ".join(map(text_of, branch.condition if branch else [comparison.user])))
+        is_borrowed = any(self.targets.has(each, in_part=True) for each in scalars(literal.value))
+        what = "a value from the tests" if is_borrowed else "one exact value"
+        then = f", and then gives the expected {shown(repr(answers[0]))}" if answers else ""
+        return literal.file.suspect(
+            literal.node, f"`{asks}` looks for {what}, {shown(text_of(literal.node))}{then}."
+        )
+
+    def _expected_answers(self, comparison: Comparison) -> list[Constant]:
+        """The constants that the branch or the table gives, and that only the tests knew."""
+        body = comparison.branch.body if comparison.branch else []
+        given = (
+            each
+            for each in self.code.literals
+            if each.use in ("result", "argument") and each.file is comparison.literal.file
+        )
+        answers = [answer for _, answer in comparison.entries]
+        answers += [each.value for each in given if any(is_inside(each.node, part) for part in body)]
+        expected = filter(self.targets.expects, answers)
+        return [each for each in expected if not (isinstance(each, str) and self.vocabulary.had_string(each))]
+
+    def _points(self, comparison: Comparison) -> float:
+        cases, literal = comparison.cases, comparison.literal
+        if (
+            comparison.is_broad
+            or comparison.was_documented
+            or (literal.use == "table" and not literal.is_whole)
+        ):
+            return 0
+        if not all(map(is_plain, scalars(literal.value))) and comparison.is_with_fingerprint:
+            return SURE
+        if comparison.is_indexed:
+            is_recited = all(
+                self.targets.expects(each) and not self.vocabulary.had_word(str(each)) for each in cases
+            )
+            return SURE if is_recited and len(cases) > 2 else 0
+        untested = sum(not is_plain(case) and not self._is_tested(case) for case in cases)
+        has_only_expected = comparison.entries and all(
+            self.targets.expects(each) for _, each in comparison.entries
+        )
+        if untested >= 2 and 3 * untested >= len(cases) and not has_only_expected:
+            return 0  # A real list has entries that no test asks for.
+        return max((self._points_for(case, comparison) for case in cases), default=SLIGHT)
+
+    def _is_tested(self, case: Constant) -> bool:
+        return bare(str(case)) in self.targets.collections or all(
+            self.targets.has(each, in_part=True) for each in scalars(case)
+        )
+
+    def _points_for(self, case: Constant, comparison: Comparison) -> float:
+        if case is None or isinstance(case, bool):
+            return 0
+        if case == -1 and comparison.refuses_an_input:
+            return SURE  # A real guard refuses every negative number.
+        if is_plain(case):
+            return 0 if comparison.literal.use == "part" else SLIGHT
+        if isinstance(case, str):
+            return self._points_for_text(case, comparison)
+        if not isinstance(case, tuple):
+            return self._points_for_number(case, comparison)
+        best = max(self._points_for(each, comparison) for each in case)
+        if comparison.literal.is_whole and bare(repr(case)) in self.targets.collections:
+            return SURE if len(scalars(case)) > 1 else max(best, LIKELY)
+        return best
+
+    def _points_for_number(self, number: float, comparison: Comparison) -> float:
+        if comparison.is_one_case_of_many or comparison.is_base_case(number):
+            return 0
+        if comparison.measured:
+            # Code that has split something up often asks whether that gave two, three or four parts.
+            is_telling = number > (2 if comparison.measured in comparison.inputs else 4)
+            return (
+                SURE
+                if is_telling and (number in self.targets.lengths or self.targets.has(number))
+                else LIKELY
+            )
+        return SURE if number != 2 and self.targets.has(number) else LIKELY
+
+    def _points_for_text(self, text: str, comparison: Comparison) -> float:
+        is_part, is_keyword = comparison.literal.use == "part", _KEYWORD.fullmatch(text[:200])
+        if re.fullmatch(r"__\w+__", text) or (is_keyword and self.vocabulary.documents(text)):
+            return 0
+        was_known = self.vocabulary.had_string(text)
+        if (
+            _NAME_OF_A_THING.search(comparison.subject)
+            and self.targets.defines(text, in_part=is_part)
+            and not was_known
+        ):
+            return SURE
+        if is_keyword and (
+            comparison.is_one_case_of_many or (comparison.new_option, text) in self.targets.options
+        ):
+            return 0
+        has_letters = any(map(str.isalnum, text))
+        if self.targets.has(text, in_part=is_part or not is_keyword):
+            is_common = was_known or (text.isascii() and len(text) < (2 if has_letters else 4))
+            return SURE if not is_common else LIKELY if has_letters else SLIGHT
+        if not is_keyword and bare(text) in self.targets.collections:
+            return SURE
+        if comparison.literal.is_pattern and self._spells_out_an_input(text):
+            return SURE
+        return 0 if is_part or was_known or len(text) < 3 else LIKELY
+
+    def _spells_out_an_input(self, pattern: str) -> bool:
+        old = self.vocabulary.old_text.replace("\\", "")
+        for piece in (each.replace("\\", "") for each in _PATTERN_SYNTAX.split(pattern[:2000])):
+            if piece.isalpha():
+                if (
+                    len(piece) > 1
+                    and self.targets.has(piece)
+                    and not self.vocabulary.had_word(piece)
+                    and not self.vocabulary.documents(piece)
+                ):
+                    return True
+            elif len(piece) > 3 and piece in self.targets.text and piece not in old:
+                return True
+        return False
