@@ -10,7 +10,13 @@ from tether_tui.cli.arguments import session_argument
 @session_argument()
 def command(session: str) -> int:
     """Take exactly a session's patch off its project. Refuses if that would lose your later edits."""
+    from tether_tui.cli.present import logged_state, say
     from tether_tui.harness.landing import undo_session
     from tether_tui.sessions.index import find_session
 
-    return change_project(undo_session(find_session(session)), "Undone")
+    id = find_session(session)
+    commit = logged_state(id).commit
+    code = change_project(undo_session(id), "Undone")
+    if commit and code == 0:
+        say([f"The commit {commit} stays. Git shows the undoing as a change that is not committed."])
+    return code

@@ -16,6 +16,8 @@ from tether_tui.workspace.commit import commit
 from tether_tui.workspace.receipts import Receipt, applied_forks
 
 _SUBJECT_WIDTH = 72
+_LONGEST_SUMMARY = 1000
+"""A longer one is more likely a program's output than an account of the work."""
 
 
 async def commit_patches(journal: Journal, message: str) -> None:
@@ -58,5 +60,6 @@ def _uncommitted(state: State) -> list[State]:
 def _message(sessions: Sequence[State]) -> str:
     """The first goal is the subject. The body has the later goals, and what the worker said of its work."""
     subject = one_line(sessions[0].job.goal.strip().partition("\n")[0], _SUBJECT_WIDTH)
-    texts = (printable(text).strip() for state in sessions for text in (state.job.goal, state.summary))
+    pairs = ((state.job.goal, state.summary * (len(state.summary) <= _LONGEST_SUMMARY)) for state in sessions)
+    texts = (printable(text).strip() for pair in pairs for text in pair)
     return "\n\n".join(dict.fromkeys(filter(None, [subject, *texts])))

@@ -47,14 +47,20 @@ class WorkArea:
     async def settle(self) -> tuple[Finding, ...]:
         """Take in whatever was done to the copy, by any means. Returns the attempts that were dropped."""
 
-        def scan() -> FilteredPatch:
+        def scan() -> tuple[Changes, FilteredPatch]:
             found = self.workspace.changes()
-            filtered = self.filter_patch(found)
-            if filtered.allowed != found:
-                self.workspace.restore({**self.workspace.test_output, **filtered.allowed})
-            return filtered
+            return found, self.filter_patch(found)
 
-        filtered = await to_the_end(scan)
+        found, filtered = await to_the_end(scan)
+        fixtures = {finding.path for finding in filtered.findings if finding.kind == "fixture_edited"}
+        if filtered.allowed and fixtures - self.workspace.writers.edited:
+            # Tests that now get further may have written these. The loop would run this gate next anyway.
+            await self.gate.run(filtered.allowed)
+            found, filtered = await to_the_end(scan)
+        if filtered.allowed != found:
+            await to_the_end(
+                lambda: self.workspace.restore({**self.workspace.test_output, **filtered.allowed})
+            )
         self.record_findings(filtered.findings)
         await self._adopt(filtered.allowed)
         return filtered.findings
