@@ -50,7 +50,9 @@ def changed(project):
 
 
 async def test_test_output_and_scratch_files_are_listed_and_can_be_taken(project):
-    gate = f"{UNITTEST} && echo ran >> NOTES && rm -f mine.csv"
+    gate = f"{UNITTEST} && echo ran >> NOTES && echo $$ > tests/data/last.txt && rm -f mine.csv"
+    write(project, {"tests/data/last.txt": ""})
+    commit_all(project)
     write(project, {"mine.csv": "untracked work"})
     work = bash(f"sed -i.bak 's/\\* rate/* (1 + rate)/' prices.py; echo 'print(1)' > repro.py; {gate}")
 
@@ -58,7 +60,8 @@ async def test_test_output_and_scratch_files_are_listed_and_can_be_taken(project
 
     assert (run.result.changed, run.result.applied) == (("prices.py",), True)
     reasons = {file.path: file.reason for file in run.state.left_out}
-    assert reasons == {"NOTES": "test_output", "mine.csv": "test_output", "repro.py": "not_needed"}
+    output = dict.fromkeys(["NOTES", "mine.csv", "tests/data/last.txt"], "test_output")
+    assert reasons == output | {"repro.py": "not_needed"} and not run.result.findings
     assert "+print(1)" in tether("diff", run.id, "--left-out").stdout
     assert await apply_session(run.id, selection=Selection(take=["repro.py"])) == ("prices.py", "repro.py")
     assert changed(project) == ["prices.py", "mine.csv", "repro.py"]

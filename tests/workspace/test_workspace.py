@@ -237,6 +237,10 @@ def test_a_file_that_cannot_be_read_is_named(project, create, monkeypatch):
 
     monkeypatch.setattr("tether_tui.workspace.originals.read_at", refuse)
     assert create().originals.manifest.unreadable == ["app.py", "docs/long.txt"]
+    commit_all(project)
+    monkeypatch.setattr(os, "access", lambda path, *_, **__: not str(path).endswith("app.py"))
+    with pytest.raises(TetherError, match=r"Cannot read app\.py"):
+        create(revision="HEAD")
 
 
 def test_another_checkout_lends_its_dependencies_and_not_its_builds(create, tmp_path):

@@ -67,17 +67,18 @@ class Display:
         return last, logged_state(last.id)
 
     def print_events(self, run: "Run", prefix: str = "") -> None:
-        """Those so far, and from now on each as it comes."""
+        """Those so far, and from now on each as it comes. With --json, only the warnings."""
+        from tether_tui.core.events import Noted
         from tether_tui.render.session.plain import PlainPrinter
 
         def print_lines(event: "Event") -> None:
-            say([prefix + line for line in printer.lines(event)], err=self.as_json)
+            if self.verbose or not self.as_json or (isinstance(event, Noted) and event.warning):
+                say([prefix + line for line in printer.lines(event)], err=self.as_json)
 
-        if self.verbose or not self.as_json:
-            printer = PlainPrinter(verbose=self.verbose)
-            for event in run.events:
-                print_lines(event)
-            run.subscribe(print_lines)
+        printer = PlainPrinter(verbose=self.verbose)
+        for event in run.events:
+            print_lines(event)
+        run.subscribe(print_lines)
 
 
 def logged_state(id: str) -> "State":

@@ -4,16 +4,17 @@ import os
 import shutil
 import stat
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from secrets import token_hex
 
 from tether_tui.core.errors import TetherError
 from tether_tui.core.files import Changes, File, Tree
+from tether_tui.core.text import name_some
 from tether_tui.workspace import limits, paths
 from tether_tui.workspace.edit import EditError
-from tether_tui.workspace.listing import list_project
+from tether_tui.workspace.listing import Listing, list_project
 from tether_tui.workspace.mirror import Mirror
 from tether_tui.workspace.nofollow import is_within, parents, read_file, remove, status_of
 from tether_tui.workspace.originals import MANIFEST, Originals, link_or_copy
@@ -78,6 +79,8 @@ class Workspace:
         listing = list_project(project, tracked=blobs, skip=folder)
         if environment:
             listing.borrow_dependencies(environment.resolve())
+        if revision:
+            _check_readable(project, listing, blobs)
         with _disk_errors(folder):
             then, now = (overrides or {}, {}) if revision is None else differences(project, blobs, listing)
             folder = _emptied(folder)
@@ -276,6 +279,14 @@ def disk_use(folder: Path) -> int:
     """Files that another session shares are counted in part."""
     statuses = (os.lstat(os.path.join(root, name)) for root, _, names in os.walk(folder) for name in names)
     return sum(status.st_blocks * 512 // status.st_nlink for status in statuses)
+
+
+def _check_readable(project: Path, listing: Listing, tracked: Iterable[str]) -> None:
+    """A change cannot be judged in a file that cannot be read, and in such a folder all looks deleted."""
+    closed = set(listing.unreadable)
+    paths = [p for p in listing.sources if not os.access(f"{project}/{p}", os.R_OK, follow_symlinks=False)]
+    if paths := paths + [path for path in tracked if closed and is_within(path, closed)]:
+        raise TetherError(f"Cannot read {name_some(paths)}.", "Correct the permissions.")
 
 
 def _emptied(folder: Path) -> Path:
