@@ -1,6 +1,7 @@
 """Keep the baseline's run between processes. The file is Tether's own, and out of every sandbox's reach."""
 
 import pickle
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,7 +11,9 @@ from tether_tui.gates.sources import Sources
 
 
 def save_baseline(file: Path, run: GateRun) -> None:
-    write_atomically(file, pickle.dumps(replace(run, sources=None, options=None)))  # type: ignore[arg-type]
+    """The file only saves time, so a run that cannot be saved is no error."""
+    with suppress(pickle.PicklingError, AttributeError, TypeError):
+        write_atomically(file, pickle.dumps(replace(run, sources=None, options=None)))  # type: ignore[arg-type]
 
 
 def load_baseline(file: Path | None, originals: Sources, options: RunOptions) -> GateRun | None:
