@@ -4,7 +4,7 @@ import json
 import pytest
 
 from tests.support.cli import tether
-from tests.support.evals import FIX, ROW
+from tests.support.evals import FIX, ROW, double_task
 from tests.support.files import write
 from tests.support.server import ScriptedServer, says
 
@@ -42,3 +42,14 @@ def test_bad_usage_is_one_line_and_stores_nothing(home, arguments, complaint):
     assert (done.returncode, done.stderr.count("\n")) == (2, 1)
     assert complaint in done.stderr
     assert not (home / "evals").exists()
+
+
+def test_a_task_whose_toolchain_is_missing_is_skipped_with_the_reason_and_is_no_error(tmp_path):
+    double_task(tmp_path / "suite/here", needs_tools={"A shell": "true"})
+    double_task(tmp_path / "suite/gone", needs_tools={"Cobol 9": "no-such-compiler --version"})
+    with ScriptedServer([says(f"```python\n{FIX}```")], window=8192) as server:
+        options = ["--model", "m", "--base-url", server.url, "--strategy", "direct", "--json"]
+        done = tether("eval", "--suite", tmp_path / "suite", *options)
+
+    assert done.returncode == 0 and "Skipped gone: it needs Cobol 9." in done.stderr
+    assert [run["task_id"] for run in json.loads(done.stdout)["runs"]] == ["here"]

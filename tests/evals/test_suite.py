@@ -19,8 +19,8 @@ def rows(*numbers):
 
 def test_every_task_is_taken_unless_there_is_a_limit():
     whole, first = load_suite("workshop"), load_suite("Workshop", limit=2)
-    assert (len(whole.tasks), whole.left_out) == (10, 0)
-    assert (ids(first), first.left_out) == (["prices", "invoice"], 8)
+    assert (len(whole.tasks), whole.left_out) == (13, 0)
+    assert (ids(first), first.left_out) == (["prices", "invoice"], 11)
 
 
 @pytest.mark.parametrize(
@@ -29,7 +29,7 @@ def test_every_task_is_taken_unless_there_is_a_limit():
         (["cache,PRICES"], ["cache", "prices"]),
         (["2-3", "3"], ["invoice", "bookings"]),
         (["04-pages"], ["pages"]),
-        (["s*"], ["settings", "statements"]),
+        (["s*"], ["settings", "statements", "schedule"]),
     ],
 )
 def test_tasks_are_chosen_by_id_number_folder_or_glob(only, chosen):
@@ -37,8 +37,8 @@ def test_tasks_are_chosen_by_id_number_folder_or_glob(only, chosen):
 
 
 def test_a_choice_that_matches_nothing_is_refused():
-    with pytest.raises(TetherError, match="--only 11 matches no task"):
-        load_suite("workshop", only=["1,11"])
+    with pytest.raises(TetherError, match="--only 99 matches no task"):
+        load_suite("workshop", only=["1,99"])
 
 
 def test_a_broken_task_is_named_and_the_rest_are_kept(tmp_path):

@@ -1,5 +1,3 @@
-import shutil
-
 import pytest
 
 from tests.support.evals import BUG, FIX, TESTS, double_task
@@ -10,11 +8,14 @@ from tether_tui.evals.validation import validate
 BUNDLED = [task for name in ("workshop", "reports") for task in load_suite(name).tasks]
 
 
-@pytest.mark.parametrize("task", BUNDLED, ids=lambda task: task.id)
+@pytest.mark.parametrize(
+    "task",
+    [pytest.param(task, id=task.id, marks=[pytest.mark.real] * bool(task.needs_tools)) for task in BUNDLED],
+)
 async def test_each_bundled_task_is_sound(task):
-    if task.test_command.startswith("node") and not shutil.which("node"):
-        pytest.skip("node is not installed")
     proof = await validate(task, {})
+    if proof.skipped:
+        pytest.skip(proof.checks[0].detail)
     assert [check for check in proof.checks if check.state != "passed" or check.detail] == []
 
 

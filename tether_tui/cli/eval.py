@@ -8,6 +8,7 @@ import click
 
 from tether_tui.cli.options import given, headless_option, json_option, on_terminal, settings_options
 from tether_tui.cli.tasks import only_option
+from tether_tui.core.errors import TetherError
 
 if TYPE_CHECKING:
     from tether_tui.evals.evaluation import Evaluation
@@ -95,11 +96,20 @@ def _begin(
     **flags: Any,
 ) -> AbstractContextManager["Results"]:
     from tether_tui.evals import store
+    from tether_tui.evals.needed_tools import without_missing_tools
     from tether_tui.evals.plan import make_plan
     from tether_tui.evals.suite import load_suite
+    from tether_tui.harness.signals import run_until_signalled
 
     tasks = load_suite(suite, only=only, limit=limit, docstrings=docstrings)
-    plan = make_plan(tasks, models, flags, agents=agents, trials=trials, checks=checks)
+    if (runnable := run_until_signalled(without_missing_tools(tasks, flags))) is None:
+        raise click.Abort
+    if runnable.skipped and not runnable.tasks:
+        first = runnable.skipped[0]
+        raise TetherError(
+            f"No task can run. {first.task_id} is skipped: {first.problem}", "Install that first."
+        )
+    plan = make_plan(runnable, models, flags, agents=agents, trials=trials, checks=checks)
     return store.begin(plan, fresh=fresh)
 
 

@@ -135,7 +135,9 @@ def check(suites: tuple[str, ...], only: tuple[str, ...], as_json: bool, **optio
         click.echo(json.dumps([result.as_json() for result in results]))
     else:
         named = f", {len(broken)} broken: {', '.join(broken)}" if broken else ""
-        click.echo(f"{plural(len(results) - len(broken), 'task')} sound{named}.")
+        skipped = sum(result.skipped for result in results)
+        named += f", {skipped} skipped" if skipped else ""
+        click.echo(f"{plural(len(results) - len(broken) - skipped, 'task')} sound{named}.")
     return int(bool(broken))
 
 
@@ -164,6 +166,6 @@ def _lines(result: "Validation") -> list[str]:
     from tether_tui.core.text import one_line
 
     plain = ", ".join(check.name for check in result.checks if not check.detail and check.state == "passed")
-    head = f"{'✓' if result.sound else '✗'} {one_line(result.task_id)}  {one_line(plain, 400)}"
+    head = f"{'-' if result.skipped else '✓' if result.sound else '✗'} {one_line(result.task_id)}  {one_line(plain, 400)}"
     said = (check for check in result.checks if check.detail or check.state != "passed")
     return [head.rstrip(), *(f"    {_MARKS[c.state]} {one_line(f'{c.name}: {c.detail}', 500)}" for c in said)]

@@ -143,7 +143,7 @@ class Miner:
             "test_command": command.replace(TESTS_WORD, shlex.join(candidate.test_files)).strip(),
             "prompt": DEFAULT_PROMPT,
             "commit": commit.id,
-            "environment": str(self._project),
+            "dependencies_from": str(self._project),
         }
         with scratch_folder("task") as scratch:
             draft = scratch / "task"

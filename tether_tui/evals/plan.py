@@ -52,6 +52,7 @@ def make_plan(
         settings=msgspec.structs.replace(settings, model=first_model, env=_names(settings.env)),
         broken=suite.broken,
         left_out=suite.left_out,
+        skipped=suite.skipped,
     )
     written = (
         check_kind(plan, entrant, task) == "written" for entrant in plan.entrants for task in suite.tasks

@@ -109,8 +109,10 @@ def gaps(results: Results) -> Iterator[str]:
     """What the figures leave out, and why."""
     plan = results.plan
     if plan.left_out:
-        total = plan.left_out + len(plan.tasks) + len(plan.broken)
+        total = plan.left_out + len(plan.tasks) + len(plan.broken) + len(plan.skipped)
         yield f"Left out {plan.left_out} of the suite's {total} tasks."
+    for skipped in plan.skipped:
+        yield one_line(f"Skipped {skipped.task_id}: {skipped.problem}", _MESSAGE)
     if own := [name for name, each in standings(results).items() if not each.tokens_comparable]:
         yield own_counts_note(own)
     for broken in broken_tasks(results):

@@ -61,6 +61,7 @@ class EvalPlan(Record, frozen=True):
     """Those options, merged with the environment and the config file."""
     broken: tuple[InvalidTask, ...] = ()
     left_out: int = 0
+    skipped: tuple[InvalidTask, ...] = ()
 
     def cells(self) -> list[Cell]:
         return [

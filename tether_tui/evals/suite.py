@@ -32,6 +32,8 @@ class Suite:
     broken: tuple[InvalidTask, ...] = ()
     left_out: int = 0
     """How many tasks `only` and `limit` passed over."""
+    skipped: tuple[InvalidTask, ...] = ()
+    """The tasks whose toolchain is missing. That is no error."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -120,6 +120,7 @@ def as_json(results: Results) -> dict[str, Any]:
         "models": msgspec.to_builtins(standings(results)),
         "comparisons": msgspec.to_builtins(comparisons(results)),
         "broken": msgspec.to_builtins(broken_tasks(results)),
+        "skipped": msgspec.to_builtins(plan.skipped),
         "bundles": bundles,
     }
 

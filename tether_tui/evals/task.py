@@ -7,7 +7,7 @@ import os
 import shlex
 import sys
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +27,8 @@ _SHAPES = {
     "prompt": "text in quotes",
     "gate_timeout": "a number of seconds above 0",
     "write_test": "true or false",
-    "environment": "the path of a folder, in quotes",
+    "dependencies_from": "the path of a folder, in quotes",
+    "needs_tools": 'names and commands, as in {"Go": "go version"}',
 }
 
 
@@ -40,7 +41,8 @@ class _Description(msgspec.Struct):
     prompt: str = ""
     gate_timeout: float | None = None
     write_test: bool = False
-    environment: str = ""
+    dependencies_from: str = ""
+    needs_tools: dict[str, str] = {}
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,8 @@ class Task:
     """The prompt is a bug report, and the project's own tests are green."""
     environment: Path | None = None
     """A checkout of the project, whose installed dependencies the tests use."""
+    needs_tools: Mapping[str, str] = field(default_factory=dict)
+    """The name of each, and a command that succeeds where it is installed."""
 
     @property
     def repo(self) -> Path:
@@ -134,7 +138,8 @@ def load_task(folder: Path) -> Task:
         expected_failures=tuple(name.strip() for name in names if name.strip()),
         gate_timeout=described.gate_timeout,
         write_test=described.write_test,
-        environment=_environment(path, described.environment),
+        environment=_environment(path, described.dependencies_from),
+        needs_tools=described.needs_tools,
     )
 
 
@@ -144,8 +149,8 @@ def _environment(description: Path, written: str) -> Path | None:
     folder = (description.parent / os.path.expanduser(written.strip())).resolve()
     if not folder.is_dir():
         raise TetherError(
-            f"{description} uses the environment of {folder}, which is not there.",
-            'Set "environment" to your checkout of the project, or remove it.',
+            f"{description} uses the dependencies of {folder}, which is not there.",
+            'Set "dependencies_from" to your checkout of the project, or remove it.',
         )
     return folder
 

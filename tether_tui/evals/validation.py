@@ -9,7 +9,8 @@ import msgspec
 from tether_tui.core.errors import TetherError
 from tether_tui.core.gate import Check, GateResult
 from tether_tui.core.settings import Settings
-from tether_tui.core.text import one_line, plural
+from tether_tui.core.text import name_some, one_line, plural
+from tether_tui.evals.needed_tools import missing_tools
 from tether_tui.evals.task import Task
 from tether_tui.evals.task_gate import gate_for, overlay
 from tether_tui.gates.gate import Gate
@@ -20,6 +21,8 @@ _DETAIL = 240
 class Validation(msgspec.Struct, frozen=True):
     task_id: str
     checks: tuple[Check, ...]
+    skipped: bool = False
+    """Its toolchain is missing, so nothing was checked."""
 
     @property
     def sound(self) -> bool:
@@ -31,11 +34,15 @@ class Validation(msgspec.Struct, frozen=True):
 
     def as_json(self) -> dict[str, Any]:
         checks = [msgspec.structs.asdict(check) for check in self.checks]
-        return {"task_id": self.task_id, "sound": self.sound, "checks": checks}
+        return {"task_id": self.task_id, "sound": self.sound, "skipped": self.skipped, "checks": checks}
 
 
 async def validate(task: Task, flags: Mapping[str, Any]) -> Validation:
     try:
+        if missing := await missing_tools(task, flags):
+            return Validation(
+                task.id, (Check("skipped", "not_checked", f"It needs {name_some(missing)}."),), True
+            )
         return Validation(task.id, tuple([check async for check in _checks(task, task.settings(flags))]))
     except TetherError as error:
         return Validation.unloadable(task.id, str(error))
