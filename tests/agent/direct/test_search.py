@@ -238,3 +238,12 @@ async def test_a_function_that_mostly_works_gets_edits_and_a_wrong_one_runs_only
     assert first.messages == second.messages and "return int(amount * 10)" in first.sampling.grammar
     assert [gate.step for gate in events_of(run, ev.GateFinished) if gate.purpose == "step"] == [2]
     assert (project / "shop/money.py").read_text() == money.replace("10", "100")
+
+
+async def test_a_reply_that_fixes_another_suspect_than_the_one_asked_for_is_taken(tmp_path):
+    project = write(tmp_path / "shop", SHOP)
+    reply = code("def cents(amount):\n    return int(amount * 100)")
+    run = await play(project, [reply], strategy="direct", goal="Fix `line`.")
+
+    assert events_of(run, ev.StepStarted)[0].label.startswith("correct line")
+    assert (run.result.reason, run.result.changed) == ("verified", ("shop/money.py",))

@@ -6,10 +6,11 @@ from difflib import SequenceMatcher
 
 from tether_tui.agent.direct.project import Clues, Project
 from tether_tui.agent.direct.prompts import Problem
+from tether_tui.agent.direct.reply import find_definition
 from tether_tui.agent.direct.schedule import Attempt
 from tether_tui.agent.direct.shrink import parts_of, with_parts
 from tether_tui.agent.direct.small_edit import apply_diff, is_diff
-from tether_tui.agent.direct.source import CodeFile, tokens
+from tether_tui.agent.direct.source import CodeFile, Function, Unit, tokens
 from tether_tui.agent.direct.splice import NoCode, Unusable, splice
 from tether_tui.agent.direct.suspects import Suspect, find_suspects
 from tether_tui.core.chat import Reply
@@ -96,19 +97,31 @@ class Investigation:
             raise NoCode("the stream went silent" if reply.finish == "silent" else "the reply holds no code")
         if reply.finish != "stop":
             raise Unusable("the reply was cut off")
-        unit, path = attempt.suspect.unit, attempt.suspect.unit.source.path
-        if is_diff(reply.text):
-            text = apply_diff(attempt.excerpt, reply.text, attempt.place.line if attempt.place else 0)
-        else:
-            text = splice(unit, reply.text)
-        meaning = _meaning(CodeFile(path, text))
-        if meaning == _meaning(unit.source):
-            raise Unusable("the code came back unchanged")
+        unit, text = self._rewritten(attempt, reply.text)
+        path, meaning = unit.source.path, _meaning(CodeFile(unit.source.path, text))
         if (path, meaning) in self._tried:
             raise Unusable("this code was tried before")
         self._tried.add((path, meaning))
         parts = list(parts_of(path, unit.source.text, text))
         return {**self.kept, path: with_parts(self._file(path), parts)}
+
+    def _rewritten(self, attempt: Attempt, reply: str) -> tuple[Unit, str]:
+        """The unit that the reply changes, and its file's new text. A model may pick another suspect."""
+        asked, problems = attempt.suspect.unit, []
+        functions = (each.unit for each in self.suspects if isinstance(each.unit, Function))
+        others = [
+            each for each in functions if each is not asked and find_definition(reply, each.own_name) >= 0
+        ]
+        for unit in [asked] if is_diff(reply) else [asked, *others]:
+            try:
+                near = attempt.place.line if attempt.place else 0
+                text = apply_diff(attempt.excerpt, reply, near) if is_diff(reply) else splice(unit, reply)
+                if _meaning(CodeFile(unit.source.path, text)) != _meaning(unit.source):
+                    return unit, text
+                problems.append(Unusable("the code came back unchanged"))
+            except Unusable as problem:
+                problems.append(problem)
+        raise problems[0]
 
     async def fixes_no_test(self, changes: Changes) -> bool:
         """Found by running only the failing tests, which is much quicker. Most candidates end here."""

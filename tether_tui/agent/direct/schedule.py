@@ -43,11 +43,12 @@ class _Prompt:
         self.run = EDIT_RUN if mode == "edit" else RUN
         self.spent, self.wasted = Counter[Place | None](), Counter[Place | None]()
         # Flatter than the score, since a model that fails on the right suspect may well fail again.
-        self._weight = weight * suspect.score**0.7
+        self.weight: float = weight * suspect.score**0.6
 
     @property
-    def priority(self) -> float:
-        return float(self._weight / (1 + (self.spent.total() + self.wasted.total()) / self.run))
+    def runs(self) -> float:
+        """How many runs it has had. An attempt that brought nothing new counts twice."""
+        return (self.spent.total() + self.wasted.total()) / self.run
 
     def best_place(self) -> Place | None:
         tries = self.spent + self.wasted + self.wasted
@@ -64,7 +65,7 @@ class Schedule:
 
     def next(self) -> Attempt:
         if self._left_in_run <= 0:
-            self._current = max(self._prompts, key=lambda prompt: prompt.priority)
+            self._current = max(self._prompts, key=self._priority)
             self._left_in_run = self._current.run
         prompt = self._current
         place = prompt.best_place()
@@ -73,6 +74,11 @@ class Schedule:
         return Attempt(
             prompt.suspect, prompt.excerpt, prompt.mode, place, temperature, self._left_in_run == prompt.run
         )
+
+    def _priority(self, prompt: _Prompt) -> float:
+        """Each failure on a suspect counts against it, whichever kind of request it was."""
+        on_suspect = sum(other.runs for other in self._prompts if other.suspect is prompt.suspect)
+        return prompt.weight / (1 + prompt.runs) / (1 + on_suspect / 2)
 
     def record(self, attempt: Attempt, *, novel: bool) -> None:
         self.begun = True

@@ -72,7 +72,7 @@ class Direct:
             return False
         self._schedule.record(attempt, novel=True)
         self._skipped = []
-        if session.state.approving and not await self._approved(attempt.suspect.unit.source.path, candidate):
+        if session.state.approving and not await self._approved(candidate):
             return False
         await session.area.put(candidate, since=investigation.kept)
         if await investigation.fixes_no_test(candidate):
@@ -104,7 +104,8 @@ class Direct:
         self._session.emit(ev.Noted("Took back the changes that the tests do not need."))
         return smaller
 
-    async def _approved(self, path: str, candidate: Changes) -> bool:
+    async def _approved(self, candidate: Changes) -> bool:
+        path = next(path for path, file in candidate.items() if file != self._investigation.kept.get(path))
         before = self._investigation.kept.get(path) or self._session.area.workspace.original(path)
         edit, diff = Call(mint_id(), "edit", {"path": path}), diff_file(path, before, candidate[path])
         answer = await self._session.steering.approval(ev.ApprovalRequested(edit, (diff,)))

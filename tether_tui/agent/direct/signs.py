@@ -41,6 +41,9 @@ class Signs:
         self._test_stems = stems(code) | self._title_stems
         self._said = " ".join(f"{f.message} {f.actual or ''} {f.expected or ''}" for f in self._failures)
         self._called = _called_from(self._names_in_tests | set(WORD.findall(clues.goal)), functions)
+        self._called_by_test = [
+            _called_from(set(WORD.findall(test)), functions) for test in tests[:FAILURES_READ]
+        ]
         self._stems = {id(function): stems("\n".join(function.lines)) for function in functions}
         counts = Counter(stem for found in self._stems.values() for stem in found)
         self._rarity = {stem: math.log((len(functions) + 1) / count) for stem, count in counts.items()}
@@ -97,6 +100,7 @@ class Signs:
         path, owner, lines = function.source.path, function.definition.owner, self.line_scores(function)
         failing = self._clues.line_coverage.failing.values() if self._clues.line_coverage else ()
         ran = [not lines.keys().isdisjoint(each.get(path, ())) for each in failing]
+        ran = ran or [function.key in called for called in self._called_by_test]
         innermost = [failure.frames[-1] for failure in self._failures if failure.frames]
         raised = [f for f in innermost if f.path == path and function.start <= f.line <= function.end]
         on_purpose = [frame for frame in raised if _RAISES.match(frame.code)]

@@ -78,7 +78,7 @@ def _find_function(old: Function, reply: str) -> Function:
     for source in reversed(parsed):
         if found := _named(source, name):
             return max(reversed(found), key=lambda function: function.name == old.name)
-    known = {other.own_name for other in old.source.units}
+    known = {other.own_name for other in old.source.units} | old.names
     for other in (function for source in parsed for function in source.units):
         alias = other.own_name
         if alias not in known and not re.search("(?i)test|^main$", alias) and _arity(other) == _arity(old):

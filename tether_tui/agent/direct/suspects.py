@@ -87,14 +87,18 @@ def _outside_functions(
     elif is_short and (source.module is None or not functions):
         yield whole, best - 0.3 * rank + (PurePosixPath(source.path).name in clues.goal)
     else:
+        constants = []
         for constant in source.constants:
-            unit = Unit(source, constant.start, constant.end, label=constant.full_name)
             users = [points for function, points in functions if signs.uses(function, constant.name)]
             if users or signs.is_in_tests(constant.name):
-                yield (
-                    unit,
-                    max(users, default=best - 2) - CONSTANT_PENALTY + signs.points_for_name(constant.name),
+                points = (
+                    max(users, default=best - 2) - CONSTANT_PENALTY + signs.points_for_name(constant.name)
                 )
+                constants.append(
+                    (Unit(source, constant.start, constant.end, label=constant.full_name), points)
+                )
+        # A short file is shown whole, with the code that uses its constants.
+        yield from [(whole, max(points for _, points in constants))] if is_short and constants else constants
 
 
 def _failing_line_outside_functions(source: CodeFile, clues: Clues) -> int | None:
