@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 from tests.support.evals import BUG, FIX, TESTS, double_task

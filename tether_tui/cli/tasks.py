@@ -166,6 +166,7 @@ def _lines(result: "Validation") -> list[str]:
     from tether_tui.core.text import one_line
 
     plain = ", ".join(check.name for check in result.checks if not check.detail and check.state == "passed")
-    head = f"{'-' if result.skipped else '✓' if result.sound else '✗'} {one_line(result.task_id)}  {one_line(plain, 400)}"
+    mark = _MARKS["not_checked" if result.skipped else "passed" if result.sound else "failed"]
+    head = f"{mark} {one_line(result.task_id)}  {one_line(plain, 400)}"
     said = (check for check in result.checks if check.detail or check.state != "passed")
     return [head.rstrip(), *(f"    {_MARKS[c.state]} {one_line(f'{c.name}: {c.detail}', 500)}" for c in said)]
