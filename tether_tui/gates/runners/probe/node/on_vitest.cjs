@@ -31,10 +31,14 @@ function idsIn(file) {
   return new Map([...tasksIn(file, project)].map(([task, titles]) => [task, id(path, titles)]));
 }
 
-/** vitest has made text of the compared values already, with a line for each member. */
 const oneLine = (text) =>
   /^(\w+ )?[[{]\n/.test(text) ? text.replace(/,?\n *(?=[\]}])|\n */g, ' ').replace(/(Object|Array) /g, '') : text;
-const firstError = (errors) => describe(errors?.[0] ?? {}, (value) => oneLine(`${value}`));
+
+/** vitest has made text of the compared values: two strings lose their quotes, and a member gets a line. */
+function firstError([error = {}]) {
+  const areStrings = /^expected '.*' to [a-z ]+ '/s.test(error.message);
+  return describe(error, (value) => (areStrings ? JSON.stringify(value) : oneLine(`${value}`)));
+}
 
 function reportFile(file) {
   const [ids, path] = [idsIn(file), projectPath(file.filepath)];
@@ -42,7 +46,7 @@ function reportFile(file) {
   send('collected', { name: 'vitest', tests: Object.fromEntries(tests.map(([, id]) => [id, path])) });
   for (const [{ result, mode }, test] of tests) {
     const state = result?.state ?? mode;
-    if (state === 'fail') send('outcome', { test, outcome: 'failed', error: firstError(result.errors) });
+    if (state === 'fail') send('outcome', { test, outcome: 'failed', error: firstError(result.errors ?? []) });
     else if (state === 'pass') send('outcome', { test, outcome: 'passed' });
     else if (state === 'skip' || state === 'todo') send('outcome', { test, outcome: 'skipped' });
   }
