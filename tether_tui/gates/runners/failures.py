@@ -63,7 +63,7 @@ def _statement(frame: Frame, sources: Sources) -> Node | None:
     if (
         around[1:]
         and around[-2].type == "if_statement"
-        and re.match(r"\w+\.(Error|Fatal|Fail)", text_of(around[-1]))
+        and re.match(r"\w+\.(Error|Fatal|Fail|Log)", text_of(around[-1]))
     ):
         return around[-2] if last_line(around[-2]) - first_line(around[-2]) < _SHORT_IF else around[-1]
     node = around[-2] if around[-1].parent in around else around[-1]
