@@ -129,7 +129,7 @@ class Executor:
 
     async def run(self, changes: Changes, options: RunOptions) -> GateRun:
         gate_run = await self._run(Sources(self.workspace, changes), options)
-        if changes and options.rewrite and any(map(_may_have_failed_from_measuring, gate_run.results)):
+        if options.rewrite and any(map(_may_have_failed_from_measuring, gate_run.results)):
             return await self._run(gate_run.sources, replace(options, rewrite=False))
         return gate_run
 

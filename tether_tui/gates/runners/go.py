@@ -43,15 +43,9 @@ def _environment(launch: Launch) -> dict[str, str]:
         return {}
     # A cached result would not start the test binary.
     flags = f"-count=1 -exec={launch.folder}/tether_probe/on_go.sh "
-    cover = ""
-    if launch.orders.line_coverage:
-        cover, packages = "each", {f"{name}/..." for name in modules}
-    else:
-        changed = (path for path in launch.orders.watched if language_of(path) is GO_LANGUAGE)
-        packages = {_package(path, modules) for path in changed}
-    is_free = not launch.words & _BUILDS_TOO and not any(word.startswith("-cover") for word in launch.words)
-    cover = (cover or "all") if packages and is_free else ""
-    flags += f"-coverpkg={','.join(sorted(packages))} " if cover else ""
+    packages = _measured_packages(launch, modules)
+    flags += f"-coverpkg={','.join(sorted(packages))} " if packages else ""
+    cover = "" if not packages else "each" if launch.orders.line_coverage else "all"
     (launch.folder / "go-subset").write_text("".join(_subset(launch)))
     own = os.environ.get("GOFLAGS", "")
     return {
@@ -60,6 +54,16 @@ def _environment(launch: Launch) -> dict[str, str]:
         "TETHER_USER_GOFLAGS": own,
         "TETHER_GO_COVER": cover,
     }
+
+
+def _measured_packages(launch: Launch, modules: Mapping[str, str]) -> set[str]:
+    if launch.words & _BUILDS_TOO or any(word.startswith("-cover") for word in launch.words):
+        return set()
+    if launch.orders.line_coverage:
+        return {f"{name}/..." for name in modules}
+    changed = {_package(path, modules) for path in launch.orders.watched if language_of(path) is GO_LANGUAGE}
+    # `unsafe` has no code to count, but it gets the counters' own library into the build cache.
+    return changed or ({"unsafe"} if launch.orders.rewrite else set())
 
 
 def _modules(sources: Sources) -> dict[str, str]:
@@ -245,6 +249,6 @@ GO = Runner(
     is_compiled=True,
     family=_family,
     # Counters stop some inlining, and a toolchain that Go downloaded may lack its coverage tools.
-    measuring_broke=r"(?i)\balloc|no such tool",
+    measuring_broke=r"(?i)\balloc(s|ations)|no such tool",
     settings_if_used=("go.work",),
 )
