@@ -11,7 +11,6 @@ from pathlib import Path
 
 from tether_tui.core.files import Changes, Tree
 from tether_tui.core.threads import to_the_end
-from tether_tui.gates.checks.special_casing.recorder import Recorder, Recording
 from tether_tui.gates.protection.file_kinds import FileKinds
 from tether_tui.gates.run.command import CommandContext, CommandResult, observe
 from tether_tui.gates.run.staging import staged
@@ -57,7 +56,6 @@ class GateRun:
     sources: Sources
     options: RunOptions
     results: Sequence[CommandResult]
-    recording: Recording
     overwritten: frozenset[str]
     """The tests, fixtures and scripts that were written to while the commands ran."""
 
@@ -141,11 +139,6 @@ class Executor:
             locate = locator(sources.paths, root, tree.project)
             launch = Launch(folder, sources, self._kinds.invoked.words, orders, locate)
             env = await asyncio.to_thread(probe_environment, launch)
-            recorder = await asyncio.to_thread(
-                Recorder, self.workspace, sources.changes, self._kinds.is_test_side
-            )
-            if options.rewrite and options.subset is None:
-                env |= recorder.install(folder, root)
             stamps = await asyncio.to_thread(self._stamps, tree)
             role: Role = "patched" if sources.changes else "originals"
             results = []
@@ -159,7 +152,7 @@ class Executor:
                 results.append(await self._observe(command, context, launch, options))
             overwritten = stamps - await asyncio.to_thread(self._stamps, tree)
             paths = frozenset(path for path, _ in overwritten)
-            return GateRun(sources, options, results, recorder.collect(), paths)
+            return GateRun(sources, options, results, paths)
 
     def _orders(self, sources: Sources, options: RunOptions, root: Path) -> Orders:
         tests = list(filter(self._kinds.is_test_side, sources.changes))

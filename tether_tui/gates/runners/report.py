@@ -10,6 +10,10 @@ _WORST_FIRST: tuple[TestOutcome, ...] = ("failed", "error", "skipped", "xfailed"
 _FAILURES_A_TEST = 3
 
 
+def _without_parameters(test: str) -> str:
+    return test.partition("[")[0]
+
+
 @dataclass
 class Report:
     runner: str = ""
@@ -31,7 +35,7 @@ class Report:
     """The linter or type checker that the command uses, whether or not it found anything."""
     problems: int = 0
     """The number of its diagnostics. `failures` may hold only the first ones."""
-    family: Callable[[str], str] = field(default=lambda test: test.partition("[")[0])
+    family: Callable[[str], str] = _without_parameters
     """The same for tests whose names may change from run to run, so that only their number must hold."""
     _name_counts: Counter[str] = field(default_factory=Counter)
 

@@ -122,11 +122,15 @@ def _fields(lines: list[str]) -> dict[str, str]:
     return {key: text if key in ("expected", "actual") else text.strip("'\"") for key, text in texts.items()}
 
 
+def _without_numbers(test: str) -> str:
+    return re.sub(r"[\d.]+", "0", test)
+
+
 TAP = Runner(
     "tap",
     programs=("node", "npm", "yarn", "pnpm", "npx", "prove", "bats"),
     read=read_tap,
-    family=lambda test: re.sub(r"[\d.]+", "0", test),
+    family=_without_numbers,
     settings=(".taprc",),
     sections={"package.json": ("tap",)},
 )

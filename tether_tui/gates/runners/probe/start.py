@@ -27,8 +27,6 @@ def start() -> None:
         from . import tracer
 
         tracer.start()
-    if os.environ.get("TETHER_CALLS"):
-        __import__("tether_calls.record").record.start()
 
 
 def _script() -> str:
