@@ -9,7 +9,6 @@ import fcntl
 import hashlib
 import os
 import shutil
-import subprocess
 import time
 import tomllib
 from collections.abc import AsyncIterator, Collection
@@ -23,7 +22,7 @@ from tether_tui.config.folders import private_folder, state_folder
 from tether_tui.core.files import Tree
 from tether_tui.core.threads import to_the_end
 from tether_tui.sandbox.base import Role
-from tether_tui.sandbox.scratch import preparing
+from tether_tui.sandbox.scratch import copy_folder, preparing, remove_folder
 
 _FOLDER = "caches"
 _UNUSED_SECONDS = 14 * 24 * 3600
@@ -41,7 +40,7 @@ class Cache:
         """For a backend without overlays: a copy in `scratch`, if what is written must not be kept."""
         if self.keep_writes:
             return self
-        _copy(self.tools.parent, scratch / "cache")
+        copy_folder(self.tools.parent, scratch / "cache")
         return _cache_in(scratch / "cache", has_crates=bool(self.cargo), keep_writes=True)
 
     def variables(self, tools: Path, cargo: Path | None) -> dict[str, str]:
@@ -106,7 +105,7 @@ def _for_the_worker(folder: Path, has_crates: bool, stack: ExitStack) -> Cache:
         ):
             break
     if not own.exists():
-        _copy(folder / "gate", own)
+        copy_folder(folder / "gate", own)
     return _cache_in(own, has_crates=has_crates, keep_writes=True)
 
 
@@ -115,12 +114,6 @@ def _cache_in(folder: Path, *, has_crates: bool, keep_writes: bool) -> Cache:
     for name in ("tools", "cargo"):
         (folder / name).mkdir(parents=True, exist_ok=True)
     return Cache(folder / "tools", folder / "cargo" if has_crates else None, keep_writes)
-
-
-def _copy(source: Path, target: Path) -> None:
-    """`cp` keeps the times that cargo compares, and shares blocks where the file system can."""
-    env = {"PATH": os.pathsep.join([os.defpath, *os.get_exec_path()])}
-    subprocess.run(["cp", "-a", f"{source}/.", target], env=env, stderr=subprocess.DEVNULL)
 
 
 def _try_lock(file: IO[bytes], kind: int) -> bool:
@@ -165,6 +158,7 @@ def remove_build_caches(*, only_stale: bool = False) -> int:
             project, age = file.read(), time.time() - note.stat().st_mtime
             is_stale = age > _UNUSED_SECONDS or (project and not os.path.exists(project))
             if (is_stale or not only_stale) and _try_lock(file, fcntl.LOCK_EX):
-                freed += sum(path.lstat().st_blocks * 512 for path in note.parent.rglob("*"))
-                shutil.rmtree(note.parent, ignore_errors=True)
+                with suppress(OSError, RecursionError):
+                    freed += sum(path.lstat().st_blocks * 512 for path in note.parent.rglob("*"))
+                remove_folder(note.parent)
     return freed

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tether_tui.sandbox.base import Command
+from tether_tui.sandbox.scratch import remove_folder
 
 
 class GitFolder(NamedTuple):
@@ -21,8 +22,8 @@ def git_folder(command: Command, scratch: Path, interactive: bool) -> GitFolder 
     if not (command.role and command.tree.git and (repository := command.tree.git(needed))):
         return None
     path = repository / "worker" if command.role == "worker" else scratch / "git"
-    if not os.path.lexists(path / "HEAD"):
-        shutil.rmtree(path, ignore_errors=True)
-        if not path.exists():
-            shutil.copytree(repository / "template", path)
+    if command.role == "worker" and not os.path.lexists(path / "HEAD"):
+        remove_folder(path)
+    if not path.exists():
+        shutil.copytree(repository / "template", path)
     return GitFolder(path, repository / "objects")

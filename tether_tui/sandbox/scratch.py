@@ -29,15 +29,27 @@ def scratch_folder(purpose: str, *subfolders: str, parent: Path | None = None) -
             folder = Path(
                 parent or _parent or tempfile.gettempdir(), f"tether-{purpose}-{token_hex(6)}"
             ).resolve()
-            remove = ["/bin/sh", "-c", _REMOVE, str(folder)]
-            env = {"PATH": os.pathsep.join([os.defpath, *os.get_exec_path()])}
             # The watchdog comes first, so that there is no moment at which the folder could be left behind.
-            stack.enter_context(watchdog(*remove, env=env))
+            stack.enter_context(watchdog("/bin/sh", "-c", _REMOVE, folder, env=_tools()))
             folder.mkdir(mode=0o700)
-            stack.callback(subprocess.run, remove, env=env, stderr=subprocess.DEVNULL)
+            stack.callback(remove_folder, folder)
             for name in subfolders:
                 (folder / name).mkdir()
         yield folder
+
+
+def remove_folder(folder: Path) -> None:
+    """For a folder that commands have written to, however deep it is and whatever its modes."""
+    subprocess.run(["/bin/sh", "-c", _REMOVE, folder], env=_tools(), stderr=subprocess.DEVNULL)
+
+
+def copy_folder(source: Path, target: Path) -> None:
+    """`cp` keeps the times of files, and shares their blocks where the file system can."""
+    subprocess.run(["cp", "-a", f"{source}/.", target], env=_tools(), stderr=subprocess.DEVNULL)
+
+
+def _tools() -> dict[str, str]:
+    return {"PATH": os.pathsep.join([os.defpath, *os.get_exec_path()])}
 
 
 @contextmanager

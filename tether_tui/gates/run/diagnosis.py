@@ -52,7 +52,8 @@ def diagnose(seen: CommandResult) -> TetherError | None:
         return None
     if seen.missing_program or code in (126, 127):
         cause = seen.missing_program or one_line(lines.rpartition("\n")[2], 200)
-        return TetherError(f"{command} cannot run: {cause}", _CHECK_COMMAND)
+        remedy = "Install it, or correct --verify." if seen.missing_program else _CHECK_COMMAND
+        return TetherError(f"{command} cannot run: {cause}", remedy)
     for pattern, remedy in _CANNOT_RUN if code else ():
         if found := re.search(f"^{pattern}", lines, re.MULTILINE):
             return TetherError(f"{command} cannot run: {one_line(found[0], 200)}", remedy)
