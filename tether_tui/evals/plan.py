@@ -40,8 +40,10 @@ def make_plan(
     workers = dict.fromkeys((each.worker, bool(each.agent)) for each in chosen or [settings])
     first_model = next((name for name, is_agent in workers if not is_agent), settings.model)
     # A mistyped name is refused now, and not an hour in.
-    for name, is_agent in (*workers, *[(settings.test_model, False)] * bool(settings.test_model)):
-        (find_agent if is_agent else Models(settings, None).get)(str(name))
+    for name, is_agent in workers:
+        (find_agent if is_agent else Models(settings, None).get)(name)
+    if settings.test_model:
+        Models(settings, None).get(settings.test_model)
     kinds = _check_kinds(checks)
     plan = EvalPlan(
         suite=suite.name,

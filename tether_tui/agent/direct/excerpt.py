@@ -2,6 +2,7 @@
 
 import json
 from bisect import bisect_left
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -31,9 +32,10 @@ class Excerpt:
         self.unit, self._chances = suspect.unit, suspect.lines
         unit = suspect.unit
         self.margin = min((indent_of(line) for line in unit.lines if line.strip()), key=len, default="")
-        self.hidden = unit.docstring_lines if isinstance(unit, Function) else range(0)
         self._all = [
-            n for n, line in enumerate(unit.lines, unit.start) if line.strip() and n not in self.hidden
+            n
+            for n, line in enumerate(unit.lines, unit.start)
+            if line.strip() and n not in unit.docstring_lines
         ]
         if len(self._all) > MOST_LINES and unit.source.module:
             comment = unit.source.module.language.line_comment
@@ -51,26 +53,25 @@ class Excerpt:
 
     def places(self) -> dict[Place, float]:
         """Each with the rough chance that the fix goes there."""
-        unit, chances = self.unit, {Place("anywhere"): 0.2}
-        likeliest = sorted(self.lines.keys() & self._chances, key=lambda n: (-self._chances[n], n))[
-            :LINES_TRIED
-        ]
-        found = [(Place("change", line), 0.45 * self._chances[line]) for line in likeliest]
-        if isinstance(unit, Function):
-            # A check of the arguments goes at the top, whichever line it is that fails.
-            found.append((self._before(min(self._chances, default=unit.start)), 0.1))
-            for line in likeliest:
-                start, end = self._statement_at(line)
-                found.append((self._before(start), 0.18 * self._chances[line]))
-                found.append((Place("insert", end), 0.07 * self._chances[line]))
-            if likeliest and unit.source.editing.try_line:
-                found.append(
-                    (Place("wrap", self._statement_at(likeliest[0])[0]), 0.06 * self._chances[likeliest[0]])
-                )
-        for place, chance in found:
+        ranked = sorted(self.lines.keys() & self._chances, key=lambda line: (-self._chances[line], line))
+        places = {Place("anywhere"): 0.2}
+        for place, chance in self._weighted_places(ranked[:LINES_TRIED]):
             if place.line in self.lines:
-                chances[place] = chances.get(place, 0) + chance
-        return chances
+                places[place] = places.get(place, 0) + chance
+        return places
+
+    def _weighted_places(self, likeliest: Sequence[int]) -> Iterator[tuple[Place, float]]:
+        yield from ((Place("change", line), 0.45 * self._chances[line]) for line in likeliest)
+        if not (likeliest and isinstance(self.unit, Function)):
+            return
+        # A check of the arguments goes at the top, whichever line it is that fails.
+        yield self._before(min(self._chances)), 0.1
+        for line in likeliest:
+            (start, end), chance = self._statement_at(line), self._chances[line]
+            yield self._before(start), 0.18 * chance
+            yield Place("insert", end), 0.07 * chance
+            if self.unit.source.editing.try_line and line == likeliest[0]:
+                yield Place("wrap", start), 0.06 * chance
 
     def beginning(self, place: Place) -> str:
         """How a reply that edits this place starts."""
@@ -118,11 +119,9 @@ class Excerpt:
     def _statement_at(self, line: int) -> tuple[int, int]:
         """Its first and last lines. For a long one, such as a loop, only the first."""
         start, end = self.unit.source.statement_at(line)
-        return (
-            (start, end if end - start <= MOST_REMOVED else start)
-            if start >= self.unit.start
-            else (line, line)
-        )
+        if start < self.unit.start:
+            return line, line
+        return start, end if end - start <= MOST_REMOVED else start
 
 
 def _quoted(text: str) -> str:

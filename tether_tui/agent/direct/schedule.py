@@ -92,7 +92,7 @@ def _prompts_for(suspect: Suspect) -> list[_Prompt]:
     size = len(excerpt.lines)
     edit_first = size > LONG or (suspect.partly_works and size > SHORT)
     weights: dict[Mode, float] = {"edit": 1.0 if edit_first else 0.5}
-    if excerpt.is_whole or not isinstance(unit, Function):
+    if excerpt.is_whole or (unit.whole_file and not isinstance(unit, Function)):
         # A correction comes before a new version, because it gives a smaller patch.
         weights["correct"] = min(0.6, 6 / size) if edit_first else 1.0
     if excerpt.is_whole and isinstance(unit, Function):

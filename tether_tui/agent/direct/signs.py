@@ -8,7 +8,6 @@ from pathlib import PurePosixPath
 
 from tether_tui.agent.direct.project import MOST_FILES, WORD, Clues, Project
 from tether_tui.agent.direct.source import Function, Unit
-from tether_tui.languages.code import first_line
 
 CALL_DEPTH = 4
 FAILURES_READ = 5
@@ -63,8 +62,7 @@ class Signs:
                 for line, count in failing.items()
             }
         scores = self._line_scores.get(path, {})
-        start = first_line(unit.body) if isinstance(unit, Function) else unit.start
-        return {line: scores[line] for line in range(start, unit.end + 1) if line in scores}
+        return {line: scores[line] for line in range(unit.first_body_line, unit.end + 1) if line in scores}
 
     def lines_in_tracebacks(self, unit: Unit) -> list[int]:
         """Innermost first."""
@@ -164,12 +162,7 @@ def _split_id(test: str) -> tuple[str, str]:
 
 def _code_lines(unit: Unit) -> list[int]:
     """Without a function's signature, comments, and lines that hold only a keyword or brackets."""
-    start, hidden = (
-        (first_line(unit.body), unit.docstring_lines)
-        if isinstance(unit, Function)
-        else (unit.start, range(0))
-    )
-    numbers = (number for number in range(start, unit.end + 1) if number not in hidden)
+    numbers = (n for n in range(unit.first_body_line, unit.end + 1) if n not in unit.docstring_lines)
     return [number for number in numbers if not _NO_CODE.match(unit.source.lines[number - 1])]
 
 

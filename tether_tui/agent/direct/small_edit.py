@@ -33,7 +33,7 @@ def apply_diff(excerpt: Excerpt, reply: str, near: int) -> str:
         if line[0] == "+":
             above = max((other for other in found if other < at), default=None)
             after = found[min(found)] - 1 if above is None else found[above]
-            added[excerpt.hidden[-1] if after + 1 in excerpt.hidden else after].append(line[1:])
+            added[unit.docstring_lines[-1] if after + 1 in unit.docstring_lines else after].append(line[1:])
     removed = {number for at, number in found.items() if diff[at][0] == "-"}
     # The model's diff has its own margin, which its copy of an old line shows.
     first = min(found)

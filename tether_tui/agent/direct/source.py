@@ -109,6 +109,14 @@ class Unit:
         return self.source.lines[self.start - 1 : self.end]
 
     @property
+    def first_body_line(self) -> int:
+        return self.start
+
+    @property
+    def docstring_lines(self) -> range:
+        return range(0)
+
+    @property
     def whole_file(self) -> bool:
         return self.end - self.start + 1 == len(self.source.lines)
 
@@ -142,6 +150,10 @@ class Function(Unit):
     @property
     def body(self) -> Node:
         return self.definition.node.child_by_field_name("body") or self.definition.node
+
+    @property
+    def first_body_line(self) -> int:
+        return first_line(self.body)
 
     @property
     def parameters(self) -> Node | None:

@@ -84,7 +84,7 @@ def _outside_functions(
             whole if is_short else Unit(source, max(1, line - EXCERPT), min(whole.end, line + EXCERPT)),
             best + 2,
         )
-    elif is_short and (source.module is None or not functions):
+    elif is_short and not (source.parses and functions):
         yield whole, best - 0.3 * rank + (PurePosixPath(source.path).name in clues.goal)
     else:
         constants = []
