@@ -68,11 +68,11 @@ async def test_test_output_and_scratch_files_are_listed_and_can_be_taken(project
 
 
 async def test_a_file_that_git_does_not_have_is_deleted_only_after_a_yes(project):
-    write(project, {"draft.txt": "untracked work"})
-    run = await play_with_bash(project, [bash("rm draft.txt"), FIX, DONE])
+    write(project, {"draft.py": "untracked work"})
+    run = await play_with_bash(project, [bash("rm draft.py"), FIX, DONE])
 
-    assert (run.result.exit_code, run.state.unconfirmed) == (6, ("draft.txt",))
-    assert changed(project) == ["draft.txt"]
+    assert (run.result.exit_code, run.state.unconfirmed) == (6, ("draft.py",))
+    assert changed(project) == ["draft.py"]
     assert tether("apply", run.id).returncode == 0 and changed(project) == ["prices.py"]
 
 

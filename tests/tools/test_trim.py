@@ -6,8 +6,10 @@ from types import SimpleNamespace
 import pytest
 
 from tests.support.files import write
-from tether_tui.core.files import File
-from tether_tui.tools.trim import MAX_SEARCH_RUNS, Trimmer
+from tether_tui.core import events as ev
+from tether_tui.core.chat import Call
+from tether_tui.core.files import File, FileDiff
+from tether_tui.tools.trim import MAX_SEARCH_RUNS, Trimmer, find_by_products
 from tether_tui.workspace.workspace import Workspace
 
 PROJECT = {"app.py": "bug", "README.md": "Old.", "db.sqlite": b"\0old", "out/keep.csv": "a", "cfg.ini": "a"}
@@ -20,7 +22,7 @@ def trim(tmp_path):
     workspace = Workspace.create(write(tmp_path / "project", PROJECT), tmp_path / "workspace")
     gate = SimpleNamespace(is_test_file=lambda path: path.startswith("tests/"))
 
-    async def trim(work, tests=is_fixed, *, is_fix=True, asked="", edits=()):
+    async def trim(work, tests=is_fixed, *, is_fix=True, asked="", edits=(), by_products=()):
         async def passes(changes):
             trim.runs += 1
             with workspace.throwaway(changes) as tree:
@@ -32,7 +34,7 @@ def trim(tmp_path):
         for path in edits:
             workspace.write(path, File(b"meant"))
         changes = {**workspace.changes(), **workspace.test_output}
-        return await Trimmer(workspace, gate, changes, passes, is_fix, asked).left_out()
+        return await Trimmer(workspace, gate, changes, passes, is_fix, asked, by_products).left_out()
 
     trim.runs = 0
     return trim
@@ -121,3 +123,27 @@ async def test_source_that_the_gate_reformats_stays_in(trim):
         return True
 
     assert await trim(FIX, tests, is_fix=False) == {}
+
+
+async def test_tests_outside_the_gate_leave_nothing_in_a_fix_either(trim):
+    def other_tests(root):
+        if "copy" in root.parts:
+            write(root, {"db.sqlite": b"\0new", "cfg.ini": "b"})
+            (root / "out/keep.csv").unlink()
+        return is_fixed(root)
+
+    left = await trim(FIX | {"README.md": "New."}, other_tests, by_products=["cfg.ini"])
+
+    assert set(left) == {"db.sqlite", "cfg.ini", "out/keep.csv"}
+
+
+def test_a_by_product_is_data_that_a_test_command_changed_without_naming_it():
+    def ran(command, *paths):
+        diffs = tuple(FileDiff(path, "modified") for path in paths)
+        return [ev.CallStarted(Call("1", "bash", {"command": command})), ev.FilesChanged("", diffs, diffs)]
+
+    events = [
+        *ran("echo 1 > a.json && npm test", "a.json", "b.json", "c.json", "d.js"),
+        *ran("npm install left-pad", "package.json", "c.json"),
+    ]
+    assert find_by_products(events) == {"b.json"}

@@ -19,7 +19,7 @@ from tether_tui.cli.arguments import session_argument
 @click.option("--commit", is_flag=True, help="Commit exactly the patch, and none of your other work.")
 @click.option("-m", "--message", default="", metavar="TEXT", help="The commit's message. Implies --commit.")
 @click.option(
-    "-y", "--yes", is_flag=True, help="Allow it to delete or overwrite files that git does not have."
+    "-y", "--yes", is_flag=True, help="Do not ask before it destroys unsaved files, or drops functions."
 )
 @click.option("--force", is_flag=True, help="Apply it even though the gate has not passed it.")
 def command(

@@ -18,7 +18,7 @@ from tether_tui.harness.landing_gate import verify
 from tether_tui.sessions.journal import Journal
 from tether_tui.sessions.patches import parse_patch, patch_prefix
 from tether_tui.sessions.store import session_folder, workspace_folder
-from tether_tui.tools.work_area import WorkArea, asked_for, describe_change, describe_left_out, is_fix
+from tether_tui.tools.work_area import WorkArea, asked_for, describe_change, describe_left_out
 from tether_tui.workspace import apply
 from tether_tui.workspace.commit import check_can_commit
 from tether_tui.workspace.diff import patch_bytes
@@ -37,9 +37,8 @@ class NotLanded(TetherError):
 
 
 class NeedsConfirmation(TetherError):
-    def __init__(self, id: str, paths: Iterable[str], what: str = "") -> None:
+    def __init__(self, id: str, paths: Iterable[str], what: str) -> None:
         self.paths = tuple(paths)
-        what = what or f"deletes or overwrites {name_some(self.paths, 5)}, which git does not have"
         super().__init__(
             f"The patch {what}, so it waits for your yes.",
             f"Read it with `tether diff {id}`. `tether apply {id} --yes` takes it, and --only a part of it.",
@@ -67,13 +66,8 @@ def _save_patches(state: State, workspace: Workspace, changes: Changes, test_pat
 async def land_at_end(journal: Journal, workspace: Workspace, verdict: Verdict) -> Verdict:
     """Apply, and if asked commit, the patch of a session that has passed. Gives the final verdict."""
     state = journal.state
-    changes = workspace.load(state.snapshot)
     try:
-        if is_fix(state):
-            patch = {path: (workspace.original(path), file) for path, file in changes.items()}
-            if lost := await asyncio.to_thread(unexplained_removals, patch, asked_for(journal)):
-                names = name_some([f"{name} from {path}" for path in lost for name in lost[path]], 5)
-                raise NeedsConfirmation(journal.id, lost, f"removes {names}, which you did not ask for")
+        changes = workspace.load(state.snapshot)
         await _land(journal, workspace, changes, commit="" if state.settings.commit else None)
     except NeedsConfirmation as waiting:
         journal.emit(ev.ConfirmationNeeded(waiting.paths))
@@ -95,8 +89,8 @@ async def apply_session(
     """Put a finished session's patch on its project, and give the paths that it changes.
 
     `force` takes a patch that the gate did not pass. A `selection` is verified again, and replaces the
-    patch if that is applied. `confirmed` allows files to be lost that git does not have; None allows only
-    those that the session's verdict named.
+    patch if that is applied. `confirmed` is the user's yes to what the patch destroys. None is a yes only
+    to what the session's verdict named.
     """
     with closing(Journal(id)) as journal:
         state = journal.state
@@ -191,9 +185,7 @@ async def _land(
         verified: Changes | None = None
         for _ in range(1 + _GATE_RUNS):
             landing = await asyncio.to_thread(apply.plan, workspace, changes)
-            at_risk = await asyncio.to_thread(unrecoverable, workspace.project, landing.patch)
-            if not set(at_risk) <= set(confirmed):
-                raise NeedsConfirmation(state.id, at_risk)
+            await asyncio.to_thread(_check_losses, journal, workspace, landing, confirmed)
             if not (gated and (is_part or landing.merged)) or landing.changes == verified:
                 break
             result, verified = await _run_gate(journal, workspace, landing, is_part), landing.changes
@@ -202,6 +194,20 @@ async def _land(
     if state.verdict is None:
         journal.emit(ev.ActivityChanged("applying"))
     await _to_the_end(write())
+
+
+def _check_losses(
+    journal: Journal, workspace: Workspace, landing: apply.Landing, confirmed: Collection[str]
+) -> None:
+    patch = {path: files for path, files in landing.patch.items() if path in landing.swaps}
+    files = unrecoverable(workspace.project, patch)
+    removals = unexplained_removals(landing.patch, asked_for(journal))
+    names = [f"{name} from {path}" for path in patch for name in removals.get(path, ())]
+    paths = sorted({*files, *(patch.keys() & removals.keys())})
+    if not set(paths) <= set(confirmed):
+        losses = [f"deletes or overwrites {name_some(files, 5)}, which git does not have"] if files else []
+        losses += [f"removes {name_some(names, 5)}, which you did not name"] if names else []
+        raise NeedsConfirmation(journal.id, paths, ", and ".join(losses))
 
 
 async def _run_gate(

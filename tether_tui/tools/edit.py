@@ -32,6 +32,8 @@ def _propose(area: WorkArea, arguments: Json) -> tuple[str, File, FileDiff, str]
 
 def _lost(area: WorkArea, path: str, before: File | None, after: File) -> str:
     """The user's definitions that a write removes. The model is free to drop its own."""
+    if area.gate.is_protected(path):
+        return ""  # The whole change will be dropped, and recorded as a finding.
     own = {found.full_name for found in removed_definitions(path, before, area.workspace.original(path))}
     return name_some(
         [f.full_name for f in removed_definitions(path, before, after) if f.full_name not in own]

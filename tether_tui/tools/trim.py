@@ -6,21 +6,39 @@ runs without all such changes. That shows what the tests write, and whether the 
 
 import asyncio
 import re
-from collections.abc import Awaitable, Callable, Collection
+from collections.abc import Awaitable, Callable, Collection, Iterable
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
+from tether_tui.core import events as ev
 from tether_tui.core.files import Changes, LeftOutReason
 from tether_tui.gates.gate import Gate
 from tether_tui.languages.code import parse
 from tether_tui.languages.table import language_of
 from tether_tui.workspace.nofollow import parents
-from tether_tui.workspace.source import text_of
+from tether_tui.workspace.source import is_binary, text_of
 from tether_tui.workspace.workspace import Workspace
 
 Passes = Callable[[Changes], Awaitable[bool]]
 MAX_SEARCH_RUNS = 8
 _IMPORT = re.compile(r"\b(?:import|from|require|include|mod|use)\b")
+_RUNS_TESTS = re.compile(r"test|spec\b|\b(?:jest|mocha|tox|nox)\b")
+
+
+def find_by_products(events: Iterable[ev.Event]) -> set[str]:
+    """The data files whose last change came from a command that ran tests and did not name them."""
+    paths: set[str] = set()
+    command = ""
+    for event in events:
+        if isinstance(event, ev.CallStarted):
+            command = str(event.call.arguments.get("command", ""))
+        elif isinstance(event, ev.StepStarted | ev.GateStarted):
+            command = ""
+        elif isinstance(event, ev.FilesChanged) and command:
+            changed = {diff.path for diff in event.diffs if not language_of(diff.path)}
+            unnamed = {path for path in changed if PurePosixPath(path).name not in command}
+            paths = paths - changed | (unnamed if _RUNS_TESTS.search(command) else set())
+    return paths
 
 
 @dataclass(frozen=True)
@@ -33,6 +51,8 @@ class Trimmer:
     """A fix keeps only the new files that something needs. Other work is free to add files."""
     asked: str
     """The goal and the nudges."""
+    by_products: Collection[str] = ()
+    """Files that changed while the worker ran some tests, which need not be the gate's."""
 
     async def left_out(self) -> dict[str, LeftOutReason]:
         named = await asyncio.to_thread(self._named_new_files)
@@ -41,12 +61,21 @@ class Trimmer:
             return {}
         needed = await self._needed(doubtful)
         await asyncio.to_thread(self.workspace.learn_test_output)
-        output = await asyncio.to_thread(self._test_output, doubtful.difference(needed or ()))
-        left: dict[str, LeftOutReason] = dict.fromkeys(output, "test_output")
-        if needed is not None and self.is_fix:
-            spare = doubtful - needed - output - named
-            left |= {path: "not_needed" for path in spare if self._is_new(path) and not self._is_test(path)}
-        return left
+        unneeded = doubtful.difference(needed or ())
+        output = await asyncio.to_thread(self._test_output, unneeded)
+        left: dict[str, LeftOutReason] = {}
+        if needed is not None:
+            output |= unneeded.intersection(self.by_products) - self.workspace.writers.edited
+            left = {path: "not_needed" for path in unneeded - named if self.is_fix and self._is_stray(path)}
+        return left | dict.fromkeys(output, "test_output")
+
+    def _is_stray(self, path: str) -> bool:
+        """Tests outside the gate also delete and rewrite data, and nobody edits a binary file by hand."""
+        file = self.changes[path]
+        if self._is_new(path):
+            return not self._is_test(path)
+        is_data = is_binary(file.data) if file else not language_of(path)
+        return is_data and PurePosixPath(path).name not in self.asked
 
     def _is_in_doubt(self, path: str, named: Collection[str]) -> bool:
         writers, file = self.workspace.writers, self.changes[path]

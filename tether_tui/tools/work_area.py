@@ -13,7 +13,7 @@ from tether_tui.core.text import name_some
 from tether_tui.core.threads import to_the_end
 from tether_tui.gates.gate import FilteredPatch, Gate
 from tether_tui.sandbox.base import Sandbox
-from tether_tui.tools.trim import Passes, Trimmer
+from tether_tui.tools.trim import Passes, Trimmer, find_by_products
 from tether_tui.workspace.diff import diff_file
 from tether_tui.workspace.workspace import Workspace
 
@@ -85,7 +85,8 @@ class WorkArea:
 
         output = workspace.test_output
         found = {**{p: file for p, file in output.items() if not self.gate.is_protected(p)}, **self.changes}
-        trimmer = Trimmer(workspace, self.gate, found, all_pass, is_fix(state), asked_for(self.log))
+        asked, by_products = asked_for(self.log), find_by_products(self.log.events)
+        trimmer = Trimmer(workspace, self.gate, found, all_pass, _is_fix(state), asked, by_products)
         reasons: dict[str, LeftOutReason] = dict.fromkeys(output.keys() - found.keys(), "test_output")
         reasons |= await trimmer.left_out()
         kept = {path: file for path, file in sorted(found.items()) if path not in reasons}
@@ -143,7 +144,7 @@ class WorkArea:
             self.log.emit(event)
 
 
-def is_fix(state: State) -> bool:
+def _is_fix(state: State) -> bool:
     """Whether the work is to turn a test green, and not a feature, a refactoring or a follow-up."""
     was_red = state.baseline is not None and not state.baseline.green
     return (was_red or state.frozen_test is not None) and not state.follows
