@@ -1,4 +1,5 @@
 import json
+import shutil
 import sys
 import venv
 
@@ -90,3 +91,21 @@ def test_a_folder_with_no_history_is_refused(tmp_path, prices):
     done = tether("tasks", "mine", tmp_path / "suite", "--verify", "true", cwd=prices)
 
     assert (done.returncode, "no git history" in done.stderr) == (2, True)
+
+
+@pytest.mark.real
+@pytest.mark.skipif(not shutil.which("cargo"), reason="needs cargo")
+def test_a_rust_fix_is_parted_from_the_test_in_the_same_file(tmp_path):
+    bug = "pub fn double(n: u8) -> u8 {\n    n + 2\n}\n"
+    test = "\n#[cfg(test)]\nmod tests {\n    #[test]\n    fn six() {\n        assert_eq!(super::double(3), 6);\n    }\n}\n"  # noqa: E501
+    manifest = '[package]\nname = "shop"\nversion = "0.1.0"\nedition = "2021"\n'
+    project = write(tmp_path / "shop", {"Cargo.toml": manifest, "src/lib.rs": bug})
+    commit_all(project)
+    commit(project, "Multiply", {"src/lib.rs": bug.replace("+", "*") + test})
+
+    done = tether(
+        "tasks", "mine", "../suite", "--verify", "cargo test --offline", "--max-lines", 2, cwd=project
+    )
+
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert [path.read_text() for path in tmp_path.glob("suite/*/repo/src/lib.rs")] == [bug + test]

@@ -36,9 +36,7 @@ class History:
 
     def commits(self, most: int) -> Iterator[Commit]:
         """The latest commits that have exactly one parent, newest first."""
-        options = ("--no-merges", "--min-parents=1", "--no-renames", "--no-show-signature", "--relative")
-        layout = ("-z", "--raw", "--numstat", f"--format={_START}%H %s")
-        log = git_records(self._project, "log", *options, *layout, f"-{most}", self._head, "--", ".")
+        log = self._log(most, "--raw", "--numstat", f"--format={_START}%H %s")
         for entry in "\0".join(log).split(_START)[1:]:
             title, *records = entry.split("\0")
             id, _, subject = title.partition(" ")
@@ -52,6 +50,13 @@ class History:
                     lines[path] = int(added) + int(removed) if added != "-" else 0
             yield Commit(id, subject, lines, frozenset(deleted))
 
+    def touching(self, pattern: str, most: int) -> set[str]:
+        """The ids of the latest commits that add or remove a line that matches."""
+        return set(self._log(most, f"-G{pattern}", "--format=%H"))
+
+    def read(self, revision: str, path: str) -> bytes:
+        return git(self._project, "cat-file", "blob", f"{revision}:./{path}") or b""
+
     def check_out(self, revision: str, folder: Path, paths: Sequence[str] | None = None) -> bool:
         """Write these files of `revision`, or all of them, into `folder`. False if git cannot."""
         folder.mkdir(parents=True, exist_ok=True)
@@ -59,3 +64,7 @@ class History:
         which = ("--all",) if paths is None else ("--", *paths)
         steps = (("read-tree", f"{revision}:{self._prefix}"), ("checkout-index", "--force", *which))
         return all(git(folder, *where, *step) is not None for step in steps)
+
+    def _log(self, most: int, *options: str) -> list[str]:
+        always = ("-z", "--no-merges", "--min-parents=1", "--no-renames", "--no-show-signature", "--relative")
+        return git_records(self._project, "log", *always, *options, f"-{most}", self._head, "--", ".")

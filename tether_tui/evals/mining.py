@@ -10,6 +10,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any, Literal
 
 from tether_tui.config.resolve import resolve_settings
+from tether_tui.core.files import File
 from tether_tui.core.gate import GateResult
 from tether_tui.core.text import one_line
 from tether_tui.core.threads import to_the_end
@@ -18,9 +19,14 @@ from tether_tui.evals.new_task import describe, red_tests, save_task
 from tether_tui.evals.task import DEFAULT_PROMPT, is_task, load_task
 from tether_tui.evals.task_gate import gate_for, overlay
 from tether_tui.gates.gate import Gate
+from tether_tui.gates.protection.inline_tests import restore_tests
+from tether_tui.languages.code import parse
+from tether_tui.languages.rust import RUST
 from tether_tui.languages.table import language_of
 from tether_tui.sandbox.choose import choose_sandbox
 from tether_tui.sandbox.scratch import scratch_folder
+from tether_tui.workspace.diff import diff_file
+from tether_tui.workspace.source import decode
 from tether_tui.workspace.workspace import Workspace
 
 TESTS_WORD = "{tests}"
@@ -28,6 +34,8 @@ GIVE_UP_AFTER = 12
 """Commits in a row whose tests fail even with the fix. Older ones would not suit this environment either."""
 
 Outcome = Literal["made", "already_made", "green_without_fix", "red_with_fix", "cannot_run"]
+_VERSION_FILE = re.compile(r"(^|/)_*version_*\.\w+$")
+_RUST_TEST = r"#\[test\]|assert(_eq|_ne)?!"
 _TEST_NAME = re.compile(r"(^|[._-])(tests?|spec)([._-]|$)", re.IGNORECASE)
 
 
@@ -47,6 +55,8 @@ class Candidate:
     tests: Sequence[str]
     """With their fixtures."""
     source: Sequence[str]
+    mixed: Mapping[str, bytes]
+    """The source files that hold tests too: the parent's code, with the commit's tests."""
 
     @property
     def test_files(self) -> list[str]:
@@ -91,7 +101,7 @@ class Miner:
         self._project, self._out, self._limits = project, out, limits
         self._settings = resolve_settings(flags, project)
         self._flags = {name: value for name, value in flags.items() if name != "verify"}
-        self._generated: Sequence[str] = ()
+        self._version_files: Sequence[str] = ()
 
     async def run(self, on_progress: Callable[[Mined], None]) -> Mined:
         """`on_progress` is called once the history is read, and after each commit that is tried."""
@@ -111,26 +121,30 @@ class Miner:
         """The commits worth running, judged by their diffs alone."""
         workspace = Workspace.create(self._project, scratch / "workspace")
         gate = Gate(workspace, choose_sandbox(self._settings), self._settings)
-        self._generated = [path for path in workspace.originals.carried if language_of(path)]
+        # Other ignored files may be private, or built from the fixed code.
+        self._version_files = [path for path in workspace.originals.carried if _VERSION_FILE.search(path)]
+        has_rust = any(language_of(path) is RUST for path in workspace.files())
+        with_inline_tests = history.touching(_RUST_TEST, self._limits.commits) if has_rust else set()
         found = []
         for commit in history.commits(self._limits.commits):
             tests = [path for path in commit.lines if gate.is_test_file(path)]
             code = (path for path in commit.lines if language_of(path) and path not in tests)
             source = [path for path in code if not gate.is_protected(path)]
+            mixed = _with_new_tests(history, commit, source) if commit.id in with_inline_tests else {}
+            lines = sum(mixed[path][1] if path in mixed else commit.lines[path] for path in source)
             self.mined.commits += 1
-            if not (tests and source):
-                self.mined.left_out["no_tests" if source else "no_source"] += 1
-            elif self._is_too_large(commit, source):
-                self.mined.left_out["too_large"] += 1
+            if not (source and lines):
+                self.mined.left_out["no_source"] += 1
+            elif not (tests or mixed):
+                self.mined.left_out["no_tests"] += 1
+            elif len(source) > self._limits.files or lines > self._limits.lines or commit.deleted & {*source}:
+                self.mined.left_out["too_large"] += 1  # A task's fix/ cannot delete a file.
             else:
-                found.append(Candidate(commit, tests, source))
+                found.append(
+                    Candidate(commit, tests, source, {path: data for path, (data, _) in mixed.items()})
+                )
         self.mined.candidates = len(found)
         return found
-
-    def _is_too_large(self, commit: Commit, source: Sequence[str]) -> bool:
-        """A task's `fix/` cannot delete a file, so such a commit counts as too large."""
-        lines, limits = sum(commit.lines[path] for path in source), self._limits
-        return len(source) > limits.files or lines > limits.lines or not commit.deleted.isdisjoint(source)
 
     async def _try(self, history: History, candidate: Candidate) -> Tried:
         commit = candidate.commit
@@ -174,12 +188,27 @@ class Miner:
             return False
         for path in commit.deleted.intersection(candidate.tests):
             (repo / path).unlink(missing_ok=True)
-        for path in self._generated:  # Such as a `_version.py`, which no commit holds.
+        for path in self._version_files:
             if (repo / path).parent.is_dir() and not (repo / path).exists():
                 shutil.copy(self._project / path, repo / path, follow_symlinks=False)
+        for path, data in candidate.mixed.items():
+            (repo / path).unlink()  # It could be a symlink.
+            (repo / path).write_bytes(data)
         tests = [path for path in candidate.tests if path not in commit.deleted]
         parts = ((repo, tests), (draft / "fix", candidate.source))
         return all(history.check_out(commit.id, folder, paths) for folder, paths in parts)
+
+
+def _with_new_tests(history: History, commit: Commit, paths: Sequence[str]) -> dict[str, tuple[bytes, int]]:
+    """Each file whose own tests changed, with only that change made. Also the size of the rest."""
+    mixed = {}
+    for path in paths:
+        old, new = (history.read(revision, path) for revision in (f"{commit.id}^", commit.id))
+        before, after = parse(path, decode(old)), parse(path, decode(new))
+        if old and before and after and (text := restore_tests(after, before)) != before.text:
+            rest = diff_file(path, File(text.encode()), File(after.text.encode()))
+            mixed[path] = text.encode(), rest.added + rest.removed
+    return mixed
 
 
 def _failed(commit: Commit, result: GateResult) -> Tried:
