@@ -221,9 +221,10 @@ async def test_a_workers_question_rings_and_waits_for_the_answer():
 async def test_what_an_agent_does_not_allow_says_why_and_loses_no_text():
     story = stories.hosted(pause="pi cannot be paused.", interrupt="pi cannot be interrupted.")
     async with showing(lambda: LiveScreen(story), (80, 24)) as pilot:
+        said = []
+        pilot.app.say = said.append
         await pilot.press("x", "ctrl+n", "ctrl+s")
         await pilot.click("#pause")
-        said = [each.message for each in pilot.app._notifications]
         assert said == ["pi cannot be interrupted.", *["pi cannot be paused."] * 2]
         await pilot.press("enter")
         assert story.steered == [steering.Nudge("x")]

@@ -38,6 +38,7 @@ class TetherApp(Host):
     ]
     CSS = """
     #header { background: $surface; padding: 0 1; }
+    ToastRack { margin-bottom: 3; }
     Toast { background: $panel; }
     App:nocolor Button:focus { text-style: bold reverse; }
     """

@@ -40,8 +40,9 @@ def available_actions(session: Result | None, marked: Sequence[str]) -> dict[str
         "compare": bool(to_compare(session, marked)),
         "resume_session": bool(session and status not in ("running", "completed") and not session.applied),
         "apply_session": bool(session and session.can_apply),
-        "commit_session": bool(session and session.applied and not session.commit),
-        "undo_session": bool(session and session.applied),
+        **dict.fromkeys(
+            ("commit_session", "undo_session"), bool(session and session.applied and not session.commit)
+        ),
         "delete_session": status not in (None, "running"),
     }
 

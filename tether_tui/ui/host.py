@@ -42,7 +42,8 @@ class Host(App[None]):
     shown_feed: Feed | None = None
 
     def say(self, text: str) -> None:
-        """Show a short-lived message. `text` is never taken as markup."""
+        """Show a short-lived message in place of the last. `text` is never taken as markup."""
+        self.clear_notifications()
         self.notify(printable(clip(text, 600)), markup=False)
 
     def complain(self, error: Exception) -> None:

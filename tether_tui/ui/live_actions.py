@@ -51,8 +51,13 @@ _NEEDS: dict[str, Ability] = {
 }
 
 
-def available_actions(state: State, *, running: bool, can_leave: bool, busy: bool) -> dict[str, bool]:
-    """`can_leave` says that leaving would not abort the session, and `busy` that its patch is landing."""
+def available_actions(
+    state: State, *, running: bool, can_leave: bool, busy: bool, uncommitted: bool
+) -> dict[str, bool]:
+    """`can_leave` says that leaving would not abort the session, and `busy` that its patch is landing.
+
+    `uncommitted` says that it, or a session that it follows, has an applied patch that is not committed.
+    """
     asking, ours = bool(question_of(state, running=running)), not state.imported_from
     while_running = {
         **dict.fromkeys(("nudge_now", "approvals", "abort"), True),
@@ -64,8 +69,8 @@ def available_actions(state: State, *, running: bool, can_leave: bool, busy: boo
     afterwards = {
         "review": bool(state.patch or state.left_out),
         "apply": state.can_apply,
-        "commit": state.applied and not state.commit,
-        "undo": state.applied,
+        "commit": uncommitted,
+        "undo": state.applied and not state.commit,
     }
     return {
         **{action: on and ours and running for action, on in while_running.items()},

@@ -60,7 +60,7 @@ class PatchActions:
 
         self._start("Undoing the patch", work)
 
-    def commit(self, review: Review | None = None) -> None:
+    def commit(self, review: Review | None = None, *, then: Callable[[], None] | None = None) -> None:
         """Ask for the message. A patch that is not yet on the project is applied first."""
         from tether_tui.harness.landing import commit_session
         from tether_tui.harness.landing_commit import commit_message
@@ -71,9 +71,9 @@ class PatchActions:
                 return f"Committed as {await commit_session(id, message)}."
 
             if self._timeline.state.applied and not (review and review.changed):
-                self._start("Committing", work)
+                self._start("Committing", work, then)
             else:
-                self.apply(review, commit=True, message=message)
+                self.apply(review, then=then, commit=True, message=message)
 
         with app_of(self._node).showing_errors():
             CommitDialog(commit_message(self._timeline.state.id)).ask(commit)
@@ -104,5 +104,5 @@ class PatchActions:
                 self._on_change()
         if outcome:
             app.say(outcome)
-            if then:
+            if then and app.screen is self._node:
                 then()

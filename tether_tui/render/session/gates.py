@@ -25,7 +25,7 @@ from tether_tui.render.text.lines import (
 )
 
 MARKS: dict[GateStatus, Span] = {"green": ("✓", "good"), "red": ("✗", "bad"), "broken": ("!", "warn")}
-GATE_NAMES = {"baseline": "baseline", "step": "gate", "verdict": "final gate", "merged": "merge gate"}
+GATE_NAMES = {"baseline": "baseline", "step": "gate", "verdict": "final gate", "merged": "landing gate"}
 _CHECKS = {"passed": ("✓ ", "good"), "failed": ("✗ ", "bad"), "not_checked": ("○ ", "muted")}
 _OUTCOMES = {
     "passed": ("✓", "good", "was red"),

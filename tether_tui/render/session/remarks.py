@@ -54,7 +54,7 @@ def _goal(event: ev.SessionStarted) -> Remark:
 
 def _model(event: ev.ModelPrepared) -> Remark:
     info = event.info
-    where = f" at {info.address}" if info.address else ""
+    where = f" at {info.address}" if info.address not in info.name else ""
     source = f" (from {info.window_source})" if info.window_source else ""
     window = f", window {info.window:,} tokens{source}" if info.window else ""
     return Remark("·", f"{info.name}{where}{window}")

@@ -98,7 +98,7 @@ def short_name(worker: str) -> str:
 def worker_name(state: State) -> str:
     if state.settings.agent:
         return short_name(state.settings.agent)
-    return state.model.name if state.model else state.settings.model
+    return (state.model.name if state.model else state.settings.model).partition("@http")[0]
 
 
 def notices(state: State, width: int) -> list[Line]:

@@ -129,6 +129,8 @@ class TranscriptDocument:
                 self._open.pop(_GATE).append(index)
             case ev.StrategyChosen() if self.timeline.state_at(index).settings.agent:
                 pass  # `AgentStarted` says the same.
+            case ev.QuestionAsked() if event.text.strip() == self.timeline.state_at(index).summary:
+                pass  # The reply above is the question.
             case _ if type(event) in _SINGLES:
                 self._begin(index)
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from textual.app import ComposeResult
 from textual.binding import Binding
 
-from tether_tui.core.events import Event
+from tether_tui.core.timeline import Timeline
 from tether_tui.render.share.formats import FORMATS, export
 from tether_tui.ui.dialogs.base import Dialog, field, menu
 from tether_tui.ui.dialogs.forms import ConfirmDialog
@@ -39,10 +39,15 @@ class ExportDialog(Dialog[None]):
     HEADING = "Export"
     BUTTONS = {"confirm": "Save", "copy_export": "Copy", "close": "Cancel"}
 
-    def __init__(self, events: Sequence[Event], id: str) -> None:
+    def __init__(self, timeline: Timeline, earlier: Sequence[Timeline]) -> None:
+        """A pull request holds follow-ups together, so the Markdown also has the `earlier` applied ones."""
         super().__init__()
-        self._events = list(events)
-        self._formats = menu(_FORMATS)
+        id = timeline.state.id
+        self._events = list(timeline.events)
+        self._earlier = [each.events for each in earlier if each.state.applied]
+        name, what = _FORMATS["markdown"]
+        what += f", of {len(self._earlier) + 1} sessions" * bool(self._earlier)
+        self._formats = menu(_FORMATS | {"markdown": (name, what)})
         self._formats.can_focus = False
         self._path = TextBox(f"tether-{re.sub(r'[^A-Za-z0-9_-]', '-', id)}.md", "The file to write")
 
@@ -52,6 +57,10 @@ class ExportDialog(Dialog[None]):
     @property
     def _format(self) -> str:
         return list(_FORMATS)[self._formats.highlighted or 0]
+
+    def _text(self) -> str:
+        sessions = [*self._earlier, self._events] if self._format == "markdown" else [self._events]
+        return "\n".join(export(events, self._format) for events in sessions)
 
     def action_format(self, direction: int) -> None:
         (self._formats.action_cursor_down if direction > 0 else self._formats.action_cursor_up)()
@@ -79,10 +88,10 @@ class ExportDialog(Dialog[None]):
 
     async def _save(self, path: Path) -> None:
         with app_of(self).showing_errors():
-            await asyncio.to_thread(lambda: path.write_text(export(self._events, self._format), "utf-8"))
+            await asyncio.to_thread(lambda: path.write_text(self._text(), "utf-8"))
             app_of(self).say(f"Wrote {path}")
             self.dismiss()
 
     async def action_copy_export(self) -> None:
-        app_of(self).copy(await asyncio.to_thread(export, self._events, self._format))
+        app_of(self).copy(await asyncio.to_thread(self._text))
         self.dismiss()

@@ -57,6 +57,7 @@ class HomeScreen(BaseScreen):
         self._header, self._details = Lines(id="header"), Lines(id="details")
         self._headings, self._empty = Lines(id="headings"), Lines()
         self._filter = TextBox()
+        self._last_shown: Feed | None = None
         self._buttons = [ActionButton(label_of(action), action) for action in home_actions.BUTTONS]
 
     def compose(self) -> ComposeResult:
@@ -84,7 +85,15 @@ class HomeScreen(BaseScreen):
         self.sync()
 
     def on_screen_resume(self) -> None:
-        self.call_later(self._reload)
+        self.call_later(self._come_back)
+
+    async def _come_back(self) -> None:
+        """The cursor goes to the session that was just shown, which may be a follow-up or a fork."""
+        feed = app_of(self).shown_feed
+        await self._reload()
+        if feed and feed is not self._last_shown:
+            self._last_shown = feed
+            self.list.choose_session(feed.id)
 
     def sync(self) -> None:
         words = self._filter.text.lower().split()

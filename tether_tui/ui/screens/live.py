@@ -8,6 +8,7 @@ from textual.app import ComposeResult
 from tether_tui.core import steering
 from tether_tui.core.feed import Feed
 from tether_tui.core.state import State
+from tether_tui.core.timeline import Timeline
 from tether_tui.render.session.status import queued_nudges, status_line
 from tether_tui.render.text.lines import Line, fit
 from tether_tui.ui.dialogs.baseline import Retry
@@ -110,8 +111,18 @@ class LiveScreen(SessionScreen):
 
     def actions(self) -> dict[str, bool]:
         nested = self not in self.app.screen_stack[:2]
+        uncommitted = not self.running and self._to_commit is not None
         can_leave, busy = nested or not self.owned, bool(self._patch.status)
-        return available_actions(self.state, running=self.running, can_leave=can_leave, busy=busy)
+        return available_actions(
+            self.state, running=self.running, can_leave=can_leave, busy=busy, uncommitted=uncommitted
+        )
+
+    @property
+    def _to_commit(self) -> Timeline | None:
+        """A follow-up that changed nothing can still commit the work before it."""
+        applied = (each for each in (self.timeline, *reversed(self.earlier)) if each.state.applied)
+        latest = next(applied, None)
+        return None if latest is None or latest.state.commit else latest
 
     def refusals(self) -> dict[str, str]:
         return refusals(self.state) if self.running else {}
@@ -211,7 +222,8 @@ class LiveScreen(SessionScreen):
         self._patch.undo()
 
     def action_commit(self) -> None:
-        self._patch.commit()
+        if (timeline := self._to_commit) is not None:
+            (self._patch if timeline is self.timeline else PatchActions(self, timeline, self.sync)).commit()
 
     def _go_on(self, text: str, retry: Retry | None = None) -> None:
         """Resume the session, or start a follow-up to it. A second Enter meanwhile starts nothing."""

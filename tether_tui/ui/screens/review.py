@@ -151,7 +151,7 @@ class ReviewScreen(BaseScreen):
         self._patch.apply(self.review)
 
     def action_commit(self) -> None:
-        self._patch.commit(self.review)
+        self._patch.commit(self.review, then=self.action_close)
 
     def action_send_comments(self) -> None:
         def send() -> None:

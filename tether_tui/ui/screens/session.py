@@ -39,7 +39,7 @@ class SessionScreen(BaseScreen):
 
     def __init__(self, timeline: Timeline, earlier: Sequence[Timeline] = ()) -> None:
         super().__init__()
-        self.timeline = timeline
+        self.timeline, self.earlier = timeline, earlier
         self.transcript, self.gates, self.patch = self._panes = (
             Transcript(timeline, earlier),
             GatePane(),
@@ -84,7 +84,7 @@ class SessionScreen(BaseScreen):
     def action_export(self) -> None:
         from tether_tui.ui.dialogs.export import ExportDialog
 
-        self.app.push_screen(ExportDialog(self.timeline.events, self.state.id))
+        self.app.push_screen(ExportDialog(self.timeline, self.earlier))
 
     def action_fork(self) -> None:
         ask_fork(self, self.timeline, self.transcript.step)

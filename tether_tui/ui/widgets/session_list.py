@@ -50,6 +50,9 @@ class SessionList(Pager):
         self.redraw()
         self._on_move()
 
+    def choose_session(self, id: str) -> None:
+        self.choose(next((index for index, each in enumerate(self._sessions) if each.id == id), self._cursor))
+
     def action_move(self, distance: int) -> None:
         self.choose(self._cursor + distance)
 
