@@ -37,7 +37,9 @@ def verdict_lines(state: State, width: int) -> list[Line]:
     rows = [spread(verdict_title(state)[:2], ((f"exit {verdict.exit_code}", "muted"),), width - 2)]
     rows += prose(clip(verdict.message, 4000), width - 2) if verdict.message else []
     rows += prose(verdict.remedy, width - 2, lead=(("→ ", "accent"),)) if verdict.remedy else []
-    for label, lines in _facts(state, score, partial(file_line, width=room), finding_line).items():
+    facts = _facts(state, score, partial(file_line, width=room), finding_line)
+    # The transcript has these just above, and they would push the cause and the remedy out of view.
+    for label, lines in (facts | {"output": [], "loop": []}).items():
         rows += indent([row for line in lines for row in wrap(line, room)], ((label.ljust(_LABEL), "muted"),))
     rows += (
         indent(markdown(state.summary, room), (("summary".ljust(_LABEL), "muted"),)) if state.summary else []
@@ -52,7 +54,7 @@ def summary(state: State, *, running: bool = False, local: bool = True) -> list[
     Commands are suggested only for a `local` session, one that is stored on this machine.
     """
     if state.imported_from and not state.gate:
-        return [flat(f"End of the {state.imported_from} trace: {_totals(state)}. No gate judged it.")]
+        return [flat(f"End of the {state.imported_from} trace: {totals(state)}. No gate judged it.")]
     facts = _facts(state, _plain(gate_outcome), _plain(file_text), _plain(finding_text))
     rows = {label: [text_of(line) for line in lines] for label, lines in facts.items()}
     if state.patch and not state.imported_from:
@@ -65,7 +67,7 @@ def summary(state: State, *, running: bool = False, local: bool = True) -> list[
         rows["sandbox"] = [f"{state.sandbox.name}: commands were not isolated"]
     if state.model and state.model.playback:
         rows["model"] = [f"the replies were {state.model.playback}, not live"]
-    lines = [f"Session {state.id} {_standing(state, running)}: {_totals(state)}"]
+    lines = [f"Session {state.id} {_standing(state, running)}: {totals(state)}"]
     lines += inset(safe_lines(state.verdict.message) if state.verdict else [])
     for label, values in (
         rows | {"next": _next(state, running) if local and not state.imported_from else []}
@@ -145,7 +147,7 @@ def _standing(state: State, running: bool) -> str:
     return f"{'needs review' if status == 'review' else status} ({reason})"
 
 
-def _totals(state: State) -> str:
+def totals(state: State) -> str:
     spent = _spent(state.step, state.prompt_tokens, state.completion_tokens, state.cost, state.estimated)
     return f"{spent}, {state.seconds:,.1f} s" if state.seconds else spent
 

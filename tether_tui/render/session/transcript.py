@@ -153,7 +153,8 @@ class TranscriptDocument:
         project = events[0].job.project if isinstance(events[0], ev.SessionStarted) else ""
         rows = entry_lines(own, View(width - gutter, opened, after_edit, live, project))
         rows = indent(rows, ((f"{number} ".rjust(gutter), "accent bold"),))
-        return [BLANK, *rows] if number or (entry == 0 and self._follows_up) else rows
+        after_verdict = isinstance(above, ev.SessionEnded) if entry else self._follows_up
+        return [BLANK, *rows] if number or after_verdict else rows
 
 
 def _names_first_file(call: ev.Event | None, change: ev.FilesChanged) -> bool:
