@@ -39,7 +39,13 @@ class Lane:
 
     @property
     def model(self) -> str:
-        return one_line(self.state.settings.worker or self.state.imported_from or "no model", 80)
+        settings = self.state.settings
+        return one_line(
+            short_name(settings.agent)
+            if settings.agent
+            else settings.model or self.state.imported_from or "no model",
+            80,
+        )
 
     @property
     def counts_own_tokens(self) -> bool:
@@ -116,9 +122,7 @@ def caveats(lanes: Sequence[Lane]) -> list[tuple[str, str]]:
         ]:
             said.append((playback.upper(), f"The replies of {', '.join(letters)} were not live."))
     if letters := [lane.letter for lane in lanes if lane.counts_own_tokens and lane.state.agent]:
-        said.append(
-            ("TOKENS", f"Tether could not count those of {', '.join(letters)}, so they are not compared.")
-        )
+        said.append(("TOKENS", f"Not compared: Tether could not count the tokens of {', '.join(letters)}."))
     jobs = {
         (state.job.task_id or (state.job.project, state.settings.verify), state.job.goal) for state in states
     }
