@@ -84,15 +84,16 @@ class LiveCompareScreen(SideBySide):
         self._controls.show(self.offered, hint, self.refusals())
         if not self._unfinished and not self._over:
             self._finish()
+        # While the box holds text it keeps the focus, or the next letter typed would be a command.
+        if self._over and not (self._box.value or self._box.disabled):
+            self._box.disabled = True
+            self.focus_pane()
 
     def _finish(self) -> None:
         self._over = True
         verified = [lane for lane in self.lanes if lane.state.status == "completed"]
         best = min(verified, key=lambda lane: lane.own_time).index if verified else None
         self.columns.choose(lane=best, view=SCOREBOARD)
-        self._box.disabled = not self._box.value  # Otherwise the next letter typed would be a command.
-        if self._box.disabled:
-            self.focus_pane()
         self.app.bell()
 
     def actions(self) -> dict[str, bool]:

@@ -1,8 +1,8 @@
 """A text box that completes `@path` from the files of a project."""
 
 import re
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
 from heapq import nsmallest
 from pathlib import Path
 
@@ -44,7 +44,7 @@ class PathBox(TextBox):
         self.menu = Lines(id="paths")
         self.project = project
         self._listed: Path | None = None
-        self._paths: Sequence[str] = ()
+        self._search: Callable[[str], list[str]] = lambda _: []
         self._chosen = 0
         super().__init__(placeholder=placeholder, id=id)
 
@@ -55,7 +55,7 @@ class PathBox(TextBox):
     @property
     def _matches(self) -> list[str]:
         mention = self._mention
-        return best_paths(self._paths, mention[1]) if mention and self.has_focus else []
+        return self._search(mention[1]) if mention and self.has_focus else []
 
     def on_mount(self) -> None:
         for name in ("value", "selection", "has_focus"):
@@ -74,9 +74,10 @@ class PathBox(TextBox):
         from tether_tui.workspace.listing import list_project
 
         try:
-            self._paths = list((await abandonable(partial(list_project, self.project))).sources)
+            paths = list((await abandonable(partial(list_project, self.project))).sources)
         except (TetherError, OSError):
-            self._paths = ()  # Starting the run says what is wrong with the project.
+            paths = []  # Starting the run says what is wrong with the project.
+        self._search = lru_cache(1)(partial(best_paths, paths))
         self._offer()
 
     def _menu_lines(self, matches: Sequence[str], width: int) -> list[Line]:
