@@ -199,3 +199,16 @@ def test_in_a_long_file_the_function_that_only_the_failing_test_ran_comes_first(
 
     assert first.unit.name == "f300"
     assert "const x = 1;\nexpect(run(x)).toBe(2);" in prompt
+
+
+def test_a_function_is_found_through_an_index_file_and_an_import_is_no_suspect():
+    files = {
+        "src/index.js": 'export * from "./join";\n',
+        "src/join.js": "const path = require('path');\nexport const join = (a) => path.join(a);\n"
+        + "\n" * 90,
+        "test/a.test.js": 'import {\n  join,\n} from "../src";\nit("a", () => {\n  ok(join(path));\n});\n',
+    }
+    failure = Failure("test/a.test.js::a", frames=(Frame("test/a.test.js", 5),))
+    project = Project(list(files), files.get, lambda path: ".test." in path)
+
+    assert [each.unit.name for each in find_suspects(project, Clues("Fix it.", [failure], ""))] == ["join"]

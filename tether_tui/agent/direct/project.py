@@ -78,7 +78,7 @@ def files_in_reach(project: Project, clues: Clues) -> list[str]:
         imports = (
             line
             for line in project.source(path).lines
-            if re.search(r"\b(import|require|use|include|mod)\b", line)
+            if re.search(r"\b(import|from|require|use|include|mod)\b", line)
         )
         reached += [found for found in project.named_in(" ".join(imports)) if found not in reached]
         if len(reached) > MOST_FILES:

@@ -52,7 +52,9 @@ class CodeFile:
 
     @cached_property
     def constants(self) -> list[Definition]:
-        return [each for each in self.module.definitions if each.kind == "constant"] if self.module else []
+        """Without JavaScript's imports that are written as constants."""
+        found = (each for each in self.module.definitions if each.kind == "constant") if self.module else ()
+        return [each for each in found if "require(" not in self.lines[each.start - 1]]
 
     def function_around(self, line: int) -> "Function | None":
         """The named function that holds the line, or else the innermost callback that does."""
