@@ -287,7 +287,7 @@ class FilesLeftOut(Event, frozen=True):
 
 
 class ConfirmationNeeded(Event, frozen=True):
-    """The patch deletes or overwrites these files, which git does not have."""
+    """The patch would lose a file that git does not have, or drops a definition for no visible reason."""
 
     paths: tuple[str, ...]
 
