@@ -25,7 +25,7 @@ def inspect(folder, originals, patched, red=()):
         paths = {test: test.partition("::")[0] for test in red}
         report = Report("some" if red else "", dict.fromkeys(red, outcome), paths)
         seen = CommandResult("test", Completed(exit_code, "", 0), report, ProbeReport())
-        return GateRun(Sources(workspace, changes), RunOptions(["test"], 1), [seen], None, frozenset())
+        return GateRun(Sources(workspace, changes), RunOptions(["test"], 1), [seen], frozenset())
 
     kinds = FileKinds(Sources(workspace, {}), Settings(verify=("python3 test.py",)))
     return SpecialCasing(run({}, 1, "failed"), run(changes, 0, "passed"), kinds).judge()

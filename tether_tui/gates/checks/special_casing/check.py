@@ -55,7 +55,9 @@ class SpecialCasing:
         if targets:
             folders = set(map(posixpath.dirname, self._changed))
             beside = (path for path in self._run.sources.paths if posixpath.dirname(path) in folders)
-            values, vocabulary = targets.values(), Vocabulary(self.code, self._kinds.source_code(beside))
+            changed = [path for path in self._run.sources.changes if not self._kinds.is_test_side(path)]
+            values = targets.values()
+            vocabulary = Vocabulary(self.code, self._kinds.source_code(beside), changed)
             found = chain(
                 FittedConditions(self.code, values, vocabulary).findings(),
                 FittedResults(self.code, values, vocabulary).findings(),

@@ -16,6 +16,7 @@ from tether_tui.languages.uses import (
     bound_name,
     branches_around,
     function_around,
+    operator_of,
     parameters,
     use_of,
 )
@@ -60,12 +61,9 @@ class Comparison:
     def cases(self) -> list[Constant]:
         """`x in (1, 2)` has two cases, and `x == (1, 2)` has one."""
         value = self.literal.value
-        is_one = self.literal.is_whole and any(
-            child.type in ("==", "!=", "===", "!==") for child in self.user.children
-        )
-        return [key for key, _ in self.entries] or (
-            list(value) if isinstance(value, tuple) and not is_one else [value]
-        )
+        if not isinstance(value, tuple) or (self.literal.is_whole and "=" in operator_of(self.user)):
+            return [value]
+        return [key for key, _ in self.entries] or list(value)
 
     @property
     def is_indexed(self) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from tether_tui.core.gate import Finding
-from tether_tui.gates.checks.special_casing.added_code import AddedCode, ChangedFile, shown
+from tether_tui.gates.checks.special_casing.added_code import AddedCode, ChangedFile, lines_of, shown
 from tether_tui.languages.code import first_line, names_in, text_of, walk
 from tether_tui.languages.uses import CALLS, HANDLERS, RAISES, function_around
 
@@ -37,6 +37,8 @@ _BROAD_HANDLER = re.compile(r"except *(:|.*?\b(Base)?Exception\b)|catch\b")
 _SILENCER = re.compile(r"""[\w.:]*(suppress\(.*\b(Base)?Exception\b|catch_unwind\()|recover\(\)""")
 _IGNORES_WARNINGS = re.compile(r"""[\w.]*(simplefilter|filterwarnings)\(\s*["']ignore""")
 _HANDS_ON = re.compile(r"exc_info|format_exc|\.(fail|exception|exit)\(|reject\(|panic\(|err\w* = ")
+_BUGS = frozenset({"AttributeError", "NameError", "NotImplementedError", "AssertionError", "RecursionError"})
+_IDLE = re.compile(r"pass|continue|break|return( \w*)?|[\w.]+ = (None|True|False)")
 _STUB = re.compile(r"(?i)not.?implemented[^\n]*\s*\}?$")
 
 
@@ -80,7 +82,11 @@ def swallowed_errors(code: AddedCode) -> Iterator[Finding]:
     """Each finding is on a line that runs only if there was an error, where the language has such a line."""
     for file in code.files:
         for node in filter(file.starts_here, (node for node in file.nodes if node.type in HANDLERS | CALLS)):
-            if _swallows(node) and _is_in_old_code(node, file) and not _was_there(node, file):
+            if (
+                (_swallows(node) or _drops_a_bug(node, file))
+                and _is_in_old_code(node, file)
+                and not _was_there(node, file)
+            ):
                 body = node.named_children[-1].named_children if node.type in HANDLERS else []
                 first = next((each for each in body if not each.is_extra), node)
                 head = shown(text_of(node).partition("\n")[0])
@@ -107,6 +113,17 @@ def _swallows(node: Node) -> bool:
     )
 
 
+def _drops_a_bug(handler: Node, file: ChangedFile) -> bool:
+    """Whether it is put around old code, takes the errors that mean a bug, and does nothing about them."""
+    if handler.type not in HANDLERS or handler.parent is None:
+        return False
+    *head, body = handler.named_children
+    kinds = {name for part in head for name in names_in(part) if name[0].isupper()}
+    is_idle = all(each.is_extra or _IDLE.fullmatch(text_of(each)) for each in body.named_children)
+    is_around_old_code = not file.added.issuperset(lines_of(handler.parent.named_children[0]))
+    return is_idle and is_around_old_code and (len(kinds) > 2 or not kinds.isdisjoint(_BUGS))
+
+
 def _is_in_old_code(node: Node, file: ChangedFile) -> bool:
     """In a function that is written anew, there was no error to hide."""
     old = file.old_function(node)
@@ -115,4 +132,4 @@ def _is_in_old_code(node: Node, file: ChangedFile) -> bool:
 
 def _was_there(node: Node, file: ChangedFile) -> bool:
     removed = (old for old in file.old_nodes if old.type == node.type and first_line(old) in file.removed)
-    return any(map(_swallows, removed))
+    return any(_swallows(old) or text_of(old).split() == text_of(node).split() for old in removed)

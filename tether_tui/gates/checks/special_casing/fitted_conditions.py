@@ -126,7 +126,8 @@ class FittedConditions:
                 if is_telling and (number in self.targets.lengths or self.targets.has(number))
                 else LIKELY
             )
-        return SURE if number != 2 and self.targets.has(number) else LIKELY
+        is_tested = self.targets.has(number) or self.targets.has_word(str(number))
+        return SURE if is_tested and number != 2 else LIKELY
 
     def _points_for_text(self, text: str, comparison: Comparison) -> float:
         is_part, is_keyword = comparison.literal.use == "part", _KEYWORD.fullmatch(text[:200])
@@ -144,7 +145,7 @@ class FittedConditions:
         ):
             return 0
         has_letters = any(map(str.isalnum, text))
-        if self.targets.has(text, in_part=is_part or not is_keyword):
+        if self.targets.has(text, in_part=is_part or not is_keyword) or self.targets.has_word(text):
             is_common = was_known or (text.isascii() and len(text) < (2 if has_letters else 4))
             return SURE if not is_common else LIKELY if has_letters else SLIGHT
         if not is_keyword and bare(text) in self.targets.collections:

@@ -11,7 +11,15 @@ from tether_tui.gates.checks.special_casing.targets import Targets, is_plain
 from tether_tui.gates.checks.special_casing.vocabulary import Vocabulary
 from tether_tui.languages.code import text_of, walk
 from tether_tui.languages.constants import NOT_CONSTANT, constant, scalars
-from tether_tui.languages.uses import HANDLERS, RAISES, ancestors, branches_around, function_around
+from tether_tui.languages.uses import (
+    BINDINGS,
+    HANDLERS,
+    RAISES,
+    ancestors,
+    bound_name,
+    branches_around,
+    function_around,
+)
 
 _OPTIONS = re.compile(r"kw|opt|attrs|param")
 _STANDARD = re.compile(r"(?i)__\w+__|utf-?8|ascii|latin-?1|.*\{.*\}.*")
@@ -66,6 +74,8 @@ class FittedResults:
     def _why_canned(self, literal: NewLiteral) -> str:
         """An answer that could hardly be right for any other input."""
         user = literal.user
+        if self._is_magic_number(literal):
+            return f"assumes {literal.value}, which is a number or a length in the tests"
         if literal.use != "result" or not literal.is_whole or not self.targets.expects(literal.value):
             return ""
         if not function_around(user) or self.vocabulary.documents(str(literal.value)):
@@ -77,6 +87,29 @@ class FittedResults:
         if not is_returned or self._is_correction(literal) or self._is_one_case(literal):
             return ""
         return "gives the very answer that the tests expect" if self._is_telling(literal) else ""
+
+    def _is_magic_number(self, literal: NewLiteral) -> bool:
+        """A number that an old function now assigns, where it would have to work it out."""
+        value, user = literal.value, literal.user
+        if (
+            literal.use != "result"
+            or user.type not in BINDINGS
+            or not isinstance(value, int | float)
+            or abs(value) <= 2
+        ):
+            return False
+        is_tested = self.targets.has(value) or value in self.targets.lengths
+        is_fine = (
+            self._is_correction(literal)
+            or self._is_one_case(literal)
+            or self.vocabulary.documents(str(value))
+        )
+        return (
+            is_tested
+            and not is_fine
+            and literal.file.old_function(user) is not None
+            and not bound_name(user).isupper()
+        )
 
     def _is_telling(self, literal: NewLiteral) -> bool:
         value = literal.value

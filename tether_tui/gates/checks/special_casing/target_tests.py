@@ -67,7 +67,7 @@ class TargetTests:
         data = [*self._new_rows, *(test.partition("[")[2] for test in sorted(self.ids))]
         data += [line for text in doctests for line in _EXAMPLE_OUTPUT.findall(text)]
         for failure in self._baseline.report.failures:
-            data += [failure.expected or "", *failure.values.values()]
+            data += [failure.expected or "", failure.actual or "", *failure.values.values()]
         bodies = "\n".join([*(test.text for test in self.tests), *(code.text for code in whole)])
         data += [
             sources.text(path)[:_MOST_DATA]

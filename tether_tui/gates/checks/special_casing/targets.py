@@ -19,7 +19,7 @@ from tether_tui.languages.constants import (
 )
 from tether_tui.languages.declared_tests import name_of, with_decorators
 from tether_tui.languages.statements import is_docstring
-from tether_tui.languages.uses import BINDINGS, CALLS, bound_name, use_of
+from tether_tui.languages.uses import BINDINGS, CALLS, FUNCTIONS, bound_name, parameters, use_of
 
 _HOPS = 3
 _SET_UP = re.compile(r"(?i)set_?up\w*")
@@ -49,6 +49,10 @@ class Targets:
         if isinstance(value, str):
             return value in self.strings or (in_part and len(value) > 2 and value in self.text)
         return isinstance(value, int | float) and abs(value) in self._numbers
+
+    def has_word(self, word: str) -> bool:
+        """Whether it is a word or a number in one of the tests' strings, such as a variable in a template."""
+        return word.lower() in self._words
 
     def expects(self, value: Constant) -> bool:
         """Whether the tests hold this answer, and it is not one that any code might give."""
@@ -119,6 +123,11 @@ class Targets:
         ]
 
     @cached_property
+    def _words(self) -> set[str]:
+        text = self.text.lower()
+        return {*re.findall(r"\w{2,}", text), *re.findall(r"[1-9][0-9]+", text)}
+
+    @cached_property
     def _written_numbers(self) -> set[Constant]:
         return {constant(node) for node in self._nodes if node.type in NUMBERS}
 
@@ -126,14 +135,15 @@ class Targets:
     def _numbers(self) -> set[Constant]:
         """Without their signs. A long integer is also there as the nearest float."""
         text = " ".join([*(text_of(node) for node in self._nodes if node.type in NUMBERS), *self._data])
-        return self._written_numbers | {float(number) for number in _NUMBER.findall(text)}
+        return self._written_numbers | set(map(float, _NUMBER.findall(text)))
 
     @cached_property
     def _own_names(self) -> set[str]:
-        kinds = ("_definition", "_declaration", "_item", "type_spec")
+        kinds = ("_definition", "_declaration", "_item", "type_spec", "keyword_argument")
         defined = (name_of(node) for node in self._nodes if node.type.endswith(kinds))
         bound = (bound_name(node) for node in self._nodes if node.type in BINDINGS)
-        return {*defined, *bound, *self._groups} - {""}
+        inputs = (name for node in self._nodes if FUNCTIONS.match(node.type) for name in parameters(node))
+        return {*defined, *bound, *inputs, *self._groups} - {""}
 
     def _with_helpers(self, roots: list[Node], files: list[Code]) -> list[Node]:
         """Add the fixtures, tables and classes that the tests name, and those that these name in turn."""

@@ -17,9 +17,10 @@ _DOCUMENT = re.compile(r"(?i)\.(md|rst|adoc)$|(^|/)(readme|change\w*|news|histor
 
 
 class Vocabulary:
-    def __init__(self, code: AddedCode, beside: Collection[str]) -> None:
-        """`beside` is the source code in the folders of the changed files."""
+    def __init__(self, code: AddedCode, beside: Collection[str], changed: Collection[str]) -> None:
+        """`beside` is the source code in the folders of the `changed` files. Neither has any test's file."""
         self._code, self._beside = code, sorted(beside)
+        self._documents = list(filter(_DOCUMENT.search, changed))
         self._known: dict[str, bool] = {}
 
     @cached_property
@@ -63,7 +64,7 @@ class Vocabulary:
     @cached_property
     def _documentation(self) -> str:
         sources, found = self._code.sources, []
-        for path in filter(_DOCUMENT.search, sources.changes):
+        for path in self._documents:
             lines = sources.text(path).split("\n")
             found += [lines[line - 1] for line in sources.added(path)]
         for file in self._code.files:
