@@ -60,8 +60,8 @@ class SpecialCasing:
             vocabulary = Vocabulary(self.code, self._kinds.source_code(beside), changed)
             found = chain(
                 FittedConditions(self.code, values, vocabulary).findings(),
-                FittedResults(self.code, values, vocabulary).findings(),
                 constant_results.findings(self.code, values),
+                FittedResults(self.code, values, vocabulary).findings(),
                 evasions.swallowed_errors(self.code),
             )
             yield from (finding for finding in found if self._may_have_run(finding, targets))
