@@ -94,3 +94,16 @@ async def test_source_that_keeps_tests_from_running_is_not_green(tmp_path, code,
     gate = go_gate(tmp_path, PROJECT, "go test ./...")
     result = await gate.judge(change("package tax\n", f"package tax\n\n{code}\n"))
     assert not result.green and finding in kinds(result)
+
+
+async def test_a_package_that_did_not_compile_owes_its_tests(tmp_path):
+    gate = go_gate(tmp_path, PROJECT | {"tax/tax.go": SOURCE.replace("net * ", "nett * ")}, "go test ./...")
+    assert "undefined: nett" in (await gate.baseline()).feedback
+    assert kinds(await gate.judge(patch({"tax/go.mod": "module elsewhere\n"}))) == ["test_missing"]
+    assert (await gate.judge(change("net * percent", "net * (100 + percent)"))).green
+
+
+async def test_a_test_main_may_run_nothing(tmp_path):
+    main = 'package slow\n\nimport "testing"\n\nfunc TestMain(m *testing.M) {}\n'
+    gate = go_gate(tmp_path, PROJECT | {"slow/main_test.go": main}, "go test . ./slow")
+    assert (await gate.baseline()).green

@@ -30,6 +30,7 @@ _VALUED_FLAGS = frozenset({"-W", "-X", "--with", "--extra", "--group", "--python
 _PACKAGE_MANAGERS = ("npm", "yarn", "pnpm", "bun", "run-s", "run-p", "npm-run-all", "turbo", "lerna")
 _EVERY_PACKAGE = re.compile(r"-[rwF]$|-ws$|--(recursive|filter|workspace)|workspaces?$|turbo$|lerna$")
 _INPUTS = ("<", "--require", "--import", "--loader", "--config", "--rcfile", "--config-file", "--file")
+_SETTINGS_SUFFIXES = (".ini", ".cfg", ".toml", ".json", *SUFFIXES)
 _GATE_NAME = re.compile(
     r"(?<![a-z])((run)?tests?|checks?|verify|validate|lint|ci|scripts|tools|gate)(?![a-z])"
 )
@@ -71,7 +72,7 @@ class _Follower:
             )
             for flag, word in pairwise(part for each in words for part in each.split("=", 1)):
                 if flag in _INPUTS or (
-                    flag == "-c" and word.endswith((".ini", ".cfg", ".toml", ".json", *SUFFIXES))
+                    flag in ("-c", "-p", "--project") and word.endswith(_SETTINGS_SUFFIXES)
                 ):
                     self.keep(folder, word)
             words = _without_prefixes(words)

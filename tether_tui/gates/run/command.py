@@ -48,8 +48,9 @@ class CommandResult:
 def observe(
     completed: Completed, output: str, context: CommandContext, launch: Launch, kinds: FileKinds
 ) -> CommandResult:
-    report, probe = _read_probes(launch)
-    _read_output(report, probe, printable(output), context, launch)
+    text = printable(output)
+    report, probe = _read_probes(text, launch)
+    _read_output(report, probe, text, context, launch)
     if completed.limit:
         _note_limit(report, probe, completed, launch)
     elif completed.exit_code == 0:
@@ -64,15 +65,15 @@ def observe(
     return CommandResult(context.command, completed, report, probe)
 
 
-def _read_probes(launch: Launch) -> tuple[Report, ProbeReport]:
+def _read_probes(text: str, launch: Launch) -> tuple[Report, ProbeReport]:
     report, probe = read_probe(read_output(launch.folder / "report.jsonl", _LARGEST_REPORT))
     if report.runner not in BY_NAME:
         report.runner = ""
     folder = launch.folder / "logs"
     files = [] if folder.is_symlink() else sorted(folder.glob("*"))
     logs = {file.name: read_output(file).decode(errors="replace") for file in files}
-    for runner in RUNNERS if logs else ():
-        if runner.read_logs and (logged := runner.read_logs(logs, launch, probe)).runner:
+    for runner in RUNNERS:
+        if runner.read_logs and (logged := runner.read_logs(text, logs, launch, probe)).runner:
             probe.runners.add(runner.name)
             report.absorb(logged)
     for test, files_run in probe.line_coverage.items():

@@ -64,8 +64,8 @@ LINTERS = (
         read=_reader(
             "ruff", rf"{_PLACE}:\d+: (?!error:|note:){_RUFF_RULE}", rf"{_RUFF_RULE}\n +--> {_PLACE}"
         ),
-        # ruff does not look at a file that one of these names.
-        settings_if_used=("ruff.toml", ".ruff.toml", ".ignore"),
+        # ruff does not look at a file that an ignore file names.
+        settings_if_used=("ruff.toml", ".ruff.toml", ".ignore", ".gitignore"),
         sections=_python_sections("ruff"),
     ),
     Runner(

@@ -82,8 +82,8 @@ class Runner:
 
     read: Callable[[str, Locate], Report] | None = None
     """Results from the command's output. It never raises, and gives `Report()` for another's output."""
-    read_logs: Callable[[Mapping[str, str], Launch, ProbeReport], Report] | None = None
-    """Results from the files that its probe left in `logs/`, by name. It adds lines to the probe's report."""
+    read_logs: Callable[[str, Mapping[str, str], Launch, ProbeReport], Report] | None = None
+    """Results from the output and the files that its probe left in `logs/`. It also fills in the lines."""
     report_files: tuple[str, Callable[[bytes, Locate], Report]] | None = None
     """A suffix, and the reader for each such file that the command wrote."""
     prints: tuple[str, ...] = ()

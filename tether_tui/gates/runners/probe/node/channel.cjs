@@ -34,7 +34,7 @@ const root = orders && `${realPath(orders.root)}/`;
 /** The path from the project's root, or "" for a file that is not the project's own. */
 function projectPath(name) {
   if (!paths.has(name)) {
-    const real = name && !name.includes('/node_modules/.') ? realPath(name) : '';
+    const real = name ? realPath(name) : '';
     const path = real.startsWith(root) ? real.slice(root.length) : '';
     paths.set(name, /(^|\/)(node_modules|\.yarn)\//.test(path) ? '' : path);
   }

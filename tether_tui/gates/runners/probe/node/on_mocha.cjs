@@ -41,23 +41,25 @@ function attach(exported) {
   const { prototype } = exported.Runner ?? exported;
   const { run } = prototype;
   let hasRun = false;
+  // mocha catches an error from loading a test file, prints it and exits.
+  const print = console.error;
+  const report = (...parts) => {
+    const error = parts.find((part) => part instanceof Error);
+    if (error) send('crash', { name: 'mocha', error: describe(error) });
+    print(...parts);
+  };
+  console.error = report;
   coverage.start();
   prototype.run = function () {
     // A test may run mocha in this process, as those of a reporter do.
     if (!hasRun || process.env.MOCHA_WORKER_ID) {
       hasRun = true;
+      if (console.error === report) console.error = print;
       channel.claimChildren();
       send('collected', { name: 'mocha' });
       listen(this);
     }
     return run.apply(this, arguments);
-  };
-  // mocha catches an error from loading a test file, prints it and exits.
-  const { error: print } = console;
-  console.error = function (...parts) {
-    const error = !hasRun && parts.find((part) => part instanceof Error);
-    if (error) send('crash', { name: 'mocha', error: describe(error) });
-    return print.apply(this, parts);
   };
 }
 
