@@ -237,3 +237,10 @@ async def test_another_agents_log_is_followed_with_no_way_to_steer():
         await until(pilot, "q Leave")
         await pilot.press("x", "enter", "escape", "escape", "ctrl+s", "ctrl+x")
         assert story.steered == [] and "Nudge" not in text_on(pilot.app)
+
+
+async def test_a_nudge_that_came_too_late_is_back_in_the_box():
+    story = stories.under_way().add(ev.NudgeQueued(2, "Add a test too."))
+    async with showing(lambda: LiveScreen(story)) as pilot:
+        story.end("verified")
+        await until(pilot, "> Add a test too.")

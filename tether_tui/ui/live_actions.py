@@ -60,7 +60,8 @@ def available_actions(
     """
     asking, ours = bool(question_of(state, running=running)), not state.imported_from
     while_running = {
-        **dict.fromkeys(("nudge_now", "approvals", "abort"), True),
+        **dict.fromkeys(("approvals", "abort"), True),
+        "nudge_now": not state.question,
         **dict.fromkeys(("unpause", "single_step"), state.paused),
         "withdraw_nudge": bool(state.nudges),
         "interrupt": not (state.stall or state.review or state.question or is_resting(state)),

@@ -39,7 +39,8 @@ def verdict_lines(state: State, width: int) -> list[Line]:
     rows += prose(verdict.remedy, width - 2, lead=(("→ ", "accent"),)) if verdict.remedy else []
     facts = _facts(state, score, partial(file_line, width=room), finding_line)
     # The transcript has these just above, and they would push the cause and the remedy out of view.
-    for label, lines in (facts | {"output": [], "loop": []}).items():
+    facts["output"] = facts["loop"] = []
+    for label, lines in facts.items():
         rows += indent([row for line in lines for row in wrap(line, room)], ((label.ljust(_LABEL), "muted"),))
     rows += (
         indent(markdown(state.summary, room), (("summary".ljust(_LABEL), "muted"),)) if state.summary else []

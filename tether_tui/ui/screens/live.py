@@ -88,9 +88,11 @@ class LiveScreen(SessionScreen):
         )
         self._show_controls()
         self._status.show(partial(self._status_line, state, now))
-        if (state.verdict or state.question) and not (
-            before.verdict or before.question or "answer" in self.offered
-        ):
+        just_ended = state.verdict and not before.verdict
+        if just_ended and state.status == "completed" and state.nudges:
+            # They were never delivered, and can now be sent as a follow-up.
+            self._box.text = "\n".join([*state.nudges.values(), self._box.value]).strip()
+        if (just_ended and "answer" not in self.offered) or (state.question and not before.question):
             self.app.bell()
         self._questions.show(state, running=self.running, typing=bool(self._box.value))
 
@@ -158,12 +160,13 @@ class LiveScreen(SessionScreen):
             self.steer(steering.Abort())  # The fork takes over from a parent that had stalled.
 
     def action_nudge(self) -> None:
+        self.sync()  # The session may have ended since the last frame.
         if self.running:
             self._box.send()
             self.set_focus(self._box)
         elif "answer" in self.offered and not self.state.unconfirmed:
             self._questions.open()  # Going on with the same settings would end in the same way.
-        elif self._box.text or box_words(self.state, running=False)[0] == "Resume":
+        elif self._box.text or not (self.state.passed or self.state.applied):
             self._go_on(self._box.text)
 
     def action_nudge_now(self) -> None:
