@@ -27,6 +27,7 @@ _NOBODY = 65534
 _MAX_CPUS = 4
 # These describe the host's system. The image has its own.
 _HOST_ONLY = ("PATH", "LANG", "LANGUAGE", "LC_", "LD_LIBRARY_PATH", "JAVA_HOME", "GOROOT")
+_HOST_ONLY += ("CC", "CXX", "CFLAGS", "CPPFLAGS", "LDFLAGS", "PKG_CONFIG_PATH", "CGO_")
 
 
 class Container(Backend):

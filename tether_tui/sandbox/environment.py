@@ -15,7 +15,6 @@ _FIXED = {
     "PYTHONDONTWRITEBYTECODE": "1",
     "PYTHONUNBUFFERED": "1",
     "TERM": "dumb",
-    "NO_COLOR": "1",
     "PAGER": "cat",
 }
 _OF_THE_SHELL = ("HOME", "TMPDIR", "PWD", "OLDPWD", "SHLVL", "SHELL", "_")

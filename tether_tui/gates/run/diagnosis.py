@@ -29,6 +29,7 @@ _CANNOT_RUN = (
         r".*(?:can't open file|No rule to make target|no makefile found|Missing script"
         r"|could not find `Cargo.toml`|Could not read package.json"
         r"|Could not find '|file or directory not found|ERROR: not found"
+        r"|cgo: |linker `.*` not found|no required module provides|module lookup disabled"
         r"|unrecognized arguments|Start directory is not importable|bad option|no such command"
         r"|sh: .{0,40}(?:[Ss]yntax error|unexpected EOF|cannot open|No such file)).*",
         _CHECK_COMMAND,

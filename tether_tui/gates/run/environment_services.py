@@ -20,13 +20,14 @@ _REFUSED = re.compile(
     r"|(?:could not|can.?t|cannot|unable to|failed to) connect|cannot assign requested address"
     r"|all connection attempts failed|fetch failed|max retries per request"
 )
+_TURNED_AWAY = re.compile(r'password authentication failed|(?:role|database) "\S+" does not exist')
 _DROPPED = re.compile(
     r"(?i)connection (?:reset|closed|aborted)|closed (?:the )?connection|ECONNRESET|broken pipe"
 )
 _ADDRESS = re.compile(r"""(?:localhost|127\.0\.0\.1|::1|0\.0\.0\.0)[\]'",:) ]{1,4}(?:port[= ])?(\d{2,5})\b""")
 _URL_WITHOUT_PORT = re.compile(r"(\w+)[+\w]*://(?:[^/\s@]*@)?(?:localhost|127\.0\.0\.1)(?![:\w.])")
 _USUAL_PORTS = {
-    5432: "postgres|pgsql|psycopg|asyncpg|pgx|pg8000",
+    5432: f"postgres|pgsql|psycopg|asyncpg|pgx|pg8000|{_TURNED_AWAY.pattern}",
     6379: "redis|valkey",
     3306: "mysql|mariadb",
     27017: "mongo",
@@ -42,7 +43,8 @@ _CLIENT_VARIABLES = {
 
 
 def client_variables(symptoms: Sequence[Symptom], settings: Settings) -> Iterator[Need]:
-    text = "\n".join(symptom.text for symptom in symptoms if _REFUSED.search(symptom.text))
+    texts = (symptom.text for symptom in symptoms)
+    text = "\n".join(text for text in texts if _REFUSED.search(text) or _TURNED_AWAY.search(text))
     patterns = [
         _CLIENT_VARIABLES[port] for port in (_usual(text) | _addressed(text)) & _CLIENT_VARIABLES.keys()
     ]
