@@ -232,24 +232,16 @@ def _record_selection(journal: Journal, workspace: Workspace, changes: Changes) 
     """The session's patch is now what landed. The rest is left out, from where it can be taken again."""
     state = journal.state
     former = workspace.load(state.snapshot)
-    reasons: dict[str, LeftOutReason] = {file.path: file.reason for file in state.left_out}
-    reasons |= {path: "dropped" for path in former if changes.get(path, False) != former[path]}
-    left = {
-        **{path: former[path] for path in former if path in reasons},
-        **workspace.load(state.left_out_snapshot),
-    }
-    taken = {path for path, file in left.items() if changes.get(path, False) == file}
-    left = {path: file for path, file in left.items() if path not in taken}
+    known = {**former, **workspace.load(state.left_out_snapshot)}
+    left = {path: file for path, file in known.items() if changes.get(path, False) != file}
+    reasons: dict[str, LeftOutReason] = dict.fromkeys(left, "dropped")
+    reasons |= {file.path: file.reason for file in state.left_out if file.path not in changes}
     with suppress(TetherError, OSError):  # The patch has landed, whether or not the disk takes more.
         journal.emit(describe_change(workspace, former, changes))
-        journal.emit(
-            describe_left_out(workspace, left, {p: why for p, why in reasons.items() if p not in taken})
-        )
-        saved = session_folder(state.id) / TESTS_PATCH
+        journal.emit(describe_left_out(workspace, left, reasons))
+        saved, prefix = session_folder(state.id) / TESTS_PATCH, patch_prefix(state)
         tests = parse_patch(saved.read_text("utf-8", "replace")) if saved.exists() else ()
-        _save_patches(
-            state, workspace, changes, [test.path.removeprefix(patch_prefix(state)) for test in tests]
-        )
+        _save_patches(state, workspace, changes, [test.path.removeprefix(prefix) for test in tests])
 
 
 async def _commit(journal: Journal, message: str) -> None:

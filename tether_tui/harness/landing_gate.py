@@ -2,8 +2,6 @@
 
 import asyncio
 
-from msgspec.structs import replace
-
 from tether_tui.core.files import Changes
 from tether_tui.core.gate import GateResult
 from tether_tui.core.state import State
@@ -23,7 +21,7 @@ async def verify(state: State, workspace: Workspace, landing: Landing) -> tuple[
 
     The project as it is now becomes the originals, so that the user's edits to tests count as theirs.
     """
-    settings = replace(with_values(state.id, state.settings), allow_green=True)
+    settings = with_values(state.id, state.settings)
     folder = session_folder(state.id) / "merged"
     own = {path: after for path, (_, after) in landing.swaps.items()}
     own |= {path: before for path, (before, _) in landing.patch.items()}

@@ -152,7 +152,7 @@ def _is_fix(state: State) -> bool:
 
 def asked_for(log: Recorder) -> str:
     nudges = (event.text for event in log.events if isinstance(event, ev.NudgeDelivered))
-    return "\n".join([log.state.job.goal, *nudges])
+    return "\n".join([log.state.recap, log.state.job.goal, *nudges])
 
 
 def describe_change(
