@@ -267,7 +267,7 @@ def _saying_where_the_patch_is(id: str, is_part: bool) -> Iterator[None]:
     except NeedsConfirmation:
         raise
     except (Conflict, NotLanded) as error:
-        again = "Choose another part." if is_part else f"{saved}; once they agree, run `tether apply {id}`."
+        again = "Choose another part." if is_part else f"{saved}. To try again, `tether apply {id}`."
         raise NotLanded(error.cause, f"Your files were left as they are. {again}") from error
     except TetherError as error:
         raise TetherError(
