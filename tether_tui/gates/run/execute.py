@@ -145,7 +145,7 @@ class Executor:
             for script in options.commands:
                 write_orders(launch, options.timeout)
                 context = CommandContext(script, tree.root, time.time())
-                probed = keeping_probes(script, map(sources.text, self._kinds.invoked.files))
+                probed = keeping_probes(script, launch, self._kinds.invoked.files)
                 command = Command(
                     probed, tree, options.timeout, env, python_path=(folder,), shared=(folder,), role=role
                 )

@@ -3,10 +3,12 @@
 import posixpath
 import re
 
+from msgspec.structs import replace
+
 from tether_tui.core.gate import Failure, Frame, TestOutcome
 from tether_tui.gates.runners.frames import Locate
 from tether_tui.gates.runners.report import Report
-from tether_tui.gates.runners.runner import Runner
+from tether_tui.gates.runners.runner import Launch, Runner
 
 _STARTED = re.compile(r"^running \d+ tests?$", re.MULTILINE)
 _BINARY = re.compile(r"^ +(?:Running (?:unittests )?(\S+)|Doc-tests )", re.MULTILINE)
@@ -14,11 +16,15 @@ _SUMMARY = re.compile(r"^test result: \w+\. (\d{1,9}) passed;", re.MULTILINE)
 _RESULT = re.compile(r"^test (.{1,500}?) \.\.\. (ok|FAILED|ignored)\b", re.MULTILINE)
 _SECTION = re.compile(r"^---- (.{1,500}) stdout ----$", re.MULTILINE)
 _PANIC = re.compile(r"panicked at (.{1,500}?):(\d{1,7}):\d+:\n")
+_THREAD = re.compile(r"thread '(.{1,500}?)' (.*(?:\n(?!thread '|test |failures:).*)*)")
 _FRAME = re.compile(r"^ +\d+: (?:.*::)?(.+)\n +at (.{1,500}?):(\d{1,7}):\d+$", re.MULTILINE)
 _SIDE = re.compile(r"^ {0,4}(left|right): (.*)$", re.MULTILINE)
 _COMPILE_ERROR = re.compile(
-    r"^error(?:\[(E\d+)\])?: (.*)\n {1,12}--> (.{1,500}?):(\d{1,7}):\d+$", re.MULTILINE
+    r"^error(?:\[(E\d+)\])?: (.*)\n {1,12}--> (.{1,500}?):(\d{1,7}):\d+$"
+    r"(?:(?:\n[ \d]+\|.*){0,6}?\n +\|[ |_-]*\^+[ -]*(.*))?",
+    re.MULTILINE,
 )
+_DOCTEST = re.compile(r"(\S+) - .*\(line (\d{1,7})\)")
 _MOVABLE = re.compile(r" \(line \d+\)| - should panic$")
 _OUTCOMES: dict[str, TestOutcome] = {"ok": "passed", "FAILED": "failed", "ignored": "skipped"}
 
@@ -44,9 +50,18 @@ def read_cargo(output: str, locate: Locate) -> Report:
         test = _MOVABLE.sub("", name)
         if test not in report.outcomes:
             report.record(test, "failed")
-        report.add_failure(_panic(test, text.partition("\nfailures:\n")[0], locate))
-    for code, message, name, line in dict.fromkeys(_COMPILE_ERROR.findall(output)):
-        path = locate(name)
+        failure = _panic(test, text.partition("\nfailures:\n")[0], locate)
+        if (doctest := _DOCTEST.match(name)) and (path := locate(doctest[1])):
+            # Its panic counts lines from the start of the example.
+            failure = replace(failure, frames=(Frame(path, int(doctest[2])),))
+        report.add_failure(failure)
+    # With --nocapture there are no sections, but a test's thread has its name.
+    for test, text in () if sections[1:] else _THREAD.findall(output):
+        if f"\n    {test}\n" in output.partition("\nfailures:\n")[2]:
+            report.record(test, "failed")
+            report.add_failure(_panic(test, text, locate))
+    for code, title, name, line, label in dict.fromkeys(_COMPILE_ERROR.findall(output)):
+        path, message = locate(name), f"{title}: {label}" if label else title
         frames = (Frame(path, int(line)),) if path else ()
         report.add_failure(Failure(path or name, code or "error", message, frames=frames, collection=True))
     return report
@@ -79,13 +94,22 @@ def _panic(test: str, text: str, locate: Locate) -> Failure:
     return Failure(test, "panic", message.strip(), "", expected, actual, stack)
 
 
+def _environment(launch: Launch) -> dict[str, str]:
+    """A stack for a panic, but none in the errors that tests may compare."""
+    return {"RUST_BACKTRACE": "1", "RUST_LIB_BACKTRACE": "0"} if "cargo" in launch.words else {}
+
+
+def _setup(launch: Launch) -> str:
+    is_quiet = "cargo" in launch.words and launch.words & {"-q", "--quiet"}
+    return 'export PATH="$TETHER_PROBE/tether_probe/verbose:$PATH"; ' if is_quiet else ""
+
+
 CARGO = Runner(
     "cargo",
     programs=("cargo",),
     guess=lambda project: "cargo test" if (project / "Cargo.toml").is_file() else None,
-    environment=lambda launch: (
-        {"RUST_BACKTRACE": "1", "RUST_LIB_BACKTRACE": "0"} if "cargo" in launch.words else {}
-    ),
+    environment=_environment,
+    setup=_setup,
     read=read_cargo,
     is_compiled=True,
     settings=(".cargo/*", "nextest.toml"),

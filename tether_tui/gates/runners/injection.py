@@ -20,7 +20,8 @@ def install_probe(folder: Path) -> None:
     """A new copy for every run, since the code under test can write here."""
     copy_package(_PROBE, folder / "tether_probe")
     shutil.copyfile(_PROBE / "boot.py", folder / "sitecustomize.py")
-    (folder / "tether_probe/on_go.sh").chmod(0o755)
+    for script in ("on_go.sh", "verbose/cargo"):
+        (folder / "tether_probe" / script).chmod(0o755)
 
 
 def write_orders(launch: Launch, timeout: float) -> None:
@@ -49,14 +50,15 @@ def probe_environment(launch: Launch) -> dict[str, str]:
     return dict(ChainMap({"TETHER_PROBE": str(launch.folder)}, *wanted))
 
 
-def keeping_probes(script: str, called: Iterable[str]) -> str:
+def keeping_probes(script: str, launch: Launch, called: Iterable[str]) -> str:
     """`PYTHONPATH=src pytest` would push the probe out, so the probe's part joins that value.
 
-    `called` are the texts of the files that the script calls. Those cannot be edited, so they get shims.
+    `called` are the files that the script calls. Those cannot be edited, so they get shims.
     """
-    text, shims = "\n".join(called), ""
+    text, shims = "\n".join(map(launch.sources.text, called)), ""
     for variable, programs in (item for runner in RUNNERS for item in runner.shims.items()):
         script = re.sub(rf"(?:(?<=[\s;&(])|^){variable}=", rf'\g<0>"${{TETHER_{variable}}}"', script)
         if variable in text:
             shims += f"tether_shim {variable} {' '.join(programs)}; "
+    script = "".join(runner.setup(launch) for runner in RUNNERS if runner.setup) + script
     return f'. "$TETHER_PROBE/tether_probe/shims.sh"; {shims}{script}' if shims else script

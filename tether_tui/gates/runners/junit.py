@@ -7,6 +7,7 @@ from tether_tui.core.gate import Failure
 from tether_tui.gates.runners.frames import Locate, printed_frames
 from tether_tui.gates.runners.report import Report
 from tether_tui.gates.runners.runner import Runner
+from tether_tui.gates.runners.tap import without_numbers
 
 _SIDES = (
     re.compile(r"expected: ?<(?P<expected>.*?)> but was: ?<(?P<actual>.*)>", re.IGNORECASE),
@@ -60,4 +61,6 @@ def _add(report: Report, case: ElementTree.Element, locate: Locate) -> None:
     )
 
 
-JUNIT = Runner("junit", read=_read_printed, report_files=(".xml", read_junit), is_fallback=True)
+JUNIT = Runner(
+    "junit", read=_read_printed, report_files=(".xml", read_junit), is_fallback=True, family=without_numbers
+)

@@ -73,6 +73,8 @@ class Runner:
 
     environment: Callable[[Launch], dict[str, str]] | None = None
     """Variables that load a probe. A probe reports tests and lines, and runs subsets."""
+    setup: Callable[[Launch], str] | None = None
+    """Shell commands that run before the gate's own."""
     shims: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """Variables that the gate may set too, and the programs that read each. `TETHER_<NAME>` goes first."""
     imports: Imports | None = None

@@ -122,7 +122,7 @@ def _fields(lines: list[str]) -> dict[str, str]:
     return {key: text if key in ("expected", "actual") else text.strip("'\"") for key, text in texts.items()}
 
 
-def _without_numbers(test: str) -> str:
+def without_numbers(test: str) -> str:
     return re.sub(r"[\d.]+", "0", test)
 
 
@@ -130,7 +130,7 @@ TAP = Runner(
     "tap",
     programs=("node", "npm", "yarn", "pnpm", "npx", "prove", "bats"),
     read=read_tap,
-    family=_without_numbers,
+    family=without_numbers,
     settings=(".taprc",),
     sections={"package.json": ("tap",)},
 )
