@@ -275,7 +275,7 @@ async def test_usage_and_cost_are_read_as_each_provider_reports_them(last, expec
         ("ollama/m", None, {}),
         ("ollama/m", "off", {"reasoning_effort": "none"}),
         ("groq/m", "low", {"reasoning_effort": "low"}),
-        ("vllm/m", "on", {"chat_template_kwargs": {"enable_thinking": True, "reasoning_effort": "medium"}}),
+        ("vllm/m", "on", {"chat_template_kwargs": {"enable_thinking": True}, "reasoning_effort": "medium"}),
         (
             "llamacpp/m",
             "off",

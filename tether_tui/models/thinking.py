@@ -10,10 +10,12 @@ _BUDGET = {"low": 1024, "on": 4096}
 def thinking_fields(provider: str, level: Think) -> Json:
     effort, enabled = _EFFORT[level], level != "off"
     match provider:
-        case "llamacpp" | "vllm":
-            # These hand the values to the model's chat template, which reads the one that it knows.
-            effort_for_template = {"reasoning_effort": effort if enabled else "low"}
-            return {"chat_template_kwargs": {"enable_thinking": enabled, **effort_for_template}}
+        case "llamacpp":
+            # It hands these to the model's chat template, which reads the one that it knows.
+            values = {"enable_thinking": enabled, "reasoning_effort": effort if enabled else "low"}
+            return {"chat_template_kwargs": values}
+        case "vllm":
+            return {"chat_template_kwargs": {"enable_thinking": enabled}, "reasoning_effort": effort}
         case "openrouter":
             return {"reasoning": {"effort": effort}}
         case "anthropic" if enabled:
