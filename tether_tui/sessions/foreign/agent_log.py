@@ -147,17 +147,3 @@ def count(holder: Any, *keys: str) -> int:
 
 def dollars(value: object) -> float | None:
     return float(value) if isinstance(value, int | float) and 0 < value < 2**40 else None
-
-
-def texts(content: Any) -> list[str]:
-    """A message's content, which may be one string, one part, or a list of either."""
-    parts = content if isinstance(content, list) else [content]
-    return [part if isinstance(part, str) else _part(part) for part in parts if isinstance(part, str | dict)]
-
-
-def joined(content: Any) -> str:
-    return "\n".join(texts(content))
-
-
-def _part(part: Json) -> str:
-    return text(part["text"]) if "text" in part else f"[{text(part.get('type')) or 'attachment'}]"

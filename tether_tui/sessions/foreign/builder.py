@@ -206,10 +206,14 @@ def unix_time(timestamp: object) -> float | None:
     return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
 
 
-def text_of(content: Content) -> str:
-    if content is None or isinstance(content, str):
-        return content or ""
-    return "\n".join(part if isinstance(part, str) else _part(part) for part in content)
+def texts(content: Any) -> list[str]:
+    """A message's content, which may be one string, one part, or a list of either."""
+    parts = content if isinstance(content, list) else [content]
+    return [part if isinstance(part, str) else _part(part) for part in parts if isinstance(part, str | dict)]
+
+
+def text_of(content: Any) -> str:
+    return "\n".join(texts(content))
 
 
 def _part(part: Json) -> str:

@@ -6,18 +6,8 @@ from tether_tui.core.chat import Call, Json, Reply, Usage
 from tether_tui.core.events import UsageReported
 from tether_tui.core.files import FileDiff
 from tether_tui.sessions.foreign import edits
-from tether_tui.sessions.foreign.agent_log import (
-    COMPACTED,
-    AgentLog,
-    count,
-    dollars,
-    fields,
-    joined,
-    objects,
-    text,
-    texts,
-)
-from tether_tui.sessions.foreign.builder import arguments_of
+from tether_tui.sessions.foreign.agent_log import COMPACTED, AgentLog, count, dollars, fields, objects, text
+from tether_tui.sessions.foreign.builder import arguments_of, text_of, texts
 
 
 class ClaudeLog(AgentLog):
@@ -31,7 +21,7 @@ class ClaudeLog(AgentLog):
         self.identify(record.get("sessionId") or record.get("session_id"), record.get("cwd"))
         match record:
             case {"type": "assistant", "message": {"model": "<synthetic>", "content": content}}:
-                self.trace.note(joined(content), warning=True)  # Claude Code's own words, such as an error.
+                self.trace.note(text_of(content), warning=True)  # Claude Code's own words, such as an error.
             case {"type": "assistant", "message": dict(message)}:
                 self._assistant(record, message)
             case {"type": "user", "message": {"content": content}}:
@@ -59,7 +49,7 @@ class ClaudeLog(AgentLog):
             cost=dollars(record.get("costUSD")),
         )
         part = Reply(
-            text(content) or joined([block for block in blocks if block.get("type") == "text"]),
+            text(content) or text_of([block for block in blocks if block.get("type") == "text"]),
             "\n".join(filter(None, (text(block.get("thinking")) for block in blocks))),
             tuple(
                 Call(text(block.get("id")), text(block.get("name")), arguments_of(block.get("input")))
@@ -77,7 +67,7 @@ class ClaudeLog(AgentLog):
         for result in results:
             changed = self._edits(record.get("toolUseResult")) if result is results[0] else []
             call_id, failed = text(result.get("tool_use_id")), bool(result.get("is_error"))
-            self.trace.result(joined(result.get("content")), call_id, failed=failed, edits=changed)
+            self.trace.result(text_of(result.get("content")), call_id, failed=failed, edits=changed)
         said = texts([block for block in content if block not in results] if results else content)
         from_parent_agent = record.get("isSidechain") and self.trace.goal
         if record.get("isMeta") or record.get("isCompactSummary") or from_parent_agent:
@@ -96,4 +86,4 @@ class ClaudeLog(AgentLog):
 
 def _hunk(hunk: Json) -> str:
     old, new = (f"{count(hunk, f'{side}Start')},{count(hunk, f'{side}Lines')}" for side in ("old", "new"))
-    return f"@@ -{old} +{new} @@\n{joined(hunk.get('lines'))}\n"
+    return f"@@ -{old} +{new} @@\n{text_of(hunk.get('lines'))}\n"

@@ -6,8 +6,8 @@ from typing import Any
 from tether_tui.core.chat import Call, Json, Reply, Usage
 from tether_tui.core.files import FileDiff
 from tether_tui.sessions.foreign import edits
-from tether_tui.sessions.foreign.agent_log import COMPACTED, AgentLog, count, fields, joined, text, texts
-from tether_tui.sessions.foreign.builder import arguments_of
+from tether_tui.sessions.foreign.agent_log import COMPACTED, AgentLog, count, fields, text
+from tether_tui.sessions.foreign.builder import arguments_of, text_of, texts
 
 _REPEATS = ("user_message", "agent_message", "agent_reasoning", "item_completed", "token_count")
 # The lines above a command's output differ at every run, which would hide a loop from the stall rules.
@@ -36,7 +36,7 @@ class CodexLog(AgentLog):
         match record:
             case {"type": "session_meta", "payload": dict(meta)}:
                 self.identify(meta.get("id"), meta.get("cwd"))
-                self.trace.system(joined(meta.get("base_instructions") or meta.get("instructions")))
+                self.trace.system(text_of(meta.get("base_instructions") or meta.get("instructions")))
             case {"type": "turn_context", "payload": dict(context)}:
                 self.use_model(context.get("model"))
             case {"type": "response_item", "payload": dict(item)}:
@@ -54,11 +54,13 @@ class CodexLog(AgentLog):
             case {"type": "message", "role": "user"}:
                 self.prompt(texts(item.get("content")))
             case {"type": "message", "role": "assistant"}:
-                self.reply(Reply(joined(item.get("content"))), self._response)
+                self.reply(Reply(text_of(item.get("content"))), self._response)
             case {"type": "message"}:
-                self.trace.system(joined(item.get("content")))
+                self.trace.system(text_of(item.get("content")))
             case {"type": "reasoning"}:
-                self.reply(Reply(thinking=joined(item.get("content") or item.get("summary"))), self._response)
+                self.reply(
+                    Reply(thinking=text_of(item.get("content") or item.get("summary"))), self._response
+                )
             case _ if kind.endswith("_call"):
                 name = text(item.get("name")) or kind.removesuffix("_call")
                 given = item.get("arguments") or item.get("input") or item.get("action")
@@ -67,7 +69,7 @@ class CodexLog(AgentLog):
                     self._response,
                 )
             case _ if kind.endswith("_output"):
-                output, failed = _output(joined(item.get("output")))
+                output, failed = _output(text_of(item.get("output")))
                 self.trace.result(output, call_id, failed=failed, edits=self._changed)
                 self._response, self._changed = self._response + 1, []
             case _:

@@ -10,8 +10,8 @@ from tether_tui.core.chat import Call, Json, Reply, Usage
 from tether_tui.core.events import Event
 from tether_tui.core.files import FileDiff
 from tether_tui.sessions.foreign import edits
-from tether_tui.sessions.foreign.agent_log import WENT_BACK, AgentLog, count, fields, objects, text, texts
-from tether_tui.sessions.foreign.builder import arguments_of
+from tether_tui.sessions.foreign.agent_log import WENT_BACK, AgentLog, count, fields, objects, text
+from tether_tui.sessions.foreign.builder import arguments_of, texts
 
 NAME = "Gemini CLI"
 

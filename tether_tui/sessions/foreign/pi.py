@@ -3,18 +3,8 @@
 from tether_tui.core.chat import Call, Finish, Json, Reply, Usage
 from tether_tui.core.files import FileDiff
 from tether_tui.sessions.foreign import edits
-from tether_tui.sessions.foreign.agent_log import (
-    COMPACTED,
-    AgentLog,
-    count,
-    dollars,
-    fields,
-    joined,
-    objects,
-    text,
-    texts,
-)
-from tether_tui.sessions.foreign.builder import arguments_of
+from tether_tui.sessions.foreign.agent_log import COMPACTED, AgentLog, count, dollars, fields, objects, text
+from tether_tui.sessions.foreign.builder import arguments_of, text_of, texts
 
 _FINISHES: dict[str, Finish] = {"length": "length", "aborted": "interrupted"}
 
@@ -43,7 +33,7 @@ class PiLog(AgentLog):
                 self.trace.note(COMPACTED)
                 self.trace.system(text(record.get("summary")))
             case {"type": "branch_summary" | "custom_message"}:
-                self.trace.system(joined(record.get("summary") or record.get("content")))
+                self.trace.system(text_of(record.get("summary") or record.get("content")))
             case {"type": "message", "message": dict(message)}:
                 self._message(message, record.get("parentId"))
             case _:
@@ -59,9 +49,9 @@ class PiLog(AgentLog):
             case "toolResult":
                 call_id, failed = text(message.get("toolCallId")), bool(message.get("isError"))
                 changed = [] if failed else self._edits(call_id, fields(message.get("details")))
-                self.trace.result(joined(content), call_id, failed=failed, edits=changed)
+                self.trace.result(text_of(content), call_id, failed=failed, edits=changed)
             case "system":
-                self.trace.system(joined(content or list(fields(message.get("sections")).values())))
+                self.trace.system(text_of(content or list(fields(message.get("sections")).values())))
             case "bashExecution":
                 self.trace.system(
                     f"The user ran: {text(message.get('command'))}\n{text(message.get('output'))}"
@@ -82,7 +72,7 @@ class PiLog(AgentLog):
             count(counts, "cacheRead") or None,
             cost=dollars(fields(counts.get("cost")).get("total")),
         )
-        said = joined([block for block in blocks if block.get("type") == "text"])
+        said = text_of([block for block in blocks if block.get("type") == "text"])
         thinking = "\n".join(filter(None, (text(block.get("thinking")) for block in blocks)))
         finish = _FINISHES.get(text(message.get("stopReason")), "stop")
         self._calls = {call.id: call for call in calls}

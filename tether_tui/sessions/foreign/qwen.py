@@ -1,8 +1,8 @@
 """Reads Qwen Code's chats: records like Claude Code's, around messages like Gemini's."""
 
 from tether_tui.core.chat import Call, Json, Reply, Usage
-from tether_tui.sessions.foreign.agent_log import COMPACTED, AgentLog, count, fields, objects, text, texts
-from tether_tui.sessions.foreign.builder import arguments_of
+from tether_tui.sessions.foreign.agent_log import COMPACTED, AgentLog, count, fields, objects, text
+from tether_tui.sessions.foreign.builder import arguments_of, texts
 from tether_tui.sessions.foreign.gemini import add_result
 
 
