@@ -23,6 +23,7 @@ UNITS = [
     "<function=bash>",
     "<function=bash></tool_call>",
     "<function=x><parameter=a>",
+    "<function=bash><parameter=command>ls</parameter>\nThen ",
     "<function=x>" + " " * 500,
     "\n[bash(command=",
     "to=functions.bash json ",

@@ -22,10 +22,11 @@ _PARAMETER = re.compile(
     r"""\s*+(?:<parameter(?:=|\s+name=)["']?([\w-]+)["']?[^<>]{0,40}>"""
     r"|<arg_key>([\w-]+)</arg_key>\s*+<arg_value>)"
 )
+_PARAMETER_TAG = re.compile(r"<parameter[= ]|<arg_key>")
 _END = r"</(?:function|invoke|tool_call)>"
 _NEXT_CALL = r"<tool_call>|<function="
 _CALL_END = re.compile(rf"\s*+(?:{_END}|(?={_NEXT_CALL}))")
-_NEXT = rf"<parameter[= ]|<arg_key>|{_END}|{_NEXT_CALL}"
+_NEXT = rf"{_PARAMETER_TAG.pattern}|{_END}|{_NEXT_CALL}"
 # A closing tag ends a value only where the call goes on after it, since a file may hold that very text.
 # Where the tag was left out, the next one at the start of a line ends the value.
 _VALUE_END = re.compile(
@@ -81,7 +82,7 @@ def read_parameters(reader: Reader, tool: ToolSchema, *, finished: bool) -> Json
     while opened := reader.match(_PARAMETER):
         if closed := _VALUE_END.search(reader.text, reader.position):
             text, reader.position = reader.text[reader.position : closed.start()], closed.end()
-        elif finished and (last := reader.match(_LAST_VALUE)):
+        elif finished and _is_last(reader) and (last := reader.match(_LAST_VALUE)):
             text = last[2] or last[1]
         else:
             raise Unreadable(len(reader.text), cut_off=True)
@@ -93,6 +94,10 @@ def read_parameters(reader: Reader, tool: ToolSchema, *, finished: bool) -> Json
         return arguments
     # Without its end, a call may lack an optional argument that would change what it does.
     raise Unreadable(reader.position, cut_off=reader.text.find(">", reader.position) < 0)
+
+
+def _is_last(reader: Reader) -> bool:
+    return _PARAMETER_TAG.search(reader.text, reader.position) is None
 
 
 def _properties(tool: ToolSchema) -> Json:
