@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from pathlib import PurePath
 
 from tether_tui.core.state import State
-from tether_tui.core.text import dollars, name_some, plural
+from tether_tui.core.text import name_some
 from tether_tui.render.session.gates import failure_reason, findings_of
 from tether_tui.render.session.plain import finding_text, gate_outcome
 from tether_tui.render.session.status import verdict_title
-from tether_tui.render.text.figures import duration
+from tether_tui.render.session.summary import totals
 from tether_tui.render.text.lines import text_of
 
 
@@ -28,17 +28,11 @@ def headline(state: State) -> str:
 
 def facts(state: State) -> dict[str, str]:
     playback = f" ({state.model.playback} replies, not live)" if state.model and state.model.playback else ""
-    effort = [plural(state.step, "step")]
-    if state.prompt_tokens or state.completion_tokens:
-        about = "about " if state.estimated else ""
-        effort.append(f"{about}{state.prompt_tokens:,} tokens in and {state.completion_tokens:,} out")
-    effort += [duration(state.seconds)] if state.seconds else []
-    effort += [dollars(state.cost)] if state.cost else []
     rows = {
         "Project": state.job.task_id or PurePath(state.job.project).name,
         "Worked by": state.settings.worker + playback,
         "Taken over from": ", ".join(share.worker for share in state.earlier_workers),
-        "Effort": ", ".join(effort),
+        "Effort": totals(state),
         "Before": gate_outcome(state.baseline) if state.baseline else "",
         "After": gate_outcome(state.gate) + " (before the last change)" * state.gate_stale
         if state.gate
