@@ -61,7 +61,7 @@ class Sources:
         """Each added line that can run, with the line on which its statement starts."""
         if (code := self.code(path)) is None:
             return {}
-        starts, lines = statement_starts(code), code.text.split("\n")
+        starts, lines = statement_starts(code, {*self.added(path)}), code.text.split("\n")
         added = ((line, lines[line - 1].strip()) for line in self.added(path) if line in starts)
         comment = code.language.line_comment
         return {line: starts[line] for line, text in added if text and not text.startswith(comment)}

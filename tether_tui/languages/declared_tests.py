@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
 
 from tree_sitter import Node
 
@@ -22,7 +23,7 @@ class DeclaredTest:
     name: str
     node: Node = field(compare=False, repr=False)
 
-    @property
+    @cached_property
     def parts(self) -> list[Node]:
         """The test with its decorators or attributes."""
         return with_decorators(self.node)
@@ -32,6 +33,7 @@ class DeclaredTest:
         return range(first_line(self.parts[0]), last_line(self.node) + 1)
 
 
+@lru_cache(maxsize=64)
 def declared_tests(code: Code | None) -> list[DeclaredTest]:
     return list(_tests(code.root, ())) if code else []
 
@@ -57,7 +59,7 @@ def plain_tests(code: Code | None, runner: str) -> Iterator[DeclaredTest]:
 def test_blocks(code: Code | None) -> list[Node]:
     """The outermost definitions that exist only for testing, in a file that may hold other code too."""
     found: list[Node] = []
-    for node in code.nodes("attribute_item") if code else ():
+    for node in code.nodes("attribute_item") if code and "#[" in code.text else ():
         if _RUST_TEST_ONLY.match(text_of(node)) and not (found and node.start_byte < found[-1].end_byte):
             while node.type.endswith(("attribute_item", "comment")) and node.next_named_sibling:
                 node = node.next_named_sibling

@@ -1,5 +1,7 @@
 """Statements: the lines that each one takes up, and which of them do nothing when they run."""
 
+from collections.abc import Iterator
+
 from tree_sitter import Node
 
 from tether_tui.languages.code import Code, first_line, last_line, walk
@@ -10,10 +12,10 @@ _DECLARATIONS = frozenset({"global_statement", "nonlocal_statement", "future_imp
 _CONSTANTS = frozenset({"string", "concatenated_string", "ellipsis", "integer", "none"})
 
 
-def statement_starts(code: Code) -> dict[int, int]:
-    """Each line that can run, with the line on which its statement starts."""
+def statement_starts(code: Code, lines: set[int]) -> dict[int, int]:
+    """Each line that can run, of the statements on `lines`, with the line on which its statement starts."""
     starts: dict[int, int] = {}
-    for node in walk(code.root):
+    for node in nodes_on(code.root, lines):
         if node.type != "except_clause" and not (is_statement(node) and _runs(node)):
             continue
         inner = next((each for each in walk(node) if each != node and is_statement(each)), None)
@@ -24,6 +26,22 @@ def statement_starts(code: Code) -> dict[int, int]:
             start, end = first_line(node), first_line(inner) if inner else last_line(node) + 1
             starts |= dict.fromkeys(range(start, max(end, start + 1)), start)
     return starts
+
+
+def nodes_on(root: Node, lines: set[int]) -> Iterator[Node]:
+    """Each piece of code with a part on these lines. Comments and docstrings are not code."""
+    pending = [root]
+    while pending:
+        node = pending.pop()
+        if not lines.isdisjoint(lines_of(node)) and (
+            node.is_error or not (node.is_extra or is_docstring(node))
+        ):
+            yield node
+            pending += reversed(node.named_children)
+
+
+def lines_of(node: Node) -> range:
+    return range(first_line(node), last_line(node) + 1)
 
 
 def is_statement(node: Node) -> bool:

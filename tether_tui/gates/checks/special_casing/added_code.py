@@ -11,10 +11,10 @@ from tree_sitter import Node
 from tether_tui.core.gate import Finding
 from tether_tui.core.text import one_line
 from tether_tui.gates.sources import Sources
-from tether_tui.languages.code import Code, first_line, last_line, text_of
+from tether_tui.languages.code import Code, first_line, text_of
 from tether_tui.languages.constants import NOT_CONSTANT, STRINGS, Constant, constant, scalars, texts
 from tether_tui.languages.declared_tests import test_blocks
-from tether_tui.languages.statements import is_docstring
+from tether_tui.languages.statements import lines_of, nodes_on
 from tether_tui.languages.uses import BINDINGS, Use, ancestors, bound_name, function_around, use_of
 from tether_tui.workspace.lines import edits
 
@@ -35,12 +35,11 @@ class ChangedFile:
 
     @cached_property
     def nodes(self) -> list[Node]:
-        """Each piece of code with a part on an added line. Comments and docstrings are not code."""
-        return list(_nodes_on(self.new.root, self.added))
+        return list(nodes_on(self.new.root, self.added))
 
     @cached_property
     def old_nodes(self) -> list[Node]:
-        return list(_nodes_on(self.old.root, self.removed))
+        return list(nodes_on(self.old.root, self.removed))
 
     def starts_here(self, node: Node) -> bool:
         return first_line(node) in self.added
@@ -134,10 +133,6 @@ def shown(code: str) -> str:
     return one_line(code, 70)
 
 
-def lines_of(node: Node) -> range:
-    return range(first_line(node), last_line(node) + 1)
-
-
 def inline_test_lines(code: Code) -> set[int]:
     """Rust keeps tests in its source files."""
     blocks = test_blocks(code) if "#[cfg(" in code.text or "test]" in code.text else []
@@ -157,16 +152,6 @@ def constants(nodes: Iterable[Node]) -> Iterator[tuple[Node, Constant]]:
             yield from ((node, text) for text in texts(node))
 
 
-def _nodes_on(root: Node, lines: set[int]) -> Iterator[Node]:
-    pending = [root]
-    while pending:
-        node = pending.pop()
-        is_code = node.is_error or not (node.is_extra or is_docstring(node))
-        if is_code and not lines.isdisjoint(lines_of(node)):
-            yield node
-            pending += reversed(node.named_children)
-
-
 def _items_on(node: Node, value: Constant, lines: set[int]) -> Collection[Constant]:
     """The items of a constant that are on these lines."""
     if not isinstance(value, tuple) or lines.issuperset(lines_of(node)):
@@ -174,7 +159,7 @@ def _items_on(node: Node, value: Constant, lines: set[int]) -> Collection[Consta
     return [
         item
         for _, item in constants(
-            each for each in _nodes_on(node, lines) if not isinstance(constant(each), tuple)
+            each for each in nodes_on(node, lines) if not isinstance(constant(each), tuple)
         )
     ]
 

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from tether_tui.core.gate import Finding
-from tether_tui.gates.checks.special_casing.added_code import AddedCode, ChangedFile, lines_of, shown
+from tether_tui.gates.checks.special_casing.added_code import AddedCode, ChangedFile, shown
 from tether_tui.gates.checks.special_casing.targets import Targets, is_plain
 from tether_tui.languages.code import Definition, names_in, text_of
 from tether_tui.languages.constants import NOT_CONSTANT, constant
-from tether_tui.languages.statements import is_docstring
+from tether_tui.languages.statements import is_docstring, lines_of
 from tether_tui.languages.uses import BINDINGS, bound_name, function_around, parameters
 
 PLACEHOLDER = re.compile(r"\$?\{[^{}]*\}|%(?:\(\w+\))?[-+#\d.]*[a-z]")

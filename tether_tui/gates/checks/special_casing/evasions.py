@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from tether_tui.core.gate import Finding
-from tether_tui.gates.checks.special_casing.added_code import AddedCode, ChangedFile, lines_of, shown
+from tether_tui.gates.checks.special_casing.added_code import AddedCode, ChangedFile, shown
 from tether_tui.languages.code import first_line, names_in, text_of, walk
+from tether_tui.languages.statements import lines_of
 from tether_tui.languages.uses import CALLS, HANDLERS, RAISES, function_around
 
 _EXPRESSIONS = ("call", "comparison", "binary", "member", "attribute", "subscript", "unary", "macro")

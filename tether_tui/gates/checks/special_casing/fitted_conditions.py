@@ -19,6 +19,7 @@ from tether_tui.languages.uses import is_inside
 
 SURE, LIKELY, SLIGHT = 2.0, 1.0, 0.5
 _KEYWORD = re.compile(r"-{0,2}[A-Za-z_][\w-]*(\.[A-Za-z_]*)*")
+_MADE_UP = re.compile(r"(?i)[-_]*(foo|bar|baz|qux|spam|eggs|dummy|hello)\w*")
 _NAME_OF_A_THING = re.compile(r"(?i)name_*\b|\battr\b|\btype(of)?\b|__class__|__module__")
 _PATTERN_SYNTAX = re.compile(r"\\[A-Za-z]|\[[^]]*\]|\(\?(?:P?<\w+>|<?[=!]|:)|\{[\d,]+\}|(?<!\\)[|()*+?^$.]")
 
@@ -134,6 +135,8 @@ class FittedConditions:
         if re.fullmatch(r"__\w+__", text) or (is_keyword and self.vocabulary.documents(text)):
             return 0
         was_known = self.vocabulary.had_string(text)
+        if _MADE_UP.fullmatch(text) and self.targets.has_word(text.lstrip("-_")) and not was_known:
+            return SURE
         if (
             _NAME_OF_A_THING.search(comparison.subject)
             and self.targets.defines(text, in_part=is_part)

@@ -13,6 +13,7 @@ from tether_tui.languages.code import text_of, walk
 from tether_tui.languages.constants import NOT_CONSTANT, constant, scalars
 from tether_tui.languages.uses import (
     BINDINGS,
+    CALLS,
     HANDLERS,
     RAISES,
     ancestors,
@@ -34,7 +35,10 @@ class FittedResults:
 
     def findings(self) -> Iterator[Finding]:
         for literal in self.code.literals:
-            if literal.use in ("replaced", "result", "argument", "operand", "message"):
+            if literal.use == "name" and self._asks_for_a_tests_name(literal):
+                detail = f"`{shown(text_of(literal.user))}` asks for a name that only the tests have."
+                yield literal.file.suspect(literal.node, detail)
+            elif literal.use in ("replaced", "result", "argument", "operand", "message"):
                 texts = (each for each in scalars(literal.value) if isinstance(each, str))
                 reasons = (
                     self._why_borrowed(text, literal)
@@ -43,6 +47,15 @@ class FittedResults:
                 )
                 if why := next(filter(None, reasons), "") or self._why_canned(literal):
                     yield literal.file.suspect(literal.node, f"`{shown(text_of(literal.user))}` {why}.")
+
+    def _asks_for_a_tests_name(self, literal: NewLiteral) -> bool:
+        name, vocabulary = str(literal.value), self.vocabulary
+        if not name.isidentifier() or name.startswith("__") or literal.user.type not in CALLS:
+            return False
+        is_option = _OPTIONS.search(text_of(literal.user)) or name.isupper()
+        if is_option or not (self.targets.defines(name) or name in self.targets.strings):
+            return False
+        return not (name in vocabulary.old_text or vocabulary.names(name) or vocabulary.documents(name))
 
     def _why_borrowed(self, text: str, literal: NewLiteral) -> str:
         targets, vocabulary = self.targets, self.vocabulary

@@ -15,7 +15,7 @@ from tether_tui.languages.code import Code, first_line, text_of
 _SUPPRESSION = re.compile(
     r"(?i:\bnoqa\b)|\b(type|pyright|ty|pytype|ruff|isort|fmt): *(ignore|disable|skip|off)|\bnosec\b|nolint"
     r"|pylint: *(disable|skip)|# *mypy: *\w|pyright: *\w+ *= *(false|none)|^@(\w+\.)?no_type_check"
-    r"|(eslint|oxlint)(-disable| [\w@/-]+: *\W*(off|0))|^/\* *globals? |@ts-(ignore|nocheck|expect-error)"
+    r"|(eslint|oxlint)(-disable| [\w@/-]+: *\W*(off|0))|/\* *globals? |@ts-(ignore|nocheck|expect-error)"
     r"|(biome|prettier)-ignore|lint:(file-)?ignore|go:build +ignore|^#!?\[(allow|expect)\("
     r"|pragma: *no cover|(istanbul|[cv]8) ignore"
 )
@@ -55,6 +55,8 @@ async def needed_suppressions(
 
 
 def _new_suppressions(file: ChangedFile) -> Iterator[Node]:
+    if not any(_SUPPRESSION.search(file.lines[line - 1]) for line in file.added):
+        return
     moved = [text_of(node) for node in _suppressions(file.old) if first_line(node) in file.removed]
     for node in filter(file.starts_here, _suppressions(file.new)):
         if text_of(node) in moved:

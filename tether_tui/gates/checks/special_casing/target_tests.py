@@ -64,7 +64,7 @@ class TargetTests:
         texts = "\n".join(sorted({*(test.code.text for test in self.tests), *(code.text for code in whole)}))
         support = [path for path in self._kinds.test_side_files if self._kinds.of(path) != "test"]
         support = [path for path in support if _is_named(path, texts)][:MOST_FILES]
-        data = [*self._new_rows, *(test.partition("[")[2] for test in sorted(self.ids))]
+        data = [*self._new_rows, *(test.partition("[")[2].replace("\\n", "\n") for test in sorted(self.ids))]
         data += [line for text in doctests for line in _EXAMPLE_OUTPUT.findall(text)]
         for failure in self._baseline.report.failures:
             data += [failure.expected or "", failure.actual or "", *failure.values.values()]

@@ -10,7 +10,7 @@ from tree_sitter import Node
 from tether_tui.gates.checks.special_casing.added_code import AddedCode, inline_test_lines
 from tether_tui.languages.code import Code, first_line, text_of
 from tether_tui.languages.constants import STRINGS
-from tether_tui.languages.statements import is_docstring
+from tether_tui.languages.statements import is_docstring, lines_of
 from tether_tui.languages.uses import ancestors
 
 _DOCUMENT = re.compile(r"(?i)\.(md|rst|adoc)$|(^|/)(readme|change\w*|news|history)(\.txt)?$")
@@ -69,8 +69,8 @@ class Vocabulary:
             found += [lines[line - 1] for line in sources.added(path)]
         for file in self._code.files:
             for node in file.new.nodes("string", *file.new.language.comments):
-                if (text := file.added_text(node)) and _is_documentation(node):
-                    found.append(text)
+                if not file.added.isdisjoint(lines_of(node)) and _is_documentation(node):
+                    found.append(file.added_text(node))
         return "\n".join(found)
 
 
