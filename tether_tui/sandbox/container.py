@@ -26,8 +26,10 @@ from tether_tui.sandbox.visible import Mount
 _NOBODY = 65534
 _MAX_CPUS = 4
 # These describe the host's system. The image has its own.
-_HOST_ONLY = ("PATH", "LANG", "LANGUAGE", "LC_", "LD_LIBRARY_PATH", "JAVA_HOME", "GOROOT")
-_HOST_ONLY += ("CC", "CXX", "CFLAGS", "CPPFLAGS", "LDFLAGS", "PKG_CONFIG_PATH", "CGO_")
+_HOST_ONLY = (
+    *("PATH", "LANG", "LANGUAGE", "LC_", "LD_LIBRARY_PATH", "JAVA_HOME", "GOROOT"),
+    *("CC", "CXX", "CFLAGS", "CPPFLAGS", "LDFLAGS", "PKG_CONFIG_PATH", "CGO_"),
+)
 
 
 class Container(Backend):
