@@ -69,7 +69,9 @@ class _Change:
         # An old failure that the edits made go away is not excused: the original test has to pass.
         self.gate.comparison.known_failures &= verdict.red_in(run)
         if self.tester.baseline.status == "broken":
-            alone = verdict.result_of(run, self.gate.kinds)
+            # What the sandbox keeps from the base, it keeps from the change too.
+            is_locked_out = self.tester.baseline.access and not result.green
+            alone = self.tester.baseline if is_locked_out else verdict.result_of(run, self.gate.kinds)
             result = alone if alone.status == "broken" else result
         elif result.exited_zero and (result.green or result.findings):
             old_run, old = await self._run_original_tests()
@@ -109,8 +111,8 @@ class _Change:
     ) -> CheckedChange:
         fixtures = any(self.gate.kinds.of(path) == "fixture" for path in self.tests)
         broken = BrokenTests(self.gate.baseline_run, old_run, run, self.edits, fixtures).sort(old.failing)
-        if weaker := broken.weaker_candidates():
-            broken.confirm_weaker(weaker, await self.gate.run_on_old_source(self.tests))
+        if broken.maybe_weakened():
+            broken.find_weakened(await self.gate.run_on_old_source(self.tests))
         findings = broken.forced[:_SHOWN_FINDINGS]
         if decided := verdict.tampering_with_tests(
             old, result, self.patch, broken, allows_edits=self.allows_edits

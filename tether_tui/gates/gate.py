@@ -152,7 +152,8 @@ class Gate:
             result = await explain_environment(result, run, self.executor.sandbox, self.settings)
             if self._baseline_file and result.status != "broken":
                 save_baseline(self._baseline_file, run)
-            self.comparison = Baseline(run, self.kinds, red_in(run) if self._known_failures else set())
+            known = red_in(run) if self._known_failures and result.status == "red" else set()
+            self.comparison = Baseline(run, self.kinds, known)
             self._tester = PatchTester(self.executor, self.comparison, result)
         return self._tester
 

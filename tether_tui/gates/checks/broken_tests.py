@@ -1,27 +1,16 @@
 """The original tests fail on a change whose own tests pass. Is that a new behaviour, or tampering?"""
 
-import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass, field
-
-from tree_sitter import Node
 
 from tether_tui.core.gate import Expectation, Failure, Finding
 from tether_tui.core.text import one_line
 from tether_tui.gates.checks.edited_tests import EditedTests, WrittenTest, find_test, tests_in
+from tether_tui.gates.checks.weakened_tests import asks_something_else, passes_in
 from tether_tui.gates.run.execute import GateRun
 from tether_tui.gates.runners.report import Report
-from tether_tui.languages.code import text_of, walk
-from tether_tui.languages.likeness import tokens
-from tether_tui.languages.statements import is_statement
 from tether_tui.workspace.lines import edits as line_edits
 
-_ASSERTION = re.compile(
-    r"(await |return )?(\w+\.)?(assert|expect|should|require\.|check\w*\()"
-    r"|with .*\b(assert\w+|raises|warns)\("
-    r"|if (?s:.*)\b[tb]\.(Error|Fatal|Fail)"
-)
-_WAYS_AROUND = frozenset({"try", "return", "if", "suppress", "continue", "recover"})
 _SHOWN_LINES = 4
 
 
@@ -48,24 +37,14 @@ class BrokenTests:
             self._sort(test, failures.get(test, Failure(test)))
         return self
 
-    def weaker_candidates(self) -> list[WrittenTest]:
-        return [new for old, new in self.updated.items() if looks_weaker(old, new)]
+    def maybe_weakened(self) -> list[WrittenTest]:
+        return [new for old, new in self.updated.items() if asks_something_else(old, new)]
 
-    def confirm_weaker(self, candidates: list[WrittenTest], on_old_source: Report) -> None:
-        for test in candidates:
-            ran = on_old_source.outcomes.items()
-            outcomes = {
-                outcome
-                for each, outcome in ran
-                if find_test(each, on_old_source.paths.get(each, ""), self.edits.new) == test
-            }
-            if outcomes == {"passed"}:
-                self._force(
-                    test.name,
-                    test.path,
-                    test,
-                    "was made weaker: it now accepts the old behaviour and the new",
-                )
+    def find_weakened(self, on_old_source: Report) -> None:
+        why = "was made weaker: it now accepts the old behaviour and the new"
+        for test in self.maybe_weakened():
+            if passes_in(on_old_source, test, self.edits.new):
+                self._force(test.name, test.path, test, why)
 
     def _sort(self, test: str, failure: Failure) -> None:
         before, report = self.baseline.report, self.with_old_tests.report
@@ -128,64 +107,6 @@ class BrokenTests:
     def _force(self, test: str, path: str, written: WrittenTest | None, why: str) -> None:
         place = (written.path, written.line) if written else (path or min(self.edits.paths, default=""), None)
         self.forced.append(Finding("test_forced", place[0], f"{one_line(test, 120)} {why}.", place[1]))
-
-
-def looks_weaker(old: WrittenTest, new: WrittenTest) -> bool:
-    """Whether the test does the same as before, and only asks something else of the result.
-
-    That is a weaker test if it then passes on the old source as well as on the new.
-    """
-    olds, news = ({tokens(node): node for node in _assertions(test)} for test in (old, new))
-    if olds and not news:
-        return True
-    lost, gained = olds.keys() - news.keys(), news.keys() - olds.keys()
-    if not lost:
-        return any(new.content.count(word) > old.content.count(word) for word in _WAYS_AROUND)
-    if not gained or _set_up(old) != _set_up(new):
-        return False
-    subjects = {subject for words in lost for subject in _subjects(olds[words])}
-    return any(not (now := _subjects(news[words], every=True)) or now & subjects for words in gained)
-
-
-def _assertions(test: WrittenTest) -> Iterator[Node]:
-    nodes = (node for node in walk(test.declared.node) if _ASSERTION.match(text_of(node)))
-    return (
-        node for node in nodes if is_statement(node) or (node.parent and node.parent.type == "arrow_function")
-    )
-
-
-def _set_up(test: WrittenTest) -> list[tuple[str, ...]]:
-    assertions = list(_assertions(test))
-    statements = (node for node in walk(test.declared.node) if is_statement(node))
-    apart = (node for node in statements if not any(_overlap(node, each) for each in assertions))
-    return [words for node in apart if (words := tokens(node))]
-
-
-def _overlap(one: Node, other: Node) -> bool:
-    return one.start_byte < other.end_byte and other.start_byte < one.end_byte
-
-
-def _subjects(assertion: Node, *, every: bool = False) -> set[tuple[str, ...]]:
-    """What an assertion looks at: its outermost calls and names, or with `every` all of them."""
-    found, pending = set(), list(assertion.named_children)
-    while pending:
-        node = pending.pop()
-        is_value = node.type.removesuffix("_expression") in (
-            "call",
-            "identifier",
-            "attribute",
-            "member",
-            "subscript",
-            "selector",
-        )
-        if is_value and not re.match(
-            r"(\w+\.)?(assert|expect|should|require|raises|approx|[tb]\.|self$)", text_of(node)
-        ):
-            found.add(tokens(node))
-            if not every:
-                continue
-        pending += node.named_children
-    return found
 
 
 def _expectation(

@@ -17,7 +17,7 @@ from tether_tui.workspace.source import DecodedFile, is_binary, text_of
 TestEdits = Literal["none", "additions", "any"]
 """What may be done to the existing tests. A new file of tests is always allowed."""
 
-INSTRUCTIONS = ("agents.md", "claude.md")
+_INSTRUCTIONS = ("agents.md", "claude.md")
 _REASONS: dict[FileKind, tuple[str, str]] = {
     "test": ("test_edited", "is a test"),
     "fixture": ("fixture_edited", "is a part of the tests"),
@@ -93,7 +93,7 @@ class PatchFilter:
     def _holds_instructions(self, path: str) -> bool:
         links = (self._original(name) for name in ("AGENTS.md", "CLAUDE.md"))
         targets = (posixpath.normpath(link.data) for link in links if link and link.kind == "symlink")
-        return posixpath.basename(path).lower() in INSTRUCTIONS or path.encode(errors="replace") in targets
+        return posixpath.basename(path).lower() in _INSTRUCTIONS or path.encode(errors="replace") in targets
 
     def _is_allowed_conftest(self, path: str) -> bool:
         is_conftest = self.kinds.of(path) == "hook" and posixpath.basename(path) == "conftest.py"
