@@ -80,25 +80,29 @@ def _outside_functions(
     whole = Unit(source, 1, len(source.lines))
     is_short = len(source.lines) <= LONGEST_FILE and bool(source.text.strip())
     if line := _failing_line_outside_functions(source, clues):
-        yield (
-            whole if is_short else Unit(source, max(1, line - EXCERPT), min(whole.end, line + EXCERPT)),
-            best + 2,
-        )
+        excerpt = Unit(source, max(1, line - EXCERPT), min(whole.end, line + EXCERPT))
+        yield whole if is_short else excerpt, best + 2
     elif is_short and not (source.parses and functions):
         yield whole, best - 0.3 * rank + (PurePosixPath(source.path).name in clues.goal)
-    else:
-        constants = []
-        for constant in source.constants:
-            users = [points for function, points in functions if signs.uses(function, constant.name)]
-            if users or signs.is_in_tests(constant.name):
-                points = (
-                    max(users, default=best - 2) - CONSTANT_PENALTY + signs.points_for_name(constant.name)
-                )
-                constants.append(
-                    (Unit(source, constant.start, constant.end, label=constant.full_name), points)
-                )
+    elif constants := list(_constants(source, functions, signs, best)):
         # A short file is shown whole, with the code that uses its constants.
-        yield from [(whole, max(points for _, points in constants))] if is_short and constants else constants
+        yield from [(whole, max(points for _, points in constants))] if is_short else constants
+
+
+def _constants(
+    source: CodeFile, functions: Sequence[tuple[Function, float]], signs: Signs, best: float
+) -> Iterator[tuple[Unit, float]]:
+    names = {constant.name for constant in source.constants}
+    for constant in source.constants:
+        # The constants that one function uses share its chance.
+        users = [
+            points - math.log(len(function.names & names))
+            for function, points in functions
+            if signs.uses(function, constant.name)
+        ]
+        if users or signs.is_in_tests(constant.name):
+            points = max(users, default=best - 2) - CONSTANT_PENALTY + signs.points_for_name(constant.name)
+            yield Unit(source, constant.start, constant.end, label=constant.full_name), points
 
 
 def _failing_line_outside_functions(source: CodeFile, clues: Clues) -> int | None:
