@@ -12,7 +12,14 @@ from tether_tui.core.files import File, FileDiff
 from tether_tui.tools.trim import MAX_SEARCH_RUNS, Trimmer, find_by_products
 from tether_tui.workspace.workspace import Workspace
 
-PROJECT = {"app.py": "bug", "README.md": "Old.", "db.sqlite": b"\0old", "out/keep.csv": "a", "cfg.ini": "a"}
+PROJECT = {
+    "app.py": "bug",
+    "README.md": "Old.",
+    "db.sqlite": b"\0old",
+    "out/keep.csv": "a",
+    "cfg.ini": "a",
+    "run.ini": "",
+}
 FIX = {"app.py": "fixed"}
 
 
@@ -106,6 +113,15 @@ async def test_a_file_that_the_tests_write_can_still_be_the_fix(trim):
         return "right" in text
 
     assert await trim({"cfg.ini": "right"}, tests, edits=["db.sqlite"]) == {}
+
+
+async def test_output_is_told_from_a_fix_in_a_file_of_the_same_type(trim):
+    count = itertools.count()
+
+    def tests(root):
+        return (root / "cfg.ini").read_text() == "right" and bool(write(root, {"run.ini": str(next(count))}))
+
+    assert await trim({"cfg.ini": "right"}, tests) == {"run.ini": "test_output"}
 
 
 async def test_what_an_earlier_run_left_behind_is_no_fix(trim):

@@ -96,9 +96,11 @@ class Trimmer:
         if await passes_with([]):
             return set()
         await asyncio.to_thread(self.workspace.learn_test_output)
-        groups = self._grouped({path for path in doubtful if self._could_be_fix(path)})
-        if not (groups and await passes_with(groups)):
+        candidates = [path for path in sorted(doubtful) if self._could_be_fix(path)]
+        if not (candidates and await passes_with([candidates])):
             return None
+        await asyncio.to_thread(self.workspace.learn_test_output)
+        groups = self._grouped(candidates)
         halves = _halves(groups)
         for _ in range(MAX_SEARCH_RUNS):
             if not halves:
@@ -118,10 +120,10 @@ class Trimmer:
             return True
         return not (writers.is_exact_output(path, file) or self._is_new(path)) and bool(text_of(file))
 
-    def _grouped(self, paths: set[str]) -> list[list[str]]:
+    def _grouped(self, paths: list[str]) -> list[list[str]]:
         """Existing files of one type are tried together, which is enough to tell source from data."""
         groups: dict[str, list[str]] = {}
-        for path in sorted(paths):
+        for path in paths:
             alone = self._is_new(path) or path in self.workspace.writers.tests
             groups.setdefault(f"/{path}" if alone else PurePosixPath(path).suffix, []).append(path)
         return list(groups.values())
