@@ -100,15 +100,14 @@ class Planner:
         self, folder: Path, target: Path, hidden: set[Path], scratch: Path, budget: Budget
     ) -> Iterator[Mount]:
         """Show `folder` at `target`, so that writes succeed and are forgotten."""
-        shadow = scratch / "shadows" / os.urandom(6).hex()
+        shadow = scratch / "shadows" / os.urandom(4).hex()
         # Node finds a package's dependencies from its real path, which therefore stays in `node_modules`.
-        is_node = folder.name == "node_modules"
-        original = target / ".tether/node_modules" if is_node else _ORIGINALS / shadow.name
+        original = Path(".tether/node_modules") if folder.name == "node_modules" else _ORIGINALS / shadow.name
         if self._can_overlay(folder):
             yield Mount("overlay", folder, target)
         elif lay_shadow(folder, shadow, original, hidden, budget):
-            yield from (Mount("write", shadow, target), Mount("read", folder, original))
-            target = original
+            yield from (Mount("write", shadow, target), Mount("read", folder, target / original))
+            target /= original
         else:
             yield Mount("read", folder, target)
         yield from (Mount("hide", path, target / path.relative_to(folder)) for path in hidden)

@@ -22,7 +22,10 @@ class Budget(NamedTuple):
 
 
 def lay_shadow(source: Path, shadow: Path, original: Path, hidden: Collection[Path], budget: Budget) -> bool:
-    """`original` is where commands will see `source`. False if the folder is too large even for symlinks."""
+    """`original` is where commands will see `source`, absolute or from the top of the shadow.
+
+    False if the folder is too large even for symlinks.
+    """
     entries, size = budget
     is_small = _has_at_most(source, entries)
     queue = [Path()]
@@ -33,7 +36,7 @@ def lay_shadow(source: Path, shadow: Path, original: Path, hidden: Collection[Pa
         if is_required and len(found) > _MOST_AT_THE_TOP:
             return False
         if not is_required and len(found) > entries:
-            (shadow / folder).symlink_to(original / folder)
+            _link(shadow, original, folder)
             continue
         entries -= 0 if is_required else len(found)
         (shadow / folder).mkdir(parents=True)
@@ -50,8 +53,13 @@ def lay_shadow(source: Path, shadow: Path, original: Path, hidden: Collection[Pa
                     size -= length
                     shutil.copy2(entry, shadow / path)
                 else:
-                    (shadow / path).symlink_to(original / path)
+                    _link(shadow, original, path)
     return True
+
+
+def _link(shadow: Path, original: Path, path: Path) -> None:
+    """A short target is stored in the inode, which is several times faster to make and to remove."""
+    (shadow / path).symlink_to(Path(*[".."] * (len(path.parts) - 1)) / original / path)
 
 
 def _listed(folder: Path) -> list[tuple[os.DirEntry[str], int]]:
