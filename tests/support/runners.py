@@ -17,7 +17,7 @@ def needs(program):
 
 
 def node_gate(folder, files, command, packages="newer", **options):
-    """A gate on a project whose node_modules has the `older` or the `newer` set of packages."""
+    """A gate on a project whose node_modules has one of the sets of packages in `.ci/node`."""
     installed = INSTALLED / packages / "node_modules"
     if not installed.is_dir():
         pytest.skip("Run .ci/install first")

@@ -88,13 +88,14 @@ class Project:
 JEST, VITEST = Project("jest", "newer", "jest"), Project("vitest", "newer", "vitest")
 MOCHA, NODE = Project("mocha", "newer", "mocha"), Project("node", "newer", "node --test")
 OLDER = [Project(name, "older", f"{name} --watch") for name in ("jest", "vitest", "mocha")]
+IN_A_PAGE = Project("vitest", "between", "vitest --environment jsdom")
 
 
 def each(*projects):
     return pytest.mark.parametrize("project", projects, ids=lambda p: f"{p.packages} {p.runner}")
 
 
-@each(JEST, VITEST, MOCHA, NODE, *OLDER)
+@each(JEST, VITEST, MOCHA, NODE, *OLDER, IN_A_PAGE)
 async def test_a_failure_is_named_and_a_fix_is_checked(tmp_path, project):
     gate = project.gate(tmp_path)
     baseline = await gate.baseline()

@@ -122,8 +122,8 @@ class Executor:
 
     def __init__(self, workspace: Workspace, sandbox: Sandbox, kinds: FileKinds) -> None:
         self.workspace, self.sandbox, self._kinds = workspace, sandbox, kinds
-        self._known_tests: dict[str, Mapping[str, str]] = {}
-        """For each command, the tests of its first whole run, with their files."""
+        self.known_tests: dict[str, Mapping[str, str]] = {}
+        """For each command, the tests of the baseline, with their files."""
 
     async def run(self, changes: Changes, options: RunOptions) -> GateRun:
         gate_run = await self._run(Sources(self.workspace, changes), options)
@@ -186,14 +186,12 @@ class Executor:
     ) -> CommandResult:
         completed, output = await self._run_keeping_output(command, options.on_output)
         seen = await asyncio.to_thread(observe, completed, output, context, launch, self._kinds)
-        if subset := options.subset:
+        if (subset := options.subset) and not seen.probe.python:
             # Only the Python probe loads every test, and so can name those that it leaves out.
             ran = set(map(seen.report.family, (*seen.report.outcomes, *subset.tests)))
-            for test, path in self._known_tests.get(context.command, {}).items():
+            for test, path in self.known_tests.get(context.command, {}).items():
                 if seen.report.family(test) not in ran and path not in subset.files:
                     seen.probe.left_out.setdefault(test, path)
-        elif not seen.probe.python:
-            self._known_tests.setdefault(context.command, seen.report.paths)
         if completed.exit_code and not seen.report.failures:
             seen.missing_program = await explain_missing(self.sandbox, command.tree, completed)
         return seen

@@ -34,6 +34,7 @@ class PatchTester:
         self.executor, self._baseline, self.baseline = executor, baseline, result
         first = baseline.run
         self.options = first.options
+        executor.known_tests = {seen.command: seen.report.paths for seen in first.results}
         self.is_slow = first.seconds >= SLOW_SECONDS and not first.timed_out
         self._selector = Selector(first, baseline.kinds)
         self._failing = result.failing

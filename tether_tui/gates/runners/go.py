@@ -140,6 +140,6 @@ GO = Runner(
     is_compiled=True,
     family=_family,
     # Counters stop some inlining and print a line, and a downloaded toolchain may lack its coverage tools.
-    measuring_broke=r"(?i)\balloc(s|ations)|coverage: |GOCOVERDIR|no such tool",
+    measuring_broke=r"(?i)\balloc(s|ations)|(?<![\t\n])coverage: |GOCOVERDIR|no such tool",
     settings_if_used=("go.work",),
 )

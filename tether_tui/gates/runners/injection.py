@@ -20,6 +20,8 @@ def install_probe(folder: Path) -> None:
     """A new copy for every run, since the code under test can write here."""
     copy_package(_PROBE, folder / "tether_probe")
     shutil.copyfile(_PROBE / "boot.py", folder / "sitecustomize.py")
+    (folder / "node_modules").mkdir()
+    shutil.copy(_PROBE / "node/vitest_reporter.mjs", folder / "node_modules")
     for script in ("on_go.sh", "verbose/cargo"):
         (folder / "tether_probe" / script).chmod(0o755)
 

@@ -7,6 +7,9 @@ const { describe } = require('./describe.cjs');
 const { projectPath, send } = channel;
 const OTHER_COMMANDS = ['bench', 'init', 'list', '--version', '-v', '--help', '-h'];
 
+// Vite refuses to serve a file outside the project, but leaves what is in `node_modules` to Node.
+const REPORTER = `${process.env.TETHER_PROBE}/node_modules/vitest_reporter.mjs`;
+
 function addReporter() {
   const end = process.argv.includes('--') ? process.argv.indexOf('--') : process.argv.length;
   const words = process.argv.slice(2, end).filter((word) => !/^(--watch(=true)?|-w)$/.test(word));
@@ -14,7 +17,7 @@ function addReporter() {
   if (words[0] === 'watch' || words[0] === 'dev') words[0] = 'run';
   if (!words.includes('--run')) words.push('--run');
   if (!words.some((word) => word.startsWith('--reporter'))) words.push('--reporter=default');
-  process.argv.splice(2, end - 2, ...words, `--reporter=${__dirname}/vitest_reporter.mjs`);
+  process.argv.splice(2, end - 2, ...words, `--reporter=${REPORTER}`);
 }
 
 function* tasksIn(suite, titles = []) {
@@ -60,7 +63,9 @@ class Reporter {
   onInit(vitest) {
     this.vitest = vitest;
     this.reported = new Set();
-    for (const { config } of vitest.projects) {
+    for (const project of vitest.projects) {
+      const { config } = project;
+      (project.vite ?? project.server).config.server.fs.allow.push(__dirname);
       if (!config.browser?.enabled) config.setupFiles.unshift(`${__dirname}/vitest_setup.mjs`);
     }
     const { runFiles } = vitest;

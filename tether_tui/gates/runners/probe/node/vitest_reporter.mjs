@@ -1,3 +1,4 @@
-import { createRequire } from 'node:module';
+// Copied to `node_modules`, beside the probe.
+import probe from '../tether_probe/node/on_vitest.cjs';
 
-export default createRequire(import.meta.url)('./on_vitest.cjs').Reporter;
+export default probe.Reporter;
