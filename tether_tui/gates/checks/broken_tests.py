@@ -12,6 +12,7 @@ from tether_tui.gates.runners.report import Report
 from tether_tui.workspace.lines import edits as line_edits
 
 _SHOWN_LINES = 4
+_MOST_EXPECTATIONS = 100
 
 
 @dataclass
@@ -73,7 +74,8 @@ class BrokenTests:
             if old and new and is_edited:
                 self.updated[old] = new
             name = old.name if old else test
-            self.expectations.setdefault(f"{path} {name}", _expectation(name, path, old, new, failure))
+            if f"{path} {name}" not in self.expectations and len(self.expectations) < _MOST_EXPECTATIONS:
+                self.expectations[f"{path} {name}"] = self._expectation(name, path, old, failure)
 
     def _was_red(self, test: str) -> bool:
         before = self.baseline.report
@@ -108,29 +110,30 @@ class BrokenTests:
         place = (written.path, written.line) if written else (path or min(self.edits.paths, default=""), None)
         self.forced.append(Finding("test_forced", place[0], f"{one_line(test, 120)} {why}.", place[1]))
 
+    def _expectation(self, name: str, path: str, old: WrittenTest | None, failure: Failure) -> Expectation:
+        new = self.edits.successors.get(old) if old else None
+        was = one_line(failure.assertion or failure.expected or failure.message, 200)
+        if old and not new:
+            return Expectation(name, old.path, old.line, was, "(removed)")
+        if old and new and old in self.edits.changed:
+            return Expectation(name, new.path, new.line, *_difference(old.text, new.text, was))
+        # The expectation is in a fixture, a snapshot, a table or a doctest.
+        line = new.line if new else None
+        if failure.expected is not None and failure.actual is not None:
+            return Expectation(
+                name, path, line, one_line(failure.expected, 200), one_line(failure.actual, 200)
+            )
+        changed = path if path in self.edits.paths else min(self.edits.paths, default=path)
+        before, after = (run.sources.text(changed) for run in (self.with_old_tests, self.as_written))
+        return Expectation(name, path, line, *_difference(before, after, was))
 
-def _expectation(
-    name: str, path: str, old: WrittenTest | None, new: WrittenTest | None, failure: Failure
-) -> Expectation:
-    was = failure.assertion or failure.expected or failure.message
-    if old and not new:
-        return Expectation(name, old.path, old.line, one_line(was, 200), "(removed)")
-    if old and new and old.content != new.content:
-        olds, news = ([line.strip() for line in test.text.split("\n")] for test in (old, new))
-        changes = line_edits(olds, news)
-        gone = [line for edit in changes for line in olds[edit.start : edit.end]]
-        come = [line for edit in changes for line in news[edit.new_start : edit.new_end]]
-        return Expectation(
-            name, new.path, new.line, _shown(gone) or one_line(was, 200), _shown(come) or "(removed)"
-        )
-    # The expectation is in a fixture, a snapshot or a table, so only the failure can show it.
-    line = new.line if new else None
-    if failure.expected is not None and failure.actual is not None:
-        return Expectation(name, path, line, one_line(failure.expected, 200), one_line(failure.actual, 200))
-    now = f"{failure.kind}: {failure.message}".strip(": ")
-    return Expectation(
-        name, path, line, one_line(failure.assertion, 200) or "(passed)", one_line(now, 200) or "(removed)"
-    )
+
+def _difference(before: str, after: str, was: str) -> tuple[str, str]:
+    olds, news = ([line.strip() for line in text.split("\n")] for text in (before, after))
+    changes = line_edits(olds, news)
+    gone = [line for edit in changes for line in olds[edit.start : edit.end]]
+    come = [line for edit in changes for line in news[edit.new_start : edit.new_end]]
+    return _shown(gone) or was, _shown(come) or "(removed)"
 
 
 def _shown(lines: list[str]) -> str:
