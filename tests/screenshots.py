@@ -1,4 +1,4 @@
-"""Draws the manual's pictures from the bundled recordings: `make screenshots`."""
+"""Draws the manual's pictures, all but the review's from the bundled recordings: `make screenshots`."""
 
 import asyncio
 import os
