@@ -23,6 +23,7 @@ from tether_tui.sandbox.base import Process
 VERSION = 1
 CANCEL_SECONDS = 5.0
 _AUTH_REQUIRED, _NO_SUCH_METHOD = -32000, -32601
+_HOW_TO_LOG_IN = "Log in with the agent itself, and name its `login` files in an [agents.NAME] table."
 _FINISHES: dict[str, Finish] = {"cancelled": "interrupted", "max_tokens": "length"}
 
 
@@ -186,10 +187,9 @@ class AcpAgent:
         details = data if isinstance(data, str) else text_at(data, "details") or text_at(data, "message")
         words = one_line(" ".join(dict.fromkeys([text_at(error, "message"), details])), 600) or "no reason"
         if dig(error, "code") == _AUTH_REQUIRED:
-            log_in = self._program.spec.recipe.log_in or _HOW_TO_LEND_A_LOGIN
-            failure = self._program.error(f"is not logged in: {words}", log_in)
-        else:
-            failure = self._program.error(f"reported an error: {words}")
+            spec = self._program.spec
+            raise Refusal(f"{spec.name} is not logged in: {words}", spec.recipe.log_in or _HOW_TO_LOG_IN)
+        failure = self._program.error(f"reported an error: {words}")
         raise Refusal(failure.cause, failure.remedy)
 
     def _request(self, method: str, **params: Any) -> int:
@@ -224,9 +224,6 @@ class AcpAgent:
             if isinstance(message, dict) and ("method" in message or "result" in message or "id" in message):
                 return message
             self._program.heard(line)
-
-
-_HOW_TO_LEND_A_LOGIN = "Log in with the agent itself, and name its `login` files in an [agents.NAME] table."
 
 
 def _option(options: list[Json], verb: str) -> str:

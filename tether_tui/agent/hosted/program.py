@@ -7,7 +7,7 @@ import re
 import shlex
 import time
 from collections.abc import AsyncIterator, Iterator, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
+from contextlib import AsyncExitStack, ExitStack, asynccontextmanager, contextmanager, suppress
 from pathlib import Path
 
 from tether_tui.agent.hosted.home import furnished, users_file
@@ -17,6 +17,7 @@ from tether_tui.core import events as ev
 from tether_tui.core.errors import TetherError
 from tether_tui.core.files import Tree
 from tether_tui.core.text import one_line, printable
+from tether_tui.core.threads import to_the_end
 from tether_tui.sandbox.base import Command, Process, Sandbox
 from tether_tui.sandbox.toolchains import program_files
 
@@ -65,7 +66,9 @@ class Program:
         async with AsyncExitStack() as stack:
             with self._starting():
                 files = {path: self._filled(text) for path, text in self._setup.files.items()}
-                stack.enter_context(furnished(self._home, self._login, self._settings, files))
+                home = furnished(self._home, self._login, self._settings, files)
+                stack.push_async_callback(to_the_end, (copies := ExitStack()).close)
+                await to_the_end(lambda: copies.enter_context(home))
                 process = await stack.enter_async_context(self._sandbox.start(self._command(argv)))
             self._process, self._stderr = process, asyncio.create_task(self._read_stderr(process))
             stack.callback(self._stderr.cancel)
@@ -97,6 +100,12 @@ class Program:
 
     def hang_error(self, seconds: float) -> AgentError:
         return self.error(f"sent nothing for {seconds:g} s.", "If it is only slow, raise --silence-timeout.")
+
+    @property
+    def lacks_login(self) -> bool:
+        return bool(self._login) and not (
+            self._passed or any(users_file(path).exists() for path in self._login)
+        )
 
     def _reach(self) -> tuple[str, ...]:
         if not self._sandbox.isolated:

@@ -63,7 +63,7 @@ class Turn:
     async def update_call(self, fields: Json) -> None:
         id = text_at(fields, "toolCallId")
         if id in self._finished and fields.get("sessionUpdate") == "tool_call_update":
-            return
+            return  # A late update. A `tool_call` with an old id is a new call.
         call = self._call(id)
         output = call.update(fields)
         if call.status == "pending" and not call.call:
@@ -117,6 +117,7 @@ class Turn:
             if not self._replied:
                 self._writing("writing")
             self._calls[id] = ToolCall(self._folder)
+            self._finished.discard(id)
         return self._calls[id]
 
     def _begin_step(self) -> None:

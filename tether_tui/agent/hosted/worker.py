@@ -218,8 +218,9 @@ class HostedWorker:
 
     async def _settle(self) -> tuple[Finding, ...]:
         """This restores files, so it must never run while the agent is in mid-turn."""
-        session, self._in_turn = self._session, False
-        if dropped := await session.area.settle():
+        session = self._session
+        dropped, self._in_turn = await session.area.settle(), False
+        if dropped:
             session.tell(prompts.dropped(dropped), "refusal")
         if paths := session.area.newly_left_out():
             session.tell(prompts.left_out(paths), "other")

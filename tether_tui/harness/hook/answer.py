@@ -13,7 +13,7 @@ from tether_tui import __version__
 from tether_tui.core.errors import TetherError
 from tether_tui.core.files import Changes
 from tether_tui.core.text import clip, name_some, one_line, plural
-from tether_tui.harness.hook.base import Base
+from tether_tui.harness.hook.base import Base, one_at_a_time
 
 if TYPE_CHECKING:
     from tether_tui.harness.check import CheckedChange
@@ -55,6 +55,7 @@ def read_payload(data: bytes) -> Payload:
         ) from error
 
 
+@one_at_a_time()
 def on_start(payload: Payload, flags: dict[str, Any]) -> Answer:
     """Agents also call this after a compaction and in mid-turn, when a new base would hide their work."""
     base = Base.find(payload.session, payload.folder)
@@ -74,28 +75,32 @@ def on_stop(payload: Payload, flags: dict[str, Any]) -> Answer:
     session, folder = payload.session, payload.folder
     base = Base.find(session, folder) or Base.pin(session, folder, flags, revision="HEAD")
     notes, changes = base.notes, base.changes()
-    snapshot, flags, answer = base.workspace.save(changes), notes.flags | flags, Answer()
+    flags, answer = notes.flags | flags, Answer()
     retries = flags.pop("retries", RETRIES)
-    try:
-        if changes and snapshot != notes.released:
-            answer = _answer_for(asyncio.run(_judge(base, changes, flags)))
-        if answer.reason and notes.blocks >= retries:
-            tries = plural(retries, "time")
-            answer = Answer(notice=f"Tether gave up after sending the agent back {tries}. {answer.notice}")
-    finally:
-        base.workspace.release()
-        notes.blocks, notes.released = (notes.blocks + 1, None) if answer.reason else (0, snapshot)
-        base.save_notes()
+    judged = _digest(base.workspace.save(changes), flags)
+    if changes and judged != notes.released:
+        answer = _answer_for(asyncio.run(_judge(base, changes, flags)))
+    if answer.reason and notes.blocks >= retries:
+        tries = plural(retries, "time")
+        answer = Answer(notice=f"Tether gave up after sending the agent back {tries}. {answer.notice}")
+    notes.blocks, notes.released = (notes.blocks + 1, None) if answer.reason else (0, judged)
+    base.save_notes()
     return answer
+
+
+def _digest(*values: object) -> str:
+    return hashlib.sha256(msgspec.json.encode(values, order="sorted")).hexdigest()[:16]
 
 
 async def _judge(base: Base, changes: Changes, flags: dict[str, Any]) -> "CheckedChange":
     from tether_tui.harness.check import judge_change, settings_at_base
 
     settings = settings_at_base(base.workspace, flags)
-    key = hashlib.sha256(msgspec.json.encode([__version__, settings])).hexdigest()[:16]
-    saved = base.folder / f"baseline-{key}"
-    return await judge_change(base.workspace, settings, changes, baseline_file=saved, known_failures=True)
+    saved = base.folder / f"baseline-{_digest(__version__, settings)}"
+    try:
+        return await judge_change(base.workspace, settings, changes, baseline_file=saved, known_failures=True)
+    finally:
+        base.workspace.release()
 
 
 def _answer_for(checked: "CheckedChange") -> Answer:

@@ -1,8 +1,12 @@
 """The pinned base of one agent session: a copy of the project as it was when the agent began."""
 
+import fcntl
 import hashlib
+import os
 import shutil
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +32,7 @@ class Notes(msgspec.Struct):
     blocks: int = 0
     """How often the agent has been sent back since it was last let go."""
     released: str | None = None
-    """The snapshot at which the agent was let go. None while it is at work."""
+    """Names the files and the options with which the agent was let go. None while it is at work."""
 
 
 class Base:
@@ -66,6 +70,17 @@ class Base:
                 if not originals.holds(path, file):
                     changes[path] = file
         return changes
+
+
+@contextmanager
+def one_at_a_time() -> Iterator[None]:
+    """An agent may start several hooks at once."""
+    handle = os.open(private_folder("hooks"), os.O_RDONLY)
+    try:
+        fcntl.flock(handle, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(handle)
 
 
 def _folder(session: str, project: Path) -> Path:

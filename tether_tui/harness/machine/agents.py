@@ -1,4 +1,4 @@
-"""`tether doctor --agent`: does the agent start in the sandbox, and is it logged in? No prompt is sent."""
+"""`tether doctor --agent`: does the agent start in the sandbox, and open a session? No prompt is sent."""
 
 import shutil
 import time
@@ -39,6 +39,9 @@ async def examine_agent(
         yield failed("agent", TetherError(error.cause, error.remedy.partition("Check it with `tether")[0]))
         return
     yield found
+    if program.lacks_login:
+        detail = "none of its login files or variables is there, so its first prompt may fail"
+        yield Diagnosis("login", "WARN", detail, spec.recipe.log_in)
     yield Diagnosis("reach", "PASS", ", ".join(program.started().reach))
 
 
