@@ -140,13 +140,13 @@ async def test_a_question_from_a_green_start_and_a_follow_up_go_on_in_one_conver
 
 
 async def test_a_fork_starts_a_new_conversation_from_the_files_of_its_step(prices, tmp_path):
-    turns = [run("touch notes.py")], [run("touch more.py"), WAIT]
+    turns = [run("echo 'ONE = 1' >> prices.py")], [run("echo 'TWO = 2' >> prices.py"), WAIT]
     parent = await play(prices, scripted(tmp_path, *turns, loads=True), max_steps=2)
     fork = launch.fork(parent.id, 1, {"agent": scripted(tmp_path, [ECHO, FIX], loads=True)})
     await fork.play()
 
     assert parent.result.reason == "max_steps"
-    assert GOAL in said(fork)[-1] and fork.result.changed == ("notes.py", "prices.py")
+    assert GOAL in said(fork)[-1] and (prices / "prices.py").read_text().endswith("rate)\nONE = 1\n")
 
 
 async def test_an_agent_that_repeats_itself_in_one_turn_is_warned_and_then_stopped(prices, tmp_path):

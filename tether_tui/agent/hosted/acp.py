@@ -79,11 +79,21 @@ class AcpAgent:
                 )
                 self._conversation, self.remembers = conversation, True
         if not self.remembers:
-            opened = await self._ask("session/new", **place)
+            opened = await self._new_session(place, objects_at(hello, "authMethods"))
             self._conversation = text_at(opened, "sessionId")
             self._greeting = text_at(opened, "_meta", "piAcp", "startupInfo")
         if mode := self._program.mode:
             await self._ask("session/set_mode", sessionId=self._conversation, modeId=mode)
+
+    async def _new_session(self, place: Json, ways_to_log_in: list[Json]) -> Any:
+        """Some agents use a key from the environment only when they are told to."""
+        ways = (text_at(way, "id") for way in ways_to_log_in)
+        by_key = next((way for way in ways if way.endswith("api-key")), None)
+        if by_key and self._program.has_key:
+            with suppress(Refusal):
+                return await self._ask("session/new", **place)
+            await self._ask("authenticate", methodId=by_key)
+        return await self._ask("session/new", **place)
 
     async def take_turn(self, prompt: str, turn: Turn) -> Finish:
         text = [{"type": "text", "text": encodable(prompt)}]

@@ -102,6 +102,10 @@ class Program:
         return self.error(f"sent nothing for {seconds:g} s.", "If it is only slow, raise --silence-timeout.")
 
     @property
+    def has_key(self) -> bool:
+        return any(name.endswith("_KEY") for name in self._passed)
+
+    @property
     def lacks_login(self) -> bool:
         return bool(self._login) and not (
             self._passed or any(users_file(path).exists() for path in self._login)
