@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
+from tests.support import acp
 from tests.support.cli import tether
 from tests.support.comparisons import quick, roundabout
 from tests.support.gates import UNITTEST
@@ -49,6 +50,16 @@ def test_each_model_gets_the_same_request_in_its_own_copy_and_nothing_is_applied
     assert (done.returncode, rows) == (0, [("verified", ["prices.py"], False), ("gave_up", [], False)])
     assert good.requests[0] | {"model": ""} == weak.requests[0] | {"model": ""}
     assert (prices / "prices.py").read_bytes() == before
+
+
+def test_agents_and_models_are_columns_in_the_order_of_the_options(tmp_path):
+    agent, task = acp.scripted(tmp_path, [acp.FIX]), bundled("tasks") / "workshop/01-prices"
+    with ScriptedServer([GIVE_UP]) as weak:
+        result = run("--agent", agent, *models(weak), "--agent", "cli:false", "--task", task, "--json")
+
+    rows = [(row["agent"], row["reason"]) for row in json.loads(result.stdout)]
+    assert rows == [(agent, "verified"), (None, "gave_up"), ("cli:false", "agent_error")]
+    assert result.return_value == 5
 
 
 def test_a_server_that_fails_leaves_the_other_to_finish_and_is_exit_5():
