@@ -9,12 +9,10 @@ from tests.support.tampering import NODE, RUST, RUST_SOURCE
 from tether_tui.core.gate import CommandRun, Failure, Finding, Frame
 from tether_tui.core.text import estimate_tokens
 from tether_tui.gates.feedback import word_feedback
-from tether_tui.gates.runners.cargo import read_cargo
 from tether_tui.gates.runners.junit import read_junit
 from tether_tui.gates.runners.probe_report import read_probe
-from tether_tui.gates.runners.pytest import read_pytest
+from tether_tui.gates.runners.table import RUNNERS
 from tether_tui.gates.runners.tap import read_tap
-from tether_tui.gates.runners.unittest import read_unittest
 
 NODE_FIX = {"prices.js": NODE["prices.js"].replace("* rate", "* (1 + rate)")}
 
@@ -99,6 +97,11 @@ def test_tap_that_stops_short_of_its_plan_is_cut_short():
     assert read_tap("1..3\nok 1\n", nowhere).cut_short
 
 
+def test_a_tap_name_does_not_hold_its_timing():
+    report = read_tap("1..2\nok 1 - a > b # time=25.9ms\nok 2 - took 17 tries (3 ms)\n", nowhere)
+    assert list(report.outcomes) == ["a > b", "took 17 tries"]
+
+
 def test_a_log_that_only_resembles_tap_is_not_taken_for_it():
     assert read_tap("Checking shards\n1..8 done\n", nowhere).runner == ""
 
@@ -142,12 +145,13 @@ PIECES = [
         "E  x",
     ),
     *('{"event": "outcome", "test": "a"}', '{"event": "crash"}', '{"event": 1}', "<testsuite>"),
+    *("a.py:1:1: F401 x", "a.ts(1,1): error TS1: x", "/a.js", "  1:1  error  x", "thread 'a' x", "error: x"),
 ]
 
 
 @given(st.lists(st.sampled_from(PIECES) | st.text(max_size=5), max_size=30).map("\n".join))
 def test_no_output_makes_a_reader_raise(output):
-    reports = [read(output, nowhere) for read in (read_tap, read_cargo, read_pytest, read_unittest)]
+    reports = [read(output, nowhere) for read in (runner.read for runner in RUNNERS if runner.read)]
     reports += [read_junit(output.encode(), nowhere), read_probe(output.encode())[0]]
     assert all(report.passes >= 0 for report in reports)
 
