@@ -23,7 +23,7 @@ def scripted(folder, *turns, **options):
     return "acp:" + shlex.join([sys.executable, "-SE", __file__, str(path)])
 
 
-def update(kind, **fields):
+def update(kind, /, **fields):
     return ["update", {"sessionUpdate": kind, **fields}]
 
 

@@ -88,7 +88,7 @@ class HostedWorker:
         self._dropped: set[Finding] = set()
         self._unsent: list[ev.ModelTold | ev.NudgeDelivered] = []
         for event in self._session.area.log.events:
-            if isinstance(event, ev.StepStarted):
+            if isinstance(event, ev.StepStarted | ev.HandedOver):
                 self._unsent.clear()
             self.see(event)
 
