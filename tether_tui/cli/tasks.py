@@ -88,6 +88,8 @@ def mine(
     finished = run_until_signalled(
         miner.run(lambda mined: click.echo(mining_report.progress(mined, limits), err=True))
     )
+    if finished is None:
+        click.echo("Interrupted. The same command goes on, and keeps the tasks so far.", err=True)
     if as_json:
         click.echo(json.dumps(mining_report.as_json(miner.mined, out)))
     else:
