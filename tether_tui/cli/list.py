@@ -39,14 +39,14 @@ def _table(sessions: list["Result"]) -> list[str]:
 
     now = time.time()
     models = {
-        model: one_line(model.partition("@")[0], 40) for model in {session.model for session in sessions}
+        model: one_line(model.partition("@")[0], 40) for model in {session.worker for session in sessions}
     }
     rows = [
         (
             each.id,
             each.status,
             each.reason or "",
-            models[each.model],
+            models[each.worker],
             str(each.steps),
             age(now - each.started),
         )

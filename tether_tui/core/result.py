@@ -75,6 +75,10 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
         )
 
     @property
+    def worker(self) -> str:
+        return self.agent or self.model
+
+    @property
     def exit_code(self) -> int:
         return EXIT_CODES[self.reason or "aborted"]
 

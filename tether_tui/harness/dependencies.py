@@ -60,7 +60,9 @@ class Dependencies:
 
 def _check_workers(settings: Settings, models: Models) -> None:
     """A wrong name in `--then` is refused now, not when the first worker has failed."""
-    if name := check_agent(settings).model if settings.agent else settings.model:
+    if not settings.agent:
+        models.get(settings.model)
+    elif name := check_agent(settings).model:
         models.get(name)
     if settings.then:
         _check_workers(settings.handed_over(), models)
