@@ -237,7 +237,7 @@ def _record_selection(journal: Journal, workspace: Workspace, changes: Changes) 
     reasons: dict[str, LeftOutReason] = dict.fromkeys(left, "dropped")
     reasons |= {file.path: file.reason for file in state.left_out if file.path not in changes}
     with suppress(TetherError, OSError):  # The patch has landed, whether or not the disk takes more.
-        journal.emit(describe_change(workspace, former, changes))
+        journal.emit(describe_change(workspace, former, changes, since=changes))
         journal.emit(describe_left_out(workspace, left, reasons))
         saved, prefix = session_folder(state.id) / TESTS_PATCH, patch_prefix(state)
         tests = parse_patch(saved.read_text("utf-8", "replace")) if saved.exists() else ()

@@ -90,7 +90,8 @@ class WorkArea:
         reasons: dict[str, LeftOutReason] = dict.fromkeys(output.keys() - found.keys(), "test_output")
         reasons |= await trimmer.left_out()
         kept = {path: file for path, file in sorted(found.items()) if path not in reasons}
-        await self._adopt((await to_the_end(lambda: self.filter_patch(kept))).allowed)
+        patch = (await to_the_end(lambda: self.filter_patch(kept))).allowed
+        await self._adopt(patch, since=patch)  # The worker did not do this, so the step shows no diff.
         files = {path: file for path, file in {**output, **found}.items() if path in reasons}
         reasons |= dict.fromkeys(workspace.left_out, "too_large")
         event = await to_the_end(lambda: describe_left_out(workspace, files, reasons))
