@@ -9,24 +9,13 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from tether_tui.cli.options import given, settings_options
+from tether_tui.cli.options import GATE_OPTIONS, given, settings_options
 from tether_tui.core.errors import TetherError
 
 if TYPE_CHECKING:
     from tether_tui.harness.hook.answer import Answer, Payload
 
-_GATE = (
-    "verify",
-    "gate_timeout",
-    "protect",
-    "sandbox",
-    "image",
-    "network",
-    "env",
-    "allow_port",
-    "allow_path",
-)
-_gate_options = settings_options(only=(*_GATE, "allow_test_edits"))
+_gate_options = settings_options(only=GATE_OPTIONS)
 _retries_option = click.option(
     "--retries", type=click.IntRange(0), metavar="N", help="How often the agent is sent back.  [3]"
 )

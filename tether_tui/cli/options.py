@@ -85,6 +85,12 @@ OPTIONS = {
     "round_steps": _option("--round-steps", type=int, metavar="N", help="Steps in each revision.  [6]"),
 }
 
+GATE_OPTIONS = (
+    *("verify", "gate_timeout", "protect", "allow_test_edits"),
+    *("sandbox", "image", "network", "env", "allow_port", "allow_path"),
+)
+"""Those of a command that runs the gate and no worker."""
+
 nudge_option = click.option("--nudge", metavar="TEXT", help="Tell the model this before it goes on.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value, and nothing else.")
 headless_option = click.option("--headless", is_flag=True, help="Print plain lines in place of the screen.")

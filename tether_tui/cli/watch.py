@@ -6,7 +6,14 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from tether_tui.cli.arguments import session_argument
-from tether_tui.cli.options import given, headless_option, on_terminal, settings_options, verbose_option
+from tether_tui.cli.options import (
+    GATE_OPTIONS,
+    given,
+    headless_option,
+    on_terminal,
+    settings_options,
+    verbose_option,
+)
 from tether_tui.cli.present import logged_state
 from tether_tui.core.errors import TetherError
 
@@ -14,18 +21,12 @@ if TYPE_CHECKING:
     from tether_tui.core.feed import Feed
 
 
-_GATE_OPTIONS = (
-    *("verify", "gate_timeout", "protect", "allow_test_edits"),
-    *("sandbox", "image", "network", "env", "allow_port", "allow_path"),
-)
-
-
 @click.command("watch")
 @session_argument(required=False, files=True)
 @click.option(
     "--base", metavar="REV", help="With --verify, the git revision before the agent's work.  [HEAD]"
 )
-@settings_options(only=_GATE_OPTIONS)
+@settings_options(only=GATE_OPTIONS)
 @headless_option
 @verbose_option
 def command(session: str | None, base: str | None, headless: bool, verbose: bool, **options: Any) -> int:
