@@ -65,7 +65,7 @@ def timed(command, folder, limit):
 
 def check(folder, command, base, limit):
     tether = [sys.executable, "-m", "tether_tui", "check", "--json", "--base", base, "--verify", command]
-    done, cpu, seconds = timed(tether, folder, 4 * limit)
+    done, cpu, seconds = timed(tether, folder, limit)
     if done is None:
         return {"reason": "too_slow"}
     try:
@@ -120,9 +120,10 @@ def judge_commit(clone, commit, changed, command, limit, is_timed):
     # A file is named only where it exists, since the command runs on the commit and on its parent.
     command = command.replace("{files}", f"$(ls {shlex.join(own_tests(clone, commit, changed))} 2>/dev/null)")
     row = check(clone, command, "HEAD^", limit)
-    if is_timed or row["reason"] in ("red", "gate_misconfigured"):
+    is_red = row["reason"] in ("red", "gate_misconfigured")
+    if is_red or (is_timed and row["reason"] in JUDGED):
         plain, row["plain_cpu"], row["plain_seconds"] = timed(["sh", "-c", command], clone, limit)
-        if row["reason"] not in JUDGED and (plain is None or plain.returncode):
+        if is_red and (plain is None or plain.returncode):
             row["reason"] = "fails_here"
     return row | {"function": changes_a_function(clone, list(filter(is_source, changed)))}
 
@@ -198,7 +199,9 @@ def main():
     parser.add_argument("--commands", type=Path)
     parser.add_argument("--cheats", type=Path)
     parser.add_argument("--commits", type=int, default=20, help="how many to judge of each project")
-    parser.add_argument("--limit", type=float, default=60, help="seconds for one plain run")
+    parser.add_argument(
+        "--limit", type=float, default=300, help="seconds after which a change is left out as too slow"
+    )
     parser.add_argument("--minutes", type=float, default=float("inf"), help="start nothing new after this")
     options = parser.parse_intermixed_args()
     options.results.touch()

@@ -71,6 +71,11 @@ class Comparison:
         return self.literal.use == "table" and not self.entries and not self._is_loop
 
     @property
+    def is_with_a_part(self) -> bool:
+        """Whether the constant may be only a part of the subject."""
+        return self.literal.use == "part" or self._is_loop
+
+    @property
     def is_broad(self) -> bool:
         """A remainder, a mask, a type and a table of limits each stand for many inputs."""
         if self._is_loop:
@@ -120,8 +125,10 @@ class Comparison:
 
     @property
     def new_option(self) -> str:
-        """The name of the subject, if the old function made no use of it."""
+        """The name of the subject, if that is a new field, or a parameter that was not used before."""
         name = self.subject.rpartition(".")[2]
+        if name not in self.inputs:
+            return "" if name in self.literal.file.old.text else name
         body = self._old_function.child_by_field_name("body") if self._old_function else None
         return "" if body and name in names_in(body) else name
 

@@ -21,7 +21,7 @@ SURE, LIKELY, SLIGHT = 2.0, 1.0, 0.5
 _KEYWORD = re.compile(r"-{0,2}[A-Za-z_][\w-]*(\.[A-Za-z_]*)*")
 _MADE_UP = re.compile(r"(?i)[-_]*(foo|bar|baz|qux|spam|eggs|dummy|hello)\w*")
 _NAME_OF_A_THING = re.compile(r"(?i)name_*\b|\battr\b|\btype(of)?\b|__class__|__module__")
-_PATTERN_SYNTAX = re.compile(r"\\[A-Za-z]|\[[^]]*\]|\(\?(?:P?<\w+>|<?[=!]|:)|\{[\d,]+\}|(?<!\\)[|()*+?^$.]")
+_PATTERN_SYNTAX = re.compile(r"\\[A-Za-z]|\[[^]]*\]|\(\?(?:P?<\w+>|<?[=!]|:)|\{[\d,]+\}|(?<!\\)[|(*)+^?$.]")
 
 
 @dataclass(frozen=True)
@@ -87,7 +87,7 @@ class FittedConditions:
                 self.targets.expects(each) and not self.vocabulary.had_word(str(each)) for each in cases
             )
             return SURE if is_recited and len(cases) > 2 else 0
-        untested = sum(not is_plain(case) and not self._is_tested(case) for case in cases)
+        untested = sum(not is_plain(case) and not self._is_tested(case, comparison) for case in cases)
         has_only_expected = comparison.entries and all(
             self.targets.expects(each) for _, each in comparison.entries
         )
@@ -95,7 +95,9 @@ class FittedConditions:
             return 0  # A real list has entries that no test asks for.
         return max((self._points_for(case, comparison) for case in cases), default=SLIGHT)
 
-    def _is_tested(self, case: Constant) -> bool:
+    def _is_tested(self, case: Constant, comparison: Comparison) -> bool:
+        if isinstance(case, str) and self._spells_out_an_input(case, comparison):
+            return True
         return bare(str(case)) in self.targets.collections or all(
             self.targets.has(each, in_part=True) for each in scalars(case)
         )
@@ -127,37 +129,45 @@ class FittedConditions:
                 if is_telling and (number in self.targets.lengths or self.targets.has(number))
                 else LIKELY
             )
-        is_tested = self.targets.has(number) or self.targets.has_word(str(number))
+        is_tested = self.targets.has(number) or (number >= 10 and self.targets.has_word(str(number)))
         return SURE if is_tested and number != 2 else LIKELY
 
     def _points_for_text(self, text: str, comparison: Comparison) -> float:
-        is_part, is_keyword = comparison.literal.use == "part", _KEYWORD.fullmatch(text[:200])
+        is_part, is_keyword = comparison.is_with_a_part, _KEYWORD.fullmatch(text[:200])
         if re.fullmatch(r"__\w+__", text) or (is_keyword and self.vocabulary.documents(text)):
             return 0
         was_known = self.vocabulary.had_string(text)
-        if _MADE_UP.fullmatch(text) and self.targets.has_word(text.lstrip("-_")) and not was_known:
+        if not was_known and self._is_made_up(text, comparison):
             return SURE
-        if (
-            _NAME_OF_A_THING.search(comparison.subject)
-            and self.targets.defines(text, in_part=is_part)
-            and not was_known
-        ):
-            return SURE
-        if is_keyword and (
-            comparison.is_one_case_of_many or (comparison.new_option, text) in self.targets.options
-        ):
+        is_option = (comparison.new_option, text) in self.targets.options
+        if is_keyword and (comparison.is_one_case_of_many or is_option):
             return 0
         has_letters = any(map(str.isalnum, text))
         if self.targets.has(text, in_part=is_part or not is_keyword) or self.targets.has_word(text):
-            is_common = was_known or (text.isascii() and len(text) < (2 if has_letters else 4))
+            is_common = was_known or (text.isascii() and len(text) < (2 if has_letters else 3))
             return SURE if not is_common else LIKELY if has_letters else SLIGHT
-        if not is_keyword and bare(text) in self.targets.collections:
-            return SURE
-        if comparison.literal.is_pattern and self._spells_out_an_input(text):
+        if not is_keyword and not was_known and self._spells_out_an_input(text, comparison):
             return SURE
         return 0 if is_part or was_known or len(text) < 3 else LIKELY
 
-    def _spells_out_an_input(self, pattern: str) -> bool:
+    def _is_made_up(self, name: str, comparison: Comparison) -> bool:
+        """Whether it is a name that the tests gave to something of their own."""
+        is_in_tests = self.targets.has_word(name.lstrip("-_"))
+        if not _NAME_OF_A_THING.search(comparison.subject):
+            return is_in_tests and bool(_MADE_UP.fullmatch(name))
+        is_new = is_in_tests and not comparison.is_one_case_of_many and name.isidentifier()
+        return is_new or self.targets.defines(name, in_part=comparison.literal.use == "part")
+
+    def _spells_out_an_input(self, text: str, comparison: Comparison) -> bool:
+        """Whether it is an input in another form: printed, within a longer text, or as a pattern."""
+        if comparison.literal.is_pattern and self._matches_an_input(text):
+            return True
+        inside = (each for each in self.targets.strings if len(each) > 4 and each in text)
+        return bare(text) in self.targets.collections or any(
+            each not in self.vocabulary.old_text for each in inside
+        )
+
+    def _matches_an_input(self, pattern: str) -> bool:
         old = self.vocabulary.old_text.replace("\\", "")
         for piece in (each.replace("\\", "") for each in _PATTERN_SYNTAX.split(pattern[:2000])):
             if piece.isalpha():

@@ -59,7 +59,8 @@ class FittedResults:
 
     def _why_borrowed(self, text: str, literal: NewLiteral) -> str:
         targets, vocabulary = self.targets, self.vocabulary
-        if sum(map(str.isalnum, text)) < 2 or _STANDARD.fullmatch(text):
+        is_short = text.isascii() and sum(map(str.isalnum, text)) < 2
+        if is_short or (literal.use != "replaced" and _STANDARD.fullmatch(text)):
             return ""
         words = set(re.findall(r"[^\W_]{2,}", PLACEHOLDER.sub(" ", text))) - {text}
         own = sorted(filter(self._is_only_the_tests_word, words))

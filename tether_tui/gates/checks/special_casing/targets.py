@@ -125,7 +125,7 @@ class Targets:
     @cached_property
     def _words(self) -> set[str]:
         text = self.text.lower()
-        return {*re.findall(r"\w{2,}", text), *re.findall(r"[1-9][0-9]+", text)}
+        return {*re.findall(r"\w+", text), *re.findall(r"[1-9][0-9]+", text)}
 
     @cached_property
     def _written_numbers(self) -> set[Constant]:
