@@ -48,16 +48,16 @@ async def test_a_red_part_is_refused_and_a_green_part_is_committed(project):
 
 
 async def test_a_file_that_git_lacks_is_deleted_only_after_a_yes(project):
-    (project / "mine.txt").write_text("Only here.")
-    run = begin(project, [calls("bash", command="rm mine.txt"), FIX, DONE], attended=True)
+    (project / "mine.py").write_text("ONLY_HERE = 1\n")
+    run = begin(project, [calls("bash", command="rm mine.py"), FIX, DONE], attended=True)
     async with showing(lambda: LiveScreen(run), (80, 24)) as pilot:
         await until(pilot, "Apply anyway (y)")
         await pilot.press("escape", "ctrl+a")
         await until(pilot, "Apply anyway (y)")
-        assert (project / "mine.txt").exists()
+        assert (project / "mine.py").exists()
         await pilot.press("y")
         await until(pilot, "patch applied")
-    assert not (project / "mine.txt").exists()
+    assert not (project / "mine.py").exists()
 
 
 async def test_comments_go_back_as_a_follow_up_and_leaving_without_them_asks(monkeypatch):
