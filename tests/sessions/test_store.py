@@ -1,3 +1,4 @@
+import json
 import shutil
 
 import pytest
@@ -83,3 +84,13 @@ def test_a_moved_state_folder_lists_its_logs_where_they_now_are(three, home, tmp
     list_sessions()
     monkeypatch.setenv("TETHER_HOME", str(shutil.copytree(home, tmp_path / "moved")))
     assert list_sessions()[0].log == str(tmp_path / "moved/sessions/abc222/events.jsonl")
+
+
+def test_a_row_that_an_earlier_release_wrote_is_read_again_from_its_log(three, home):
+    listed, path = list_sessions(), home / "sessions/index.jsonl"
+    rows = map(json.loads, path.read_text().splitlines())
+    path.write_text(
+        "".join(json.dumps([stamp[:2], result | {"workers": []}]) + "\n" for stamp, result in rows)
+    )
+
+    assert list_sessions() == listed and all(session.workers for session in listed)

@@ -19,7 +19,7 @@ from tether_tui.sessions import store
 from tether_tui.sessions.codec import LineDecoder, encode_line
 from tether_tui.sessions.log import LogReader, read_bytes, whole_lines
 
-_Stamp = tuple[int, int]
+_Stamp = tuple[int, int, int]
 
 
 class _Row(msgspec.Struct, array_like=True):
@@ -83,8 +83,9 @@ def _path() -> Path:
 
 
 def _stamp(log: str) -> _Stamp:
+    """The count of fields is part of it, since a row from an earlier release lacks the newer ones."""
     status = os.stat(log)
-    return status.st_size, status.st_mtime_ns
+    return status.st_size, status.st_mtime_ns, len(Result.__struct_fields__)
 
 
 def _current(id: str, log: str, row: _Row | None) -> _Row | None:
