@@ -229,3 +229,17 @@ async def test_a_known_failure_may_go_on_failing_but_not_be_hidden(tmp_path, ski
     changes = patch({"test_prices.py": tests})
     checked = await judge_change(gate.executor.workspace, gate.settings, changes, known_failures=True)
     assert checked.verdict.reason == reason
+
+
+@pytest.mark.parametrize("known_failures", [False, True])
+async def test_a_gate_that_the_sandbox_broke_is_neither_red_nor_excused(
+    tmp_path, monkeypatch, known_failures
+):
+    monkeypatch.setenv("SHOP_DATABASE", "somewhere")
+    gate = gate_for(tmp_path, PRICES | {"test_prices.py": case("os.environ['SHOP_DATABASE']", "import os")})
+    changes = patch({"prices.py": FIXED})
+    checked = await judge_change(
+        gate.executor.workspace, gate.settings, changes, known_failures=known_failures
+    )
+    assert checked.verdict.exit_code == 3
+    assert "--env SHOP_DATABASE" in checked.verdict.remedy

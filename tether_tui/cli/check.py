@@ -7,23 +7,10 @@ from typing import Any
 
 import click
 
-from tether_tui.cli.options import given, json_option, settings_options
+from tether_tui.cli.options import GATE_OPTIONS, given, json_option, settings_options
 
 _EXCUSED = {"review": (), "suspect": ("tests_changed",), "tampered": ("tests_changed", "suspect")}
-_OPTIONS = (
-    "verify",
-    "gate_timeout",
-    "protect",
-    "allow_test_edits",
-    "min_patch_coverage",
-    "seed",
-    "sandbox",
-    "image",
-    "network",
-    "env",
-    "allow_port",
-    "allow_path",
-)
+_OPTIONS = (*GATE_OPTIONS, "min_patch_coverage", "seed")
 
 
 @click.command("check")
