@@ -87,7 +87,7 @@ def measure_round(tracked, project, scratch):
     snapshot = workspace.save({"prices.py": None})
     times["git status"] = min(timed(call("git", "status", "--porcelain", cwd=project)) for _ in range(5))
     times["notice a step's changes"] = min(timed(step) for _ in range(5))
-    times["a later throwaway"] = min(timed(throwaway) for _ in range(3))
+    times["a later throwaway"] = statistics.median(timed(throwaway) for _ in range(3))
     times["the gate"] = timed(call("sh", "-c", GATE, cwd=project))
     times["start to first request"] = until_first_request(project, scratch / "home")
     small = shutil.copytree(bundled("tasks") / "workshop/01-prices/repo", scratch / "small")
