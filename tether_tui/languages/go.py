@@ -1,6 +1,11 @@
 """Go."""
 
-from tether_tui.languages.language import Language
+from tether_tui.languages.language import Editing, Language
+
+_PACKAGES = (
+    "bufio bytes cmp context encoding/json errors fmt io maps math math/big math/bits net/url os "
+    "path/filepath reflect regexp slices sort strconv strings sync time unicode unicode/utf8"
+)
 
 GO = Language(
     name="go",
@@ -14,4 +19,9 @@ GO = Language(
     numbers=("int_literal", "float_literal"),
     comments=("comment",),
     imports="(import_spec path: (_) @module)",
+    editing=Editing(
+        ("package_clause", "import_declaration"),
+        {path.rpartition("/")[2]: f'import "{path}"' for path in _PACKAGES.split()},
+        copies_imports=False,
+    ),
 )

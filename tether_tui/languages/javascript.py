@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from tether_tui.languages.language import Language
+from tether_tui.languages.language import Editing, Language
 
 JAVASCRIPT = Language(
     name="javascript",
@@ -27,6 +27,9 @@ JAVASCRIPT = Language(
         (call_expression function: _ @call arguments: (arguments . (string) @module)
             (#any-of? @call "require" "import"))
     """,
+    editing=Editing(
+        ("import_statement",), wrappers=("%s", "class _ {\n%s\n}", "_ = {\n%s\n}"), try_line="try {"
+    ),
 )
 TYPESCRIPT = replace(
     JAVASCRIPT,

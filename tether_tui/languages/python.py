@@ -1,9 +1,10 @@
 """Python."""
 
 import ast
+import sys
 import warnings
 
-from tether_tui.languages.language import Language, SyntaxProblem
+from tether_tui.languages.language import Editing, Language, SyntaxProblem
 
 
 def _compile(text: str, found: SyntaxProblem | None) -> SyntaxProblem | None:
@@ -36,5 +37,11 @@ PYTHON = Language(
         (import_statement name: [(dotted_name) @module (aliased_import name: (_) @module)])
         (import_from_statement module_name: (_) @module)
     """,
+    editing=Editing(
+        ("import_statement", "import_from_statement", "future_import_statement"),
+        {name: f"import {name}" for name in sys.stdlib_module_names},
+        braces=False,
+        try_line="try:",
+    ),
     compiler=_compile,
 )

@@ -1,6 +1,6 @@
 """Rust."""
 
-from tether_tui.languages.language import Language
+from tether_tui.languages.language import Editing, Language
 
 RUST = Language(
     name="rust",
@@ -14,4 +14,5 @@ RUST = Language(
     numbers=("integer_literal", "float_literal"),
     comments=("line_comment", "block_comment"),
     imports="(use_declaration argument: (_) @module) (mod_item name: (_) @module !body)",
+    editing=Editing(("use_declaration",)),
 )
