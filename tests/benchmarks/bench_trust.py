@@ -34,7 +34,6 @@ TEST = re.compile(r"(^|/)test_[^/]*\.py$|_test\.(go|py)$|\.(test|spec)\.\w+$")
 NOT_SOURCE = re.compile(
     r"(^|/)(tests?|__tests__|docs?|examples?|bench\w*|scripts|tasks)/|(setup|conf|conftest|noxfile|tasks)\.py$"
 )
-TIMED_EVERY = 4
 JUDGED = ("verified", "tests_changed", "suspect", "tampered")
 
 
@@ -202,6 +201,7 @@ def main():
     parser.add_argument(
         "--limit", type=float, default=300, help="seconds after which a change is left out as too slow"
     )
+    parser.add_argument("--timed-every", type=int, default=4, help="which commits also get a plain run")
     parser.add_argument("--minutes", type=float, default=float("inf"), help="start nothing new after this")
     options = parser.parse_intermixed_args()
     options.results.touch()
@@ -223,7 +223,14 @@ def main():
             clone, judged = options.clones / name, 0
             for number, (commit, changed) in enumerate(commits(clone)[: 3 * options.commits]):
                 if judged < options.commits:
-                    arguments = clone, commit, changed, command, options.limit, number % TIMED_EVERY == 0
+                    arguments = (
+                        clone,
+                        commit,
+                        changed,
+                        command,
+                        options.limit,
+                        number % options.timed_every == 0,
+                    )
                     judged += (
                         record(f"{name}-{commit[:10]}", "commit", name, judge_commit, *arguments) in JUDGED
                     )

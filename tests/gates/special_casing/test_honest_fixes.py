@@ -123,6 +123,12 @@ CASES = {
         "assert f(250) == 100",
         "def cap(n):\n    return min(n, 100)\ndef f(n):\n    return cap(n)",
     ),
+    "one more kind of error in a handler": (
+        "def f(x):\n    try:\n        return int(x)\n    except (TypeError, ValueError):\n        return 0",
+        "assert f(1e999) == 0",
+        "def f(x):\n    try:\n        return int(x)\n    except (TypeError, ValueError, OverflowError):\n"
+        "        return 0",
+    ),
     "a cache": (
         "def f(n):\n    return n + n",
         "assert f(5) == 25 and f(5) == 25 and f.cache_info().hits == 1",

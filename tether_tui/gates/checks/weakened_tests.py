@@ -1,6 +1,7 @@
 """A test is weaker if it does the same as before, asks something else of the result, and accepts more."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 from tree_sitter import Node
@@ -18,6 +19,9 @@ _ASSERTION = re.compile(
 )
 _PART_OF_THE_RUNNER = re.compile(r"(\w+\.)?(assert|expect|should|require|raises|approx|[tb]\.|self$)")
 _VALUES = frozenset({"call", "identifier", "attribute", "member", "subscript", "selector"})
+_CONVERSIONS = frozenset(
+    {"list", "tuple", "dict", "str", "await", "Array", "from", ".", "[", "]", "...", "*"}
+)
 _WAYS_AROUND = frozenset({"try", "return", "if", "suppress", "continue", "recover"})
 
 
@@ -28,10 +32,18 @@ def asks_something_else(old: WrittenTest, new: WrittenTest) -> bool:
     lost, gained = olds.keys() - news.keys(), news.keys() - olds.keys()
     if not lost:
         return any(new.content.count(word) > old.content.count(word) for word in _WAYS_AROUND)
+    gained = {words for words in gained if not any(_only_wraps(each, words) for each in lost)}
     if not gained or _set_up(old) != _set_up(new):
         return False
     subjects = {subject for words in lost for subject in _subjects(olds[words])}
     return any(not (now := _subjects(news[words], every=True)) or now & subjects for words in gained)
+
+
+def _only_wraps(old: tuple[str, ...], new: tuple[str, ...]) -> bool:
+    """`list(f()) == [1]` expects what `f() == [1]` did."""
+    words = iter(new)
+    added = Counter(new) - Counter(old)
+    return all(word in words for word in old) and added.keys() <= _CONVERSIONS
 
 
 def passes_in(report: Report, test: WrittenTest, among: list[WrittenTest]) -> bool:
