@@ -45,7 +45,7 @@ class NeedsConfirmation(TetherError):
         )
 
 
-def save_patches(id: str, area: WorkArea) -> None:
+def save_patches(area: WorkArea) -> None:
     tests = area.gate.filter_patch(area.changes).test_changes
     _save_patches(area.log.state, area.workspace, area.changes, tests)
 

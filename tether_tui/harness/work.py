@@ -44,7 +44,7 @@ class Work:
     def save_patches(self) -> None:
         if self._area:
             with suppress(OSError):  # The files are a convenience; the snapshots hold the same.
-                save_patches(self._journal.id, self._area)
+                save_patches(self._area)
 
     def drop_copies(self) -> None:
         if self._area:
