@@ -10,7 +10,7 @@ from functools import cached_property
 from tree_sitter import Node
 
 from tether_tui.languages.code import Code, Definition, first_line, last_line, names_in, parse, text_of
-from tether_tui.languages.editing import EDITING, Editing
+from tether_tui.languages.language import Editing
 
 _ABOVE_DEFINITION = re.compile(r"\s*(#(?!!)|@|//|/\*|\*)")
 _COMMENT_MARKS = re.compile(r"^\s*(?:(?:#\[|@(?!\w+ )).*|//+!?|/\*+|\*(?!/)) ?|\*/\s*$")
@@ -32,7 +32,7 @@ class CodeFile:
         With no compiler to ask, an error may only be syntax that is newer than the grammar.
         """
         code = parse(self.path, self.text)
-        if code is None or code.language.name not in EDITING:
+        if code is None or code.language.editing is None:
             return None
         return None if code.language.compiler and code.syntax_problem else code
 
@@ -42,8 +42,8 @@ class CodeFile:
 
     @property
     def editing(self) -> Editing:
-        assert self.module
-        return EDITING[self.module.language.name]
+        assert self.module and self.module.language.editing
+        return self.module.language.editing
 
     @cached_property
     def units(self) -> list["Function"]:
