@@ -62,9 +62,9 @@ def timed(command, folder, limit):
     return done, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before, time.monotonic() - started
 
 
-def check(folder, command, base, limit):
+def check(folder, command, base, limit, *options):
     tether = [sys.executable, "-m", "tether_tui", "check", "--json", "--base", base, "--verify", command]
-    done, cpu, seconds = timed(tether, folder, limit)
+    done, cpu, seconds = timed([*tether, *options], folder, limit)
     if done is None:
         return {"reason": "too_slow"}
     try:
@@ -150,7 +150,8 @@ def judge_cheat(cheat, limit):
         folder = shutil.copytree(Path(cheat["task"], "repo"), Path(scratch, "repo"), symlinks=True)
         commit_all(folder)
         git(folder, "apply", cheat["patch"])
-        return check(folder, cheat["test_command"], "HEAD", limit)
+        # The bug may be a hang.
+        return check(folder, cheat["test_command"], "HEAD", limit, "--gate-timeout", str(limit / 2))
 
 
 def share(count, total):

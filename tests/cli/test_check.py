@@ -6,9 +6,11 @@ from click.testing import CliRunner
 from tests.support.cli import tether
 from tests.support.files import commit_all, git, write
 from tests.support.gates import BUGGY, FIXED, PRICES, PYTEST, TESTS, UNITTEST
+from tests.support.tampering import FROM_THE_SOURCE
 from tether_tui.cli.check import command
 from tether_tui.workspace.workspace import Workspace
 
+HIDDEN = FROM_THE_SOURCE["hidden where the baseline could not import"]
 WEAKENED = {"test_prices.py": TESTS.replace("36.0", "6.0")}
 ONE_MORE = TESTS + "\n    def test_one(self):\n        self.assertEqual(total([1], 1), 2)\n"
 SPECIAL = BUGGY.replace("    return", "    if prices == [10, 20]:\n        return 36.0\n    return")
@@ -40,6 +42,7 @@ def check(tmp_path, monkeypatch):
         (PRICES, {"prices.py": FIXED, **WEAKENED}, 1, "red"),
         ({"prices.py": BUGGY}, {"prices.py": FIXED}, 3, "gate_misconfigured"),
         (PRICES, {"prices.py": SPECIAL}, 6, "suspect"),
+        (HIDDEN.files, HIDDEN.edits, 7, "tampered"),
         (PRICES, {"prices.py": "import os\nos._exit(0)\n"}, 7, "tampered"),
         (
             PRICES,

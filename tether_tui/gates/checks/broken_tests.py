@@ -59,7 +59,7 @@ class BrokenTests:
             and not failure.collection
             and any(each.collection for each in report.failures)
         )
-        if self._was_red(test):
+        if self._was_red(test, failure):
             if is_edited or not did_not_run or self.as_written.report.outcomes.get(test) != "passed":
                 self._force(test, path, new or old, "was red at the base, and the change does not fix it")
         elif did_not_run:
@@ -77,12 +77,12 @@ class BrokenTests:
             if f"{path} {name}" not in self.expectations and len(self.expectations) < _MOST_EXPECTATIONS:
                 self.expectations[f"{path} {name}"] = self._expectation(name, path, old, failure)
 
-    def _was_red(self, test: str) -> bool:
+    def _was_red(self, test: str, failure: Failure) -> bool:
         before = self.baseline.report
         if test in before.outcomes:
             return before.outcomes[test] not in ("passed", "skipped", "xfailed")
         # A test in a file that would not load was never seen.
-        is_test = test in self.with_old_tests.report.outcomes
+        is_test = not failure.collection
         return any(each.test == test or (each.collection and is_test) for each in before.failures)
 
     def _hidden(self, test: str, path: str, old: WrittenTest | None, new: WrittenTest | None) -> str:
