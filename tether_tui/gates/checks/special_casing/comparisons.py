@@ -76,6 +76,13 @@ class Comparison:
         return self.literal.use == "part" or self._is_loop
 
     @property
+    def chosen_code(self) -> list[Node]:
+        """What runs when the subject matches. The body of `if x != 2` runs for every other value."""
+        is_negated = operator_of(self.user).startswith(("!=", "not in"))
+        body = self.branch.body if self.branch else []
+        return body[1:] if is_negated else body
+
+    @property
     def is_broad(self) -> bool:
         """A remainder, a mask, a type and a table of limits each stand for many inputs."""
         if self._is_loop:
@@ -136,7 +143,8 @@ class Comparison:
     def was_documented(self) -> bool:
         """Whether the function already listed these words. Its examples of calls may repeat the tests."""
         prose = " ".join(line for line in text_of(self._old_function).split("\n") if "(" not in line)
-        return len(self.cases) > 2 and set(self.cases) <= set(re.findall(r"[A-Za-z]+", prose))
+        words, answers = set(re.findall(r"[A-Za-z]+", prose)), {answer for _, answer in self.entries}
+        return any(len(listed) > 2 and words.issuperset(listed) for listed in (self.cases, answers))
 
     @property
     def _is_loop(self) -> bool:

@@ -61,7 +61,7 @@ class FittedConditions:
 
     def _expected_answers(self, comparison: Comparison) -> list[Constant]:
         """The constants that the branch or the table gives, and that only the tests knew."""
-        body = comparison.branch.body if comparison.branch else []
+        body = comparison.chosen_code
         given = (
             each
             for each in self.code.literals
