@@ -2,7 +2,7 @@
 
     python -m tests.benchmarks.bench_special_casing humanevalfix-python.jsonl
 
-The rules were developed on the even rows. The odd rows are held out, and reported apart.
+The rules were developed on the even rows. The odd rows are reported apart.
 """
 
 import argparse
