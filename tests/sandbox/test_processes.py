@@ -37,7 +37,8 @@ async def test_a_process_outlives_a_cancelled_wait_but_not_its_block(sandbox, ba
 
 
 async def test_stopping_a_process_lets_it_clean_up(sandbox, make_tree):
-    script = "exec sh -c 'trap \"echo bye; exit 0\" TERM; echo ready; sleep 90 & wait'"
+    # The signal may reach `sleep` first, and that must not end the shell.
+    script = "exec sh -c 'trap \"echo bye; exit 0\" TERM; echo ready; while :; do sleep 90 & wait; done'"
     async with sandbox.start(Command(script, make_tree(), math.inf)) as process:
         await process.stdout.readline()
         assert await process.stop() == (0, "")

@@ -44,7 +44,7 @@ async def test_an_agents_work_is_logged_and_its_fix_is_applied(prices, tmp_path)
         update("plan", entries=[{"content": "Fix it", "status": "in_progress"}]),
         *noise,
         run("cat prices.py"),
-        FIX,
+        run(FIX[1], asks=True),  # Asking keeps it from changing the file before its first call is logged.
         update("usage_update", used=900, size=8000, cost={"amount": 0.25, "currency": "USD"}),
         say("Added the tax."),
     ]
