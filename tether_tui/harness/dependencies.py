@@ -10,15 +10,14 @@ from tether_tui.config.user import load_config
 from tether_tui.core.errors import TetherError
 from tether_tui.core.settings import Job, Settings
 from tether_tui.core.state import State
-from tether_tui.harness.frozen_test import FrozenTest, load_frozen_test
 from tether_tui.models.base import Model
 from tether_tui.models.connect import connect
 from tether_tui.models.served import preload_client
 from tether_tui.sandbox.base import Sandbox
 from tether_tui.sandbox.choose import choose_sandbox
-from tether_tui.workspace.commit import check_can_commit
 
 if TYPE_CHECKING:
+    from tether_tui.harness.frozen_test import FrozenTest
     from tether_tui.tools.base import Tool
 
 
@@ -53,7 +52,7 @@ class Dependencies:
     models: Models
     extra_tools: Sequence["Tool"]
     attended: bool
-    frozen_test: FrozenTest | None
+    frozen_test: "FrozenTest | None"
     repair: bool
     """False when the session is only to write a test."""
 
@@ -94,11 +93,16 @@ def assemble(
     if settings.commit and job.task_id is None:
         if not settings.apply:
             raise TetherError("--commit needs the patch to be applied.", "Pass --apply, or --no-commit.")
+        from tether_tui.workspace.commit import check_can_commit
+
         check_can_commit(Path(job.project))
     models = Models(settings, model)
     _check_workers(settings, models)
     if settings.write_test and not settings.frozen_check:
         models.get(settings.test_model or settings.model)
-    wanted = settings.frozen_check if not (state and state.frozen_test) else None
-    frozen_test = load_frozen_test(wanted, Path(job.project)) if wanted else None
+    frozen_test = None
+    if settings.frozen_check and not (state and state.frozen_test):
+        from tether_tui.harness.frozen_test import load_frozen_test  # The parsers are slow to import.
+
+        frozen_test = load_frozen_test(settings.frozen_check, Path(job.project))
     return Dependencies(choose_sandbox(settings), models, tools, attended, frozen_test, repair)
