@@ -5,8 +5,9 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
+from tether_tui.core.errors import EditError
 from tether_tui.core.files import File
-from tether_tui.workspace.edit import EditError, edited, splice_lines
+from tether_tui.workspace.edit import edited, splice_lines
 from tether_tui.workspace.source import decode
 
 FUNCTION = b"def f(x):\n    if x:\n        return 1\n    return 2\n"

@@ -6,8 +6,8 @@ import pytest
 
 from tests.support.files import write
 from tests.support.trees import contents
+from tether_tui.core.errors import EditError
 from tether_tui.core.files import File
-from tether_tui.workspace.edit import EditError
 
 
 @pytest.mark.parametrize(

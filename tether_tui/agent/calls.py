@@ -11,12 +11,12 @@ from tether_tui.agent import prompts
 from tether_tui.agent.session import LiveSession
 from tether_tui.core import events as ev
 from tether_tui.core.chat import Call
+from tether_tui.core.errors import EditError
 from tether_tui.core.outcome import Verdict
 from tether_tui.core.text import one_line
 from tether_tui.tools.base import BadCall, Tool, ToolResult
 from tether_tui.tools.bash import BASH
 from tether_tui.tools.edit import EDIT
-from tether_tui.workspace.edit import EditError
 
 INTERRUPTED = ToolResult("Interrupted before it finished.", "interrupted", friction="skipped")
 SKIPPED = ToolResult("Not run: the work was over.", "skipped", friction="skipped")

@@ -1,4 +1,4 @@
-"""The errors that are shown to people."""
+"""The errors that are shown to people, and to models."""
 
 
 class TetherError(Exception):
@@ -12,3 +12,7 @@ class TetherError(Exception):
 
 class NoRoomForSession(TetherError):
     """The disk refused a new session. That is no mistake of usage, so `--json` still gets a value."""
+
+
+class EditError(Exception):
+    """Why nothing was changed, worded for the model."""

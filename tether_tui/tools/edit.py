@@ -1,6 +1,7 @@
 """`edit`: replace one place in a file, or write the whole file."""
 
 from tether_tui.core.chat import Json
+from tether_tui.core.errors import EditError
 from tether_tui.core.files import File, FileDiff
 from tether_tui.core.text import name_some, one_line
 from tether_tui.core.threads import to_the_end
@@ -8,7 +9,7 @@ from tether_tui.tools.base import PATH_ALIASES, BadCall, Tool, ToolResult, schem
 from tether_tui.tools.paths import no_such_file, resolve
 from tether_tui.tools.work_area import WorkArea
 from tether_tui.workspace.diff import diff_file
-from tether_tui.workspace.edit import EditError, edited
+from tether_tui.workspace.edit import edited
 from tether_tui.workspace.losses import removed_definitions
 
 _REMARKS = ("description", "explanation", "reason", "summary")

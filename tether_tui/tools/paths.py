@@ -3,9 +3,9 @@
 import difflib
 import posixpath
 
+from tether_tui.core.errors import EditError
 from tether_tui.tools.base import BadCall
 from tether_tui.tools.work_area import WorkArea
-from tether_tui.workspace.edit import EditError
 
 
 def resolve(area: WorkArea, path: str) -> str:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
+from tether_tui.core.errors import EditError
 from tether_tui.core.files import File
 from tether_tui.languages.breakage import certain_problem
 from tether_tui.languages.code import parse
@@ -25,10 +26,6 @@ _SAYS_LEFT_OUT = re.compile(
     re.I,
 )
 _SHOWN_WIDTH = 200
-
-
-class EditError(Exception):
-    """Why nothing was changed, worded for the model."""
 
 
 def edited(path: str, before: File | None, new: str, old: str | None) -> File:

@@ -3,9 +3,9 @@
 import os
 import stat
 
+from tether_tui.core.errors import EditError
 from tether_tui.core.files import Tree
 from tether_tui.core.text import one_line
-from tether_tui.workspace.edit import EditError
 from tether_tui.workspace.ignore import is_secret
 from tether_tui.workspace.nofollow import read_file, status_of
 

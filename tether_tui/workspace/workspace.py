@@ -9,11 +9,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from secrets import token_hex
 
-from tether_tui.core.errors import TetherError
+from tether_tui.core.errors import EditError, TetherError
 from tether_tui.core.files import Changes, File, Tree
 from tether_tui.core.text import name_some
 from tether_tui.workspace import limits, paths
-from tether_tui.workspace.edit import EditError
 from tether_tui.workspace.listing import Listing, list_project
 from tether_tui.workspace.mirror import Mirror
 from tether_tui.workspace.nofollow import is_within, parents, read_file, remove, status_of
