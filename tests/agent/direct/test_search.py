@@ -235,7 +235,10 @@ async def test_a_function_that_mostly_works_gets_edits_and_a_wrong_one_runs_only
     run = await play(project, replies, strategy="direct")
 
     first, second = run.model.requests
-    assert first.messages == second.messages and "return int(amount * 10)" in first.sampling.grammar
+    assert (
+        first.messages == second.messages
+        and "return int(amount * 10)" in first.sampling.begin + first.sampling.grammar
+    )
     assert [gate.step for gate in events_of(run, ev.GateFinished) if gate.purpose == "step"] == [2]
     assert (project / "shop/money.py").read_text() == money.replace("10", "100")
 

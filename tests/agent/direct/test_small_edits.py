@@ -64,8 +64,8 @@ def test_a_line_is_changed_however_the_diff_is_written(diff):
 
 
 def test_lines_at_the_top_go_below_the_docstring_and_bring_their_import():
-    start = excerpt().beginning(Place("insert", 5))
-    text = apply_diff(excerpt(), start + "+    if math.isnan(name):\n+        return 0\n```", 5)
+    start = excerpt().beginning(Place("guard", 5))
+    text = apply_diff(excerpt(), start + " math.isnan(name):\n+        return 0\n```", 5)
 
     assert 'tax."""\n        if math.isnan(name):\n            return 0\n        net = ' in text
     assert "import math\n" in text
@@ -73,7 +73,7 @@ def test_lines_at_the_top_go_below_the_docstring_and_bring_their_import():
 
 def test_a_statement_is_wrapped_and_keeps_its_comment():
     start = excerpt().beginning(Place("wrap", 7))
-    rest = "+        net = sum(self.items)\n+    except TypeError:\n+        net = 0\n```"
+    rest = "        net = sum(self.items)\n+    except TypeError:\n+        net = 0\n```"
     text = apply_diff(excerpt(), start + rest, 7)
 
     assert "        try:\n            net = sum(self.items)\n        except TypeError:\n" in text
@@ -123,10 +123,21 @@ def test_any_diff_gives_a_file_that_parses_or_is_refused(diff):
     assert text.endswith(SHOP[SHOP.index("\n    def __repr__") :]) and CodeFile("shop.py", text).module
 
 
-def test_the_grammar_quotes_real_lines():
-    grammar = excerpt('def f():\n    x = "é\\n"\n    return x\n').grammar(Place("change", 2))
+def test_the_grammar_for_any_place_quotes_real_lines():
+    grammar = excerpt('def f():\n    pass\n    return "é\\n"\n').grammar(Place("anywhere"))
 
-    assert grammar.startswith('root ::= ("```diff\\n-    x = \\"é\\\\n\\"\\n" ("-    return x\\n")?) ')
+    assert '("return \\"é\\\\n\\"") "\\n+"' in grammar
+
+
+def test_code_that_an_insertion_goes_on_to_copy_ends_the_reply_and_is_dropped():
+    place = Place("guard", 12)
+    reply = excerpt().beginning(place) + " not net:\n+        return 0\n"
+    copied = reply + "+    return net * RATES[name]\n"
+
+    assert not excerpt().is_copying(place, reply) and excerpt().is_copying(place, copied)
+    assert apply_diff(excerpt(), copied, 12) == SHOP.replace(
+        LAST, f"        if not net:\n            return 0\n{LAST}"
+    )
 
 
 def test_repr_is_no_suspect_just_because_the_runner_called_it():
@@ -156,5 +167,5 @@ def test_in_a_long_function_the_first_edit_is_at_the_line_that_crashed_and_the_n
         schedule.record(attempts[-1], novel=True)
 
     assert attempts[0].place == Place("change", 313)
-    assert {attempt.place.kind for attempt in attempts} == {"change", "anywhere", "insert"}
+    assert {attempt.place.kind for attempt in attempts} >= {"change", "guard", "anywhere"}
     assert len(attempts[0].excerpt.lines) <= MOST_LINES and "\n...\n" in attempts[0].excerpt.text

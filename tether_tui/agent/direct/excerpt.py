@@ -13,16 +13,16 @@ MOST_LINES = 32
 ENOUGH = 0.9
 """Of a long suspect, no more lines are shown once the bug is this likely to be among them."""
 CONTEXT_LINES = 3
-MOST_REMOVED, MOST_ADDED = 3, 7
+MOST_WRAPPED, MOST_ADDED = 3, 5
 LINES_TRIED = 8
 _OPENING = "```diff\n"
 
 
 @dataclass(frozen=True)
 class Place:
-    kind: Literal["anywhere", "change", "insert", "wrap"]
+    kind: Literal["anywhere", "change", "guard", "insert", "wrap"]
     line: int = 0
-    """The line to change, the first one to wrap, or the one after which to insert."""
+    """The line to change, the first one to wrap, or the one after which to insert. A guard is an `if`."""
 
 
 class Excerpt:
@@ -53,9 +53,8 @@ class Excerpt:
 
     def places(self) -> dict[Place, float]:
         """Each with the rough chance that the fix goes there."""
-        ranked = sorted(self.lines.keys() & self._chances, key=lambda line: (-self._chances[line], line))
-        places = {Place("anywhere"): 0.2}
-        for place, chance in self._weighted_places(ranked[:LINES_TRIED]):
+        places = {Place("anywhere"): 0.1}
+        for place, chance in self._weighted_places(self._likeliest()):
             if place.line in self.lines:
                 places[place] = places.get(place, 0) + chance
         return places
@@ -68,39 +67,53 @@ class Excerpt:
         yield self._before(min(self._chances)), 0.1
         for line in likeliest:
             (start, end), chance = self._statement_at(line), self._chances[line]
-            yield self._before(start), 0.18 * chance
+            yield self._before(start), 0.25 * chance
             yield Place("insert", end), 0.07 * chance
             if self.unit.source.editing.try_line and line == likeliest[0]:
-                yield Place("wrap", start), 0.06 * chance
+                yield Place("wrap", start), 0.1 * chance
 
     def beginning(self, place: Place) -> str:
-        """How a reply that edits this place starts."""
+        """How a reply that edits this place starts. Spaces belong to the next token, so none end it."""
         if place.kind == "anywhere":
-            return ""
+            return f"{_OPENING}-"
         line = self.lines[place.line]
+        if place.kind == "change":
+            return f"{_OPENING}-{line}\n+"
         if place.kind == "wrap":
             start, end = self._statement_at(place.line)
             removed = "".join(f"-{text}\n" for number, text in self.lines.items() if start <= number <= end)
-            return f"{_OPENING}{removed}+{indent_of(line)}{self.unit.source.editing.try_line}\n"
-        return f"{_OPENING}-{line}\n" if place.kind == "change" else f"{_OPENING} {line}\n"
+            return f"{_OPENING}{removed}+{indent_of(line)}{self.unit.source.editing.try_line}\n+"
+        following = self.line_after(place.line) or line
+        return f"{_OPENING} {line}\n+" + (f"{indent_of(following)}if" if place.kind == "guard" else "")
 
     def grammar(self, place: Place) -> str:
-        """In llama.cpp's GBNF: one short hunk at this place, whose old lines are real ones."""
-        if place.kind == "anywhere":
-            numbers = [number for number in self.lines if number in self._chances] or list(self.lines)
-            starts = [self._hunk_start(Place("change", number)) for number in numbers]
-        else:
-            starts = [self._hunk_start(place)]
-        # A model ends a hunk with a fence or with a line of context. Only the spaces of that are let through.
-        added = f'("+" [^\\n]* "\\n"){{{int(place.kind != "change")},{MOST_ADDED}}}'
-        return f'root ::= ({" | ".join(starts)}) {added} ("```" | " "{{1,60}})'
+        """What may follow the beginning, in llama.cpp's GBNF: the rest of one short hunk.
 
-    def _hunk_start(self, place: Place) -> str:
-        following = [text for number, text in self.lines.items() if number > place.line][: MOST_REMOVED - 1]
-        more = ""
-        for text in reversed(following if place.kind == "change" else []):
-            more = " (" + _quoted(f"-{text}\n") + more + ")?"
-        return _quoted(self.beginning(place)) + more
+        Text that a grammar forces is written in odd tokens, which derail a small model, so it forces little.
+        """
+        old, least = (
+            "",
+            int(place.kind == "wrap" or (place.kind == "guard" and not self.unit.source.editing.braces)),
+        )
+        if place.kind == "anywhere":
+            lines = (_quoted(self.lines[number].strip()) for number in self._likeliest() or self.lines)
+            old = f'" "{{0,60}} ({" | ".join(lines)}) "\\n+" '
+        # A model ends a hunk with a fence or with a line of context. Only the spaces of that are let through.
+        rest = f'[^\\n]+ "\\n" ("+" [^\\n]* "\\n"){{{least},{MOST_ADDED - 1}}} ("```" | " "{{1,60}})'
+        return f"root ::= {old}{rest}"
+
+    def line_after(self, number: int) -> str:
+        return next((text for other, text in self.lines.items() if other > number), "")
+
+    def is_copying(self, place: Place, reply: str) -> bool:
+        """Whether the reply has gone on to copy the code that follows, as small models do."""
+        following = self.line_after(place.line).strip()
+        added = (line[1:].strip() for line in reply.split("\n")[:-1] if line.startswith("+"))
+        inserts = place.kind in ("guard", "insert") and reply.startswith(self.beginning(place))
+        return inserts and len(following) > 1 and following in added
+
+    def _likeliest(self) -> list[int]:
+        return sorted(self.lines.keys() & self._chances, key=lambda n: (-self._chances[n], n))[:LINES_TRIED]
 
     def _choose_lines(self) -> list[int]:
         if self.is_whole:
@@ -114,14 +127,14 @@ class Excerpt:
         return [self._all[index] for index in sorted(chosen)]
 
     def _before(self, line: int) -> Place:
-        return Place("insert", max((number for number in self._all if number < line), default=0))
+        return Place("guard", max((number for number in self._all if number < line), default=0))
 
     def _statement_at(self, line: int) -> tuple[int, int]:
         """Its first and last lines. For a long one, such as a loop, only the first."""
         start, end = self.unit.source.statement_at(line)
         if start < self.unit.start:
             return line, line
-        return start, end if end - start <= MOST_REMOVED else start
+        return start, end if end - start <= MOST_WRAPPED else start
 
 
 def _quoted(text: str) -> str:

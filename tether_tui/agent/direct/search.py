@@ -129,7 +129,9 @@ class Direct:
             attempt.temperature,
             label=attempt.label,
             longest=200 + 2 * estimate_tokens("\n".join(unit.lines)) if capped else None,
-            enough=lambda text: is_over(text, name),
+            enough=lambda text: (
+                is_over(text, name) or bool(place and attempt.excerpt.is_copying(place, text))
+            ),
             grammar=attempt.excerpt.grammar(place) if place else "",
             begin=attempt.excerpt.beginning(place) if place else "",
         )

@@ -34,6 +34,15 @@ def apply_diff(excerpt: Excerpt, reply: str, near: int) -> str:
             above = max((other for other in found if other < at), default=None)
             after = found[min(found)] - 1 if above is None else found[above]
             added[unit.docstring_lines[-1] if after + 1 in unit.docstring_lines else after].append(line[1:])
+    for after, block in added.items():
+        # Small models go on by copying the code that follows, as if they were adding it.
+        following = excerpt.line_after(after).strip()
+        if (
+            after + 1 not in found.values()
+            and following[1:]
+            and following in (code := [*map(str.strip, block)])
+        ):
+            del block[code.index(following) :]
     removed = {number for at, number in found.items() if diff[at][0] == "-"}
     # The model's diff has its own margin, which its copy of an old line shows.
     first = min(found)
