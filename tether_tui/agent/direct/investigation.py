@@ -8,7 +8,6 @@ from tether_tui.agent.direct.project import Clues, Project
 from tether_tui.agent.direct.prompts import Problem
 from tether_tui.agent.direct.reply import find_definition
 from tether_tui.agent.direct.schedule import Attempt
-from tether_tui.agent.direct.shrink import parts_of, with_parts
 from tether_tui.agent.direct.small_edit import apply_diff, is_diff
 from tether_tui.agent.direct.source import CodeFile, Function, Unit, tokens
 from tether_tui.agent.direct.splice import NoCode, Unusable, splice
@@ -20,6 +19,7 @@ from tether_tui.core.gate import Failure, GateResult
 from tether_tui.core.threads import to_the_end
 from tether_tui.gates.gate import LineCoverage
 from tether_tui.tools.work_area import WorkArea
+from tether_tui.workspace.shrink import parts_of, with_parts
 from tether_tui.workspace.source import decode
 
 FAILURES_SHOWN = 2

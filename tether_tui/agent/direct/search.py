@@ -5,7 +5,6 @@ from tether_tui.agent.direct import prompts
 from tether_tui.agent.direct.investigation import Investigation
 from tether_tui.agent.direct.reply import is_over
 from tether_tui.agent.direct.schedule import Attempt, Schedule
-from tether_tui.agent.direct.shrink import shrink
 from tether_tui.agent.direct.source import Function
 from tether_tui.agent.direct.splice import NoCode, Unusable
 from tether_tui.agent.policy import Policy
@@ -17,6 +16,7 @@ from tether_tui.core.outcome import Verdict
 from tether_tui.core.text import estimate_tokens
 from tether_tui.models.base import mint_id
 from tether_tui.workspace.diff import diff_file
+from tether_tui.workspace.shrink import shrink
 
 NO_CODE_PATIENCE = (2, 4)
 """Replies in a row with no code at all that bring a warning, and that end the session."""

@@ -1,5 +1,5 @@
-from tether_tui.agent.direct.shrink import MOST_RUNS, shrink
 from tether_tui.core.files import File
+from tether_tui.workspace.shrink import MOST_RUNS, shrink
 
 OLD = "def f(a):\n    b = a + 1\n    c = b * 2\n    print(c)\n    return c\n"
 
