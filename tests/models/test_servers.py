@@ -99,10 +99,13 @@ async def test_the_number_of_parameters_is_known_where_the_server_says():
         assert [(await prepare(server)).billions for server in (ollama, llamacpp)] == [2.0, 3.1]
 
 
+LLAMACPP = {"/props": {"default_generation_settings": {"n_ctx": 900}}}
+
+
 @pytest.mark.parametrize(
     ("routes", "fields", "text"),
     [
-        ({"/props": {"default_generation_settings": {"n_ctx": 900}}}, {"grammar"}, "1"),
+        (LLAMACPP, {"continue_final_message", "add_generation_prompt", "grammar"}, "x = 1"),
         (
             {"/v1/models": {"data": [{"id": "m", "max_model_len": 900}]}},
             {"continue_final_message", "add_generation_prompt"},
@@ -115,11 +118,23 @@ async def test_a_grammar_or_a_begun_reply_goes_only_to_a_server_that_takes_it(ro
     with ScriptedServer([says("a"), says("1")], routes=routes) as server:
         async with opened("m", base_url=server.url) as model:
             await model.prepare(lambda event: None)
-            for hints in ({}, {"grammar": 'root ::= "x = 1"', "begin": "x = "}):
+            for hints in ({}, {"grammar": 'root ::= "1"', "begin": "x = "}):
                 reply = await model.reply(request(tools=(), **hints), lambda event: None)
     plain, hinted = server.requests
     assert (hinted.keys() - plain.keys(), reply.text) == (fields, text)
     assert [message["content"] for message in hinted["messages"][1:]] == ["x = "] * (text != "1")
+
+
+async def test_a_refused_beginning_is_left_out_with_its_grammar():
+    refusal = {"error": {"message": "Assistant response prefill is incompatible with enable_thinking."}}
+    with ScriptedServer([Status(400, refusal), says("x = 1")], routes=LLAMACPP) as server:
+        async with opened("m", base_url=server.url) as model:
+            await model.prepare(lambda event: None)
+            hinted = request(tools=(), grammar='root ::= "1"', begin="x = ")
+            assert (await model.reply(hinted, lambda event: None)).text == "x = 1"
+    again = server.requests[1]
+    assert again["messages"][-1]["role"] == "user"
+    assert not again.keys() & {"grammar", "continue_final_message", "add_generation_prompt"}
 
 
 async def test_a_llamacpp_router_is_asked_about_the_one_model():

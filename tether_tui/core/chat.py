@@ -76,9 +76,9 @@ class Sampling(Record, frozen=True):
     think: Think | None = None
     """None leaves it to the server."""
     grammar: str = ""
-    """GBNF for the whole reply. A hint: only llama.cpp's server takes it."""
+    """GBNF for what follows `begin`. A hint: only llama.cpp's server takes it."""
     begin: str = ""
-    """Text that the reply starts with. A hint: only vLLM continues a reply that is begun."""
+    """Text that the reply starts with. A hint: only llama.cpp and vLLM continue a reply that is begun."""
 
 
 class Request(Record, frozen=True):

@@ -4,6 +4,8 @@ import re
 
 from tether_tui.core.chat import Json
 
+CONTINUE = "continue_final_message"
+
 _ESSENTIAL = {"model", "messages", "stream", "tools", "role", "content", "tool_calls"}
 _CALL_ESSENTIAL = {"id", "type", "function"}
 _OTHER_NAMES = {
@@ -11,6 +13,7 @@ _OTHER_NAMES = {
     "chat_template_kwargs": "enable_thinking",
     "stream_options": "include_usage",
     "extra_content": "thought.signature",
+    CONTINUE: "prefill",
 }
 """What servers call a field when they refuse something inside it."""
 _REPLACEMENT = re.compile(r"\buse \W?(\w+_\w+)\W? instead|\b(max_\w+_tokens)\b", re.IGNORECASE)

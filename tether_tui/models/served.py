@@ -14,10 +14,10 @@ from tether_tui.core.chat import Json, ModelInfo, Reply, Request
 from tether_tui.core.events import ActivityChanged, Emit, Noted, RetryScheduled
 from tether_tui.models import faults
 from tether_tui.models.base import ContextOverflow, ModelError
-from tether_tui.models.fields import FieldRules
+from tether_tui.models.fields import CONTINUE, FieldRules
 from tether_tui.models.loading import LoadingWait
 from tether_tui.models.payload import encodable
-from tether_tui.models.servers.compatible import Loaded, Server, Vllm
+from tether_tui.models.servers.compatible import Loaded, Server
 from tether_tui.models.servers.identify import identify
 from tether_tui.models.spec import HOSTED, Target
 from tether_tui.models.stream.assembler import Assembler, prompt_estimate
@@ -164,8 +164,8 @@ class ServedModel:
 
     def _beginning(self, request: Request) -> str:
         """The start of the reply, on a server that continues from it."""
-        continues = isinstance(self._server, Vllm) and not self._rules.refuses("continue_final_message")
-        return request.sampling.begin if continues else ""
+        continues = self._server and self._server.continues_replies
+        return request.sampling.begin if continues and not self._rules.refuses(CONTINUE) else ""
 
     def _body(self, request: Request) -> Json:
         body: Json = request.wire() | {"model": self.target.name, "stream": True}
@@ -173,11 +173,11 @@ class ServedModel:
         kind = (self._server and self._server.provider) or self.target.provider
         if level := request.sampling.think:
             body |= thinking_fields(kind, level)
-        if kind == "llamacpp" and request.sampling.grammar:
-            body["grammar"] = request.sampling.grammar
         if begin := self._beginning(request):
             body["messages"].append({"role": "assistant", "content": begin})
-            body |= {"continue_final_message": True, "add_generation_prompt": False}
+            body |= {CONTINUE: True, "add_generation_prompt": False}
+            if kind == "llamacpp" and request.sampling.grammar:
+                body["grammar"] = request.sampling.grammar
         # A file name that is not UTF-8 reaches the history as lone surrogates, which cannot be sent.
         text = json.dumps(body, ensure_ascii=False)
         return body if encodable(text) == text else dict(json.loads(encodable(text)))

@@ -37,7 +37,7 @@ class Direct:
         """Why the last candidate was turned down, for the next prompt."""
         self._green: Changes | None = None
         """A green candidate that waits because of a suspicion or a nudge. The next attempt may replace it."""
-        self._thinks = False
+        self._thinks = self._session.state.settings.think in ("low", "on")
 
     async def start(self) -> Verdict | None:
         state = self._session.state

@@ -50,6 +50,8 @@ class Server:
     default_window: Loaded = Loaded()
     """What to assume when neither the server nor the user names a window."""
     reports_loading = False
+    continues_replies = False
+    """It goes on from an assistant's message that ends the request."""
 
     def __init__(self, link: "Link") -> None:
         self.link = link
@@ -124,3 +126,4 @@ class Vllm(Server):
     provider = "vllm"
     product = "vLLM"
     reports_loading = True  # It does not listen until its model is loaded.
+    continues_replies = True

@@ -12,6 +12,7 @@ class LlamaCpp(Server):
     provider = "llamacpp"
     product = "llama.cpp"
     reports_loading = True
+    continues_replies = True
 
     def offer_for(self, name: str, offers: Sequence[Offer]) -> Offer | None:
         """With one model, it answers to any name."""

@@ -165,7 +165,8 @@ class Assembler:
         tagged, prose = self._splitter.feed(content)
         thinking = self._admit("reasoning", reasoning) + tagged
         # Ollama sends a call only once it is complete.
-        if self._deltas == 1 and not self._native.has_whole_call and self._characters <= _LONGEST_TOKEN:
+        is_one_token = self._characters - len(self._begun) <= _LONGEST_TOKEN
+        if self._deltas == 1 and is_one_token and not self._native.has_whole_call:
             self._writing_since = time.monotonic()
         shown = self._keep(thinking, self._cutter.feed(prose))
         if thinking:
