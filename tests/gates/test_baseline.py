@@ -54,6 +54,27 @@ async def test_a_plain_assert_in_a_helper_gives_its_values(tmp_path):
     assert [frame.function for frame in failure.frames] == ["test_it", "check"]
 
 
+@pytest.mark.parametrize("command", [UNITTEST, PYTEST])
+async def test_a_crash_gives_the_values_in_its_statement(tmp_path, command):
+    source = """\
+        class Cart:
+            def __init__(self, rates):
+                self.rates, self.unused = rates, 1
+
+            def __repr__(self):
+                return "never shown"
+
+            def rate(self, country, other):
+                return self.rates[country] + other.rates[country]
+
+        def total(prices, rate):
+            return Cart({"fr": rate}).rate("de", Cart({}))
+    """
+    result = await gate_for(tmp_path, PRICES | {"prices.py": source}, command).baseline()
+    assert result.failures[0].source_values["country"] == "'de'"
+    assert "where self.rates = {'fr': 0.2}, country = 'de', other = <Cart>" in result.feedback
+
+
 async def test_pytest_failures_are_records_and_noise_stays_out_of_the_feedback(tmp_path):
     tests = """\
         import pytest

@@ -42,6 +42,8 @@ class Failure(Record, frozen=True):
     """The plain values of the names in `assertion`, such as a loop's or a parameter's."""
     diagnostic: bool = False
     """From a linter or a type checker: `test` is then `path:line`, and `kind` is the rule."""
+    source_values: dict[str, str] = {}
+    """The same as `values` for the last frame's statement, if that is in the code under test."""
 
 
 class CommandRun(Record, frozen=True):

@@ -1,7 +1,7 @@
 """Describe a red gate to the model, in under 600 tokens however much the tests printed."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from tether_tui.core.gate import CommandRun, Failure, Finding
 from tether_tui.core.text import clip_tokens, estimate_tokens, name_some, one_line, plural
@@ -72,14 +72,17 @@ def _group(group: Sequence[Failure]) -> str:
         lines[0] += f" (and {len(others):,} more like it)"
     if failure.assertion:
         lines.append(one_line(failure.assertion, 200))
-    if failure.values:
-        lines.append("where " + one_line(", ".join(map(" = ".join, failure.values.items())), 160))
-    lines += _outcome(failure)
+    lines += _where(failure.values) + _outcome(failure)
     for frame in failure.frames[-3:]:
         code = "" if frame.code in failure.assertion else f": {one_line(frame.code, 100)}"
         function = f" in {frame.function}" if frame.function.isidentifier() and code else ""
         lines.append(one_line(f"at {frame.path}:{frame.line}{function}", 120) + code)
-    return "\n  ".join(lines)
+    return "\n  ".join(lines + _where(failure.source_values))
+
+
+def _where(values: Mapping[str, str]) -> list[str]:
+    pairs = (f"{name} = {one_line(value, 160 // min(len(values), 3))}" for name, value in values.items())
+    return ["where " + one_line(", ".join(pairs), 160)] if values else []
 
 
 def _outcome(failure: Failure) -> list[str]:

@@ -159,6 +159,8 @@ def _symptom(failure: Failure, function: Function) -> str:
     path, lines = function.source.path, range(function.start, function.end + 1)
     frame = next((f for f in reversed(failure.frames) if f.path == path and f.line in lines), None)
     where = f" at `{one_line(function.source.lines[frame.line - 1], 100)}`" if frame else ""
+    if frame and frame == failure.frames[-1] and failure.source_values:
+        given = f" with {_values(failure.source_values)}"
     return f"It raised {failure.kind}{where}{given}" + (f": {message}" if message else ".")
 
 

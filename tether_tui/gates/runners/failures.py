@@ -1,7 +1,7 @@
 """Complete a failure from the source: the assertion, each frame's code, and which side was expected."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from msgspec.structs import replace
 from tree_sitter import Node
@@ -38,6 +38,7 @@ def complete(failure: Failure, sources: Sources, is_test: Callable[[str], bool])
     used = names_in(statement) if statement else set()
     return replace(
         failure,
+        source_values=_used_at(frames[-1], failure.source_values, sources) if failure.source_values else {},
         message=clip(printable(failure.message), 2000),
         assertion=clip(assertion, 1000),
         expected=expected and clip(printable(expected), 2000),
@@ -45,6 +46,13 @@ def complete(failure: Failure, sources: Sources, is_test: Callable[[str], bool])
         frames=tuple(replace(frame, code=sources.line(frame.path, frame.line)[:200]) for frame in frames),
         values={name: printable(value) for name, value in failure.values.items() if name in used},
     )
+
+
+def _used_at(frame: Frame, values: Mapping[str, str], sources: Sources) -> dict[str, str]:
+    statement = _statement(frame, sources)
+    code = text_of(statement) if statement else sources.line(frame.path, frame.line)
+    used = re.findall(r"(?<![\w.])(?:self\.)?\w+", code)
+    return {name: printable(values[name]) for name in used if name in values}
 
 
 def _statement(frame: Frame, sources: Sources) -> Node | None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 import msgspec
+from msgspec.structs import replace
 
 from tether_tui.core.gate import Failure, Frame
 from tether_tui.gates.runners.frames import Locate, python_frames
@@ -19,6 +20,7 @@ class _Error(msgspec.Struct):
     frames: list[tuple[str, int, str]] = []
     sides: list[str] = []
     names: dict[str, str] = {}
+    innermost: dict[str, str] = {}
 
 
 class _Line(msgspec.Struct):
@@ -191,4 +193,5 @@ def _failure(test: str, error: _Error | None, *, collection: bool = False) -> Fa
         return Failure(test, collection=collection)
     actual, expected = error.sides if len(error.sides) == 2 else (None, None)
     frames = tuple(Frame(*frame) for frame in error.frames)
-    return Failure(test, error.kind, error.message, "", expected, actual, frames, collection, error.names)
+    failure = Failure(test, error.kind, error.message, "", expected, actual, frames, collection, error.names)
+    return replace(failure, source_values=error.innermost)

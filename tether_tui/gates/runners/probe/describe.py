@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from contextlib import suppress
 from types import FrameType
 from typing import Any
 
@@ -39,10 +40,11 @@ def describe(error: BaseException) -> dict[str, Any]:
     frames = [[channel.project_path(f.f_code.co_filename), line, f.f_code.co_name] for f, line in own]
     if len(frames) > _FRAME_LIMIT:
         del frames[_FRAME_LIMIT // 2 : -_FRAME_LIMIT // 2]
+    crashed = own[-1][0] if own and not _is_test_side(own[-1][0]) else None
     message = show(error, str)
     if isinstance(error, SyntaxError) and channel.project_path(error.filename or "<>"):
         frames.append([channel.project_path(error.filename or ""), error.lineno or 1, ""])
-        message = str(error.msg)
+        message, crashed = str(error.msg), None
     in_tests = [frame for frame, _ in own if _is_test_side(frame)]
     return {
         "kind": type(error).__name__,
@@ -50,6 +52,7 @@ def describe(error: BaseException) -> dict[str, Any]:
         "frames": frames,
         "sides": _sides(stack) if isinstance(error, AssertionError) else [],
         "names": _plain_locals(in_tests[-1]) if in_tests else {},
+        "innermost": _variables(crashed) if crashed else {},
     }
 
 
@@ -79,3 +82,17 @@ def _sides(stack: list[tuple[FrameType, int]]) -> list[str]:
 def _plain_locals(frame: FrameType) -> dict[str, str]:
     items = [item for item in frame.f_locals.items() if type(item[1]) in _PLAIN and item[0][0] not in "_@"]
     return {name: show(value)[:200] for name, value in items[:30]}
+
+
+def _variables(frame: FrameType) -> dict[str, str]:
+    """Those of a function and of its `self`. An object is only named: its own `repr` may be the bug."""
+    if frame.f_locals is frame.f_globals:
+        return {}
+    found = dict(frame.f_locals)
+    with suppress(AttributeError, KeyError):
+        own = object.__getattribute__(found.pop("self"), "__dict__")
+        found.update((f"self.{name}", value) for name, value in own.items())
+    return {
+        name: show(value)[:200] if type(value) in _PLAIN else f"<{type(value).__name__}>"
+        for name, value in list(found.items())[:100]
+    }
