@@ -20,6 +20,8 @@ Changes = Mapping[str, File | None]
 """Each path that differs from the originals, with what it now holds. None means deleted."""
 Versions = Mapping[str, tuple[File | None, File | None]]
 """Each path, before and after."""
+ChangedLine = tuple[str, int]
+"""A line of a diff: "-" and its old number, or "+" and its new one."""
 
 
 class FileDiff(Record, frozen=True):

@@ -127,6 +127,23 @@ async def apply_session(
         return tuple(changes)
 
 
+async def shrink_session(id: str, snapshot: str, smaller: Changes, *, confirmed: bool = False) -> None:
+    """Verify `smaller`, and make it the patch in place of `snapshot`. It lands only if that one had."""
+    with closing(Journal(id)) as journal:
+        if journal.state.commit or journal.state.snapshot != snapshot:
+            raise TetherError(
+                f"The patch of session {id} was changed or committed meanwhile.", "Nothing was dropped."
+            )
+        workspace = Workspace.open(workspace_folder(id))
+        if apply.is_applied(workspace):
+            await _land(journal, workspace, smaller, confirmed=smaller if confirmed else ())
+            return
+        with _saying_where_the_patch_is(id, is_part=True):
+            landing = await asyncio.to_thread(apply.plan, workspace, smaller)
+            result = await _run_gate(journal, workspace, landing, is_part=True)
+        _record_selection(journal, workspace, smaller, result)
+
+
 async def commit_session(id: str, message: str = "") -> str:
     """Commit an applied patch, with the uncommitted ones that it builds on. Gives the short hash."""
     with closing(Journal(id)) as journal:
@@ -169,10 +186,7 @@ async def _land(
         with _saying_where_the_patch_is(state.id, is_part):
             await asyncio.to_thread(apply.land, workspace, landing)
         if is_part:
-            _record_selection(journal, workspace, changes)
-        if is_part and result:
-            journal.emit(ev.GateStarted("merged"))
-            journal.emit(ev.GateFinished("merged", result))
+            _record_selection(journal, workspace, changes, result)
         if replaced and replaced != [state.id]:
             journal.emit(
                 ev.Noted(f"This replaces the patch of session {replaced[0]}. Undo brings that back.")
@@ -228,8 +242,10 @@ async def _run_gate(
     return result
 
 
-def _record_selection(journal: Journal, workspace: Workspace, changes: Changes) -> None:
-    """The session's patch is now what landed. The rest is left out, from where it can be taken again."""
+def _record_selection(
+    journal: Journal, workspace: Workspace, changes: Changes, result: GateResult | None
+) -> None:
+    """The session's patch is now `changes`. The rest is left out, from where it can be taken again."""
     state = journal.state
     former = workspace.load(state.snapshot)
     known = {**former, **workspace.load(state.left_out_snapshot)}
@@ -242,6 +258,9 @@ def _record_selection(journal: Journal, workspace: Workspace, changes: Changes) 
         saved, prefix = session_folder(state.id) / TESTS_PATCH, patch_prefix(state)
         tests = parse_patch(saved.read_text("utf-8", "replace")) if saved.exists() else ()
         _save_patches(state, workspace, changes, [test.path.removeprefix(prefix) for test in tests])
+    if result:
+        journal.emit(ev.GateStarted("merged"))
+        journal.emit(ev.GateFinished("merged", result))
 
 
 async def _commit(journal: Journal, message: str) -> None:

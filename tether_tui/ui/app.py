@@ -118,7 +118,8 @@ class TetherApp(Host):
         from tether_tui.ui.dialogs.help import HelpDialog
 
         if not isinstance(self.screen, HelpDialog):
-            self.push_screen(HelpDialog(self.screen, self._refusals()))
+            unlisted = self.screen.unlisted() if isinstance(self.screen, BaseScreen) else ()
+            self.push_screen(HelpDialog(self.screen, self._refusals(), unlisted))
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
         active = {entry.binding.id: entry for entry in screen.active_bindings.values() if entry.enabled}

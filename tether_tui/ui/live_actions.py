@@ -36,6 +36,7 @@ BINDINGS = [
     bind("unpause", "ctrl+r", "Resume", "Go on after a pause"),
     bind("single_step", "ctrl+g", "One step", "Take one step, and pause again"),
     bind_hidden("approvals", "ctrl+y", "Approval mode", "Ask, or stop asking, before each command and edit"),
+    bind("drop_unneeded", "f6", "Drop ×", "Drop the changes marked ×, which the tests do not need"),
     bind("review", "ctrl+d", "Review", "Go through the patch hunk by hunk: keep, drop or comment"),
     *(APPLY, COMMIT, EXPORT, UNDO, REPLAY, ABORT),
     replace(LEAVE, tooltip="Leave this screen; a running session goes on"),
@@ -52,11 +53,12 @@ _NEEDS: dict[str, Ability] = {
 
 
 def available_actions(
-    state: State, *, running: bool, can_leave: bool, busy: bool, uncommitted: bool
+    state: State, *, running: bool, can_leave: bool, busy: bool, uncommitted: bool, unneeded: bool
 ) -> dict[str, bool]:
     """`can_leave` says that leaving would not abort the session, and `busy` that its patch is landing.
 
     `uncommitted` says that it, or a session that it follows, has an applied patch that is not committed.
+    `unneeded` says that parts of the patch are marked as not needed.
     """
     asking, ours = bool(question_of(state, running=running)), not state.imported_from
     while_running = {
@@ -70,6 +72,7 @@ def available_actions(
     afterwards = {
         "review": bool(state.patch or state.left_out),
         "apply": state.can_apply,
+        "drop_unneeded": unneeded,
         "commit": uncommitted,
         "undo": state.applied and not state.commit,
     }

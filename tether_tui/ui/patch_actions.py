@@ -1,12 +1,12 @@
 """Applying, undoing and committing a session's patch from a screen."""
 
 from collections.abc import Awaitable, Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from textual.dom import DOMNode
 from textual.worker import Worker
 
-from tether_tui.core.text import name_some
+from tether_tui.core.text import name_some, plural
 from tether_tui.core.timeline import Timeline
 from tether_tui.render.session.review import Review
 from tether_tui.render.text.lines import BLANK, Line
@@ -14,6 +14,9 @@ from tether_tui.sessions.log import read_log
 from tether_tui.sessions.store import log_path
 from tether_tui.ui.dialogs.forms import ConfirmDialog
 from tether_tui.ui.host import app_of
+
+if TYPE_CHECKING:
+    from tether_tui.harness.unneeded import Unneeded
 
 
 def confirm_loss(what: str) -> ConfirmDialog:
@@ -51,6 +54,19 @@ class PatchActions:
             )
 
         self._start("Verifying what you kept" if "selection" in options else "Applying the patch", work, then)
+
+    def drop(self, unneeded: "Unneeded", *, confirmed: bool = False) -> None:
+        from tether_tui.harness.landing import NeedsConfirmation, shrink_session
+
+        async def work(id: str) -> str:
+            try:
+                await shrink_session(id, unneeded.snapshot, unneeded.smaller, confirmed=confirmed)
+            except NeedsConfirmation as error:
+                confirm_loss(error.cause).ask(lambda _: self.drop(unneeded, confirmed=True))
+                return ""
+            return f"Dropped {plural(unneeded.count, 'changed line')}. The smaller patch is verified."
+
+        self._start("Verifying the smaller patch", work)
 
     def undo(self) -> None:
         from tether_tui.harness.landing import undo_session

@@ -25,6 +25,7 @@ from tether_tui.workspace.writers import Writers
 
 _COPY, _THROWAWAYS, _SNAPSHOTS = "copy", "throwaways", "snapshots"
 _COPY_IS_WHOLE = "copy.whole"
+_SCRATCH = "scratch-"
 
 
 def check_project(project: Path) -> None:
@@ -108,6 +109,14 @@ class Workspace:
             self.writers.save(folder)
             add_fork(self.folder, folder)
             return Workspace(folder, self.originals.share(folder))
+
+    def scratch(self) -> "Workspace":
+        """The same originals, for running the gate without touching this workspace. `discard` it after."""
+        return Workspace(self.folder / f"{_SCRATCH}{token_hex(4)}", self.originals)
+
+    def discard(self) -> None:
+        with suppress(OSError):
+            remove(self.folder.parent, self.folder.name)
 
     @property
     def tree(self) -> Tree:
@@ -270,6 +279,8 @@ def reclaim(folder: Path) -> int:
         return 0  # Its snapshots may be the only copy of a patch, so a damaged workspace is left whole.
     workspace.release()
     with _disk_errors(folder):
+        for scratch in folder.glob(f"{_SCRATCH}*"):  # Left by a process that was killed.
+            remove(folder, scratch.name)
         workspace.originals.trim(Snapshots(folder / _SNAPSHOTS).paths())
     return max(0, before - disk_use(folder))
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from tether_tui.core.files import FileDiff
+from tether_tui.core.files import ChangedLine, FileDiff
 from tether_tui.core.text import plural
 from tether_tui.render.text.document import Block, fixed
 from tether_tui.render.text.lines import BLANK, Line, hang, overlay, pad, span, spread, text_of, underlay
@@ -21,6 +21,7 @@ _ROWS_IN_BLOCK = 80
 _LONGEST_ROW = 2000
 _MOST_WORDS = 200
 _TINTS = {"+": "added", "-": "removed"}
+UNNEEDED = "×"
 
 
 class Row(NamedTuple):
@@ -29,6 +30,12 @@ class Row(NamedTuple):
     old: int
     new: int
     source: str
+
+
+class Marks(NamedTuple):
+    missed: Collection[int]
+    """The new lines that no test ran."""
+    unneeded: Collection[ChangedLine]
 
 
 Drawn = tuple[Row, Line]
@@ -40,18 +47,20 @@ def diff_blocks(
     split: bool = False,
     brief: bool = False,
     uncovered: Mapping[str, Collection[int]] | None = None,
+    unneeded: Mapping[str, Collection[ChangedLine]] | None = None,
 ) -> list[Block]:
-    """`brief` leaves out the unchanged lines. `uncovered` holds each path's new lines that no test ran."""
+    """`brief` leaves out the unchanged lines. `uncovered` holds each path's new lines that no test ran,
+    and `unneeded` the changed lines that the tests pass without."""
     blocks: list[Block] = []
     for diff in diffs:
-        missed = frozenset((uncovered or {}).get(diff.path, ()))
+        marks = Marks(frozenset((uncovered or {}).get(diff.path, ())), (unneeded or {}).get(diff.path, ()))
         blocks += [fixed(BLANK)] if blocks else []
-        blocks.append(partial(_title, diff, len(missed)))
+        blocks.append(partial(_title, diff, marks))
         rows = [row for row in _rows(diff.hunks) if not brief or row.sign in _TINTS]
         digits = len(str(max(rows[-1].old, rows[-1].new))) if rows else 0
         draw = _side_by_side if split and diff.status == "modified" else _unified
         for start in range(0, len(rows), _ROWS_IN_BLOCK):
-            blocks.append(partial(draw, rows[start : start + _ROWS_IN_BLOCK], diff.path, digits, missed))
+            blocks.append(partial(draw, rows[start : start + _ROWS_IN_BLOCK], diff.path, digits, marks))
     return blocks
 
 
@@ -84,11 +93,15 @@ def file_line(diff: FileDiff, width: int) -> Line:
     return spread(name, diff_stat([diff]) if diff.hunks else BLANK, width)
 
 
-def _title(diff: FileDiff, missed: int, width: int) -> list[Line]:
-    if not missed:
-        return [file_line(diff, width)]
-    warning = ((f" no test ran {plural(missed, 'changed line')}", "warn"),)
-    return [file_line(diff, width), *hang((("!", "alert"),), warning, width)]
+def _title(diff: FileDiff, marks: Marks, width: int) -> list[Line]:
+    rows = [file_line(diff, width)]
+    if marks.missed:
+        warning = ((f" no test ran {plural(len(marks.missed), 'changed line')}", "warn"),)
+        rows += hang((("!", "alert"),), warning, width)
+    if marks.unneeded:
+        remark = ((f" the tests pass without {plural(len(marks.unneeded), 'changed line')}", "accent"),)
+        rows += hang(((UNNEEDED, "brand"),), remark, width)
+    return rows
 
 
 def _rows(hunks: str) -> Iterator[Row]:
@@ -147,35 +160,35 @@ def changed_words(before: str, after: str) -> tuple[list[tuple[int, int]], list[
     return gone, [(now[start], now[end]) for _, _, _, start, end in edits if end > start]
 
 
-def _draw(drawn: Drawn, number: int, digits: int, missed: Collection[int], width: int) -> list[Line]:
+def _draw(drawn: Drawn, number: int, digits: int, marks: Marks, width: int) -> list[Line]:
     row, line = drawn
+    mark = (UNNEEDED, "brand") if (row.sign, number) in marks.unneeded else (" ", "")
+    margin = (mark, (" ", "")) if marks.unneeded else BLANK
     if row.sign not in " +-":
-        return hang((("⋮".rjust(digits) + "  ", "faint"),), line, width)
+        return hang((*margin, ("⋮".rjust(digits) + "  ", "faint")), line, width)
     tint = _TINTS.get(row.sign, "")
-    flag = ("!", "alert") if row.sign == "+" and row.new in missed else (" ", "")
+    flag = ("!", "alert") if row.sign == "+" and row.new in marks.missed else (" ", "")
     sign = (f"{row.sign} ", "good" if row.sign == "+" else "bad")
-    rows = hang(((str(number).rjust(digits), "muted"), flag, sign), line, width)
+    rows = hang((*margin, (str(number).rjust(digits), "muted"), flag, sign), line, width)
     return [underlay(pad(part, width), tint) for part in rows] if tint else rows
 
 
-def _unified(rows: Sequence[Row], path: str, digits: int, missed: Collection[int], width: int) -> list[Line]:
+def _unified(rows: Sequence[Row], path: str, digits: int, marks: Marks, width: int) -> list[Line]:
     lines: list[Line] = []
     for old, new in _runs(rows, path):
         for drawn in old if old is new else old + new:
             row = drawn[0]
-            lines += _draw(drawn, row.old if row.sign == "-" else row.new, digits, missed, width)
+            lines += _draw(drawn, row.old if row.sign == "-" else row.new, digits, marks, width)
     return lines
 
 
-def _side_by_side(
-    rows: Sequence[Row], path: str, digits: int, missed: Collection[int], width: int
-) -> list[Line]:
+def _side_by_side(rows: Sequence[Row], path: str, digits: int, marks: Marks, width: int) -> list[Line]:
     half = (width - 1) // 2
     lines: list[Line] = []
     for old, new in _runs(rows, path):
         for before, after in zip_longest(old, new):
-            left = _draw(before, before[0].old, digits, missed, half) if before else []
-            right = _draw(after, after[0].new, digits, missed, width - half - 1) if after else []
+            left = _draw(before, before[0].old, digits, marks, half) if before else []
+            right = _draw(after, after[0].new, digits, marks, width - half - 1) if after else []
             pairs = zip_longest(left, right, fillvalue=BLANK)
             lines += [(*pad(first, half), ("│", "faint"), *second) for first, second in pairs]
     return lines

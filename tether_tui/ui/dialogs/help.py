@@ -1,6 +1,6 @@
 """The help screen: the keys that work on the screen beneath it."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import partial
 from typing import Any
 
@@ -25,11 +25,13 @@ class HelpDialog(Dialog[None]):
     HEADING = "Keys"
     BUTTONS = {"close": "Close"}
 
-    def __init__(self, about: Screen[Any], refusals: Mapping[str, str]) -> None:
+    def __init__(
+        self, about: Screen[Any], refusals: Mapping[str, str], unlisted: Collection[str] = ()
+    ) -> None:
         super().__init__()
         self._refusals = refusals
         nodes = [*filter(None, [about.focused]), about, *about.walk_children(), self.app]
-        bindings = (binding for node in nodes for _, binding in node._bindings)
+        bindings = (binding for node in nodes for _, binding in node._bindings if binding.id not in unlisted)
         self._listed = {binding.id: binding for binding in bindings if binding.id and binding.tooltip}
 
     def body(self) -> ComposeResult:

@@ -37,6 +37,10 @@ class BaseScreen(Screen[None]):
         """The actions that are shown greyed out, each with the reason."""
         return {}
 
+    def unlisted(self) -> Collection[str]:
+        """The ids of the keys that the help leaves out for now."""
+        return ()
+
     def offer_actions(self) -> bool:
         """Update `offered` and the footer. True if they changed."""
         before, self.offered = self.offered, {action for action, on in self.actions().items() if on}

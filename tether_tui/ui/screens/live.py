@@ -1,5 +1,6 @@
 """The live screen: watch a session and steer it."""
 
+from collections.abc import Collection
 from functools import partial
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from textual.app import ComposeResult
 from tether_tui.core import steering
 from tether_tui.core.feed import Feed
 from tether_tui.core.state import State
+from tether_tui.core.text import plural
 from tether_tui.core.timeline import Timeline
 from tether_tui.render.session.status import queued_nudges, status_line
 from tether_tui.render.text.lines import Line, fit
@@ -20,6 +22,7 @@ from tether_tui.ui.patch_actions import PatchActions
 from tether_tui.ui.questions import Choice, Questions
 from tether_tui.ui.screens.session import SessionScreen
 from tether_tui.ui.session_actions import earlier_sessions, next_run, start_fork
+from tether_tui.ui.unneeded import UnneededSearch
 from tether_tui.ui.widgets.controls import Controls
 from tether_tui.ui.widgets.keybar import KeyBar
 from tether_tui.ui.widgets.nudges import NudgeBox
@@ -48,6 +51,7 @@ class LiveScreen(SessionScreen):
         self._controls = Controls(self._box, BUTTONS)
         self._questions = Questions(self, state, self._answered)
         self._patch = PatchActions(self, self.timeline, self.sync)
+        self._unneeded = UnneededSearch(self, self.sync)
         self._player: Player | None = None
         self._shown_controls: object = None
         self._going_on = False
@@ -69,6 +73,7 @@ class LiveScreen(SessionScreen):
 
     async def on_unmount(self) -> None:
         self.follower.stop()
+        await self._unneeded.stop()
         if self._player and not self._player.owned:
             await self._player.stop()
 
@@ -80,6 +85,7 @@ class LiveScreen(SessionScreen):
         timeline, before = self.timeline, self.state
         self.state = state = timeline.state
         now = self.follower.now if self.running else state.at
+        self._mark_unneeded(state)
         self.show(len(timeline), state, now)
         self._box.queued = state.nudges
         hint = f"{key_for(self, 'edit_nudge')} edit  {key_for(self, 'withdraw_nudge')} take back"
@@ -96,6 +102,12 @@ class LiveScreen(SessionScreen):
             self.app.bell()
         self._questions.show(state, running=self.running, typing=bool(self._box.value))
 
+    def _mark_unneeded(self, state: State) -> None:
+        if self.owned:  # Looking at another process's session, or an old one, runs nothing.
+            self._unneeded.follow(state)
+        found = self._unneeded.found(state)
+        self.patch.mark(found.lines if found else {}, searching=self._unneeded.running)
+
     def _status_line(self, state: State, now: float, width: int) -> list[Line]:
         if self._patch.status:
             return [fit(self._patch.status, width)]
@@ -103,9 +115,11 @@ class LiveScreen(SessionScreen):
             return status_line(state, now, width, "Following its log, read-only" * self.running)
         if not self.running and not state.verdict:
             return [fit(_LOST, width)]
+        found = self._unneeded.found(state)
         hints = {
             "answer": "to answer",
             "unpause": "to resume",
+            "drop_unneeded": f"drops {plural(found.count if found else 0, 'unneeded line')}",
             "apply": "to apply it anyway" if state.status != "completed" else "to apply it",
         }
         hint = next((f"{key_for(self, id)} {what}" for id, what in hints.items() if id in self.offered), "")
@@ -116,7 +130,12 @@ class LiveScreen(SessionScreen):
         uncommitted = not self.running and self._to_commit is not None
         can_leave, busy = nested or not self.owned, bool(self._patch.status)
         return available_actions(
-            self.state, running=self.running, can_leave=can_leave, busy=busy, uncommitted=uncommitted
+            self.state,
+            running=self.running,
+            can_leave=can_leave,
+            busy=busy,
+            uncommitted=uncommitted,
+            unneeded=self._unneeded.found(self.state) is not None,
         )
 
     @property
@@ -128,6 +147,9 @@ class LiveScreen(SessionScreen):
 
     def refusals(self) -> dict[str, str]:
         return refusals(self.state) if self.running else {}
+
+    def unlisted(self) -> Collection[str]:
+        return () if self._unneeded.found(self.state) else ("drop_unneeded",)
 
     def _show_controls(self) -> None:
         """The box keeps the focus at the end, so that what is being typed never turns into commands."""
@@ -220,6 +242,10 @@ class LiveScreen(SessionScreen):
 
     def action_apply(self) -> None:
         self._patch.apply()
+
+    def action_drop_unneeded(self) -> None:
+        if found := self._unneeded.found(self.state):
+            self._patch.drop(found)
 
     def action_undo(self) -> None:
         self._patch.undo()

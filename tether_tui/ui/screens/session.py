@@ -11,7 +11,7 @@ from tether_tui.core.state import State
 from tether_tui.core.timeline import Timeline
 from tether_tui.render.session.gates import MARKS
 from tether_tui.render.session.status import header, notices
-from tether_tui.render.text.diff import diff_stat
+from tether_tui.render.text.diff import UNNEEDED, diff_stat
 from tether_tui.render.text.lines import BLANK, Line, join
 from tether_tui.ui.keys import key_for
 from tether_tui.ui.screens.base import BaseScreen
@@ -114,10 +114,12 @@ class SessionScreen(BaseScreen):
 
     def _label_tabs(self) -> None:
         gate, patch = self.state.gate, self.state.patch.values()
+        count = sum(map(len, self.patch.unneeded.values()))
+        marked = ((f"{UNNEEDED}{count}", "accent bold"),) if count else BLANK
         labels: list[Line] = [
             (("Transcript", ""),),
             join([(("Gates", ""),), (MARKS[gate.status],) if gate else BLANK], (" ", "")),
-            join([(("Patch", ""),), diff_stat(patch) if patch else BLANK], (" ", "")),
+            join([(("Patch", ""),), diff_stat(patch) if patch else BLANK, marked], (" ", "")),
         ]
         self._tabs.show_tabs(
             labels, self._tab, ((key_for(self, "next_pane"), "accent"), (" next tab", "muted"))

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 
-from tether_tui.core.files import FileDiff
+from tether_tui.core.files import ChangedLine, FileDiff
 from tether_tui.core.state import State
 from tether_tui.render.session.gates import gate_panel
 from tether_tui.render.text.diff import diff_blocks, diff_stat
@@ -38,6 +38,8 @@ class PatchPane(Pager):
     def __init__(self) -> None:
         super().__init__(title="Patch")
         self.split = False
+        self.unneeded: Mapping[str, Collection[ChangedLine]] = {}
+        self._searching = False
         self._patch: Sequence[FileDiff] = ()
         self._check: Sequence[FileDiff] = ()
         self._uncovered: Mapping[str, Collection[int]] = {}
@@ -51,14 +53,25 @@ class PatchPane(Pager):
             self.border_subtitle = text_of(diff_stat(patch)) if patch else ""
             self._rebuild()
 
+    def mark(self, unneeded: Mapping[str, Collection[ChangedLine]], *, searching: bool) -> None:
+        """Mark the lines that the tests do not need, or say that they are being looked for."""
+        if (unneeded, searching) != (self.unneeded, self._searching):
+            self.unneeded, self._searching = unneeded, searching
+            self._rebuild()
+
     def toggle_split(self) -> None:
         """Change between a unified and a side-by-side diff."""
         self.split = not self.split
         self._rebuild()
 
     def _rebuild(self) -> None:
-        blocks = diff_blocks(self._patch, split=self.split, uncovered=self._uncovered)
+        blocks = diff_blocks(self._patch, split=self.split, uncovered=self._uncovered, unneeded=self.unneeded)
         blocks = blocks or [partial(prose, "No changes.", roles="muted")]
+        if self._searching:
+            blocks += [
+                fixed(BLANK),
+                partial(prose, "Looking for changes that the tests do not need…", roles="muted"),
+            ]
         if self._check:
             blocks.append(fixed(BLANK, (("◆ Frozen check: a patch of its own", "heading"),)))
             blocks += diff_blocks(self._check, split=self.split)
