@@ -37,6 +37,7 @@ Outcome = Literal["made", "already_made", "green_without_fix", "red_with_fix", "
 _VERSION_FILE = re.compile(r"(^|/)_*version_*\.\w+$")
 _RUST_TEST = r"#\[test\]|assert(_eq|_ne)?!"
 _TEST_NAME = re.compile(r"(^|[._-])(tests?|spec)([._-]|$)", re.IGNORECASE)
+_LEAST_SECONDS, _SLOWDOWN = 10, 10
 
 
 @dataclass(frozen=True)
@@ -177,6 +178,9 @@ class Miner:
                 after = before if before.status == "broken" else await gate.judge(fix)
             if not after.green:
                 return _failed(commit, after)
+            if any(run.exit_code is None for run in before.runs):
+                # Each wrong attempt at an endless loop would wait for the whole of the default limit.
+                description["gate_timeout"] = max(_LEAST_SECONDS, round(_SLOWDOWN * after.seconds))
             describe(draft, description | {"expected_failures": red_tests(before)})
             await to_the_end(lambda: save_task(draft, folder))
         return Tried(commit, "made", folder=folder)
