@@ -1,4 +1,5 @@
 import shutil
+import sys
 
 import pytest
 
@@ -154,6 +155,26 @@ async def test_a_hang_is_red_says_where_it_was_stuck_and_still_has_footprints(tm
     assert (result.status, failure.test, failure.kind) == ("red", TAX, "Timeout")
     assert [frame.function for frame in failure.frames] == ["test_tax", "total"]
     assert (await gate.line_coverage()).failing == {TAX: {"prices.py": {2, 3}}}
+
+
+CRASHES = """
+import glob, os, signal
+
+def total(prices, rate):
+    (stacks,) = [fd for fd in glob.glob("/proc/self/fd/*") if os.path.realpath(fd).endswith("stacks.txt")]
+    while {waits} and not os.path.getsize(stacks):
+        pass
+    os.kill(os.getpid(), signal.SIGSEGV)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+@pytest.mark.parametrize("waits", [True, False])
+async def test_a_crash_is_a_hang_only_if_it_comes_as_the_stuck_stack_is_read(tmp_path, waits):
+    source = CRASHES.format(waits=waits)
+    result = await gate_for(tmp_path, PRICES | {"prices.py": source}, gate_timeout=3).baseline()
+    assert result.status == "red"
+    assert any(each.kind == "Timeout" for each in result.failures) == waits
 
 
 async def test_footprints_tell_the_lines_of_failing_tests_from_those_of_passing_ones(tmp_path):

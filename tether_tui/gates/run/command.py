@@ -1,11 +1,12 @@
 """The result of one command, from the probe's report, report files and the output."""
 
 import os
+import signal
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from tether_tui.core.gate import Failure
+from tether_tui.core.gate import Failure, Frame
 from tether_tui.core.text import printable
 from tether_tui.gates.protection.file_kinds import FileKinds
 from tether_tui.gates.run.staging import read_output
@@ -20,6 +21,7 @@ from tether_tui.sandbox.base import Completed
 _KEPT_FAILURES = 100
 _CLOCK_TICK = 0.02
 _LARGEST_REPORT = 200_000_000
+_CRASHED = (-signal.SIGSEGV, 128 + signal.SIGSEGV)
 
 
 @dataclass(frozen=True)
@@ -51,8 +53,12 @@ def observe(
     text = printable(output)
     report, probe = _read_probes(text, launch)
     _read_output(report, probe, text, context, launch)
+    stacks = read_output(launch.folder / "stacks.txt").decode(errors="replace")
+    if stacks and completed.exit_code in _CRASHED:
+        # Python can crash while the watchdog reads the stack of a busy loop, just before the time limit.
+        completed = replace(completed, exit_code=None, limit="time")
     if completed.limit:
-        _note_limit(report, probe, completed, launch)
+        _note_limit(report, probe, completed, stuck_frames(stacks, launch.locate))
     elif completed.exit_code == 0:
         # A script may expect one of its helpers to crash, and a linter may allow some warnings.
         report.failures = [each for each in report.failures if report.runner and not each.diagnostic]
@@ -117,8 +123,7 @@ def _written_files(suffix: str, context: CommandContext, sources: Sources) -> It
                 yield document
 
 
-def _note_limit(report: Report, probe: ProbeReport, completed: Completed, launch: Launch) -> None:
-    frames = stuck_frames(read_output(launch.folder / "stacks.txt").decode(errors="replace"), launch.locate)
+def _note_limit(report: Report, probe: ProbeReport, completed: Completed, frames: tuple[Frame, ...]) -> None:
     if completed.limit == "time":
         kind, message = "Timeout", f"still running after {completed.seconds:.0f} s; it may loop without end"
     else:
