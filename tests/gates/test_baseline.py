@@ -164,6 +164,9 @@ def total(prices, rate):
     (stacks,) = [fd for fd in glob.glob("/proc/self/fd/*") if os.path.realpath(fd).endswith("stacks.txt")]
     while {waits} and not os.path.getsize(stacks):
         pass
+    if {waits}:
+        with open(stacks, "a") as file:
+            print("  File", '"' + __file__ + '", line 293463552 in total', file=file)
     os.kill(os.getpid(), signal.SIGSEGV)
 """
 
@@ -175,6 +178,7 @@ async def test_a_crash_is_a_hang_only_if_it_comes_as_the_stuck_stack_is_read(tmp
     result = await gate_for(tmp_path, PRICES | {"prices.py": source}, gate_timeout=3).baseline()
     assert result.status == "red"
     assert any(each.kind == "Timeout" for each in result.failures) == waits
+    assert all(frame.code for each in result.failures for frame in each.frames)
 
 
 async def test_footprints_tell_the_lines_of_failing_tests_from_those_of_passing_ones(tmp_path):

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from tether_tui.core.gate import Failure, Frame
+from tether_tui.core.gate import Failure
 from tether_tui.core.text import printable
 from tether_tui.gates.protection.file_kinds import FileKinds
 from tether_tui.gates.run.staging import read_output
@@ -58,7 +58,7 @@ def observe(
         # Python can crash while the watchdog reads the stack of a busy loop, just before the time limit.
         completed = replace(completed, exit_code=None, limit="time")
     if completed.limit:
-        _note_limit(report, probe, completed, stuck_frames(stacks, launch.locate))
+        _note_limit(report, probe, completed, stacks, launch)
     elif completed.exit_code == 0:
         # A script may expect one of its helpers to crash, and a linter may allow some warnings.
         report.failures = [each for each in report.failures if report.runner and not each.diagnostic]
@@ -123,7 +123,12 @@ def _written_files(suffix: str, context: CommandContext, sources: Sources) -> It
                 yield document
 
 
-def _note_limit(report: Report, probe: ProbeReport, completed: Completed, frames: tuple[Frame, ...]) -> None:
+def _note_limit(
+    report: Report, probe: ProbeReport, completed: Completed, stacks: str, launch: Launch
+) -> None:
+    # The stack was read while it changed, so a line number may be nonsense.
+    stack = stuck_frames(stacks, launch.locate)
+    frames = tuple(frame for frame in stack if launch.sources.line(frame.path, frame.line))
     if completed.limit == "time":
         kind, message = "Timeout", f"still running after {completed.seconds:.0f} s; it may loop without end"
     else:
