@@ -1,12 +1,14 @@
 import pytest
 
-from tests.support.runs import DONE, FIX, READ, WRONG, code, events_of, last_told, play
+from tests.support.runs import DONE, FIX, READ, UNITTEST, WRONG, code, events_of, last_told, play
 from tests.support.server import ScriptedServer
 from tether_tui.agent import strategy
 from tether_tui.agent.track_record import remember_fix, why_direct_first
 from tether_tui.core import events as ev
 from tether_tui.core.chat import ModelInfo
 from tether_tui.core.errors import TetherError
+from tether_tui.core.settings import Job, Settings
+from tether_tui.harness.launch import start
 from tether_tui.models.scripted import calls
 
 RIGHT = code("def total_with_tax(prices, rate):\n    return sum(prices) * (1 + rate)")
@@ -61,6 +63,22 @@ async def test_auto_changes_course_and_tells_the_tool_loop_what_failed(prices, d
     assert (strategies(run), run.result.reason) == (["direct", "agent", "direct"], "verified")
     told = last_told(run.model.requests[2])
     assert "+    return sum(prices) * rate * 3" in told and "18.0" in told and "Already changed" not in told
+
+
+@pytest.mark.parametrize(
+    ("size", "think", "sent"), [(3_000_000_000, None, False), (3_000_000_000, "on", True), (0, None, None)]
+)
+async def test_direct_attempts_ask_a_local_model_not_to_think_unless_told_otherwise(
+    prices, size, think, sent
+):
+    listed = {"/v1/models": {"data": [{"id": "m", "meta": {"n_params": size}}]}}
+    with ScriptedServer([RIGHT], window=4096, routes=listed) as server:
+        settings = Settings(
+            model=f"llamacpp/m@{server.url}", verify=(UNITTEST,), strategy="direct", think=think
+        )
+        await start(Job("Fix it.", str(prices)), settings).play()
+
+    assert server.requests[0].get("chat_template_kwargs", {}).get("enable_thinking") is sent
 
 
 async def test_naming_tools_starts_the_tool_loop_with_the_suspect_code(prices, direct_has_won):

@@ -29,6 +29,10 @@ async def observe(task):
         return clues, paths, set(filter(gate.is_protected, paths))
 
 
+def project_of(task, paths, protected):
+    return Project(paths, lambda path: decode((task.repo / path).read_bytes()), protected.__contains__)
+
+
 def cached(task, folder):
     path = folder and folder / f"{task.id}.pickle"
     if path and path.exists():
@@ -72,9 +76,7 @@ def main():
     ranks = {"all tasks": [], "fixes in an existing function": []}
     for task in (task for name in options.suites for task in load_suite(name).tasks):
         clues, paths, protected = cached(task, options.cache)
-        project = Project(
-            paths, lambda path, at=task.repo: decode((at / path).read_bytes()), protected.__contains__
-        )
+        project = project_of(task, paths, protected)
         suspects, places = find_suspects(project, clues), places_of_fix(task)
         hits = (n for n, each in enumerate(suspects, 1) if any(holds(each.unit, *place) for place in places))
         rank = next(hits, None)

@@ -10,6 +10,7 @@ from tether_tui.agent.session import LiveSession
 from tether_tui.core import events as ev
 from tether_tui.core.chat import Reply, Sampling
 from tether_tui.core.history import History
+from tether_tui.core.settings import Think
 from tether_tui.models.base import ContextOverflow, Model, ModelError, ToolsUnsupported
 
 TOP_P = 0.95
@@ -36,9 +37,10 @@ class Conversation:
         enough: Callable[[str], bool] = lambda text: False,
         grammar: str = "",
         begin: str = "",
+        think: Think | None = None,
     ) -> Reply:
         """One step: send the history and stream the reply. `enough` may end the reply early."""
-        wanted = Sampling(temperature, TOP_P, max_tokens=longest, grammar=grammar, begin=begin)
+        wanted = Sampling(temperature, TOP_P, max_tokens=longest, think=think, grammar=grammar, begin=begin)
         try:
             return await self._send(wanted, label, enough)
         except ContextOverflow as overflow:
@@ -57,7 +59,7 @@ class Conversation:
             # With one seed for all steps, every fresh attempt at a prompt would get the same reply.
             seed=None if settings.seed is None else settings.seed + step - 1,
             max_tokens=longest,
-            think=settings.think,
+            think=settings.think or wanted.think,
         )
         self.session.emit(ev.StepStarted(sampling, label, again=self.session.step_refused))
         self.session.step_refused = False

@@ -121,7 +121,7 @@ class Direct:
             self._problem = self._investigation.problem()
         prompt = prompts.request(attempt.suspect, attempt.excerpt, attempt.mode, self._problem, remarks)
         session.emit(ev.ConversationStarted(prompts.SYSTEM, prompt))
-        # A first reply is not capped, since the model may be one that thinks before it writes.
+        # A first reply is not capped, since the model may think although it is asked not to.
         name = unit.own_name if isinstance(unit, Function) and attempt.mode != "edit" else None
         capped = self._schedule.begun and not self._thinks
         place = None if self._thinks else attempt.place  # A forced reply would leave no room to think.
@@ -134,6 +134,8 @@ class Direct:
             ),
             grammar=attempt.excerpt.grammar(place) if place else "",
             begin=attempt.excerpt.beginning(place) if place else "",
+            # A local model thinks for minutes. Only local servers say its size, and some others refuse "off".
+            think="off" if session.state.model and session.state.model.billions else None,
         )
         self._thinks = self._thinks or bool(reply.thinking)
         return reply
