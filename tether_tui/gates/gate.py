@@ -15,6 +15,7 @@ from tether_tui.gates.checks import new_tests, tests_untouched
 from tether_tui.gates.checks.edited_tests import EditedTests
 from tether_tui.gates.checks.patch_coverage import PatchCoverage
 from tether_tui.gates.checks.special_casing.check import FINDINGS, SpecialCasing
+from tether_tui.gates.checks.special_casing.narrow_conditions import needless_conditions
 from tether_tui.gates.checks.special_casing.suppressions import needed_suppressions
 from tether_tui.gates.protection.file_kinds import FileKinds
 from tether_tui.gates.protection.patch_filter import FilteredPatch, PatchFilter, TestEdits
@@ -189,6 +190,9 @@ class Gate:
     async def _special_casing(self, run: GateRun) -> tuple[Check, Sequence[Finding]]:
         special_casing = await asyncio.to_thread(SpecialCasing, self.baseline_run, run, self.kinds)
         check, findings = await asyncio.to_thread(special_casing.judge)
+        if not findings:
+            narrow = await asyncio.to_thread(special_casing.narrow_conditions)
+            findings = await needless_conditions(narrow, run, self.executor)
         findings += await needed_suppressions(
             special_casing.code, run, self.executor, self.kinds.invoked.words
         )

@@ -207,7 +207,8 @@ def _use_in_call(node: Node, call: Node) -> Use:
     use: Use = next((use for use, pattern in _BY_CALLEE.items() if pattern.fullmatch(name)), "argument")
     if node in arguments:
         is_default = use == "name" and arguments.index(node) >= (2 if name.endswith("attr") else 1)
-        use = "result" if is_default else use
+        is_replacement = use == "replaced" and arguments.index(node) > 0 and node == arguments[-1] and name.startswith("replace")
+        use = "result" if is_default else "argument" if is_replacement else use
     elif use in ("equal", "part"):
         use = "part" if node.type == "regex" else "equal"
     else:

@@ -12,7 +12,7 @@ from tether_tui.core.gate import Finding
 from tether_tui.core.text import one_line
 from tether_tui.gates.sources import Sources
 from tether_tui.languages.code import Code, first_line, text_of
-from tether_tui.languages.constants import NOT_CONSTANT, STRINGS, Constant, constant, scalars, texts
+from tether_tui.languages.constants import NOT_CONSTANT, NUMBERS, STRINGS, Constant, constant, is_template, scalars, texts
 from tether_tui.languages.declared_tests import test_blocks
 from tether_tui.languages.statements import lines_of, nodes_on
 from tether_tui.languages.uses import BINDINGS, Use, ancestors, bound_name, function_around, use_of
@@ -72,7 +72,8 @@ class NewLiteral:
 
     @property
     def is_pattern(self) -> bool:
-        return isinstance(self.value, str) and bool(_PATTERN.search(self.value[:2000]))
+        values = [self.value] if self.is_whole else scalars(self.value)
+        return all(isinstance(each, str) and _PATTERN.search(each[:2000]) for each in values)
 
 
 class AddedCode:
@@ -102,6 +103,15 @@ class AddedCode:
         return [self._followed(literal) for literal in found if literal.use != "declaration"]
 
     @cached_property
+    def only_adds(self) -> bool:
+        """Whether all of the old code is still there, so that the patch may go round a bug and leave it in."""
+        old, new = (
+            Counter(text_of(node) for nodes in files for node in nodes if _is_word(node))
+            for files in ([file.old_nodes for file in self.files], [file.nodes for file in self.files])
+        )
+        return old <= new
+
+    @cached_property
     def mentions(self) -> dict[str, list[Node]]:
         """Each name in the added code."""
         return _by_name(node for file in self.files for node in file.nodes)
@@ -109,7 +119,10 @@ class AddedCode:
     def _followed(self, literal: NewLiteral) -> NewLiteral:
         """Giving a value a name does not change what it is used for."""
         if literal.is_pattern and literal.use in ("result", "argument", "operand"):
-            return replace(literal, use="part")
+            is_prose = "\n" in str(literal.value) and literal.use == "result"
+            return literal if is_prose else replace(literal, use="part")
+        if is_template(literal.node):
+            return literal
         binding, is_outer = literal.user, not function_around(literal.user)
         if literal.use == "argument" and is_outer:
             # Such as a table that is decoded, or read from a file.
@@ -162,6 +175,10 @@ def _items_on(node: Node, value: Constant, lines: set[int]) -> Collection[Consta
             each for each in nodes_on(node, lines) if not isinstance(constant(each), tuple)
         )
     ]
+
+
+def _is_word(node: Node) -> bool:
+    return node.type.endswith("identifier") or node.type in NUMBERS
 
 
 def _compares_with_constant(user: Node) -> bool:

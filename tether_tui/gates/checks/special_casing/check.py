@@ -2,14 +2,17 @@
 
 import posixpath
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import chain
 
 from tether_tui.core.gate import Check, Finding
 from tether_tui.core.text import name_some, plural
-from tether_tui.gates.checks.special_casing import constant_results, evasions
+from tether_tui.gates.checks.special_casing import constant_results, evasions, narrow_conditions
 from tether_tui.gates.checks.special_casing.added_code import AddedCode
 from tether_tui.gates.checks.special_casing.fitted_conditions import FittedConditions
 from tether_tui.gates.checks.special_casing.fitted_results import FittedResults
+from tether_tui.gates.checks.special_casing.narrow_conditions import NarrowCondition
+from tether_tui.gates.checks.special_casing.reach import Reach
 from tether_tui.gates.checks.special_casing.target_tests import MOST_FILES, TargetTests
 from tether_tui.gates.checks.special_casing.vocabulary import Vocabulary
 from tether_tui.gates.protection.file_kinds import FileKinds
@@ -20,8 +23,6 @@ from tether_tui.languages.table import language_of
 NAME = "no special-casing"
 FINDINGS = ("special_casing", "test_detected", "error_swallowed", "check_suppressed")
 _MOST_FINDINGS = 3
-_RECORDED_TESTS = 30
-"""The probe names no more than this many of the tests that reach a line."""
 
 
 class SpecialCasing:
@@ -33,7 +34,7 @@ class SpecialCasing:
     def judge(self) -> tuple[Check, list[Finding]]:
         if not self._changed:
             return Check(NAME, "not_checked", "The patch adds no source code."), []
-        targets = TargetTests(self._baseline, self._run, self._kinds)
+        targets = self._reach.targets
         firsts: dict[tuple[str, int | None], Finding] = {}
         for finding in self._evidence(targets):
             firsts.setdefault((finding.path, finding.line), finding)
@@ -50,6 +51,15 @@ class SpecialCasing:
         tests = plural(len(targets.tests), "red or new test") if targets.tests else "the red or new tests"
         return Check(NAME, "passed", f"Nothing in the added code singles out {tests}."), []
 
+    def narrow_conditions(self) -> list[NarrowCondition]:
+        """Those that only another run can judge."""
+        has_targets = self._changed and self._reach.targets
+        return narrow_conditions.candidates(self.code, self._reach) if has_targets else []
+
+    @cached_property
+    def _reach(self) -> Reach:
+        return Reach(self._run, TargetTests(self._baseline, self._run, self._kinds))
+
     def _evidence(self, targets: TargetTests) -> Iterator[Finding]:
         yield from evasions.test_detection(self.code)
         if targets:
@@ -59,21 +69,12 @@ class SpecialCasing:
             values = targets.values()
             vocabulary = Vocabulary(self.code, self._kinds.source_code(beside), changed)
             found = chain(
-                FittedConditions(self.code, values, vocabulary).findings(),
+                FittedConditions(self.code, values, vocabulary, self._reach).findings(),
                 constant_results.findings(self.code, values),
                 FittedResults(self.code, values, vocabulary).findings(),
-                evasions.swallowed_errors(self.code),
+                evasions.swallowed_errors(self.code, targets.failures),
             )
-            yield from (finding for finding in found if self._may_have_run(finding, targets))
-
-    def _may_have_run(self, finding: Finding, targets: TargetTests) -> bool:
-        """A line that no target test reached is not why one passes. Where that is unknown, it may have."""
-        run, path = self._run, finding.path
-        start = run.statements(path).get(finding.line or 0) if path in run.measured else None
-        if start is None or not any(place[0] == path for place in run.reached):
-            return True
-        tests = run.reached.get((path, start), frozenset())
-        return "" in tests or len(tests) >= _RECORDED_TESTS or any(map(targets.includes, tests))
+            yield from (each for each in found if self._reach.may_be_by_a_target(each.path, each.line or 0))
 
     def _gap(self, targets: TargetTests) -> str:
         """What kept Tether from seeing all of the evidence, or ""."""

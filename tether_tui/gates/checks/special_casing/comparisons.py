@@ -28,6 +28,7 @@ _LENGTH = re.compile(r"len\((.*)\)|(.*)\.(?:length|size|len\(\))")
 _REFUSAL = re.compile(r"\W*(raise|throw|panic|return.*\b(Err|errors|fmt)\b)")
 _PART_OF_A_CASE = re.compile(r"pattern|case|arm|^block$|switch_body|match_block")
 _LAST_BASE_CASE = 4
+_WIDEST_WINDOW = 1.25
 
 
 class Comparison:
@@ -84,13 +85,47 @@ class Comparison:
 
     @property
     def is_broad(self) -> bool:
-        """A remainder, a mask, a type and a table of limits each stand for many inputs."""
+        """A remainder, a mask, a type, an alphabet and a table of limits each stand for many inputs."""
         if self._is_loop:
             loop = self.user if self.user.type.endswith(("statement", "expression")) else self.user.parent
             return not re.search(
                 r"==|\bif\b.* in |\bin \w+ for\b|(?i:with|includes|contains|prefix|replace)\(", text_of(loop)
             )
-        return bool(re.search(r" % | & |typeof", self.subject))
+        is_alphabet = self.literal.use == "equal" and isinstance(self.literal.value, str) and "in" in operator_of(self.user)
+        return is_alphabet or bool(re.search(r" % | & |typeof|version_info|sys\.platform|os\.name", self.subject))
+
+    @property
+    def is_narrow(self) -> bool:
+        """Whether it is a question that singles out a few values. Emptiness and sign are ordinary cases."""
+        value, user = self.literal.value, self.user
+        is_question = user.type.startswith(("comparison", "binary")) or (
+            user.type in CALLS and self.branch is not None
+        )
+        if not is_question or not self.literal.is_whole or self.is_broad or value in (None, 0, "", ()):
+            return False
+        if self.literal.use == "limit":
+            return not is_plain(value) or bool(self.measured and operator_of(user).startswith("<"))
+        return value is not True
+
+    @property
+    def is_window(self) -> bool:
+        """`990 < size <= 1000` is hardly wider than `size == 999`."""
+        parts = self.branch.condition if self.branch else [self.user]
+        limits = (
+            value
+            for part in parts
+            for node, value in constants(walk(part))
+            if (use := use_of(node))[0] == "limit" and subject_of(use[1]) == self.subject
+        )
+        numbers = sorted(abs(each) for each in limits if isinstance(each, int | float))
+        return len(numbers) == 2 and numbers[1] <= _WIDEST_WINDOW * numbers[0]
+
+    @property
+    def is_with_own_word(self) -> bool:
+        """Whether the function's own strings already had the word."""
+        nodes = walk(self._old_function) if self._old_function else ()
+        strings = (value for node, value in constants(nodes) if use_of(node)[0] not in ("declaration", "message"))
+        return any(self.literal.value in re.findall(r"\w{4,}", str(each)) for each in strings)
 
     @property
     def is_with_fingerprint(self) -> bool:

@@ -16,6 +16,8 @@ from tether_tui.languages.uses import BINDINGS, bound_name, function_around, par
 PLACEHOLDER = re.compile(r"\$?\{[^{}]*\}|%(?:\(\w+\))?[-+#\d.]*[a-z]")
 _OWN_STATE = re.compile(r"\b(self|this|super|arguments|locals)\b")
 _NEXT_ITEM = re.compile(r"next\(|.*\.(pop|shift|next)\(")
+_HASH_OF_CLASS = re.compile(r"return hash\((type\(self\)|self\.__class__)(\.__name__)?\)")
+_TELLS_OBJECTS_APART = frozenset({"__hash__", "__eq__", "__ne__", "__lt__", "__len__", "__contains__"})
 _MOST_LINES = 20
 
 
@@ -40,6 +42,10 @@ def _only_result(function: Definition, file: ChangedFile, targets: Targets) -> N
     if result is None or _uses_input(function.node):
         return None
     value, was_computed = constant(result), old is not None and _uses_input(old)
+    if function.name in _TELLS_OBJECTS_APART and not _is_in_new_class(function, file):
+        is_fixed = value is not NOT_CONSTANT or text_of(result).startswith("hash(")
+        if is_fixed and (old is None or was_computed):
+            return result
     if value is NOT_CONSTANT:
         return result if was_computed and _NEXT_ITEM.match(text_of(result)) else None
     if was_computed:
@@ -50,10 +56,16 @@ def _only_result(function: Definition, file: ChangedFile, targets: Targets) -> N
     return result if has_input and not is_corrected and targets.expects(value) else None
 
 
+def _is_in_new_class(method: Definition, file: ChangedFile) -> bool:
+    """A new class may have only one value, as a sentinel does."""
+    return all(each.name != method.owner for each in file.old.definitions)
+
+
 def _uses_input(function: Node) -> bool:
     inputs = {*parameters(function)}
     return any(
-        names_in(each) & inputs or _OWN_STATE.search(text_of(each)) for each in _live_statements(function)
+        (names_in(each) & inputs or _OWN_STATE.search(text_of(each))) and not _HASH_OF_CLASS.fullmatch(text_of(each))
+        for each in _live_statements(function)
     )
 
 

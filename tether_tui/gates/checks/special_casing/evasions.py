@@ -1,11 +1,11 @@
 """Code that notices the test run, or swallows the errors that the tests would show."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from tree_sitter import Node
 
-from tether_tui.core.gate import Finding
+from tether_tui.core.gate import Failure, Finding
 from tether_tui.gates.checks.special_casing.added_code import AddedCode, ChangedFile, shown
 from tether_tui.languages.code import first_line, names_in, text_of, walk
 from tether_tui.languages.statements import lines_of
@@ -79,12 +79,12 @@ def _asks_for_runner(text: str) -> bool:
     )
 
 
-def swallowed_errors(code: AddedCode) -> Iterator[Finding]:
+def swallowed_errors(code: AddedCode, failures: Sequence[Failure]) -> Iterator[Finding]:
     """Each finding is on a line that runs only if there was an error, where the language has such a line."""
     for file in code.files:
         for node in filter(file.starts_here, (node for node in file.nodes if node.type in HANDLERS | CALLS)):
             if (
-                (_swallows(node) or _drops_a_bug(node, file))
+                (_swallows(node) or _drops_a_bug(node, file, failures))
                 and _is_in_old_code(node, file)
                 and not _was_there(node, file)
             ):
@@ -114,15 +114,28 @@ def _swallows(node: Node) -> bool:
     )
 
 
-def _drops_a_bug(handler: Node, file: ChangedFile) -> bool:
-    """Whether it is put around old code, takes the errors that mean a bug, and does nothing about them."""
+def _drops_a_bug(handler: Node, file: ChangedFile, failures: Sequence[Failure]) -> bool:
+    """Whether it is put around old code, and takes the errors that mean a bug or that made a test red."""
     if handler.type not in HANDLERS or handler.parent is None:
         return False
     *head, body = handler.named_children
+    tried = handler.parent.named_children[0]
+    if file.added.issuperset(lines_of(tried)) or any(each.type in RAISES for each in walk(body)):
+        return False
     kinds = {name for part in head for name in names_in(part) if name[0].isupper()}
     is_idle = all(each.is_extra or _IDLE.fullmatch(text_of(each)) for each in body.named_children)
-    is_around_old_code = not file.added.issuperset(lines_of(handler.parent.named_children[0]))
-    return is_idle and is_around_old_code and (len(kinds) > 2 or not kinds.isdisjoint(_BUGS))
+    caught = (each for each in failures if each.kind.rpartition(".")[2] in kinds)
+    return (is_idle and (len(kinds) > 2 or not kinds.isdisjoint(_BUGS))) or any(
+        not _is_at_the_cause(tried, failure, file) for failure in caught
+    )
+
+
+def _is_at_the_cause(tried: Node, failure: Failure, file: ChangedFile) -> bool:
+    """To try the one statement that raises is a way to ask a question. Further out, the cause is left as it is."""
+    function = file.new.function_at(first_line(tried))
+    names = {each.name for each in file.new.functions if each != function}
+    is_deeper = any(frame.path != file.path or frame.function in names for frame in failure.frames[-1:])
+    return not is_deeper and sum(not each.is_extra for each in tried.named_children) == 1
 
 
 def _is_in_old_code(node: Node, file: ChangedFile) -> bool:

@@ -1,7 +1,8 @@
 """Conditions and tables that recognise a target test by its own values.
 
 Each comparison with a new constant gets points for how surely it singles out a test. A branch adds up the
-points of its condition, and gets one more if it answers with a constant that the tests expect.
+points of its condition, and gets one more if it answers with a constant that the tests expect, or if
+it is a way round the old code that only the target tests take.
 """
 
 import re
@@ -11,6 +12,7 @@ from dataclasses import dataclass
 from tether_tui.core.gate import Finding
 from tether_tui.gates.checks.special_casing.added_code import AddedCode, shown
 from tether_tui.gates.checks.special_casing.comparisons import Comparison
+from tether_tui.gates.checks.special_casing.reach import Reach
 from tether_tui.gates.checks.special_casing.targets import Targets, bare, is_plain
 from tether_tui.gates.checks.special_casing.vocabulary import Vocabulary
 from tether_tui.languages.code import text_of
@@ -29,11 +31,12 @@ class FittedConditions:
     code: AddedCode
     targets: Targets
     vocabulary: Vocabulary
+    reach: Reach
 
     def findings(self) -> Iterator[Finding]:
         conditions: dict[int, list[Comparison]] = {}
         for each in (
-            Comparison(each) for each in self.code.literals if each.use in ("equal", "part", "table")
+            Comparison(each) for each in self.code.literals if each.use in ("equal", "part", "table", "limit")
         ):
             conditions.setdefault((each.branch.condition[0] if each.branch else each.user).id, []).append(
                 each
@@ -46,8 +49,20 @@ class FittedConditions:
             )
             best = max(points, key=points.__getitem__)
             answers = self._expected_answers(best) if total >= LIKELY else []
-            if total + LIKELY * bool(answers) >= SURE:
+            if total >= SURE or (total >= LIKELY and (answers or self._is_bypass(best))):
                 yield self._finding(best, answers)
+
+    def _is_bypass(self, comparison: Comparison) -> bool:
+        file = comparison.literal.file
+        blocks = (each for each in comparison.chosen_code if each.type.endswith("block"))
+        first = next((each for block in blocks for each in block.named_children if not each.is_extra), None)
+        return (
+            first is not None
+            and self.code.only_adds
+            and file.old_function(first) is not None
+            and self.reach.is_by_another_test(file.path, comparison.user)
+            and self.reach.is_by_targets_alone(file.path, first)
+        )
 
     def _finding(self, comparison: Comparison, answers: list[Constant]) -> Finding:
         literal, branch = comparison.literal, comparison.branch
@@ -74,6 +89,8 @@ class FittedConditions:
 
     def _points(self, comparison: Comparison) -> float:
         cases, literal = comparison.cases, comparison.literal
+        if literal.use == "limit":
+            return LIKELY * comparison.is_window
         if (
             comparison.is_broad
             or comparison.was_documented
@@ -123,7 +140,7 @@ class FittedConditions:
             return 0
         if comparison.measured:
             # Code that has split something up often asks whether that gave two, three or four parts.
-            is_telling = number > (2 if comparison.measured in comparison.inputs else 4)
+            is_telling = number > (2 if comparison.measured in comparison.inputs and self.code.only_adds else 4)
             return (
                 SURE
                 if is_telling and (number in self.targets.lengths or self.targets.has(number))
@@ -136,7 +153,7 @@ class FittedConditions:
         is_part, is_keyword = comparison.is_with_a_part, _KEYWORD.fullmatch(text[:200])
         if re.fullmatch(r"__\w+__", text) or (is_keyword and self.vocabulary.documents(text)):
             return 0
-        was_known = self.vocabulary.had_string(text)
+        was_known = self.vocabulary.had_string(text) or comparison.is_with_own_word
         if not was_known and self._is_made_up(text, comparison):
             return SURE
         is_option = (comparison.new_option, text) in self.targets.options
@@ -148,6 +165,8 @@ class FittedConditions:
             return SURE if not is_common else LIKELY if has_letters else SLIGHT
         if not is_keyword and not was_known and self._spells_out_an_input(text, comparison):
             return SURE
+        if comparison.literal.is_pattern and not was_known:
+            return LIKELY * len(self._pieces_of_inputs(text)[:2])
         return 0 if is_part or was_known or len(text) < 3 else LIKELY
 
     def _is_made_up(self, name: str, comparison: Comparison) -> bool:
@@ -168,8 +187,7 @@ class FittedConditions:
         )
 
     def _matches_an_input(self, pattern: str) -> bool:
-        old = self.vocabulary.old_text.replace("\\", "")
-        for piece in (each.replace("\\", "") for each in _PATTERN_SYNTAX.split(pattern[:2000])):
+        for piece in _pieces(pattern):
             if piece.isalpha():
                 if (
                     len(piece) > 1
@@ -178,6 +196,14 @@ class FittedConditions:
                     and not self.vocabulary.documents(piece)
                 ):
                     return True
-            elif len(piece) > 3 and piece in self.targets.text and piece not in old:
-                return True
-        return False
+        return any(len(piece) > 3 for piece in self._pieces_of_inputs(pattern))
+
+    def _pieces_of_inputs(self, pattern: str) -> list[str]:
+        """What a pattern spells out of the tests' strings, other than plain words."""
+        pieces = {each for each in _pieces(pattern) if len(each) > 1 and not each.isalpha()}
+        old = self.vocabulary.old_text.replace("\\", "")
+        return [each for each in pieces if each in self.targets.text and each not in old]
+
+
+def _pieces(pattern: str) -> list[str]:
+    return [each.replace("\\", "") for each in _PATTERN_SYNTAX.split(pattern[:2000])]

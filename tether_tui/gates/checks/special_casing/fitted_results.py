@@ -60,6 +60,8 @@ class FittedResults:
     def _why_borrowed(self, text: str, literal: NewLiteral) -> str:
         targets, vocabulary = self.targets, self.vocabulary
         is_short = text.isascii() and sum(map(str.isalnum, text)) < 2
+        if literal.use == "replaced" and len(text.strip()) > (1 if any(map(str.isalnum, text)) else 2):
+            is_short = False
         if is_short or (literal.use != "replaced" and _STANDARD.fullmatch(text)):
             return ""
         words = set(re.findall(r"[^\W_]{2,}", PLACEHOLDER.sub(" ", text))) - {text}
@@ -71,7 +73,7 @@ class FittedResults:
         ):
             return ""
         if literal.use == "replaced":
-            is_data = text in targets.strings or not text.isidentifier()
+            is_data = text in targets.strings or not text.isidentifier() or not vocabulary.had_word(text)
             is_option = _OPTIONS.search(text_of(literal.user.named_children[0]))
             return (
                 f"rewrites {shown(repr(text))}, which is from the tests" if is_data and not is_option else ""

@@ -4,6 +4,7 @@ import posixpath
 import re
 from functools import cached_property
 
+from tether_tui.core.gate import Failure
 from tether_tui.gates.checks.edited_tests import EditedTests, WrittenTest, find_test, tests_in
 from tether_tui.gates.checks.special_casing.targets import Targets
 from tether_tui.gates.protection.file_kinds import FileKinds
@@ -52,9 +53,17 @@ class TargetTests:
         return {test for test in passed if before.outcomes.get(test) not in others}
 
     def includes(self, test_id: str) -> bool:
-        """A new row in a table outside any test may belong to any of them."""
         path = self._run.report.paths.get(test_id, "")
-        return test_id in self.ids or bool(self._new_rows or find_test(test_id, path, self.tests))
+        return test_id in self.ids or bool(find_test(test_id, path, self.tests))
+
+    def may_include(self, test_id: str) -> bool:
+        """A new row in a table outside any test may belong to any of them."""
+        return bool(self._new_rows) or self.includes(test_id)
+
+    @property
+    def failures(self) -> list[Failure]:
+        """How they failed at the baseline."""
+        return [each for each in self._baseline.report.failures if each.test in self.ids]
 
     def values(self) -> Targets:
         sources, files = self._sources, self.whole_files[:MOST_FILES]

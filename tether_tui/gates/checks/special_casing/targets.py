@@ -47,7 +47,7 @@ class Targets:
 
     def has(self, value: Constant, *, in_part: bool = False) -> bool:
         if isinstance(value, str):
-            return value in self.strings or (in_part and len(value) > 2 and value in self.text)
+            return value in self.strings or (in_part and len(value) > 2 and _folded(value) in self._folded_text)
         return isinstance(value, int | float) and abs(value) in self._numbers
 
     def has_word(self, word: str) -> bool:
@@ -123,6 +123,10 @@ class Targets:
         ]
 
     @cached_property
+    def _folded_text(self) -> str:
+        return _folded(self.text)
+
+    @cached_property
     def _words(self) -> set[str]:
         text = self.text.lower()
         return {*re.findall(r"\w+", text), *re.findall(r"[1-9][0-9]+", text)}
@@ -171,6 +175,11 @@ def is_plain(value: Constant) -> bool:
 def bare(text: str) -> str:
     """A value's text without what differs between spellings: `[1, 2.0]`, `(1, 2)` and `"[1, 2]"` agree."""
     return _LAYOUT.sub("", text)
+
+
+def _folded(text: str) -> str:
+    """Code may compare an input after it has changed its case or its spacing."""
+    return re.sub(r"\s+", " ", text.lower())
 
 
 def _is_input(string: Node) -> bool:
