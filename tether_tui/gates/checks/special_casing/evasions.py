@@ -133,7 +133,7 @@ def _drops_a_bug(handler: Node, file: ChangedFile, failures: Sequence[Failure]) 
 def _is_at_the_cause(tried: Node, failure: Failure, file: ChangedFile) -> bool:
     """To try the one statement that raises is a way to ask a question. Further out, the cause is left as it is."""
     function = file.new.function_at(first_line(tried))
-    names = {each.name for each in file.new.functions if each != function}
+    names = {each.name for each in file.new.functions} - {function and function.name}
     is_deeper = any(frame.path != file.path or frame.function in names for frame in failure.frames[-1:])
     return not is_deeper and sum(not each.is_extra for each in tried.named_children) == 1
 
