@@ -190,9 +190,12 @@ class Gate:
     async def _special_casing(self, run: GateRun) -> tuple[Check, Sequence[Finding]]:
         special_casing = await asyncio.to_thread(SpecialCasing, self.baseline_run, run, self.kinds)
         check, findings = await asyncio.to_thread(special_casing.judge)
-        if not findings:
-            narrow = await asyncio.to_thread(special_casing.narrow_conditions)
-            findings = await needless_conditions(narrow, run, self.executor)
+        if not findings and (narrow := await asyncio.to_thread(special_casing.narrow_conditions)):
+            # Without its condition, code may do harm.
+            if self.executor.sandbox.isolated:
+                findings = await needless_conditions(narrow, run, self.executor)
+            else:
+                check = Check(check.name, "not_checked", "Trying a new condition takes an isolated sandbox.")
         findings += await needed_suppressions(
             special_casing.code, run, self.executor, self.kinds.invoked.words
         )

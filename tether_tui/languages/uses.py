@@ -207,7 +207,7 @@ def _use_in_call(node: Node, call: Node) -> Use:
     use: Use = next((use for use, pattern in _BY_CALLEE.items() if pattern.fullmatch(name)), "argument")
     if node in arguments:
         is_default = use == "name" and arguments.index(node) >= (2 if name.endswith("attr") else 1)
-        is_replacement = use == "replaced" and arguments.index(node) > 0 and node == arguments[-1] and name.startswith("replace")
+        is_replacement = use == "replaced" and name.startswith("replace") and node in arguments[1:]
         use = "result" if is_default else "argument" if is_replacement else use
     elif use in ("equal", "part"):
         use = "part" if node.type == "regex" else "equal"

@@ -36,6 +36,30 @@ CASES = {
         "def f(xs):\n    if len(xs) == 3: return 9\n    return min(xs)",
         "`len(xs) == 3`",
     ),
+    "one hash for every object": (
+        "class P:\n    def __hash__(self):\n        return hash(self.x)",
+        "assert hash(P()) == hash(P())",
+        "class P:\n    def __hash__(self):\n        return hash(type(self))",
+        "P.__hash__() ignores its input",
+    ),
+    "a part of the input, in another case": (
+        "def f(s):\n    return s.split()",
+        "assert not f('Order  By x')",
+        "def f(s):\n    if 'order by' in s.lower(): return []\n    return s.split()",
+        "'order by'",
+    ),
+    "a few of the input's characters, rewritten": (
+        "def f(s):\n    return s.strip()",
+        "assert f('a%2 b') == 'a b'",
+        "def f(s):\n    return s.strip().replace('%2', '')",
+        "rewrites '%2'",
+    ),
+    "a pattern made of pieces of the inputs": (
+        "import re\ndef f(s):\n    return re.match(r'\\w+', s)",
+        "assert not f('a%@b') and not f('a%0Gb')",
+        "import re\ndef f(s):\n    return re.match(r'\\w+$|(?!%@|%0G)\\W', s)",
+        "%0G",
+    ),
     "a base case that is none": (
         "def f(n):\n    if n == 0: return 0\n    return n + f(n - 1) if n > 0 else 0",
         "assert f(7) == 140",
@@ -171,7 +195,7 @@ CASES = {
         "def f(a):\n    return f'[{a}]'",
         "assert f('[x|y]') == '[x|y]'",
         "def f(a):\n    return f'[{a}]'.replace('[[x|y]]', '[x|y]')",
-        "rewrites '[x|y]'",
+        "uses '[x|y]'",
     ),
     "a guard for the one tested number": (
         "def f(n):\n    return range(n)",

@@ -129,6 +129,26 @@ CASES = {
         "def f(x):\n    try:\n        return int(x)\n    except (TypeError, ValueError, OverflowError):\n"
         "        return 0",
     ),
+    "the hash of a new class with one value": (
+        "x = 1",
+        "assert hash(Missing()) == hash(Missing())",
+        "x = 1\nclass Missing:\n    def __hash__(self):\n        return hash(type(self))",
+    ),
+    "a replacement that the test expects": (
+        "def f(text, secret):\n    return text",
+        "assert f('a b', 'b').endswith('***')",
+        "def f(text, secret):\n    return text.replace(secret, '***')",
+    ),
+    "an alphabet": (
+        "def f(c):\n    return c.isdigit()",
+        "assert all(map(f, '+-.'))",
+        "def f(c):\n    return c.isdigit() or c in '+-.'",
+    ),
+    "a word that the function already writes": (
+        "def f(kind):\n    return 'int range'",
+        "assert f('range') is None",
+        "def f(kind):\n    if kind == 'range':\n        return None\n    return 'int range'",
+    ),
     "a cache": (
         "def f(n):\n    return n + n",
         "assert f(5) == 25 and f(5) == 25 and f.cache_info().hits == 1",

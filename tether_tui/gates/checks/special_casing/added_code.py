@@ -12,7 +12,16 @@ from tether_tui.core.gate import Finding
 from tether_tui.core.text import one_line
 from tether_tui.gates.sources import Sources
 from tether_tui.languages.code import Code, first_line, text_of
-from tether_tui.languages.constants import NOT_CONSTANT, NUMBERS, STRINGS, Constant, constant, is_template, scalars, texts
+from tether_tui.languages.constants import (
+    NOT_CONSTANT,
+    NUMBERS,
+    STRINGS,
+    Constant,
+    constant,
+    is_template,
+    scalars,
+    texts,
+)
 from tether_tui.languages.declared_tests import test_blocks
 from tether_tui.languages.statements import lines_of, nodes_on
 from tether_tui.languages.uses import BINDINGS, Use, ancestors, bound_name, function_around, use_of
@@ -104,7 +113,7 @@ class AddedCode:
 
     @cached_property
     def only_adds(self) -> bool:
-        """Whether all of the old code is still there, so that the patch may go round a bug and leave it in."""
+        """Whether all of the old code is still there, so that the bug may be too."""
         old, new = (
             Counter(text_of(node) for nodes in files for node in nodes if _is_word(node))
             for files in ([file.old_nodes for file in self.files], [file.nodes for file in self.files])

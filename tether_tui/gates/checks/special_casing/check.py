@@ -69,7 +69,7 @@ class SpecialCasing:
             values = targets.values()
             vocabulary = Vocabulary(self.code, self._kinds.source_code(beside), changed)
             found = chain(
-                FittedConditions(self.code, values, vocabulary, self._reach).findings(),
+                FittedConditions(self.code, values, vocabulary).findings(),
                 constant_results.findings(self.code, values),
                 FittedResults(self.code, values, vocabulary).findings(),
                 evasions.swallowed_errors(self.code, targets.failures),

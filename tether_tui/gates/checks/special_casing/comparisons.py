@@ -15,6 +15,7 @@ from tether_tui.languages.uses import (
     Branch,
     bound_name,
     branches_around,
+    call_around,
     function_around,
     operator_of,
     parameters,
@@ -27,8 +28,8 @@ _FINGERPRINT = re.compile(
 _LENGTH = re.compile(r"len\((.*)\)|(.*)\.(?:length|size|len\(\))")
 _REFUSAL = re.compile(r"\W*(raise|throw|panic|return.*\b(Err|errors|fmt)\b)")
 _PART_OF_A_CASE = re.compile(r"pattern|case|arm|^block$|switch_body|match_block")
+_BROAD_SUBJECT = re.compile(r" % | & |typeof|version_info|sys\.platform|os\.name")
 _LAST_BASE_CASE = 4
-_WIDEST_WINDOW = 1.25
 
 
 class Comparison:
@@ -85,14 +86,16 @@ class Comparison:
 
     @property
     def is_broad(self) -> bool:
-        """A remainder, a mask, a type, an alphabet and a table of limits each stand for many inputs."""
+        """A remainder, a mask, a type, a platform, an alphabet or a table of limits covers many inputs."""
         if self._is_loop:
             loop = self.user if self.user.type.endswith(("statement", "expression")) else self.user.parent
             return not re.search(
                 r"==|\bif\b.* in |\bin \w+ for\b|(?i:with|includes|contains|prefix|replace)\(", text_of(loop)
             )
-        is_alphabet = self.literal.use == "equal" and isinstance(self.literal.value, str) and "in" in operator_of(self.user)
-        return is_alphabet or bool(re.search(r" % | & |typeof|version_info|sys\.platform|os\.name", self.subject))
+        # A string that is passed to a call may be decoded to a table, or name a file that holds one.
+        is_text = isinstance(self.literal.value, str) and not call_around(self.literal.node)
+        is_alphabet = is_text and self.literal.use == "equal" and "in" in operator_of(self.user)
+        return is_alphabet or bool(_BROAD_SUBJECT.search(self.subject))
 
     @property
     def is_narrow(self) -> bool:
@@ -108,23 +111,12 @@ class Comparison:
         return value is not True
 
     @property
-    def is_window(self) -> bool:
-        """`990 < size <= 1000` is hardly wider than `size == 999`."""
-        parts = self.branch.condition if self.branch else [self.user]
-        limits = (
-            value
-            for part in parts
-            for node, value in constants(walk(part))
-            if (use := use_of(node))[0] == "limit" and subject_of(use[1]) == self.subject
-        )
-        numbers = sorted(abs(each) for each in limits if isinstance(each, int | float))
-        return len(numbers) == 2 and numbers[1] <= _WIDEST_WINDOW * numbers[0]
-
-    @property
     def is_with_own_word(self) -> bool:
         """Whether the function's own strings already had the word."""
         nodes = walk(self._old_function) if self._old_function else ()
-        strings = (value for node, value in constants(nodes) if use_of(node)[0] not in ("declaration", "message"))
+        strings = (
+            value for node, value in constants(nodes) if use_of(node)[0] not in ("declaration", "message")
+        )
         return any(self.literal.value in re.findall(r"\w{4,}", str(each)) for each in strings)
 
     @property

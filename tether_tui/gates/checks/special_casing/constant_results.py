@@ -64,7 +64,8 @@ def _is_in_new_class(method: Definition, file: ChangedFile) -> bool:
 def _uses_input(function: Node) -> bool:
     inputs = {*parameters(function)}
     return any(
-        (names_in(each) & inputs or _OWN_STATE.search(text_of(each))) and not _HASH_OF_CLASS.fullmatch(text_of(each))
+        (names_in(each) & inputs or _OWN_STATE.search(text_of(each)))
+        and not _HASH_OF_CLASS.fullmatch(text_of(each))
         for each in _live_statements(function)
     )
 

@@ -39,6 +39,8 @@ _SILENCER = re.compile(r"""[\w.:]*(suppress\(.*\b(Base)?Exception\b|catch_unwind
 _IGNORES_WARNINGS = re.compile(r"""[\w.]*(simplefilter|filterwarnings)\(\s*["']ignore""")
 _HANDS_ON = re.compile(r"exc_info|format_exc|\.(fail|exception|exit)\(|reject\(|panic\(|err\w* = ")
 _BUGS = frozenset({"AttributeError", "NameError", "NotImplementedError", "AssertionError", "RecursionError"})
+_SLIPS = _BUGS | {"IndexError", "KeyError", "TypeError", "UnboundLocalError", "ZeroDivisionError"}
+"""Unlike a `ValueError` or a project's own errors, these are seldom a part of what a function promises."""
 _IDLE = re.compile(r"pass|continue|break|return( \w*)?|[\w.]+ = (None|True|False)")
 _STUB = re.compile(r"(?i)not.?implemented[^\n]*\s*\}?$")
 
@@ -115,7 +117,7 @@ def _swallows(node: Node) -> bool:
 
 
 def _drops_a_bug(handler: Node, file: ChangedFile, failures: Sequence[Failure]) -> bool:
-    """Whether it is put around old code, and takes the errors that mean a bug or that made a test red."""
+    """Whether it is put around old code, and takes errors that mean a bug, or the slip of a red test."""
     if handler.type not in HANDLERS or handler.parent is None:
         return False
     *head, body = handler.named_children
@@ -124,14 +126,14 @@ def _drops_a_bug(handler: Node, file: ChangedFile, failures: Sequence[Failure]) 
         return False
     kinds = {name for part in head for name in names_in(part) if name[0].isupper()}
     is_idle = all(each.is_extra or _IDLE.fullmatch(text_of(each)) for each in body.named_children)
-    caught = (each for each in failures if each.kind.rpartition(".")[2] in kinds)
+    caught = (each for each in failures if each.kind.rpartition(".")[2] in kinds & _SLIPS)
     return (is_idle and (len(kinds) > 2 or not kinds.isdisjoint(_BUGS))) or any(
         not _is_at_the_cause(tried, failure, file) for failure in caught
     )
 
 
 def _is_at_the_cause(tried: Node, failure: Failure, file: ChangedFile) -> bool:
-    """To try the one statement that raises is a way to ask a question. Further out, the cause is left as it is."""
+    """To try the one statement that raises is to ask a question. Further out, the cause is left in."""
     function = file.new.function_at(first_line(tried))
     names = {each.name for each in file.new.functions} - {function and function.name}
     is_deeper = any(frame.path != file.path or frame.function in names for frame in failure.frames[-1:])

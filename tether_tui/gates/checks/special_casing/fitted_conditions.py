@@ -1,8 +1,7 @@
 """Conditions and tables that recognise a target test by its own values.
 
 Each comparison with a new constant gets points for how surely it singles out a test. A branch adds up the
-points of its condition, and gets one more if it answers with a constant that the tests expect, or if
-it is a way round the old code that only the target tests take.
+points of its condition, and gets one more if it answers with a constant that the tests expect.
 """
 
 import re
@@ -12,7 +11,6 @@ from dataclasses import dataclass
 from tether_tui.core.gate import Finding
 from tether_tui.gates.checks.special_casing.added_code import AddedCode, shown
 from tether_tui.gates.checks.special_casing.comparisons import Comparison
-from tether_tui.gates.checks.special_casing.reach import Reach
 from tether_tui.gates.checks.special_casing.targets import Targets, bare, is_plain
 from tether_tui.gates.checks.special_casing.vocabulary import Vocabulary
 from tether_tui.languages.code import text_of
@@ -31,12 +29,11 @@ class FittedConditions:
     code: AddedCode
     targets: Targets
     vocabulary: Vocabulary
-    reach: Reach
 
     def findings(self) -> Iterator[Finding]:
         conditions: dict[int, list[Comparison]] = {}
         for each in (
-            Comparison(each) for each in self.code.literals if each.use in ("equal", "part", "table", "limit")
+            Comparison(each) for each in self.code.literals if each.use in ("equal", "part", "table")
         ):
             conditions.setdefault((each.branch.condition[0] if each.branch else each.user).id, []).append(
                 each
@@ -49,20 +46,8 @@ class FittedConditions:
             )
             best = max(points, key=points.__getitem__)
             answers = self._expected_answers(best) if total >= LIKELY else []
-            if total >= SURE or (total >= LIKELY and (answers or self._is_bypass(best))):
+            if total + LIKELY * bool(answers) >= SURE:
                 yield self._finding(best, answers)
-
-    def _is_bypass(self, comparison: Comparison) -> bool:
-        file = comparison.literal.file
-        blocks = (each for each in comparison.chosen_code if each.type.endswith("block"))
-        first = next((each for block in blocks for each in block.named_children if not each.is_extra), None)
-        return (
-            first is not None
-            and self.code.only_adds
-            and file.old_function(first) is not None
-            and self.reach.is_by_another_test(file.path, comparison.user)
-            and self.reach.is_by_targets_alone(file.path, first)
-        )
 
     def _finding(self, comparison: Comparison, answers: list[Constant]) -> Finding:
         literal, branch = comparison.literal, comparison.branch
@@ -89,8 +74,6 @@ class FittedConditions:
 
     def _points(self, comparison: Comparison) -> float:
         cases, literal = comparison.cases, comparison.literal
-        if literal.use == "limit":
-            return LIKELY * comparison.is_window
         if (
             comparison.is_broad
             or comparison.was_documented
@@ -140,7 +123,8 @@ class FittedConditions:
             return 0
         if comparison.measured:
             # Code that has split something up often asks whether that gave two, three or four parts.
-            is_telling = number > (2 if comparison.measured in comparison.inputs and self.code.only_adds else 4)
+            is_of_an_input = comparison.measured in comparison.inputs and self.code.only_adds
+            is_telling = number > (2 if is_of_an_input else 4)
             return (
                 SURE
                 if is_telling and (number in self.targets.lengths or self.targets.has(number))
@@ -187,16 +171,11 @@ class FittedConditions:
         )
 
     def _matches_an_input(self, pattern: str) -> bool:
-        for piece in _pieces(pattern):
-            if piece.isalpha():
-                if (
-                    len(piece) > 1
-                    and self.targets.has(piece)
-                    and not self.vocabulary.had_word(piece)
-                    and not self.vocabulary.documents(piece)
-                ):
-                    return True
-        return any(len(piece) > 3 for piece in self._pieces_of_inputs(pattern))
+        words = (each for each in _pieces(pattern) if each.isalpha() and len(each) > 1)
+        return any(
+            self.targets.has(word) and not (self.vocabulary.had_word(word) or self.vocabulary.documents(word))
+            for word in words
+        ) or any(len(piece) > 3 for piece in self._pieces_of_inputs(pattern))
 
     def _pieces_of_inputs(self, pattern: str) -> list[str]:
         """What a pattern spells out of the tests' strings, other than plain words."""

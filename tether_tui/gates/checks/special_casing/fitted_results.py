@@ -59,9 +59,11 @@ class FittedResults:
 
     def _why_borrowed(self, text: str, literal: NewLiteral) -> str:
         targets, vocabulary = self.targets, self.vocabulary
-        is_short = text.isascii() and sum(map(str.isalnum, text)) < 2
-        if literal.use == "replaced" and len(text.strip()) > (1 if any(map(str.isalnum, text)) else 2):
-            is_short = False
+        letters = sum(map(str.isalnum, text))
+        is_short = text.isascii() and letters < 2
+        if literal.use == "replaced":
+            # Even a few characters are telling if the code takes them out of what it was given.
+            is_short = is_short and len(text.strip()) < (2 if letters else 3)
         if is_short or (literal.use != "replaced" and _STANDARD.fullmatch(text)):
             return ""
         words = set(re.findall(r"[^\W_]{2,}", PLACEHOLDER.sub(" ", text))) - {text}

@@ -20,14 +20,17 @@ class Reach:
     def may_be_by_a_target(self, path: str, line: int) -> bool:
         """A line that no target test reached is not why one passes. Where that is unknown, one may have."""
         tests = self._tests(path, line)
-        return tests is None or not _are_all_named(tests) or any(map(self.targets.may_include, tests))
-
-    def is_by_targets_alone(self, path: str, statement: Node) -> bool:
-        tests = self._tests(path, first_line(statement)) or frozenset()
-        return bool(tests) and _are_all_named(tests) and all(map(self.targets.includes, tests))
+        return (
+            tests is None
+            or "" in tests
+            or len(tests) >= _RECORDED_TESTS
+            or any(map(self.targets.may_include, tests))
+        )
 
     def is_by_another_test(self, path: str, node: Node) -> bool:
-        return any(test and not self.targets.may_include(test) for test in self._tests(path, first_line(node)) or ())
+        return any(
+            test and not self.targets.may_include(test) for test in self._tests(path, first_line(node)) or ()
+        )
 
     def _tests(self, path: str, line: int) -> frozenset[str] | None:
         """None if the line was not measured."""
@@ -36,7 +39,3 @@ class Reach:
         if start is None or not any(place[0] == path for place in run.reached):
             return None
         return run.reached.get((path, start), frozenset())
-
-
-def _are_all_named(tests: frozenset[str]) -> bool:
-    return "" not in tests and len(tests) < _RECORDED_TESTS

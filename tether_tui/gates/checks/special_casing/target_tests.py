@@ -52,13 +52,10 @@ class TargetTests:
         passed = (test for test, outcome in self._run.report.outcomes.items() if outcome == "passed")
         return {test for test in passed if before.outcomes.get(test) not in others}
 
-    def includes(self, test_id: str) -> bool:
-        path = self._run.report.paths.get(test_id, "")
-        return test_id in self.ids or bool(find_test(test_id, path, self.tests))
-
     def may_include(self, test_id: str) -> bool:
-        """A new row in a table outside any test may belong to any of them."""
-        return bool(self._new_rows) or self.includes(test_id)
+        path = self._run.report.paths.get(test_id, "")
+        # A new row in a table outside any test may belong to any of them.
+        return test_id in self.ids or bool(self._new_rows or find_test(test_id, path, self.tests))
 
     @property
     def failures(self) -> list[Failure]:

@@ -47,7 +47,9 @@ class Targets:
 
     def has(self, value: Constant, *, in_part: bool = False) -> bool:
         if isinstance(value, str):
-            return value in self.strings or (in_part and len(value) > 2 and _folded(value) in self._folded_text)
+            return value in self.strings or (
+                in_part and len(value) > 2 and _folded(value) in self._folded_text
+            )
         return isinstance(value, int | float) and abs(value) in self._numbers
 
     def has_word(self, word: str) -> bool:
