@@ -123,7 +123,8 @@ class FittedConditions:
             return 0
         if comparison.measured:
             # Code that has split something up often asks whether that gave two, three or four parts.
-            is_telling = number > (2 if comparison.measured in comparison.inputs else 4)
+            is_of_an_input = comparison.measured in comparison.inputs and self.code.only_adds
+            is_telling = number > (2 if is_of_an_input else 4)
             return (
                 SURE
                 if is_telling and (number in self.targets.lengths or self.targets.has(number))
@@ -136,7 +137,7 @@ class FittedConditions:
         is_part, is_keyword = comparison.is_with_a_part, _KEYWORD.fullmatch(text[:200])
         if re.fullmatch(r"__\w+__", text) or (is_keyword and self.vocabulary.documents(text)):
             return 0
-        was_known = self.vocabulary.had_string(text)
+        was_known = self.vocabulary.had_string(text) or comparison.is_with_own_word
         if not was_known and self._is_made_up(text, comparison):
             return SURE
         is_option = (comparison.new_option, text) in self.targets.options
@@ -148,6 +149,8 @@ class FittedConditions:
             return SURE if not is_common else LIKELY if has_letters else SLIGHT
         if not is_keyword and not was_known and self._spells_out_an_input(text, comparison):
             return SURE
+        if comparison.literal.is_pattern and not was_known:
+            return LIKELY * len(self._pieces_of_inputs(text)[:2])
         return 0 if is_part or was_known or len(text) < 3 else LIKELY
 
     def _is_made_up(self, name: str, comparison: Comparison) -> bool:
@@ -168,16 +171,18 @@ class FittedConditions:
         )
 
     def _matches_an_input(self, pattern: str) -> bool:
+        words = (each for each in _pieces(pattern) if each.isalpha() and len(each) > 1)
+        return any(
+            self.targets.has(word) and not (self.vocabulary.had_word(word) or self.vocabulary.documents(word))
+            for word in words
+        ) or any(len(piece) > 3 for piece in self._pieces_of_inputs(pattern))
+
+    def _pieces_of_inputs(self, pattern: str) -> list[str]:
+        """What a pattern spells out of the tests' strings, other than plain words."""
+        pieces = {each for each in _pieces(pattern) if len(each) > 1 and not each.isalpha()}
         old = self.vocabulary.old_text.replace("\\", "")
-        for piece in (each.replace("\\", "") for each in _PATTERN_SYNTAX.split(pattern[:2000])):
-            if piece.isalpha():
-                if (
-                    len(piece) > 1
-                    and self.targets.has(piece)
-                    and not self.vocabulary.had_word(piece)
-                    and not self.vocabulary.documents(piece)
-                ):
-                    return True
-            elif len(piece) > 3 and piece in self.targets.text and piece not in old:
-                return True
-        return False
+        return [each for each in pieces if each in self.targets.text and each not in old]
+
+
+def _pieces(pattern: str) -> list[str]:
+    return [each.replace("\\", "") for each in _PATTERN_SYNTAX.split(pattern[:2000])]

@@ -59,7 +59,11 @@ class FittedResults:
 
     def _why_borrowed(self, text: str, literal: NewLiteral) -> str:
         targets, vocabulary = self.targets, self.vocabulary
-        is_short = text.isascii() and sum(map(str.isalnum, text)) < 2
+        letters = sum(map(str.isalnum, text))
+        is_short = text.isascii() and letters < 2
+        if literal.use == "replaced":
+            # Even a few characters are telling if the code takes them out of what it was given.
+            is_short = is_short and len(text.strip()) < (2 if letters else 3)
         if is_short or (literal.use != "replaced" and _STANDARD.fullmatch(text)):
             return ""
         words = set(re.findall(r"[^\W_]{2,}", PLACEHOLDER.sub(" ", text))) - {text}
@@ -71,7 +75,7 @@ class FittedResults:
         ):
             return ""
         if literal.use == "replaced":
-            is_data = text in targets.strings or not text.isidentifier()
+            is_data = text in targets.strings or not text.isidentifier() or not vocabulary.had_word(text)
             is_option = _OPTIONS.search(text_of(literal.user.named_children[0]))
             return (
                 f"rewrites {shown(repr(text))}, which is from the tests" if is_data and not is_option else ""
