@@ -13,6 +13,7 @@ from tether_tui.gates.gate import LineCoverage
 MOST_FILES = 200
 
 _CODE_FILE = re.compile(r"\.(py|[mc]?js|[jt]sx|ts|rs|go|rb|java|kt|c|h|cc|cpp|cs|php|lua|swift|sh)$")
+_LITERAL = re.compile(r"""["'\[]|\b(\d|True|False|None)""")
 WORD = re.compile(r"[A-Za-z_]\w*")
 
 
@@ -51,14 +52,17 @@ class Project:
         return [path for word in dict.fromkeys(WORD.findall(text)) for path in self._by_stem.get(word, ())]
 
     def test_of(self, failure: Failure) -> Function | None:
-        """The test code that holds the failing line."""
+        """The test code that holds the failing line, or that called a helper such as `assert_equal`."""
+        found = None
         for frame in reversed(failure.frames):
             function = (
                 self.source(frame.path).function_around(frame.line) if frame.path in self.paths else None
             )
             if function and (self.off_limits(frame.path) or function.is_test):
-                return function
-        return None
+                found = function
+                if _LITERAL.search(frame.code):
+                    break
+        return found
 
 
 def files_in_reach(project: Project, clues: Clues) -> list[str]:

@@ -8,6 +8,7 @@ import re
 import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from os.path import commonprefix
 from pathlib import PurePosixPath
 from typing import Literal
 
@@ -29,6 +30,7 @@ EDIT_TASK = (
 )
 CONTEXT_CHARACTERS = 700
 TEST_LINES = 14
+VALUE_CHARACTERS = 160
 _ONLY_CHECKS = re.compile(r"(await )?(assert|expect\(|print|require\.|[\w.]+\.assert)")
 _ALIAS = re.compile(r"(\w+) = ([A-Za-z_]\w*)")
 
@@ -131,7 +133,8 @@ def _test_code(failure: Failure, test: Function | None) -> str:
     if test is None:
         return clip(failure.assertion, 400)
     source, skipped = test.source, docstring_in(test.body)
-    line = next(frame.line for frame in reversed(failure.frames) if frame.path == source.path)
+    lines = (frame.line for frame in reversed(failure.frames) if frame.path == source.path)
+    line = next(line for line in lines if test.start <= line <= test.end)
     set_up = (other for other in source.units if other.name == f"{test.definition.owner}.setUp")
     nodes = [node for other in set_up for node in statements(other.body)]
     nodes += [node for node in statements(test.body) if first_line(node) <= line and node != skipped]
@@ -151,7 +154,7 @@ def _test_code(failure: Failure, test: Function | None) -> str:
 def _symptom(failure: Failure, function: Function) -> str:
     given = f" with {_values(failure.values)}" if failure.values else ""
     if failure.actual is not None and failure.expected is not None:
-        got, wanted = one_line(failure.actual, 160), one_line(failure.expected, 160)
+        got, wanted = _where_they_differ(failure.actual, failure.expected)
         return f"The test{given} got {got} in place of {wanted}."
     message = one_line(failure.message, 200)
     if failure.kind in ("", "AssertionError", "Failed"):
@@ -162,6 +165,13 @@ def _symptom(failure: Failure, function: Function) -> str:
     if frame and frame == failure.frames[-1] and failure.source_values:
         given = f" with {_values(failure.source_values)}"
     return f"It raised {failure.kind}{where}{given}" + (f": {message}" if message else ".")
+
+
+def _where_they_differ(*values: str) -> list[str]:
+    """Long values may begin alike for more characters than are shown."""
+    same = len(commonprefix(values))  # noqa: RUF071 (they are not paths)
+    start = same - VALUE_CHARACTERS // 4 if same > VALUE_CHARACTERS * 3 // 4 else 0
+    return [("…" if start else "") + one_line(value[start:], VALUE_CHARACTERS) for value in values]
 
 
 def _values(values: Mapping[str, str]) -> str:

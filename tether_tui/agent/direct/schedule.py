@@ -78,7 +78,8 @@ class Schedule:
     def _priority(self, prompt: _Prompt) -> float:
         """Each failure on a suspect counts against it, whichever kind of request it was."""
         on_suspect = sum(other.runs for other in self._prompts if other.suspect is prompt.suspect)
-        return prompt.weight / (1 + prompt.runs) / (1 + on_suspect / 2)
+        cost = 1 if on_suspect else 2  # Reading about a new suspect takes as long as a run of attempts.
+        return prompt.weight / (1 + prompt.runs) / (1 + on_suspect / 2) / cost
 
     def record(self, attempt: Attempt, *, novel: bool) -> None:
         self.begun = True
