@@ -79,6 +79,7 @@ async def test_direct_attempts_ask_a_local_model_not_to_think_unless_told_otherw
         await start(Job("Fix it.", str(prices)), settings).play()
 
     assert server.requests[0].get("chat_template_kwargs", {}).get("enable_thinking") is sent
+    assert ("Think first" in server.requests[0]["messages"][0]["content"]) == (think == "on")
 
 
 async def test_naming_tools_starts_the_tool_loop_with_the_suspect_code(prices, direct_has_won):

@@ -20,7 +20,7 @@ from tether_tui.core.chat import Message, Request, Sampling
 from tether_tui.evals.suite import load_suite
 
 DRAFTING = {"none": None, "12 tokens to match, 48 drafted": (12, 48), "3 to match, 7 drafted": (3, 7)}
-SEEDS = (1, 2, 3)
+SEEDS = (1, 2)
 
 
 def serve(path, sizes):
@@ -54,6 +54,7 @@ async def main(path, *names):
     for name, sizes in DRAFTING.items():
         server, tokens, seconds = serve(path, sizes), Counter(), Counter()
         async with opened(f"llamacpp/model@{server.listening_address}") as model:
+            await model.prepare(lambda event: None)
             for mode, request in requests:
                 reply = await model.reply(request, lambda event: None)
                 tokens[mode] += reply.usage.completion

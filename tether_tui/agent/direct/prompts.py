@@ -25,6 +25,8 @@ Mode = Literal["edit", "correct", "replace", "rewrite"]
 """A diff of the code that is shown; that code, fixed; different code; or code from the docstring alone."""
 
 SYSTEM = "You are an expert programmer. Reply with code only."
+THINKING_SYSTEM = "You are an expert programmer. Think first in <think> tags, then reply with code only."
+"""Told to reply with code only, a model may skip its thinking although the server allows it."""
 EDIT_TASK = (
     "Fix the cause with the smallest change. Reply with a ```diff of only the lines to remove and add."
 )

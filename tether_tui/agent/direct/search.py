@@ -38,6 +38,7 @@ class Direct:
         self._green: Changes | None = None
         """A green candidate that waits because of a suspicion or a nudge. The next attempt may replace it."""
         self._thinks = self._session.state.settings.think in ("low", "on")
+        self._system = prompts.THINKING_SYSTEM if self._thinks else prompts.SYSTEM
 
     async def start(self) -> Verdict | None:
         state = self._session.state
@@ -120,7 +121,7 @@ class Direct:
         if attempt.opens_run:  # A changed prompt is not cached, so it changes only between runs.
             self._problem = self._investigation.problem()
         prompt = prompts.request(attempt.suspect, attempt.excerpt, attempt.mode, self._problem, remarks)
-        session.emit(ev.ConversationStarted(prompts.SYSTEM, prompt))
+        session.emit(ev.ConversationStarted(self._system, prompt))
         # A first reply is not capped, since the model may think although it is asked not to.
         name = unit.own_name if isinstance(unit, Function) and attempt.mode != "edit" else None
         capped = self._schedule.begun and not self._thinks
