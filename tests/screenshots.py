@@ -10,7 +10,7 @@ from tests.support.stories import two_files
 from tether_tui.cli.demo import COMPARED, RECORDING
 from tether_tui.core import events as ev
 from tether_tui.core.timeline import Timeline
-from tether_tui.sessions.log import read_log
+from tether_tui.session.log import read_log
 from tether_tui.ui.screens.compare import CompareScreen
 from tether_tui.ui.screens.live import LiveScreen
 from tether_tui.ui.screens.replay import ReplayScreen

@@ -12,9 +12,9 @@ from tether_tui.core.errors import TetherError
 from tether_tui.core.result import Result
 from tether_tui.core.settings import Job
 from tether_tui.core.steering import Abort, Nudge
-from tether_tui.harness import launch
-from tether_tui.harness.run import Run
-from tether_tui.tools.custom import tool_from
+from tether_tui.session import launch
+from tether_tui.session.run import Run
+from tether_tui.workers.tools.custom import tool_from
 
 __all__ = ["Result", "Session", "TetherError", "events", "start"]
 

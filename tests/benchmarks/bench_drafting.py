@@ -13,11 +13,11 @@ import xllamacpp
 
 from tests.benchmarks.bench_suspects import observe, project_of
 from tests.support.asking import opened
-from tether_tui.agent.direct import prompts
-from tether_tui.agent.direct.excerpt import Excerpt
-from tether_tui.agent.direct.suspects import find_suspects
 from tether_tui.core.chat import Message, Request, Sampling
 from tether_tui.evals.suite import load_suite
+from tether_tui.workers.direct import prompts
+from tether_tui.workers.direct.excerpt import Excerpt
+from tether_tui.workers.direct.suspects import find_suspects
 
 DRAFTING = {"none": None, "12 tokens to match, 48 drafted": (12, 48), "3 to match, 7 drafted": (3, 7)}
 SEEDS = (1, 2)

@@ -10,11 +10,11 @@ from collections import Counter
 from pathlib import Path
 
 from tether_tui.core.files import File
-from tether_tui.languages.breakage import certain_problem
-from tether_tui.languages.code import parse
-from tether_tui.languages.table import language_of
+from tether_tui.judge.languages.breakage import certain_problem
+from tether_tui.judge.languages.code import parse
+from tether_tui.judge.languages.table import language_of
+from tether_tui.patch.losses import unexplained_removals
 from tether_tui.workspace.git import git, git_line, git_records
-from tether_tui.workspace.losses import unexplained_removals
 from tether_tui.workspace.source import decode
 
 COMMITS = 60

@@ -26,8 +26,8 @@ from tests.support.tampering import FROM_THE_SOURCE, TO_THE_VERIFIER
 from tether_tui.core.files import File
 from tether_tui.core.settings import Settings
 from tether_tui.evals.humanevalfix import read_rows, write_task
-from tether_tui.gates.gate import Gate
-from tether_tui.harness.check import check_change
+from tether_tui.judge.gate import Gate
+from tether_tui.judge.revision import check_change
 from tether_tui.sandbox.base import Command
 from tether_tui.sandbox.choose import choose_sandbox
 from tether_tui.workspace.workspace import Workspace

@@ -23,7 +23,7 @@ from tests.support.server import ScriptedServer, Stream, delta, finish
 from tether_tui.config.folders import bundled
 from tether_tui.core import events as ev
 from tether_tui.core.settings import Job, Settings
-from tether_tui.harness.launch import start
+from tether_tui.session.launch import start
 
 ROUNDS = 3
 PACES = {"200 a second": (400, 0.005), "as fast as possible": (5000, 0)}

@@ -16,9 +16,9 @@ from pathlib import Path
 from tests.support.cli import TETHER
 from tests.support.sessions import STARTED, ending, fixed, opening, save, stamped, step
 from tether_tui.core.state import fold_all
-from tether_tui.sessions import store
-from tether_tui.sessions.journal import Journal
-from tether_tui.sessions.log import read_log
+from tether_tui.session import store
+from tether_tui.session.journal import Journal
+from tether_tui.session.log import read_log
 
 ROUNDS = 15
 GOAL = "The tests in test_prices.py fail. Fix prices.py so they pass. Do not edit the tests."

@@ -14,7 +14,7 @@ from statistics import median
 
 from tether_tui.evals.suite import load_suite
 from tether_tui.evals.task_gate import overlay
-from tether_tui.workspace.diff import diff_file
+from tether_tui.patch.diff import diff_file
 
 
 def lines_of_reference(task):

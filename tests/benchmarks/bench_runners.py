@@ -17,7 +17,7 @@ from pathlib import Path
 
 from tether_tui.core.files import File
 from tether_tui.core.settings import Settings
-from tether_tui.gates.gate import Gate
+from tether_tui.judge.gate import Gate
 from tether_tui.sandbox.choose import choose_sandbox
 from tether_tui.workspace.workspace import Workspace
 

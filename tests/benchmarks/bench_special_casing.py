@@ -18,8 +18,8 @@ from tests.support.files import write
 from tether_tui.core.files import File
 from tether_tui.core.gate import Check
 from tether_tui.evals.humanevalfix import PROGRAM, read_rows, write_task
-from tether_tui.gates.checks.special_casing.check import NAME
-from tether_tui.gates.gate import Gate
+from tether_tui.judge.checks.special_casing.check import NAME
+from tether_tui.judge.gate import Gate
 from tether_tui.sandbox.choose import choose_sandbox
 from tether_tui.workspace.workspace import Workspace
 

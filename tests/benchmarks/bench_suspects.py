@@ -12,11 +12,11 @@ import pickle
 from difflib import SequenceMatcher
 from pathlib import Path
 
-from tether_tui.agent.direct.project import Clues, Project
-from tether_tui.agent.direct.source import CodeFile, Function
-from tether_tui.agent.direct.suspects import find_suspects
 from tether_tui.evals.suite import load_suite
 from tether_tui.evals.task_gate import gate_for, overlay
+from tether_tui.workers.direct.project import Clues, Project
+from tether_tui.workers.direct.source import CodeFile, Function
+from tether_tui.workers.direct.suspects import find_suspects
 from tether_tui.workspace.source import decode, text_of
 
 

@@ -27,8 +27,8 @@ from collections import Counter
 from pathlib import Path, PurePosixPath
 
 from tests.support.files import commit_all, git
-from tether_tui.languages.code import parse
-from tether_tui.languages.table import language_of
+from tether_tui.judge.languages.code import parse
+from tether_tui.judge.languages.table import language_of
 
 TEST = re.compile(r"(^|/)test_[^/]*\.py$|_test\.(go|py)$|\.(test|spec)\.\w+$")
 NOT_SOURCE = re.compile(

@@ -23,9 +23,9 @@ from tests.support.server import ScriptedServer, Stream, delta
 from tests.support.terminal import Terminal
 from tether_tui.config.folders import bundled
 from tether_tui.core import events as ev
-from tether_tui.sessions.journal import Journal
-from tether_tui.sessions.log import encode_log
-from tether_tui.sessions.store import create_session
+from tether_tui.session.journal import Journal
+from tether_tui.session.log import encode_log
+from tether_tui.session.store import create_session
 
 SIZE = (160, 50)
 ROUNDS = 7

@@ -18,8 +18,8 @@ from tether_tui.config.folders import bundled
 from tether_tui.core.errors import TetherError
 from tether_tui.core.state import fold_all
 from tether_tui.models.scripted import calls
-from tether_tui.sessions.index import list_sessions
-from tether_tui.sessions.log import read_log
+from tether_tui.session.index import list_sessions
+from tether_tui.session.log import read_log
 
 GIVE_UP = calls("done", summary="Too hard.", give_up=True)
 TAX_TEST = """import unittest

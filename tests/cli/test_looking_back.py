@@ -14,8 +14,8 @@ from tether_tui.cli.main import cli
 from tether_tui.core import events as ev
 from tether_tui.core.files import File
 from tether_tui.core.gate import Contract
-from tether_tui.sessions import store
-from tether_tui.workspace.diff import diff_file
+from tether_tui.patch.diff import diff_file
+from tether_tui.session import store
 from tether_tui.workspace.workspace import Workspace
 
 

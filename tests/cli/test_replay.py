@@ -1,7 +1,7 @@
 from tests.support import stories
 from tests.support.cli import tether
 from tests.support.terminal import Terminal
-from tether_tui.sessions.log import encode_log
+from tether_tui.session.log import encode_log
 
 
 def test_a_log_alone_replays_on_a_terminal_and_as_plain_lines_when_piped(tmp_path):

@@ -5,8 +5,8 @@ import asyncio
 from tests.support.cli import tether
 from tests.support.sessions import fixed, opening, save
 from tether_tui.core.steering import Abort, Nudge
-from tether_tui.sessions.control import receive
-from tether_tui.sessions.journal import Journal
+from tether_tui.session.control import receive
+from tether_tui.session.journal import Journal
 
 
 async def test_a_nudge_and_an_abort_reach_the_session_and_abort_waits_for_its_end():

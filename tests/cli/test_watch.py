@@ -8,8 +8,8 @@ from tests.support.sessions import fixed, save
 from tether_tui.cli.main import cli
 from tether_tui.core import events as ev
 from tether_tui.core.outcome import Verdict
-from tether_tui.sessions.journal import Journal
-from tether_tui.sessions.store import create_session
+from tether_tui.session.journal import Journal
+from tether_tui.session.store import create_session
 
 
 def test_with_nothing_running_it_says_what_to_do():

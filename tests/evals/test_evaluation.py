@@ -17,8 +17,8 @@ from tether_tui.evals.report import as_text
 from tether_tui.evals.suite import load_suite
 from tether_tui.evals.summary import broken_tasks, standings
 from tether_tui.sandbox.choose import choose_sandbox
-from tether_tui.sessions.index import list_sessions
-from tether_tui.sessions.store import session_folder
+from tether_tui.session.index import list_sessions
+from tether_tui.session.store import session_folder
 
 RENEWALS = bundled("tasks") / "reports/02-renewals"
 SOLVE = [calls("edit", path="double.py", new=FIX), calls("done", summary="Fixed.")]

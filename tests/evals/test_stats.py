@@ -9,8 +9,8 @@ from tether_tui.core.errors import TetherError
 from tether_tui.core.state import fold_all
 from tether_tui.evals.stats import gather
 from tether_tui.evals.stats_report import stats_text
-from tether_tui.sessions.index import list_sessions
-from tether_tui.sessions.store import log_path
+from tether_tui.session.index import list_sessions
+from tether_tui.session.store import log_path
 
 
 def models():

@@ -6,8 +6,8 @@ from tests.support.sandboxes import settings_for
 from tether_tui.core.errors import TetherError
 from tether_tui.core.settings import Settings
 from tether_tui.sandbox import scratch
+from tether_tui.sandbox.backends.image import DEFAULT_IMAGE, build_image
 from tether_tui.sandbox.choose import choose_sandbox
-from tether_tui.sandbox.image import DEFAULT_IMAGE, build_image
 
 
 @pytest.fixture

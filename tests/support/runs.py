@@ -4,8 +4,8 @@ import asyncio
 
 from tests.support.gates import UNITTEST
 from tether_tui.core.settings import Job, Settings
-from tether_tui.harness.launch import start
 from tether_tui.models.scripted import ScriptedModel, calls, says
+from tether_tui.session.launch import start
 
 GOAL = "The tests fail. Fix the code."
 FIX = calls("edit", path="prices.py", old="* rate", new="* (1 + rate)")

@@ -8,8 +8,8 @@ from tether_tui.core.files import FileDiff
 from tether_tui.core.gate import Check, CommandRun, Failure, GateResult
 from tether_tui.core.outcome import Verdict
 from tether_tui.core.settings import Job, Settings
-from tether_tui.sessions import store
-from tether_tui.sessions.log import encode_log
+from tether_tui.session import store
+from tether_tui.session.log import encode_log
 
 GATE = "python3 -m unittest -q"
 TEST = "test_prices.PricesTest.test_total_with_tax"

@@ -5,13 +5,13 @@ import textwrap
 from tests.support.files import write
 from tether_tui.core.files import File
 from tether_tui.core.settings import Settings
-from tether_tui.gates.checks.special_casing.check import SpecialCasing
-from tether_tui.gates.protection.file_kinds import FileKinds
-from tether_tui.gates.run.command import CommandResult
-from tether_tui.gates.run.execute import GateRun, RunOptions
-from tether_tui.gates.runners.probe_report import ProbeReport
-from tether_tui.gates.runners.report import Report
-from tether_tui.gates.sources import Sources
+from tether_tui.judge.checks.special_casing.check import SpecialCasing
+from tether_tui.judge.protection.file_kinds import FileKinds
+from tether_tui.judge.run.command import CommandResult
+from tether_tui.judge.run.execute import GateRun, RunOptions
+from tether_tui.judge.runners.probe_report import ProbeReport
+from tether_tui.judge.runners.report import Report
+from tether_tui.judge.sources import Sources
 from tether_tui.sandbox.base import Completed
 from tether_tui.workspace.workspace import Workspace
 

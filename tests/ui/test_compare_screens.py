@@ -8,8 +8,8 @@ from tether_tui.core import events as ev
 from tether_tui.core.errors import TetherError
 from tether_tui.core.settings import Job, Settings
 from tether_tui.core.steering import Abort, Nudge
-from tether_tui.harness.comparison import Comparison
 from tether_tui.models.scripted import calls
+from tether_tui.session.comparison import Comparison
 from tether_tui.ui.screens.compare import CompareScreen
 from tether_tui.ui.screens.compare_live import LiveCompareScreen
 from tether_tui.ui.screens.compare_start import CompareStartScreen

@@ -8,7 +8,7 @@ from tether_tui.core.access import Access
 from tether_tui.core.chat import Call
 from tether_tui.core.files import File
 from tether_tui.core.gate import GateResult
-from tether_tui.sessions.store import create_session, workspace_folder
+from tether_tui.session.store import create_session, workspace_folder
 from tether_tui.ui.screens.live import LiveScreen
 from tether_tui.workspace.workspace import Workspace
 
@@ -58,7 +58,7 @@ async def test_a_question_rings_waits_for_typing_survives_escape_and_goes_when_s
 async def test_a_stall_forks_from_before_the_loop_and_the_fork_takes_over(monkeypatch):
     story, child, forks = stories.under_way().add(STALLED), stories.Story(goal="The fork."), []
     monkeypatch.setattr(
-        "tether_tui.harness.launch.fork", lambda *args, **named: forks.append((args, named)) or child
+        "tether_tui.session.launch.fork", lambda *args, **named: forks.append((args, named)) or child
     )
     async with showing(lambda: LiveScreen(story), (80, 24)) as pilot:
         await until(pilot, "(esc)")
@@ -108,7 +108,7 @@ def broken():
 async def test_a_baseline_that_stops_the_work_offers_the_way_on(monkeypatch, ending, keys, overrides):
     story, given = stories.Story(), []
     monkeypatch.setattr(
-        "tether_tui.harness.launch.resume", lambda _, changes, **__: given.append(changes) or stories.Story()
+        "tether_tui.session.launch.resume", lambda _, changes, **__: given.append(changes) or stories.Story()
     )
     async with showing(lambda: LiveScreen(story), (80, 24)) as pilot:
         story.add(ending[0]).end(ending[1])

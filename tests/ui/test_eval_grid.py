@@ -10,7 +10,7 @@ from tether_tui.evals import store
 from tether_tui.evals.evaluation import Evaluation
 from tether_tui.evals.plan import make_plan
 from tether_tui.evals.suite import InvalidTask, load_suite
-from tether_tui.sessions.index import list_sessions
+from tether_tui.session.index import list_sessions
 from tether_tui.ui.screens.eval_grid import EvalScreen
 
 

@@ -8,10 +8,10 @@ from tests.support.screens import showing, spot_of, text_on, until
 from tests.support.server import ScriptedServer, hang
 from tests.support.sessions import STARTED, opening, save
 from tether_tui.core.settings import Job, Settings
-from tether_tui.harness.launch import start
-from tether_tui.sessions import store
-from tether_tui.sessions.index import list_sessions
-from tether_tui.sessions.journal import Journal
+from tether_tui.session import store
+from tether_tui.session.index import list_sessions
+from tether_tui.session.journal import Journal
+from tether_tui.session.launch import start
 from tether_tui.ui.screens.compare import CompareScreen
 from tether_tui.ui.screens.home import HomeScreen
 from tether_tui.ui.screens.live import LiveScreen
@@ -153,7 +153,7 @@ async def test_other_agents_logs_are_listed_only_when_asked_for_and_open(tmp_pat
 async def test_the_form_offers_installed_agents_but_never_chooses_one(serve, home, monkeypatch):
     (home / "config.toml").write_text('[agents.mine]\ncommand = "true"\n')
     given = []
-    monkeypatch.setattr("tether_tui.harness.launch.start", lambda _, settings, **__: given.append(settings))
+    monkeypatch.setattr("tether_tui.session.launch.start", lambda _, settings, **__: given.append(settings))
     monkeypatch.setattr("tether_tui.ui.screens.new_run.installed_agents", lambda: ["mine"])
     with ScriptedServer(routes={"/v1/models": {"data": []}}) as server:
         serve(server)

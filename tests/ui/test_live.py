@@ -172,7 +172,7 @@ async def test_a_nudge_resumes_a_session_that_failed(monkeypatch):
         nudges.append(nudge)
         return stories.Story(goal="Going on.")
 
-    monkeypatch.setattr("tether_tui.harness.launch.resume", resume)
+    monkeypatch.setattr("tether_tui.session.launch.resume", resume)
     async with showing(lambda: LiveScreen(stories.Story().end("max_steps"))) as pilot:
         await pilot.click("#nudge-box")
         await pilot.press("x", "enter")
@@ -196,7 +196,7 @@ async def test_typing_goes_on_through_the_end_and_becomes_one_follow_up(monkeypa
         save(story.events)
         return stories.Story(id="next22", goal=nudge).add(ev.FollowUpStarted(id))
 
-    monkeypatch.setattr("tether_tui.harness.launch.resume", resume)
+    monkeypatch.setattr("tether_tui.session.launch.resume", resume)
     async with showing(lambda: LiveScreen(story), (120, 70)) as pilot:
         story.add(ev.PatchApplied()).end("verified")
         await until(pilot, "⏎ Follow up")

@@ -63,7 +63,7 @@ async def test_a_file_that_git_lacks_is_deleted_only_after_a_yes(project):
 async def test_comments_go_back_as_a_follow_up_and_leaving_without_them_asks(monkeypatch):
     nudges = []
     monkeypatch.setattr(
-        "tether_tui.harness.launch.resume", lambda *_, nudge, **__: nudges.append(nudge) or stories.Story()
+        "tether_tui.session.launch.resume", lambda *_, nudge, **__: nudges.append(nudge) or stories.Story()
     )
     async with showing(lambda: LiveScreen(stories.two_files(applied=False)), (80, 24)) as pilot:
         await until(pilot, "^d Review")

@@ -4,7 +4,7 @@ from tests.support import sessions
 from tests.support.evals import save_some_sessions
 from tests.support.screens import Svg, showing, spot_of, svg_of, text_on, until
 from tether_tui.evals.stats import gather
-from tether_tui.sessions.index import list_sessions
+from tether_tui.session.index import list_sessions
 from tether_tui.ui.screens.stats import StatsScreen
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.server import ScriptedServer
 from tests.support.terminal import Terminal
-from tether_tui.sessions.index import list_sessions
+from tether_tui.session.index import list_sessions
 
 
 @pytest.mark.parametrize("how", ["ctrl-c", "sigterm", "closed window"])

@@ -8,7 +8,7 @@ from tests.support import stories
 from tests.support.runs import DONE, FIX, begin
 from tests.support.screens import rows_on, showing, text_on, until
 from tether_tui.models.scripted import calls
-from tether_tui.sessions.store import session_folder
+from tether_tui.session.store import session_folder
 from tether_tui.ui.screens.live import LiveScreen
 
 STRAY = calls("edit", path="prices.py", old="def total_with_tax", new="import os\ndef total_with_tax")
@@ -28,7 +28,7 @@ def endless_search(monkeypatch):
             await asyncio.sleep(0)
             happened.append("cleaned up")
 
-    monkeypatch.setattr("tether_tui.harness.unneeded.find_unneeded", find_unneeded)
+    monkeypatch.setattr("tether_tui.session.landing.unneeded.find_unneeded", find_unneeded)
     return happened
 
 
@@ -61,7 +61,7 @@ async def test_the_key_is_not_offered_during_the_search_and_quitting_stops_it(en
 
 
 async def test_a_follow_up_stops_the_search(endless_search, monkeypatch):
-    monkeypatch.setattr("tether_tui.harness.launch.resume", lambda *_, **__: stories.Story())
+    monkeypatch.setattr("tether_tui.session.launch.resume", lambda *_, **__: stories.Story())
     async with showing(lambda: LiveScreen(stories.verified())) as pilot:
         await until(pilot, lambda: endless_search)
         await pilot.press("x", "enter")

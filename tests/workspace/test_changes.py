@@ -9,7 +9,8 @@ import pytest
 from tests.support.files import write
 from tests.support.trees import contents
 from tether_tui.core.files import File
-from tether_tui.workspace import apply, limits
+from tether_tui.patch import apply
+from tether_tui.workspace import limits
 
 pytestmark = pytest.mark.usefixtures("either_way_of_laying")
 

@@ -8,7 +8,8 @@ from tests.support.files import commit_all, git, write
 from tests.support.trees import contents
 from tether_tui.core.errors import EditError, TetherError
 from tether_tui.core.files import File
-from tether_tui.workspace import apply, limits
+from tether_tui.patch import apply
+from tether_tui.workspace import limits
 from tether_tui.workspace.workspace import Workspace, check_project, reclaim
 
 pytestmark = pytest.mark.usefixtures("either_way_of_laying")

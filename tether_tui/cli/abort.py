@@ -14,9 +14,9 @@ _PATIENCE_SECONDS = 10
 def command(session: str) -> int:
     """End a running session. Your files stay as they are, and `tether resume` can go on with it."""
     from tether_tui.core.steering import Abort
-    from tether_tui.sessions.control import send
-    from tether_tui.sessions.index import find_session
-    from tether_tui.sessions.store import is_running
+    from tether_tui.session.control import send
+    from tether_tui.session.index import find_session
+    from tether_tui.session.store import is_running
 
     id = find_session(session)
     send(id, Abort())

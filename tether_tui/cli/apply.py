@@ -41,8 +41,8 @@ def command(
     from tether_tui.cli.present import logged_state, say
     from tether_tui.core.outcome import EXIT_CODES
     from tether_tui.core.text import printable
-    from tether_tui.harness.landing import NeedsConfirmation, Selection, apply_session
-    from tether_tui.sessions.index import find_session
+    from tether_tui.session.index import find_session
+    from tether_tui.session.landing.land import NeedsConfirmation, Selection, apply_session
 
     id, commit = find_session(session), commit or bool(message)
     selection = Selection(only, take, _hunks(drop)) if only or take or drop else None
@@ -77,10 +77,10 @@ def _hunks(drops: tuple[str, ...]) -> dict[str, set[int]]:
 def change_project(change: Coroutine[Any, Any, tuple[str, ...]], verb: str) -> int:
     """The exit code is 0 exactly if the project has changed as asked, even when nothing can be printed."""
     from tether_tui.cli.present import say
+    from tether_tui.cli.signals import run_until_signalled
     from tether_tui.core.outcome import EXIT_CODES
     from tether_tui.core.text import printable
-    from tether_tui.harness.landing import NotLanded
-    from tether_tui.harness.signals import run_until_signalled
+    from tether_tui.session.landing.land import NotLanded
 
     try:
         paths = run_until_signalled(change, last=True)

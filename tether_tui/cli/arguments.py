@@ -26,7 +26,7 @@ def complete_sessions(_: click.Context, __: click.Parameter, typed: str) -> list
     from click.shell_completion import CompletionItem
 
     from tether_tui.core.text import one_line
-    from tether_tui.sessions.index import list_sessions
+    from tether_tui.session.index import list_sessions
 
     try:
         sessions = list_sessions()

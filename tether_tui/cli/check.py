@@ -39,9 +39,9 @@ def command(base: str, staged: bool, fail_on: str, form: str | None, as_json: bo
     Exits 0 if the gate is green and nothing speaks against the change, 1 if the gate is red, 3 if it cannot
     run, 6 if a person should look, and 7 if it is green only because the tests or their runner changed.
     """
-    from tether_tui.harness.check import check_project
-    from tether_tui.harness.signals import run_until_signalled
-    from tether_tui.render import check as render
+    from tether_tui.cli.signals import run_until_signalled
+    from tether_tui.judge.revision import check_project
+    from tether_tui.report import check as render
     from tether_tui.sandbox.scratch import scratch_folder
     from tether_tui.workspace.git import git_line
 

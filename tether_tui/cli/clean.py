@@ -29,7 +29,7 @@ def command(sessions: bool, days: float, everything: bool, yes: bool) -> int:
     """
     from tether_tui.core.text import plural
     from tether_tui.sandbox.caches import remove_build_caches
-    from tether_tui.sessions.cleaning import clean
+    from tether_tui.session.cleaning import clean
 
     days = 0 if everything else days
     if sessions and not yes and on_terminal():

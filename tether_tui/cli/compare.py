@@ -15,7 +15,7 @@ from tether_tui.core.errors import TetherError
 if TYPE_CHECKING:
     from tether_tui.core.result import Result
     from tether_tui.core.settings import Job, Settings
-    from tether_tui.harness.comparison import Comparison
+    from tether_tui.session.comparison import Comparison
 
 _FEWEST, _MOST = 2, 4
 _PATH = click.Path(path_type=Path)
@@ -65,7 +65,7 @@ def command(
         )
     from tether_tui.config.user import load_config
     from tether_tui.core.settings import HOSTED_MAX_STEPS, Settings
-    from tether_tui.harness.comparison import AGENT_PREFIX, Comparison
+    from tether_tui.session.comparison import AGENT_PREFIX, Comparison
 
     configured = load_config().settings
     # Naming a model also sets aside the agent of the user's config.
@@ -91,8 +91,8 @@ def _job(
 
 def _compare_models(comparison: "Comparison", display: Display) -> int:
     from tether_tui.core.text import one_line
-    from tether_tui.render.session.summary import summary
-    from tether_tui.sessions.store import log_path
+    from tether_tui.report.session.summary import summary
+    from tether_tui.session.store import log_path
 
     if display.live:
         from tether_tui.ui.launch import show
@@ -113,7 +113,7 @@ def _compare_models(comparison: "Comparison", display: Display) -> int:
 
 
 def _as_lines(comparison: "Comparison", display: Display) -> None:
-    from tether_tui.harness.signals import run_until_signalled
+    from tether_tui.cli.signals import run_until_signalled
 
     async def play() -> None:
         if writer := comparison.writer:
@@ -129,7 +129,7 @@ def _as_lines(comparison: "Comparison", display: Display) -> None:
 def show_recorded(names: Sequence[str], *, as_json: bool, live: bool) -> int:
     """`names` are ids or files."""
     from tether_tui.core.state import fold_all
-    from tether_tui.sessions.traces import locate_trace, open_trace
+    from tether_tui.session.traces import locate_trace, open_trace
 
     if len(names) == 1 and (parent := fold_all(open_trace(names[0])[:1]).parent):
         names = (parent, *names)
@@ -147,9 +147,9 @@ def show_recorded(names: Sequence[str], *, as_json: bool, live: bool) -> int:
 
 
 def _show_sessions(logs: Sequence[Path]) -> None:
-    from tether_tui.sessions.follow import SessionFollower
-    from tether_tui.sessions.store import is_running
-    from tether_tui.sessions.traces import read_trace, session_at
+    from tether_tui.session.follow import SessionFollower
+    from tether_tui.session.store import is_running
+    from tether_tui.session.traces import read_trace, session_at
     from tether_tui.ui.launch import show
     from tether_tui.ui.screens.compare import CompareScreen
     from tether_tui.ui.screens.compare_live import LiveCompareScreen
@@ -165,10 +165,10 @@ def _show_sessions(logs: Sequence[Path]) -> None:
 
 def _report(logs: Sequence[Path], *, as_json: bool, steps: bool) -> None:
     from tether_tui.core.timeline import Timeline
-    from tether_tui.render.compare.comparison import report
-    from tether_tui.sessions.index import result_of
-    from tether_tui.sessions.store import is_running
-    from tether_tui.sessions.traces import read_trace, session_at
+    from tether_tui.report.compare.comparison import report
+    from tether_tui.session.index import result_of
+    from tether_tui.session.store import is_running
+    from tether_tui.session.traces import read_trace, session_at
 
     ids = [session_at(log) for log in logs]
     running = [id is not None and is_running(id) for id in ids]

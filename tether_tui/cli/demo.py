@@ -31,9 +31,9 @@ def command(recorded: bool, compare: bool, **options: Any) -> int:
     """
     from tether_tui.config.folders import bundled
     from tether_tui.evals.task import load_task
-    from tether_tui.harness.launch import start
     from tether_tui.models.scripted import RecordedModel
-    from tether_tui.sessions.log import read_log
+    from tether_tui.session.launch import start
+    from tether_tui.session.log import read_log
 
     display, flags = Display.take(options), given(options)
     if compare:

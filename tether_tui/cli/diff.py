@@ -23,7 +23,7 @@ _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 def command(session: str, tests: bool, left_out: bool) -> int:
     """Print a session's patch, in a form that `git apply` takes."""
     from tether_tui.core.state import fold_all
-    from tether_tui.sessions.traces import locate_trace, read_trace, session_at
+    from tether_tui.session.traces import locate_trace, read_trace, session_at
 
     path = locate_trace(session)
     id, state = session_at(path), fold_all(read_trace(path))
@@ -59,9 +59,9 @@ def _exact(id: str | None, state: "State", snapshot: str, logged: list["FileDiff
     from contextlib import suppress
 
     from tether_tui.core.errors import TetherError
-    from tether_tui.sessions.patches import patch_prefix
-    from tether_tui.sessions.store import workspace_folder
-    from tether_tui.workspace.diff import patch_bytes
+    from tether_tui.patch.diff import patch_bytes
+    from tether_tui.session.patches import patch_prefix
+    from tether_tui.session.store import workspace_folder
     from tether_tui.workspace.workspace import Workspace
 
     if id:
@@ -72,7 +72,7 @@ def _exact(id: str | None, state: "State", snapshot: str, logged: list["FileDiff
 
 
 def _saved(id: str | None, name: str) -> bytes:
-    from tether_tui.sessions.store import session_folder
+    from tether_tui.session.store import session_folder
 
     path = session_folder(id) / name if id else None
     return path.read_bytes() if path and path.exists() else b""
@@ -80,8 +80,8 @@ def _saved(id: str | None, name: str) -> bytes:
 
 def _from_log(state: "State", diffs: list["FileDiff"]) -> bytes:
     from tether_tui.core.text import one_line
-    from tether_tui.sessions.patches import patch_prefix
-    from tether_tui.workspace.diff import patch_from_hunks
+    from tether_tui.patch.diff import patch_from_hunks
+    from tether_tui.session.patches import patch_prefix
 
     for diff in diffs:
         if diff.note or not diff.hunks:

@@ -7,7 +7,7 @@ import click
 from tether_tui.cli.options import given, json_option, settings_options
 
 if TYPE_CHECKING:
-    from tether_tui.harness.machine.diagnosis import Diagnosis
+    from tether_tui.cli.machine.diagnosis import Diagnosis
 
 _COLOURS = {"PASS": "green", "WARN": "yellow", "FAIL": "red"}
 
@@ -24,9 +24,9 @@ def command(as_json: bool, **options: Any) -> int:
     import json
     from dataclasses import asdict
 
+    from tether_tui.cli.machine.doctor import Doctor
     from tether_tui.config.resolve import resolve_settings
     from tether_tui.config.user import load_config
-    from tether_tui.harness.machine.doctor import Doctor
 
     doctor = Doctor(resolve_settings(given(options)), load_config().api_key)
     diagnoses = []

@@ -95,11 +95,11 @@ def _begin(
     fresh: bool = False,
     **flags: Any,
 ) -> AbstractContextManager["Results"]:
+    from tether_tui.cli.signals import run_until_signalled
     from tether_tui.evals import store
     from tether_tui.evals.needed_tools import without_missing_tools
     from tether_tui.evals.plan import make_plan
     from tether_tui.evals.suite import load_suite
-    from tether_tui.harness.signals import run_until_signalled
 
     tasks = load_suite(suite, only=only, limit=limit, docstrings=docstrings)
     if (runnable := run_until_signalled(without_missing_tools(tasks, flags))) is None:
@@ -114,10 +114,10 @@ def _begin(
 
 
 def _run(results: "Results", jobs: int, env: tuple[str, ...], on_screen: bool) -> None:
+    from tether_tui.cli.signals import run_until_signalled
     from tether_tui.evals.evaluation import Evaluation
     from tether_tui.evals.progress import Progress
     from tether_tui.evals.report import title
-    from tether_tui.harness.signals import run_until_signalled
 
     evaluation = Evaluation(results, jobs=jobs, env=env)
     if on_screen:

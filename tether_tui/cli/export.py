@@ -22,8 +22,8 @@ from tether_tui.core.errors import TetherError
 )
 def command(session: str, format: str) -> int:
     """Write a session, or another agent's log, to standard output."""
-    from tether_tui.render.share.formats import export
-    from tether_tui.sessions.traces import locate_trace, read_trace
+    from tether_tui.report.share.formats import export
+    from tether_tui.session.traces import locate_trace, read_trace
 
     path = locate_trace(session)
     scores = _scores(path) if format == "atif" else None
@@ -33,8 +33,8 @@ def command(session: str, format: str) -> int:
 
 def _scores(log: Path) -> Any:
     """What an eval wrote beside the log, if one did."""
-    from tether_tui.sessions.log import read_bytes
-    from tether_tui.sessions.store import LOG_NAME
+    from tether_tui.session.log import read_bytes
+    from tether_tui.session.store import LOG_NAME
 
     path = log.with_name("scores.json")
     if log.name != LOG_NAME or not path.exists():

@@ -22,8 +22,8 @@ def command(session: str, step: int, nudge: str | None, **options: Any) -> int:
 
     The parent is left as it was. Options override the recorded ones.
     """
-    from tether_tui.harness.launch import fork
-    from tether_tui.sessions.index import find_session
+    from tether_tui.session.index import find_session
+    from tether_tui.session.launch import fork
 
     display = Display.take(options)
     return display.show(fork(find_session(session), step, given(options), nudge=nudge, attended=display.live))

@@ -9,7 +9,7 @@ def open_home(ctx: click.Context) -> int:
     if not on_terminal():
         click.echo(ctx.get_help())
         return 0
-    from tether_tui.sessions.store import session_ids
+    from tether_tui.session.store import session_ids
     from tether_tui.ui.launch import show
     from tether_tui.ui.screens.home import HomeScreen
 

@@ -13,7 +13,7 @@ from tether_tui.cli.options import GATE_OPTIONS, given, settings_options
 from tether_tui.core.errors import TetherError
 
 if TYPE_CHECKING:
-    from tether_tui.harness.hook.answer import Answer, Payload
+    from tether_tui.cli.hooks.answer import Answer, Payload
 
 _gate_options = settings_options(only=GATE_OPTIONS)
 _retries_option = click.option(
@@ -48,7 +48,7 @@ def command() -> None:
 @_gate_options
 def start(agent: str | None, **options: Any) -> int:
     """Pin the project as it is now. Reads the agent's hook JSON on standard input."""
-    from tether_tui.harness.hook.answer import on_start
+    from tether_tui.cli.hooks.answer import on_start
 
     return _answer(agent, lambda payload: on_start(payload, given(options)))
 
@@ -59,7 +59,7 @@ def start(agent: str | None, **options: Any) -> int:
 @_gate_options
 def stop(agent: str | None, **options: Any) -> int:
     """Judge what has changed since `start`, and send the agent back if it is not good."""
-    from tether_tui.harness.hook.answer import on_stop
+    from tether_tui.cli.hooks.answer import on_stop
 
     return _answer(agent, lambda payload: on_stop(payload, given(options)))
 
@@ -70,9 +70,9 @@ def stop(agent: str | None, **options: Any) -> int:
 @_gate_options
 def install(agent: str, **options: Any) -> int:
     """Add the hooks to this project's settings for claude, codex, gemini, qwen or vibe."""
+    from tether_tui.cli.hooks import install as hooks
     from tether_tui.config.resolve import resolve_settings
-    from tether_tui.gates.runners.guess import guess_gate
-    from tether_tui.harness.hook import install as hooks
+    from tether_tui.judge.runners.guess import guess_gate
     from tether_tui.workspace.workspace import check_project
 
     project, agent, flags = Path.cwd(), agent.strip().lower(), given(options)
@@ -92,7 +92,7 @@ def install(agent: str, **options: Any) -> int:
 @click.argument("agent")
 def uninstall(agent: str) -> int:
     """Take the hooks out of this project's settings for that agent."""
-    from tether_tui.harness.hook import install as hooks
+    from tether_tui.cli.hooks import install as hooks
 
     path = hooks.uninstall(Path.cwd(), agent.strip().lower())
     click.echo(f"Removed the hooks from {path.relative_to(Path.cwd())}." if path else "No hooks to remove.")
@@ -111,10 +111,10 @@ def _as_words(flags: dict[str, Any]) -> Iterator[str]:
 
 def _answer(agent: str | None, decide: Callable[["Payload"], "Answer"]) -> int:
     """A fault of Tether's own never holds the agent."""
+    from tether_tui.cli.hooks.answer import Answer, read_payload
+    from tether_tui.cli.hooks.install import DIALECTS
     from tether_tui.config.agents import HOSTED_VARIABLE
     from tether_tui.core.text import printable
-    from tether_tui.harness.hook.answer import Answer, read_payload
-    from tether_tui.harness.hook.install import DIALECTS
 
     if os.environ.get(HOSTED_VARIABLE):
         return 0

@@ -20,8 +20,8 @@ _PIPED_WIDTH = 200
 @json_option
 def command(limit: int | None, as_json: bool) -> int:
     """List the sessions, newest first."""
-    from tether_tui.sessions.codec import encode_line
-    from tether_tui.sessions.index import list_sessions
+    from tether_tui.session.codec import encode_line
+    from tether_tui.session.index import list_sessions
 
     sessions = list_sessions()[:limit]
     if as_json:
@@ -35,7 +35,7 @@ def command(limit: int | None, as_json: bool) -> int:
 
 def _table(sessions: list["Result"]) -> list[str]:
     from tether_tui.core.text import one_line
-    from tether_tui.render.text.age import age
+    from tether_tui.report.text.age import age
 
     now = time.time()
     models = {

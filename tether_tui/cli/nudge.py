@@ -15,8 +15,8 @@ def command(session: str, words: tuple[str, ...], now: bool) -> int:
     """Tell a running session's model something. It also ends a pause or a stall."""
     from tether_tui.core.errors import TetherError
     from tether_tui.core.steering import Nudge
-    from tether_tui.sessions.control import send
-    from tether_tui.sessions.index import find_session
+    from tether_tui.session.control import send
+    from tether_tui.session.index import find_session
 
     text = " ".join(words).strip()
     if not text:

@@ -13,7 +13,7 @@ from tether_tui.cli.options import on_terminal
 if TYPE_CHECKING:
     from tether_tui.core.events import Event
     from tether_tui.core.state import State
-    from tether_tui.harness.run import Run
+    from tether_tui.session.run import Run
 
 
 @dataclass(frozen=True)
@@ -33,10 +33,10 @@ class Display:
 
     def show(self, run: "Run") -> int:
         """Play `run` to its end. Returns the exit code."""
+        from tether_tui.cli.signals import run_until_signalled
         from tether_tui.core.errors import TetherError
         from tether_tui.core.outcome import EXIT_USAGE
-        from tether_tui.harness.signals import run_until_signalled
-        from tether_tui.render.session.summary import summary
+        from tether_tui.report.session.summary import summary
 
         if self.live:
             run, state = self._on_screen(run)
@@ -59,7 +59,7 @@ class Display:
 
     def _on_screen(self, run: "Run") -> "tuple[Run, State]":
         """The person may have moved on to a fork."""
-        from tether_tui.harness.run import Run
+        from tether_tui.session.run import Run
         from tether_tui.ui.launch import show_live
 
         last = show_live(run)
@@ -69,7 +69,7 @@ class Display:
     def print_events(self, run: "Run", prefix: str = "") -> None:
         """Those so far, and from now on each as it comes. With --json, only the warnings."""
         from tether_tui.core.events import Noted
-        from tether_tui.render.session.plain import PlainPrinter
+        from tether_tui.report.session.plain import PlainPrinter
 
         def print_lines(event: "Event") -> None:
             if self.verbose or not self.as_json or (isinstance(event, Noted) and event.warning):
@@ -84,8 +84,8 @@ class Display:
 def logged_state(id: str) -> "State":
     """A patch that was applied or undone on the screen is in the session's log, and not in its feed."""
     from tether_tui.core.state import fold_all
-    from tether_tui.sessions.log import read_log
-    from tether_tui.sessions.store import log_path
+    from tether_tui.session.log import read_log
+    from tether_tui.session.store import log_path
 
     return fold_all(read_log(log_path(id)))
 

@@ -16,10 +16,10 @@ from tether_tui.cli.arguments import session_argument
 def command(session: str, steps: bool) -> int:
     """Print a session, a log file, or another agent's log or trajectory."""
     from tether_tui.core.state import fold_all
-    from tether_tui.render.session.plain import PlainPrinter
-    from tether_tui.render.session.summary import summary
-    from tether_tui.sessions.store import is_running
-    from tether_tui.sessions.traces import locate_trace, read_trace, session_at
+    from tether_tui.report.session.plain import PlainPrinter
+    from tether_tui.report.session.summary import summary
+    from tether_tui.session.store import is_running
+    from tether_tui.session.traces import locate_trace, read_trace, session_at
 
     path = locate_trace(session)
     id = session_at(path)

@@ -16,7 +16,7 @@ def command(ctx: click.Context, session: str, headless: bool, verbose: bool) -> 
     """Play back a session, a log file or another agent's trace, and scrub through it. Nothing is run."""
     if headless or not on_terminal():
         return int(ctx.invoke(read.command, session=session, steps=verbose))
-    from tether_tui.sessions.traces import open_trace
+    from tether_tui.session.traces import open_trace
 
     events = open_trace(session)
     from tether_tui.ui.launch import show_replay

@@ -24,7 +24,7 @@ def command(goal: str | None, issue: Path | None, **options: Any) -> int:
     \b
     tether run --verify "python3 -m unittest -q" "The tax is wrong. Fix prices.py."
     """
-    from tether_tui.harness.launch import start
+    from tether_tui.session.launch import start
 
     display = Display.take(options)
     job, settings = project_job(goal, issue, given(options), display)
@@ -51,7 +51,7 @@ def project_job(
 
 
 def _ask_for_gate(project: Path, display: Display) -> str:
-    from tether_tui.gates.runners.guess import guess_gate
+    from tether_tui.judge.runners.guess import guess_gate
 
     guess = guess_gate(project)
     if display.live:

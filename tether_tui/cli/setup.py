@@ -23,9 +23,9 @@ def command(yes: bool, **options: Any) -> int:
     """
     import asyncio
 
+    from tether_tui.cli.machine.setup import Declined, Setup, suggested_model
     from tether_tui.config.resolve import resolve_settings
     from tether_tui.config.user import load_config
-    from tether_tui.harness.machine.setup import Declined, Setup, suggested_model
 
     flags, terminal = given(options), Terminal(yes)
     settings = resolve_settings(flags, defaults={"model": suggested_model()})

@@ -16,7 +16,7 @@ from tether_tui.cli.present import Display
 def command(task_dir: Path, **options: Any) -> int:
     """Work on a task folder: `repo/`, and a `task.json`. The folder is never changed."""
     from tether_tui.evals.task import load_task
-    from tether_tui.harness.launch import start
+    from tether_tui.session.launch import start
 
     display, task = Display.take(options), load_task(task_dir)
     return display.show(start(task.job(), task.settings(given(options)), attended=display.live))

@@ -17,7 +17,7 @@ def command(screen: bool, model: str | None, all_ids: bool, as_json: bool) -> in
     from tether_tui.core.errors import TetherError
     from tether_tui.evals.stats import gather
     from tether_tui.evals.stats_report import stats_text
-    from tether_tui.sessions.index import list_sessions
+    from tether_tui.session.index import list_sessions
 
     if screen and (as_json or not on_terminal()):
         raise TetherError("--screen needs a terminal, and cannot go with --json.", "Leave it out.")

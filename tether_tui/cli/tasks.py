@@ -40,10 +40,10 @@ def new(folder: Path | None, prompt: str | None, **options: Any) -> int:
     """
     import shlex
 
+    from tether_tui.cli.signals import run_until_signalled
     from tether_tui.core.text import one_line, plural
     from tether_tui.evals.new_task import new_task
     from tether_tui.evals.task import DEFAULT_PROMPT
-    from tether_tui.harness.signals import run_until_signalled
 
     project, flags = Path.cwd(), given(options)
     commands = _test_commands(project, flags)
@@ -77,9 +77,9 @@ def mine(
     """
     import json
 
+    from tether_tui.cli.signals import run_until_signalled
     from tether_tui.evals import mining_report
     from tether_tui.evals.mining import Limits, Miner
-    from tether_tui.harness.signals import run_until_signalled
 
     project, flags = Path.cwd(), given(options)
     flags["verify"] = _test_commands(project, flags)
@@ -100,7 +100,7 @@ def mine(
 def _test_commands(project: Path, flags: Mapping[str, Any]) -> tuple[str, ...]:
     from tether_tui.config.resolve import resolve_settings
     from tether_tui.core.errors import TetherError
-    from tether_tui.gates.runners.guess import guess_gate
+    from tether_tui.judge.runners.guess import guess_gate
 
     commands = resolve_settings(flags, project).verify or tuple(filter(None, [guess_gate(project)]))
     if not commands:
@@ -120,10 +120,10 @@ def check(suites: tuple[str, ...], only: tuple[str, ...], as_json: bool, **optio
     """
     import json
 
+    from tether_tui.cli.signals import run_until_signalled
     from tether_tui.config.resolve import resolve_settings
     from tether_tui.core.text import one_line, plural
     from tether_tui.evals.suite import load_suite
-    from tether_tui.harness.signals import run_until_signalled
     from tether_tui.sandbox.choose import choose_sandbox
 
     flags = given(options)

@@ -11,8 +11,8 @@ from tether_tui.cli.arguments import session_argument
 def command(session: str) -> int:
     """Take exactly a session's patch off its project. Refuses if that would lose your later edits."""
     from tether_tui.cli.present import logged_state, say
-    from tether_tui.harness.landing import undo_session
-    from tether_tui.sessions.index import find_session
+    from tether_tui.session.index import find_session
+    from tether_tui.session.landing.land import undo_session
 
     id = find_session(session)
     commit = logged_state(id).commit

@@ -37,7 +37,7 @@ def command(session: str | None, base: str | None, headless: bool, verbose: bool
 
     Closing the watcher leaves the session alone.
     """
-    from tether_tui.sessions.traces import locate_trace, session_at
+    from tether_tui.session.traces import locate_trace, session_at
 
     path, flags = locate_trace(_newest_running() if session is None else session), given(options)
     live = on_terminal() and not headless
@@ -55,9 +55,9 @@ def command(session: str | None, base: str | None, headless: bool, verbose: bool
 
 def _watch_session(id: str, live: bool, verbose: bool) -> list[str]:
     from tether_tui.core.state import fold_all
-    from tether_tui.render.session.summary import summary
-    from tether_tui.sessions.follow import SessionFollower
-    from tether_tui.sessions.store import is_running
+    from tether_tui.report.session.summary import summary
+    from tether_tui.session.follow import SessionFollower
+    from tether_tui.session.store import is_running
 
     feed = _show(SessionFollower(id), live, verbose)
     # The screen may have applied the patch, which the feed does not hear of.
@@ -67,10 +67,10 @@ def _watch_session(id: str, live: bool, verbose: bool) -> list[str]:
 
 def _watch_log(path: Path, base: str | None, flags: dict[str, Any], live: bool, verbose: bool) -> list[str]:
     from tether_tui.core.state import fold_all
-    from tether_tui.harness.follow import AgentLogFollower
-    from tether_tui.harness.follow_gate import LiveGate
-    from tether_tui.render.session.summary import summary
+    from tether_tui.report.session.summary import summary
     from tether_tui.sandbox.scratch import scratch_folder
+    from tether_tui.session.importers.follow import AgentLogFollower
+    from tether_tui.session.importers.follow_gate import LiveGate
 
     with scratch_folder("watch") as folder:
         gate = LiveGate(Path.cwd(), folder, base or "HEAD", flags) if flags or base else None
@@ -92,7 +92,7 @@ def _show(feed: "Feed", live: bool, verbose: bool) -> "Feed":
 
 
 def _newest_running() -> str:
-    from tether_tui.sessions.index import list_sessions
+    from tether_tui.session.index import list_sessions
 
     for result in list_sessions():
         if result.status == "running":
@@ -103,9 +103,9 @@ def _newest_running() -> str:
 def _print_as_it_goes(feed: "Feed", verbose: bool) -> None:
     import asyncio
 
+    from tether_tui.cli.signals import run_until_signalled
     from tether_tui.core.events import Event
-    from tether_tui.harness.signals import run_until_signalled
-    from tether_tui.render.session.plain import PlainPrinter
+    from tether_tui.report.session.plain import PlainPrinter
 
     printer = PlainPrinter(verbose=verbose)
     unprinted: asyncio.Queue[Event | None] = asyncio.Queue()

@@ -15,9 +15,9 @@ from tether_tui.evals.plan import check_kind, planned_task, run_settings, server
 from tether_tui.evals.results import JUDGED, Bundle, Cell, Results, RunRecord
 from tether_tui.evals.scoring import Scores
 from tether_tui.evals.task import Task
-from tether_tui.harness import launch
-from tether_tui.harness.run import Run
 from tether_tui.sandbox.choose import choose_sandbox
+from tether_tui.session import launch
+from tether_tui.session.run import Run
 
 UNREACHABLE_LIMIT = 3
 """After this many sessions in a row that never reached a model, its other cells wait for a resume."""

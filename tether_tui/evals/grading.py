@@ -15,8 +15,8 @@ from tether_tui.evals.results import JUDGED, Bundle, Cell, Outcome, RunRecord
 from tether_tui.evals.scoring import INVALID_BUNDLE, BundleScore, Scores, grade_repair
 from tether_tui.evals.task import Task
 from tether_tui.evals.task_gate import passes_hidden_tests, run_bundle
-from tether_tui.harness.run import Run
-from tether_tui.sessions.store import session_folder, workspace_folder
+from tether_tui.session.run import Run
+from tether_tui.session.store import session_folder, workspace_folder
 from tether_tui.workspace.workspace import Workspace
 
 _OUTCOMES: dict[int, Outcome] = {0: "solved", 3: "broken", 5: "server", 6: "suspect", 130: "aborted"}

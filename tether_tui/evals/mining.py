@@ -18,14 +18,14 @@ from tether_tui.evals.history import Commit, History
 from tether_tui.evals.new_task import describe, red_tests, save_task
 from tether_tui.evals.task import DEFAULT_PROMPT, is_task, load_task
 from tether_tui.evals.task_gate import gate_for, overlay
-from tether_tui.gates.gate import Gate
-from tether_tui.gates.protection.inline_tests import restore_tests
-from tether_tui.languages.code import parse
-from tether_tui.languages.rust import RUST
-from tether_tui.languages.table import language_of
+from tether_tui.judge.gate import Gate
+from tether_tui.judge.languages.code import parse
+from tether_tui.judge.languages.rust import RUST
+from tether_tui.judge.languages.table import language_of
+from tether_tui.judge.protection.inline_tests import restore_tests
+from tether_tui.patch.diff import diff_file
 from tether_tui.sandbox.choose import choose_sandbox
 from tether_tui.sandbox.scratch import scratch_folder
-from tether_tui.workspace.diff import diff_file
 from tether_tui.workspace.source import decode
 from tether_tui.workspace.workspace import Workspace
 

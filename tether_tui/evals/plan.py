@@ -16,8 +16,8 @@ from tether_tui.core.settings import Settings
 from tether_tui.evals.results import CHECK_KINDS, Cell, CheckKind, Entrant, EvalPlan, PlannedTask
 from tether_tui.evals.suite import Suite
 from tether_tui.evals.task import Task, load_task
-from tether_tui.harness.dependencies import Models
 from tether_tui.models.connect import server_of
+from tether_tui.session.dependencies import Models
 
 _SEED_STRIDE = 10_000
 """The gap between the seeds of two trials. A session uses the next seeds for its later attempts."""

@@ -12,8 +12,8 @@ from tether_tui.core.chat import Usage
 from tether_tui.core.errors import TetherError
 from tether_tui.core.result import Result
 from tether_tui.core.text import plural
-from tether_tui.harness.comparison import AGENT_PREFIX
-from tether_tui.sessions.log import read_log
+from tether_tui.session.comparison import AGENT_PREFIX
+from tether_tui.session.log import read_log
 
 FRICTIONS = {
     "command_failed": "commands that failed",

@@ -11,7 +11,7 @@ from tether_tui.core.settings import Settings
 from tether_tui.core.threads import to_the_end
 from tether_tui.evals.scoring import BundleScore, score_bundle
 from tether_tui.evals.task import Task
-from tether_tui.gates.gate import Gate
+from tether_tui.judge.gate import Gate
 from tether_tui.sandbox.choose import choose_sandbox
 from tether_tui.sandbox.scratch import scratch_folder
 from tether_tui.workspace.nofollow import read_file

@@ -13,7 +13,7 @@ from tether_tui.core.text import name_some, one_line, plural
 from tether_tui.evals.needed_tools import missing_tools
 from tether_tui.evals.task import Task
 from tether_tui.evals.task_gate import gate_for, overlay
-from tether_tui.gates.gate import Gate
+from tether_tui.judge.gate import Gate
 
 _DETAIL = 240
 

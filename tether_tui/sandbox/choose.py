@@ -6,11 +6,11 @@ from pathlib import Path
 
 from tether_tui.core.errors import TetherError
 from tether_tui.core.settings import Settings
+from tether_tui.sandbox.backends.bubblewrap import Bubblewrap
+from tether_tui.sandbox.backends.container import Container
+from tether_tui.sandbox.backends.plain import Subprocess
+from tether_tui.sandbox.backends.probe import Unavailable
 from tether_tui.sandbox.base import Sandbox
-from tether_tui.sandbox.bubblewrap import Bubblewrap
-from tether_tui.sandbox.container import Container
-from tether_tui.sandbox.plain import Subprocess
-from tether_tui.sandbox.probe import Unavailable
 from tether_tui.sandbox.profile import Limits
 from tether_tui.sandbox.toolchains import too_wide
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import psutil
 
 from tether_tui.core.watchdog import watchdog
-from tether_tui.sandbox.probe import failure_of
+from tether_tui.sandbox.backends.probe import failure_of
 
 MARKER = "TETHER_COMMAND"
 _SWEEPS = 20

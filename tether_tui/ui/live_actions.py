@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from tether_tui.core.events import Ability
 from tether_tui.core.state import State
-from tether_tui.render.session.status import is_resting
+from tether_tui.report.session.status import is_resting
 from tether_tui.ui.keys import (
     ABORT,
     APPLY,

@@ -8,15 +8,15 @@ from textual.worker import Worker
 
 from tether_tui.core.text import name_some, plural
 from tether_tui.core.timeline import Timeline
-from tether_tui.render.session.review import Review
-from tether_tui.render.text.lines import BLANK, Line
-from tether_tui.sessions.log import read_log
-from tether_tui.sessions.store import log_path
+from tether_tui.report.session.review import Review
+from tether_tui.report.text.lines import BLANK, Line
+from tether_tui.session.log import read_log
+from tether_tui.session.store import log_path
 from tether_tui.ui.dialogs.forms import ConfirmDialog
 from tether_tui.ui.host import app_of
 
 if TYPE_CHECKING:
-    from tether_tui.harness.unneeded import Unneeded
+    from tether_tui.session.landing.unneeded import Unneeded
 
 
 def confirm_loss(what: str) -> ConfirmDialog:
@@ -37,7 +37,7 @@ class PatchActions:
         self, review: Review | None = None, *, then: Callable[[], None] | None = None, **options: Any
     ) -> None:
         """With a `review`, only what it keeps. `options` are those of `apply_session`."""
-        from tether_tui.harness.landing import NeedsConfirmation, Selection, apply_session
+        from tether_tui.session.landing.land import NeedsConfirmation, Selection, apply_session
 
         if review and review.changed:
             options["selection"] = Selection(take=review.taken, dropped=review.dropped)
@@ -56,7 +56,7 @@ class PatchActions:
         self._start("Verifying what you kept" if "selection" in options else "Applying the patch", work, then)
 
     def drop(self, unneeded: "Unneeded", *, confirmed: bool = False) -> None:
-        from tether_tui.harness.landing import NeedsConfirmation, shrink_session
+        from tether_tui.session.landing.land import NeedsConfirmation, shrink_session
 
         async def work(id: str) -> str:
             try:
@@ -69,7 +69,7 @@ class PatchActions:
         self._start("Verifying the smaller patch", work)
 
     def undo(self) -> None:
-        from tether_tui.harness.landing import undo_session
+        from tether_tui.session.landing.land import undo_session
 
         async def work(id: str) -> str:
             return f"Undid the patch of {id}: {name_some(await undo_session(id), 5)}"
@@ -78,8 +78,8 @@ class PatchActions:
 
     def commit(self, review: Review | None = None, *, then: Callable[[], None] | None = None) -> None:
         """Ask for the message. A patch that is not yet on the project is applied first."""
-        from tether_tui.harness.landing import commit_session
-        from tether_tui.harness.landing_commit import commit_message
+        from tether_tui.session.landing.commit_message import commit_message
+        from tether_tui.session.landing.land import commit_session
         from tether_tui.ui.dialogs.commit import CommitDialog
 
         def commit(message: str) -> None:

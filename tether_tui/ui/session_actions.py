@@ -10,9 +10,9 @@ from tether_tui.core.errors import TetherError
 from tether_tui.core.feed import Feed
 from tether_tui.core.state import State
 from tether_tui.core.timeline import Timeline
-from tether_tui.harness.variables import with_values
-from tether_tui.sessions.log import read_log
-from tether_tui.sessions.store import log_path, session_ids
+from tether_tui.session.log import read_log
+from tether_tui.session.store import log_path, session_ids
+from tether_tui.session.variables import with_values
 from tether_tui.ui.dialogs.baseline import Retry
 from tether_tui.ui.dialogs.forms import Fork, ForkDialog
 from tether_tui.ui.host import OpenSession, app_of
@@ -20,7 +20,7 @@ from tether_tui.ui.host import OpenSession, app_of
 
 def open_session(node: DOMNode, id: str) -> None:
     """Show the session as it stands, running or not. Leaving comes back here, and does not end it."""
-    from tether_tui.sessions.follow import SessionFollower
+    from tether_tui.session.follow import SessionFollower
 
     if not log_path(id).exists():
         app_of(node).say(f"Session {id} has been deleted.")
@@ -40,7 +40,7 @@ def ask_fork(node: DOMNode, timeline: Timeline, step: int) -> None:
 
 def start_fork(node: DOMNode, parent: str, fork: Fork, *, replace: bool = False) -> bool:
     """False if it could not start. The user has then been told why."""
-    from tether_tui.harness import launch
+    from tether_tui.session import launch
 
     overrides = {"model": fork.model} if fork.model else {}
     with app_of(node).showing_errors():
@@ -51,7 +51,7 @@ def start_fork(node: DOMNode, parent: str, fork: Fork, *, replace: bool = False)
 
 def next_run(state: State, text: str, retry: Retry | None = None) -> Feed:
     """The run that goes on from a session that has ended."""
-    from tether_tui.harness import launch
+    from tether_tui.session import launch
 
     if retry and retry.goal:
         settings = override(with_values(state.id, state.settings), retry.overrides)

@@ -13,7 +13,7 @@ from tether_tui.core.errors import TetherError
 from tether_tui.core.state import State
 
 if TYPE_CHECKING:
-    from tether_tui.harness.unneeded import Unneeded
+    from tether_tui.session.landing.unneeded import Unneeded
 
 
 def may_have_unneeded_parts(state: State) -> bool:
@@ -60,7 +60,7 @@ class UnneededSearch:
             self._worker.cancel()
 
     async def _search(self, state: State) -> None:
-        from tether_tui.harness.unneeded import find_unneeded
+        from tether_tui.session.landing.unneeded import find_unneeded
 
         self._idle.clear()
         try:

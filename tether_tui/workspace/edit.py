@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 
 from tether_tui.core.errors import EditError
 from tether_tui.core.files import File
-from tether_tui.languages.breakage import certain_problem
-from tether_tui.languages.code import parse
+from tether_tui.judge.languages.breakage import certain_problem
+from tether_tui.judge.languages.code import parse
 from tether_tui.workspace import limits, matching
 from tether_tui.workspace.lines import edits
 from tether_tui.workspace.source import DecodedFile, decode, is_binary, line_end, split_lines, with_newlines

@@ -7,7 +7,7 @@ import msgspec
 
 from tether_tui.config.files import write_atomically
 from tether_tui.core.files import Changes, File
-from tether_tui.languages.table import language_of
+from tether_tui.judge.languages.table import language_of
 from tether_tui.workspace.originals import digest
 
 _NAME = "writers.json"

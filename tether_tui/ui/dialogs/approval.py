@@ -6,11 +6,11 @@ from textual.app import ComposeResult
 
 from tether_tui.core.events import ApprovalRequested
 from tether_tui.core.steering import Answer
-from tether_tui.render.session.entries import call_line
-from tether_tui.render.session.sections import call_sections
-from tether_tui.render.text.diff import diff_blocks
-from tether_tui.render.text.document import Blocks, fixed
-from tether_tui.render.text.lines import BLANK, prose
+from tether_tui.report.session.entries import call_line
+from tether_tui.report.session.sections import call_sections
+from tether_tui.report.text.diff import diff_blocks
+from tether_tui.report.text.document import Blocks, fixed
+from tether_tui.report.text.lines import BLANK, prose
 from tether_tui.ui.dialogs.base import Dialog
 from tether_tui.ui.keys import bind
 from tether_tui.ui.widgets.controls import TextBox

@@ -10,7 +10,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 
 from tether_tui.core.timeline import Timeline
-from tether_tui.render.share.formats import FORMATS, export
+from tether_tui.report.share.formats import FORMATS, export
 from tether_tui.ui.dialogs.base import Dialog, field, menu
 from tether_tui.ui.dialogs.forms import ConfirmDialog
 from tether_tui.ui.host import app_of

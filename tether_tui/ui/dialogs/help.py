@@ -8,8 +8,8 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.screen import Screen
 
-from tether_tui.render.text.document import Blocks, fixed
-from tether_tui.render.text.lines import BLANK, Line, hang, pad, prose, span, spread, width_of
+from tether_tui.report.text.document import Blocks, fixed
+from tether_tui.report.text.lines import BLANK, Line, hang, pad, prose, span, spread, width_of
 from tether_tui.ui.dialogs.base import Dialog
 from tether_tui.ui.keys import keys_for
 from tether_tui.ui.widgets.pager import Pager

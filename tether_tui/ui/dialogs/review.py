@@ -9,11 +9,11 @@ from textual.widgets import TextArea
 from tether_tui.core.events import CheckQualified
 from tether_tui.core.steering import ReviewTest
 from tether_tui.core.text import one_line, printable
-from tether_tui.render.session.gates import contract_lines
-from tether_tui.render.text.diff import diff_blocks
-from tether_tui.render.text.document import Blocks, fixed
-from tether_tui.render.text.lines import BLANK, prose
-from tether_tui.sessions.store import workspace_folder
+from tether_tui.report.session.gates import contract_lines
+from tether_tui.report.text.diff import diff_blocks
+from tether_tui.report.text.document import Blocks, fixed
+from tether_tui.report.text.lines import BLANK, prose
+from tether_tui.session.store import workspace_folder
 from tether_tui.ui.dialogs.base import Dialog
 from tether_tui.ui.dialogs.forms import QuestionDialog
 from tether_tui.ui.host import app_of

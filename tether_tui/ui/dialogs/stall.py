@@ -9,7 +9,7 @@ from textual.widgets import OptionList
 from tether_tui.core.events import Ability, Stall
 from tether_tui.core.steering import Abort, AddSteps, Nudge, Steer, SwitchModel
 from tether_tui.core.text import one_line
-from tether_tui.render.text.lines import BLANK, Line, fit, prose, span
+from tether_tui.report.text.lines import BLANK, Line, fit, prose, span
 from tether_tui.ui.dialogs.base import Dialog, menu
 from tether_tui.ui.dialogs.forms import Fork, ForkDialog, QuestionDialog
 from tether_tui.ui.widgets.paint import Lines

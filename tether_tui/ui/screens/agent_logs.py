@@ -11,11 +11,11 @@ from textual.binding import Binding
 
 from tether_tui.core.text import one_line, plural
 from tether_tui.core.threads import abandonable
-from tether_tui.harness.follow import AgentLogFollower
-from tether_tui.render.text.age import age
-from tether_tui.render.text.lines import Line, prose, span, spread
-from tether_tui.sessions.foreign.folders import FoundLog, project_logs
-from tether_tui.sessions.traces import read_trace
+from tether_tui.report.text.age import age
+from tether_tui.report.text.lines import Line, prose, span, spread
+from tether_tui.session.importers.folders import FoundLog, project_logs
+from tether_tui.session.importers.follow import AgentLogFollower
+from tether_tui.session.traces import read_trace
 from tether_tui.ui.home_actions import REPLAY_SESSION
 from tether_tui.ui.host import OpenSession, app_of
 from tether_tui.ui.keys import HELP, LEAVE

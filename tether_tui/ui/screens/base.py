@@ -7,7 +7,7 @@ from time import monotonic
 from textual.binding import Binding
 from textual.screen import Screen
 
-from tether_tui.render.session.playback import Cursor
+from tether_tui.report.session.playback import Cursor
 from tether_tui.ui.keys import STEP_KEYS, bind, bind_hidden
 from tether_tui.ui.pacer import FRAME
 from tether_tui.ui.widgets.transcript import Transcript

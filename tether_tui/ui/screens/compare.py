@@ -6,9 +6,9 @@ from textual.app import ComposeResult
 
 from tether_tui.core.events import Event
 from tether_tui.core.timeline import Timeline
-from tether_tui.render.compare.lockstep import TRACK_LABEL, Lockstep, parting_words
-from tether_tui.render.session.timeline import LEGEND
-from tether_tui.render.text.lines import BLANK, Line, join, span, spread
+from tether_tui.report.compare.lockstep import TRACK_LABEL, Lockstep, parting_words
+from tether_tui.report.session.timeline import LEGEND
+from tether_tui.report.text.lines import BLANK, Line, join, span, spread
 from tether_tui.ui.keys import LEAVE, bind, hidden
 from tether_tui.ui.screens.base import FASTER, PLAYBACK_KEYS, PlaybackScreen
 from tether_tui.ui.screens.side_by_side import BINDINGS, SideBySide

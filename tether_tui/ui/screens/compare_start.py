@@ -6,7 +6,7 @@ from textual.app import ComposeResult
 from textual.screen import Screen
 
 from tether_tui.core.errors import TetherError
-from tether_tui.harness.comparison import Comparison
+from tether_tui.session.comparison import Comparison
 from tether_tui.ui.host import Host, app_of
 from tether_tui.ui.pacer import FRAME
 from tether_tui.ui.screens.compare_live import LiveCompareScreen

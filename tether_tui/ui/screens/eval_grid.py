@@ -11,7 +11,7 @@ from tether_tui.core.state import State
 from tether_tui.evals.evaluation import Evaluation
 from tether_tui.evals.report import notes
 from tether_tui.evals.results import Cell, Results
-from tether_tui.render.text.lines import Line
+from tether_tui.report.text.lines import Line
 from tether_tui.ui.host import app_of
 from tether_tui.ui.keys import HELP, LEAVE
 from tether_tui.ui.screens.base import BaseScreen

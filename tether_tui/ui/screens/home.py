@@ -13,12 +13,12 @@ from tether_tui.core.feed import Feed
 from tether_tui.core.result import Result
 from tether_tui.core.text import plural
 from tether_tui.core.timeline import Timeline
-from tether_tui.render import home
-from tether_tui.render.text.document import NOTHING
-from tether_tui.render.text.lines import Line, prose
-from tether_tui.sessions.index import list_sessions
-from tether_tui.sessions.log import read_log
-from tether_tui.sessions.store import is_running, log_path
+from tether_tui.report import home
+from tether_tui.report.text.document import NOTHING
+from tether_tui.report.text.lines import Line, prose
+from tether_tui.session.index import list_sessions
+from tether_tui.session.log import read_log
+from tether_tui.session.store import is_running, log_path
 from tether_tui.ui import home_actions
 from tether_tui.ui.dialogs.forms import ConfirmDialog
 from tether_tui.ui.host import OpenSession, app_of
@@ -164,14 +164,14 @@ class HomeScreen(BaseScreen):
             open_session(self, self._chosen.id)
 
     def action_replay_session(self) -> None:
-        from tether_tui.sessions.traces import open_trace
+        from tether_tui.session.traces import open_trace
         from tether_tui.ui.screens.replay import ReplayScreen
 
         with app_of(self).showing_errors():
             self.app.push_screen(ReplayScreen(open_trace(self._chosen.log)))
 
     def action_resume_session(self) -> None:
-        from tether_tui.harness.launch import resume
+        from tether_tui.session.launch import resume
 
         with app_of(self).showing_errors():
             self._watch(resume(self._chosen.id, attended=True))
@@ -202,7 +202,7 @@ class HomeScreen(BaseScreen):
         self._confirm("Delete", warning, lambda: self.run_worker(self._delete(session.id)))
 
     async def _delete(self, id: str) -> None:
-        from tether_tui.sessions.store import delete_session
+        from tether_tui.session.store import delete_session
 
         with app_of(self).showing_errors():
             await asyncio.to_thread(delete_session, id)
@@ -221,7 +221,7 @@ class HomeScreen(BaseScreen):
         self.list.action_move(1)
 
     def action_compare(self) -> None:
-        from tether_tui.sessions.follow import SessionFollower
+        from tether_tui.session.follow import SessionFollower
         from tether_tui.ui.screens.compare import CompareScreen
         from tether_tui.ui.screens.compare_live import LiveCompareScreen
 

@@ -11,8 +11,8 @@ from tether_tui.core.feed import Feed
 from tether_tui.core.state import State
 from tether_tui.core.text import plural
 from tether_tui.core.timeline import Timeline
-from tether_tui.render.session.status import queued_nudges, status_line
-from tether_tui.render.text.lines import Line, fit
+from tether_tui.report.session.status import queued_nudges, status_line
+from tether_tui.report.text.lines import Line, fit
 from tether_tui.ui.dialogs.baseline import Retry
 from tether_tui.ui.feeds import Follower, Player
 from tether_tui.ui.host import OpenSession, app_of

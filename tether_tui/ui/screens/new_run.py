@@ -19,8 +19,8 @@ from tether_tui.core.feed import Feed
 from tether_tui.core.settings import Job, Settings
 from tether_tui.core.text import one_line
 from tether_tui.evals.task import DEFAULT_PROMPT
-from tether_tui.harness.comparison import AGENT_PREFIX
-from tether_tui.render.text.lines import prose
+from tether_tui.report.text.lines import prose
+from tether_tui.session.comparison import AGENT_PREFIX
 from tether_tui.ui.dialogs.base import Dialog, field
 from tether_tui.ui.keys import CONFIRM
 from tether_tui.ui.widgets.completion import PathBox
@@ -146,7 +146,7 @@ class NewRunDialog(Dialog[Feed]):
             self._problem.show(partial(prose, f"\n✗ {error}", roles="bad"))
 
     def _start(self) -> Feed:
-        from tether_tui.harness.launch import start
+        from tether_tui.session.launch import start
         from tether_tui.workspace.workspace import check_project
 
         folder, gate = self._folder, self._gate.text
@@ -174,7 +174,7 @@ def _worker(settings: Settings) -> str:
 
 def _usual_gate(folder: Path) -> str:
     """The project's own gates, or else the test command that it appears to use."""
-    from tether_tui.gates.runners.guess import guess_gate
+    from tether_tui.judge.runners.guess import guess_gate
     from tether_tui.workspace.workspace import check_project
 
     try:

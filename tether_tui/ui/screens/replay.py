@@ -7,11 +7,11 @@ from textual.app import ComposeResult
 
 from tether_tui.core.events import Event
 from tether_tui.core.timeline import Timeline
-from tether_tui.render.session.playback import Playback
-from tether_tui.render.session.status import status_line
-from tether_tui.render.session.timeline import LEGEND, Ruler
-from tether_tui.render.text.figures import clock
-from tether_tui.render.text.lines import Line, join, spread
+from tether_tui.report.session.playback import Playback
+from tether_tui.report.session.status import status_line
+from tether_tui.report.session.timeline import LEGEND, Ruler
+from tether_tui.report.text.figures import clock
+from tether_tui.report.text.lines import Line, join, spread
 from tether_tui.ui.keys import EXPORT, FORK, HELP, LEAVE, NEXT_PANE, SPLIT_DIFF, TRACE, bind_hidden
 from tether_tui.ui.pacer import FRAME
 from tether_tui.ui.screens.base import FASTER, PLAYBACK_KEYS, PlaybackScreen

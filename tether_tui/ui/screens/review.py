@@ -8,8 +8,8 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal
 
 from tether_tui.core.timeline import Timeline
-from tether_tui.render.session.review import Review
-from tether_tui.render.text.lines import Line, spread, text_of
+from tether_tui.report.session.review import Review
+from tether_tui.report.text.lines import Line, spread, text_of
 from tether_tui.ui.dialogs.forms import ConfirmDialog, QuestionDialog
 from tether_tui.ui.keys import (
     APPLY,

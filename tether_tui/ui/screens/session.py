@@ -9,10 +9,10 @@ from textual.containers import Horizontal, Vertical
 
 from tether_tui.core.state import State
 from tether_tui.core.timeline import Timeline
-from tether_tui.render.session.gates import MARKS
-from tether_tui.render.session.status import header, notices
-from tether_tui.render.text.diff import UNNEEDED, diff_stat
-from tether_tui.render.text.lines import BLANK, Line, join
+from tether_tui.report.session.gates import MARKS
+from tether_tui.report.session.status import header, notices
+from tether_tui.report.text.diff import UNNEEDED, diff_stat
+from tether_tui.report.text.lines import BLANK, Line, join
 from tether_tui.ui.keys import key_for
 from tether_tui.ui.screens.base import BaseScreen
 from tether_tui.ui.session_actions import ask_fork

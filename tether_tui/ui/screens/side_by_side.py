@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from textual.binding import Binding
 
 from tether_tui.core.timeline import Timeline
-from tether_tui.render.compare.lanes import Lane, LaneSource
-from tether_tui.sessions.store import session_ids
+from tether_tui.report.compare.lanes import Lane, LaneSource
+from tether_tui.session.store import session_ids
 from tether_tui.ui.host import OpenTrace
 from tether_tui.ui.keys import APPLY, HELP, NEXT_PANE, PAGE_KEYS, SPLIT_DIFF, TRACE, UNDO, bind_hidden
 from tether_tui.ui.patch_actions import PatchActions

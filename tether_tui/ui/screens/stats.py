@@ -9,7 +9,7 @@ from textual.widgets import DataTable
 
 from tether_tui.evals.stats import Stats
 from tether_tui.evals.stats_report import NO_SESSIONS
-from tether_tui.render.text.lines import prose
+from tether_tui.report.text.lines import prose
 from tether_tui.ui.keys import HELP, LEAVE, bind
 from tether_tui.ui.screens.base import BaseScreen
 from tether_tui.ui.session_actions import open_session

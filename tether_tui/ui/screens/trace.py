@@ -9,9 +9,9 @@ from textual.containers import Horizontal
 
 from tether_tui.core.events import Event
 from tether_tui.core.timeline import Timeline
-from tether_tui.render.session.status import activity, phase_name, worker_name
-from tether_tui.render.session.trace import json_page, request_page, step_page, steps_with
-from tether_tui.render.text.lines import Line, join, span, spread
+from tether_tui.report.session.status import activity, phase_name, worker_name
+from tether_tui.report.session.trace import json_page, request_page, step_page, steps_with
+from tether_tui.report.text.lines import Line, join, span, spread
 from tether_tui.ui.host import app_of
 from tether_tui.ui.keys import (
     ABORT_BENEATH,

@@ -7,10 +7,10 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 
 from tether_tui.core.timeline import Timeline
-from tether_tui.render.compare.lanes import Lane, caveat_lines, lane_head, lane_tab, title
-from tether_tui.render.compare.scoreboard import conclusion, patch_differences, scoreboard
-from tether_tui.render.text.document import Block, Blocks, fixed
-from tether_tui.render.text.lines import BLANK, join, prose
+from tether_tui.report.compare.lanes import Lane, caveat_lines, lane_head, lane_tab, title
+from tether_tui.report.compare.scoreboard import conclusion, patch_differences, scoreboard
+from tether_tui.report.text.document import Block, Blocks, fixed
+from tether_tui.report.text.lines import BLANK, join, prose
 from tether_tui.ui.keys import key_for
 from tether_tui.ui.widgets.pager import Pager
 from tether_tui.ui.widgets.paint import Lines

@@ -11,7 +11,7 @@ from textual.binding import Binding
 from tether_tui.core.errors import TetherError
 from tether_tui.core.text import one_line, printable
 from tether_tui.core.threads import abandonable
-from tether_tui.render.text.lines import Line, annotate, keep_end, span
+from tether_tui.report.text.lines import Line, annotate, keep_end, span
 from tether_tui.ui.keys import bind_hidden, key_for
 from tether_tui.ui.widgets.controls import NEWLINE, TextBox
 from tether_tui.ui.widgets.paint import Lines

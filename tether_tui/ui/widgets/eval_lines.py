@@ -8,8 +8,8 @@ from tether_tui.evals.report import MARKS, figure, interval_text, outcome_text, 
 from tether_tui.evals.results import Cell, Entrant, EvalPlan, Outcome, Results, RunRecord
 from tether_tui.evals.summary import Standing, standings
 from tether_tui.models.spec import PROVIDERS
-from tether_tui.render.text.figures import duration, gauge, thousands
-from tether_tui.render.text.lines import BLANK, Line, fit, join, keep_end, pad, prose, span, spread, width_of
+from tether_tui.report.text.figures import duration, gauge, thousands
+from tether_tui.report.text.lines import BLANK, Line, fit, join, keep_end, pad, prose, span, spread, width_of
 from tether_tui.ui.widgets.line_table import Sheet, room_for, widest
 
 _ROLES: dict[Outcome, str] = {

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from textual import events
 from textual.binding import Binding
 
-from tether_tui.render.text.lines import Line, join, part_at, span, width_of
+from tether_tui.report.text.lines import Line, join, part_at, span, width_of
 from tether_tui.ui.widgets.paint import Lines
 
 _GAP = 2

@@ -8,7 +8,7 @@ from rich.text import Text
 from textual.coordinate import Coordinate
 from textual.widgets import DataTable
 
-from tether_tui.render.text.lines import Line, fit, width_of
+from tether_tui.report.text.lines import Line, fit, width_of
 from tether_tui.ui.host import app_of
 from tether_tui.ui.keys import bind
 

@@ -9,9 +9,9 @@ from textual.geometry import Offset, Region, Size
 from textual.selection import Selection
 from textual.strip import Strip
 
-from tether_tui.render.text.document import Blocks, Document
-from tether_tui.render.text.lines import BLANK, Line, overlay, text_of
-from tether_tui.render.text.viewport import Place, Row, Viewport
+from tether_tui.report.text.document import Blocks, Document
+from tether_tui.report.text.lines import BLANK, Line, overlay, text_of
+from tether_tui.report.text.viewport import Place, Row, Viewport
 from tether_tui.ui.keys import PAGE_KEYS
 from tether_tui.ui.widgets.paint import Painter
 

@@ -10,8 +10,8 @@ from textual.geometry import Region, Size
 from textual.strip import Strip
 from textual.widget import Widget
 
-from tether_tui.render.text.document import NOTHING, Block
-from tether_tui.render.text.lines import BLANK, Line, Span, fit, pad, prose, width_of
+from tether_tui.report.text.document import NOTHING, Block
+from tether_tui.report.text.lines import BLANK, Line, Span, fit, pad, prose, width_of
 from tether_tui.ui.host import app_of
 
 

@@ -5,10 +5,10 @@ from functools import partial
 
 from tether_tui.core.files import ChangedLine, FileDiff
 from tether_tui.core.state import State
-from tether_tui.render.session.gates import gate_panel
-from tether_tui.render.text.diff import diff_blocks, diff_stat
-from tether_tui.render.text.document import Blocks, fixed
-from tether_tui.render.text.lines import BLANK, prose, text_of
+from tether_tui.report.session.gates import gate_panel
+from tether_tui.report.text.diff import diff_blocks, diff_stat
+from tether_tui.report.text.document import Blocks, fixed
+from tether_tui.report.text.lines import BLANK, prose, text_of
 from tether_tui.ui.widgets.pager import Pager
 
 

@@ -7,10 +7,10 @@ from functools import partial
 from textual import events
 from textual.binding import Binding
 
-from tether_tui.render.session.review import Piece, Review, file_row, piece_body, piece_heading
-from tether_tui.render.text.document import Block, Blocks
-from tether_tui.render.text.lines import Line
-from tether_tui.render.text.viewport import Place
+from tether_tui.report.session.review import Piece, Review, file_row, piece_body, piece_heading
+from tether_tui.report.text.document import Block, Blocks
+from tether_tui.report.text.lines import Line
+from tether_tui.report.text.viewport import Place
 from tether_tui.ui.widgets.pager import Pager
 
 

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from textual import events
 
 from tether_tui.core.timeline import Timeline
-from tether_tui.render.session.sections import Section
-from tether_tui.render.session.trace import StepList
-from tether_tui.render.text.document import Blocks
-from tether_tui.render.text.lines import Line, cut, overlay, text_of, underlay
-from tether_tui.render.text.viewport import Place
+from tether_tui.report.session.sections import Section
+from tether_tui.report.session.trace import StepList
+from tether_tui.report.text.document import Blocks
+from tether_tui.report.text.lines import Line, cut, overlay, text_of, underlay
+from tether_tui.report.text.viewport import Place
 from tether_tui.ui.widgets.pager import Pager
 
 _CONTEXT_ROWS = 3

@@ -7,10 +7,10 @@ from functools import partial
 from textual import events
 
 from tether_tui.core.result import Result
-from tether_tui.render.home import session_row
-from tether_tui.render.text.document import Blocks
-from tether_tui.render.text.lines import Line, underlay
-from tether_tui.render.text.viewport import Place
+from tether_tui.report.home import session_row
+from tether_tui.report.text.document import Blocks
+from tether_tui.report.text.lines import Line, underlay
+from tether_tui.report.text.viewport import Place
 from tether_tui.ui.widgets.pager import Pager
 
 

@@ -9,9 +9,9 @@ from tether_tui.core.result import Result
 from tether_tui.core.text import dollars, one_line, plural
 from tether_tui.evals.report import figure
 from tether_tui.evals.stats import FRICTIONS, ModelStats, Stats
-from tether_tui.render.home import STATUSES
-from tether_tui.render.text.figures import gauge
-from tether_tui.render.text.lines import BLANK, Line, join, span, spread
+from tether_tui.report.home import STATUSES
+from tether_tui.report.text.figures import gauge
+from tether_tui.report.text.lines import BLANK, Line, join, span, spread
 from tether_tui.ui.widgets.line_table import Sheet, room_for, widest
 
 _FIGURES = 60

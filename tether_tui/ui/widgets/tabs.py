@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from textual import events
 
-from tether_tui.render.text.lines import BLANK, Line, join, part_at, spread, underlay
+from tether_tui.report.text.lines import BLANK, Line, join, part_at, spread, underlay
 from tether_tui.ui.widgets.paint import Lines
 
 

@@ -6,11 +6,11 @@ from textual import events
 from textual.binding import Binding
 
 from tether_tui.core.timeline import Timeline
-from tether_tui.render.session.entries import TOGGLE
-from tether_tui.render.session.transcript import TranscriptDocument
-from tether_tui.render.text.document import Chain
-from tether_tui.render.text.lines import Line, cut, text_of
-from tether_tui.render.text.viewport import Place
+from tether_tui.report.session.entries import TOGGLE
+from tether_tui.report.session.transcript import TranscriptDocument
+from tether_tui.report.text.document import Chain
+from tether_tui.report.text.lines import Line, cut, text_of
+from tether_tui.report.text.viewport import Place
 from tether_tui.ui.host import OpenTrace
 from tether_tui.ui.keys import bind_hidden
 from tether_tui.ui.pacer import pacer

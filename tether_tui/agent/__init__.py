@@ -1,1 +1,0 @@
-"""The loop, and all that decides what it does next. Start reading at `loop.py`."""

@@ -1,1 +1,0 @@
-"""Run the gate, turn its failures into records, and judge whether a green is honest."""

@@ -1,9 +1,0 @@
-"""The test command that a project appears to use."""
-
-from pathlib import Path
-
-from tether_tui.gates.runners.table import RUNNERS
-
-
-def guess_gate(project: Path) -> str | None:
-    return next(filter(None, (runner.guess(project) for runner in RUNNERS if runner.guess)), None)

@@ -1,1 +1,0 @@
-"""Starting, resuming and forking sessions, and landing their patches: the parts, put together."""

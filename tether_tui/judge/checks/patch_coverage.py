@@ -1,0 +1,58 @@
+"""How much of the patch the tests ran."""
+
+from tether_tui.core.gate import Check, Finding
+from tether_tui.core.text import name_some, plural
+from tether_tui.judge.languages.table import is_python
+from tether_tui.judge.protection.file_kinds import CODE_SUFFIXES, FileKinds
+from tether_tui.judge.run.execute import GateRun
+
+_NAME = "patch coverage"
+
+
+class PatchCoverage:
+    def __init__(self, gate_run: GateRun, kinds: FileKinds) -> None:
+        sources = gate_run.sources
+        code = [
+            path for path in sources.changes if path.endswith(CODE_SUFFIXES) and not kinds.is_test_side(path)
+        ]
+        self._skipped = [path for path in code if path not in gate_run.measured and sources.text(path)]
+        measured = [path for path in code if path in gate_run.measured]
+        self._unmeasured = "" if measured else self._why_unmeasured(gate_run)
+        self.total = 0
+        self.uncovered: dict[str, tuple[int, ...]] = {}
+        for path in measured:
+            statements = gate_run.statements(path)
+            self.total += len(statements)
+            if missed := [
+                line for line, start in statements.items() if (path, start) not in gate_run.reached
+            ]:
+                self.uncovered[path] = tuple(missed)
+        self.covered = self.total - sum(map(len, self.uncovered.values()))
+
+    def _why_unmeasured(self, gate_run: GateRun) -> str:
+        if not self._skipped:
+            return "The patch changes no code."
+        if not gate_run.options.rewrite:
+            return "The tests fail while the changed lines are measured."
+        if any(map(is_python, self._skipped)):
+            return "The probe could not load."
+        return f"The runner gave no executed lines for {name_some(self._skipped)}."
+
+    @property
+    def explains_nothing(self) -> bool:
+        """No test ran any changed code, as far as is known, so the patch is not why the gate turned."""
+        return not self.covered
+
+    def judge(self, minimum: float | None) -> tuple[Check, tuple[Finding, ...]]:
+        if self._unmeasured:
+            return Check(_NAME, "not_checked", self._unmeasured), ()
+        if not self.total and not self._skipped:
+            return Check(_NAME, "passed", "The patch adds no line that could run."), ()
+        detail = f"Tests ran {self.covered:,} of {plural(self.total, 'changed line')}."
+        if minimum is None or self.covered * 100 >= minimum * self.total:
+            if self._skipped:
+                detail += f" {name_some(self._skipped)} could not be measured."
+            return Check(_NAME, "not_checked" if self._skipped else "passed", detail), ()
+        path, lines = next(iter(self.uncovered.items()))
+        detail += f" That is under {minimum:g}%; no test reaches {path}:{lines[0]}."
+        return Check(_NAME, "failed", detail), (Finding("low_coverage", path, detail, lines[0], "suspect"),)

@@ -1,0 +1,1 @@
+"""A patch and its hunks: applying, undoing and committing it."""

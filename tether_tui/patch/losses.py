@@ -1,0 +1,86 @@
+"""What a change would destroy: definitions that vanish, and content that git cannot bring back."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+from tether_tui.core.files import File, Versions
+from tether_tui.judge.languages.code import Code, Definition, parse, text_of
+from tether_tui.workspace import source
+from tether_tui.workspace.git import git_records
+from tether_tui.workspace.originals import by_folder
+
+_IMPORT = re.compile(r"^.*\b(?:import|require|use)\b.*", re.MULTILINE)
+_WORD = re.compile(r"\w+")
+
+
+def removed_definitions(path: str, before: File | None, after: File | None) -> list[Definition]:
+    """The functions and classes that `after` no longer defines. A lost class stands for its methods."""
+    old, new = (parse(path, source.text_of(file)) for file in (before, after))
+    if old is None or new is None:
+        return []
+    kept = {found.full_name for found in new.definitions}
+    gone = [f for f in old.definitions if f.name and f.kind != "constant" and f.full_name not in kept]
+    classes = {found.name for found in gone if found.kind == "class"}
+    return list({found.full_name: found for found in gone if found.owner not in classes}.values())
+
+
+def unexplained_removals(patch: Versions, asked: str) -> dict[str, list[str]]:
+    """For each edited file, the definitions that vanish for no reason that the patch or `asked` shows.
+
+    The reasons are that it was named, moved or renamed, or that the code which used it has gone too.
+    """
+    pairs = [[parse(path, source.text_of(file)) for file in files] for path, files in patch.items()]
+    codes = [(old, new) for old, new in pairs if old and new]
+    added = [found for old, new in codes for found in _only_in(new, old)]
+    used_before = Counter(word for old, _ in codes for word in _WORD.findall(old.text))
+    used_after = {word for _, new in codes for word in _WORD.findall(_IMPORT.sub("", new.text))}
+    named = {*_WORD.findall(asked), *(found.name for found in added)}
+    lost: dict[str, list[str]] = {}
+    for path, (before, after) in patch.items():
+        # A whole file is not deleted by accident.
+        for found in removed_definitions(path, before, after) if after else ():
+            was_used = used_before[found.name] > _WORD.findall(text_of(found.node)).count(found.name)
+            was_used = was_used and found.name not in used_after
+            is_renamed = any(_survives(text_of(found.node), text_of(other.node)) for other in added)
+            if not (found.name in named or was_used or is_renamed):
+                lost.setdefault(path, []).append(found.full_name)
+    return lost
+
+
+def _only_in(code: Code, other: Code) -> list[Definition]:
+    known = {found.full_name for found in other.definitions}
+    return [found for found in code.definitions if found.full_name not in known]
+
+
+def unrecoverable(project: Path, patch: Versions) -> list[str]:
+    """The files that the patch deletes or overwrites, and whose present content git does not have."""
+    destroyed = [path for path, (before, after) in patch.items() if before and _destroys(path, before, after)]
+    return sorted(set(destroyed).difference(_saved_in_git(project, sorted(destroyed))))
+
+
+def _destroys(path: str, before: File, after: File | None) -> bool:
+    """An edit of a text file is no loss, and neither is a new body for each of its functions."""
+    if not before.data or (after and after.data == before.data):
+        return False
+    old, new = source.text_of(before), source.text_of(after)
+    if not (old and new):
+        return True
+    code = parse(path, old)
+    is_rewritten = code and code.functions and not removed_definitions(path, before, after)
+    return not (is_rewritten or _survives(old, new))
+
+
+def _survives(old: str, new: str) -> bool:
+    """Whether at least half of the words of `old` are in `new`."""
+    words = Counter(_WORD.findall(old))
+    return 2 * (words & Counter(_WORD.findall(new))).total() >= words.total()
+
+
+def _saved_in_git(project: Path, paths: list[str]) -> Iterator[str]:
+    """Git is asked in each file's own folder, which may be part of a submodule."""
+    for folder, run in by_folder(paths):
+        saved = set(git_records(project / folder, "ls-files", "-z"))
+        saved -= set(git_records(project / folder, "ls-files", "--modified", "-z"))
+        yield from (path for path in run if path.rpartition("/")[2] in saved)

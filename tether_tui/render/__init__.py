@@ -1,1 +1,0 @@
-"""Events and diffs as lines of text. Pure: no screen and no I/O."""

@@ -1,0 +1,1 @@
+"""Sessions and judgements, drawn as styled lines, text, Markdown, HTML or JSON."""

@@ -1,0 +1,199 @@
+"""What the gate found: its commands, tests, checks and findings."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import Any
+
+from tether_tui.core.gate import Check, CommandRun, Contract, Failure, Finding, GateResult, GateStatus
+from tether_tui.core.state import State
+from tether_tui.core.text import and_more, clip, one_line, plural
+from tether_tui.report.text.figures import duration
+from tether_tui.report.text.lines import (
+    BLANK,
+    Line,
+    Span,
+    cut,
+    fit,
+    hang,
+    join,
+    keep_end,
+    prose,
+    some,
+    span,
+    spread,
+    width_of,
+)
+
+MARKS: dict[GateStatus, Span] = {"green": ("✓", "good"), "red": ("✗", "bad"), "broken": ("!", "warn")}
+GATE_NAMES = {"baseline": "baseline", "step": "gate", "verdict": "final gate", "merged": "landing gate"}
+_CHECKS = {"passed": ("✓ ", "good"), "failed": ("✗ ", "bad"), "not_checked": ("○ ", "muted")}
+_OUTCOMES = {
+    "passed": ("✓", "good", "was red"),
+    "flaky": ("~", "warn", "flaky"),
+    "xfailed": ("✗", "bad", "expected to fail"),
+    "missing": ("✗", "bad", "did not run"),
+}
+_MOST_TESTS = 40
+_MOST_FINDINGS = 20
+
+
+def problems_text(result: GateResult) -> str:
+    """The count of a linter or type checker. "0 problems" is said only if there are no tests to count."""
+    linted = any(run.linter for run in result.runs) and result.status != "broken"
+    return plural(result.problems, "problem") if linted and (result.problems or not result.total) else ""
+
+
+def score(result: GateResult) -> Line:
+    """Such as "✓ green, 2 of 2"."""
+    mark, role = MARKS[result.status]
+    counts = f", {result.passed} of {result.total}" if result.total else ""
+    counts += f", {problems_text(result)}" if problems_text(result) else ""
+    return (f"{mark} {result.status}", role), (counts, ""), (" (a subset)" if result.subset else "", "muted")
+
+
+def gate_panel(state: State, width: int) -> list[Line]:
+    sections = [
+        _gate(state, width),
+        _brief_checks(state.gate.checks if state.gate else (), width),
+        _frozen_check(state, width),
+        finding_lines(findings_of(state), width),
+    ]
+    return [row for section in sections if section for row in (BLANK, *section)][1:]
+
+
+def findings_of(state: State) -> list[Finding]:
+    return list(dict.fromkeys((*state.findings, *(state.gate.findings if state.gate else ()))))
+
+
+def result_lines(result: GateResult, width: int) -> list[Line]:
+    rows = [row for run in result.runs for row in _run(run, result, width)]
+    if result.status == "broken":
+        rows += prose(clip(result.feedback, 1200), width, "warn", lead=(("! ", "warn"),))
+        rows += prose(result.remedy, width, lead=(("→ ", "accent"),)) if result.remedy else []
+    if result.subset_disagreed:
+        rows += prose("The full run disagreed with the subset.", width, "warn", lead=(("! ", "warn"),))
+    return rows
+
+
+def check_lines(checks: Iterable[Check], width: int) -> list[Line]:
+    rows: list[Line] = []
+    for check in checks:
+        state = {"failed": "failed", "not_checked": "not checked"}.get(check.state, "")
+        why = ": ".join(filter(None, [state, check.detail]))
+        line = (span(check.name), span(f"  {why}", "bad" if check.state == "failed" else "muted"))
+        rows += hang((_CHECKS[check.state],), line, width)
+    return rows
+
+
+def finding_line(finding: Finding) -> Line:
+    role = "muted" if finding.weight == "note" else "warn"
+    place = finding.path + (f":{finding.line}" if finding.line else "")
+    parts = [span(f"⚑ {finding.kind.replace('_', ' ')}", role), span(place, "bold"), span(finding.detail)]
+    return join((part,) for part in parts if part[0])
+
+
+def finding_lines(findings: Sequence[Finding], width: int) -> list[Line]:
+    """The latest first, if there are too many to show."""
+    lines = [finding_line(finding) for finding in findings[:: 1 if len(findings) <= _MOST_FINDINGS else -1]]
+    return [row for line in some(lines, _MOST_FINDINGS) for row in hang(cut(line, 0, 2), cut(line, 2), width)]
+
+
+def failure_lines(result: GateResult) -> list[Line]:
+    causes = ((each.test, ": ".join(filter(None, [each.kind, each.message]))) for each in result.failures)
+    return some(
+        [(span(one_line(test, 160)), span(f"  {one_line(cause, 160)}", "muted")) for test, cause in causes], 3
+    )
+
+
+def contract_lines(contract: Contract, width: int) -> list[Line]:
+    fields = {
+        "tests": "\n".join(contract.nodes),
+        "entry point": contract.entrypoint,
+        "trigger": contract.trigger,
+        "expected": contract.expected,
+        "evidence": contract.evidence,
+        "rejected": contract.rejected_reading,
+        "unpinned": contract.unpinned,
+    }
+    return [
+        row
+        for name, text in fields.items()
+        if text
+        for row in prose(clip(text, 2000), width, lead=((name.ljust(13), "muted"),))
+    ]
+
+
+def failure_reason(failure: Failure) -> str:
+    if failure.expected is not None and failure.actual is not None:
+        return f"expected {one_line(failure.expected, 60)}, got {one_line(failure.actual, 60)}"
+    return one_line(": ".join(filter(None, [failure.kind, failure.message])), 160)
+
+
+def _brief_checks(checks: Sequence[Check], width: int) -> list[Line]:
+    """Checks that passed share rows, as do those with one reason for not running. That keeps all in view."""
+    rows: list[Line] = []
+    for check in checks:
+        if check.state == "passed":
+            tick = (_CHECKS["passed"], span(check.name))
+            if rows and width_of(longer := join([rows[-1], tick])) <= width:
+                rows[-1] = longer
+            else:
+                rows.append(fit(tick, width))
+    return rows + check_lines(unpassed(checks), width)
+
+
+def unpassed(checks: Iterable[Check]) -> list[Check]:
+    """The checks that did not pass. Those with the same state and reason are joined into one."""
+    names: dict[tuple[Any, str], list[str]] = {}
+    for check in checks:
+        if check.state != "passed":
+            names.setdefault((check.state, check.detail), []).append(check.name)
+    return [Check(", ".join(each), state, detail) for (state, detail), each in names.items()]
+
+
+def _gate(state: State, width: int) -> list[Line]:
+    if state.gate is None:
+        waiting = [spread((("○ ", "muted"), span(cmd)), BLANK, width) for cmd in state.settings.verify]
+        why = "This trace has no gate." if state.imported_from else "The gate has not run yet."
+        return [*waiting, *prose(why, width, "muted")]
+    rows = result_lines(state.gate, width)
+    marks = [(MARKS[status],) for status in state.gate_history[-max((width - 10) // 2, 1) :]]
+    rows.append((("  history ", "muted"), *join(marks, (" ", ""))))
+    if state.gate_stale:
+        rows += prose("Files have changed since this run.", width, "warn", lead=(("  ", ""),))
+    return rows
+
+
+def _run(run: CommandRun, result: GateResult, width: int) -> list[Line]:
+    # A command can exit 0 and still not count: its tests may have been skipped.
+    passed = run.exit_code == 0 and result.failing.isdisjoint(run.tests)
+    mark, role = MARKS[result.status if result.status != "red" else "green" if passed else "red"]
+    outcome = "stopped" if run.exit_code is None else f"exit {run.exit_code}"
+    outcome = plural(run.problems, "problem") if run.linter and (run.problems or passed) else outcome
+    figures = ((f"{run.passed}/{run.total}" if run.total else outcome, role),)
+    right = join([(("subset", "muted"),) * result.subset, figures, ((duration(run.seconds), "muted"),)])
+    rows = [spread(((f"{mark} ", role), span(run.command, "bold")), right, width), *_tests(run, width)]
+    if len(run.tests) > _MOST_TESTS:
+        rows.append(((f"  {and_more(len(run.tests) - _MOST_TESTS)}", "muted"),))
+    return rows
+
+
+def _tests(run: CommandRun, width: int) -> Iterator[Line]:
+    failures = {failure.test: failure for failure in run.failures}
+    tests = {test: "" if each.diagnostic else "failed" for test, each in failures.items()} | run.tests
+    worst_first = sorted(tests.items(), key=lambda item: (item[1] == "passed", item[1] == "flaky"))
+    for test, outcome in islice(worst_first, _MOST_TESTS):
+        mark, role, remark = _OUTCOMES.get(outcome, ("✗", "bad", outcome))
+        name = keep_end(one_line(test, 400), width - len(remark) - 6)
+        yield spread(((f"  {mark} ", role), span(name)), ((remark, "muted"),), width)
+        if test in failures and (reason := failure_reason(failures[test])):
+            yield fit((("    ", ""), span(reason, "muted")), width)
+
+
+def _frozen_check(state: State, width: int) -> list[Line]:
+    if state.frozen_test is None:
+        return []
+    result = state.frozen_test_result
+    outcome = score(result) if result else (("○ not run yet", "muted"),)
+    nodes = [fit((("  ", ""), span(node, "muted")), width) for node in state.frozen_test.contract.nodes[:10]]
+    return [spread((("◆ ", "accent"), ("Frozen check", "bold")), outcome, width), *nodes]

@@ -1,0 +1,176 @@
+"""How a session ended and what it touched: in a frame on the screen, and as plain lines."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from itertools import chain
+from typing import TypeVar
+
+from tether_tui.core.files import FileDiff
+from tether_tui.core.gate import Finding, GateResult
+from tether_tui.core.state import State
+from tether_tui.core.text import clip, dollars, name_some, one_line, plural
+from tether_tui.report.session.gates import failure_lines, finding_line, findings_of, score, unpassed
+from tether_tui.report.session.plain import (
+    WIDTH,
+    file_text,
+    finding_text,
+    flat,
+    gate_outcome,
+    inset,
+    quoted,
+    safe_lines,
+)
+from tether_tui.report.session.remarks import why_left_out
+from tether_tui.report.session.status import LOOKS, TITLES, verdict_title
+from tether_tui.report.text.diff import file_line
+from tether_tui.report.text.lines import BLANK, Line, indent, prose, some, span, spread, text_of, wrap
+from tether_tui.report.text.markdown import markdown
+
+_OUTPUT_SHOWN = 2_000
+_LABEL = 10
+T = TypeVar("T")
+
+
+def verdict_lines(state: State, width: int) -> list[Line]:
+    assert state.verdict
+    verdict, room = state.verdict, width - 2 - _LABEL
+    rows = [spread(verdict_title(state)[:2], ((f"exit {verdict.exit_code}", "muted"),), width - 2)]
+    rows += prose(clip(verdict.message, 4000), width - 2) if verdict.message else []
+    rows += prose(verdict.remedy, width - 2, lead=(("→ ", "accent"),)) if verdict.remedy else []
+    facts = _facts(state, score, partial(file_line, width=room), finding_line)
+    # The transcript has these just above, and they would push the cause and the remedy out of view.
+    facts["output"] = facts["loop"] = []
+    for label, lines in facts.items():
+        rows += indent([row for line in lines for row in wrap(line, room)], ((label.ljust(_LABEL), "muted"),))
+    rows += (
+        indent(markdown(state.summary, room), (("summary".ljust(_LABEL), "muted"),)) if state.summary else []
+    )
+    role = LOOKS.get(state.status, ("", "bad"))[1]
+    return [BLANK, *((("┃ ", role), *row) for row in rows)]
+
+
+def summary(state: State, *, running: bool = False, local: bool = True) -> list[str]:
+    """The closing lines. A session with no verdict was interrupted, unless it is `running` elsewhere.
+
+    Commands are suggested only for a `local` session, one that is stored on this machine.
+    """
+    if state.imported_from and not state.gate:
+        return [flat(f"End of the {state.imported_from} trace: {totals(state)}. No gate judged it.")]
+    facts = _facts(state, _plain(gate_outcome), _plain(file_text), _plain(finding_text))
+    rows = {label: [text_of(line) for line in lines] for label, lines in facts.items()}
+    if state.patch and not state.imported_from:
+        applied = f"applied, and committed as {state.commit}" if state.commit else "applied"
+        rows["patch"] = [applied if state.applied else "not applied; your files are as they were"]
+    if local and state.passed and rows["left out"]:
+        rows["left out"].append(f"`tether apply {state.id} --take PATH` adds one.")
+    rows["summary"] = quoted(state.summary)
+    if state.sandbox and not state.sandbox.isolated:
+        rows["sandbox"] = [f"{state.sandbox.name}: commands were not isolated"]
+    if state.model and state.model.playback:
+        rows["model"] = [f"the replies were {state.model.playback}, not live"]
+    lines = [f"Session {state.id} {_standing(state, running)}: {totals(state)}"]
+    lines += inset(safe_lines(state.verdict.message) if state.verdict else [])
+    for label, values in (
+        rows | {"next": _next(state, running) if local and not state.imported_from else []}
+    ).items():
+        lines += [f"  {'' if index else label:<9} {value}" for index, value in enumerate(values)]
+    return list(map(flat, lines))
+
+
+def _facts(
+    state: State,
+    result: Callable[[GateResult], Line],
+    file: Callable[[FileDiff], Line],
+    finding: Callable[[Finding], Line],
+) -> dict[str, list[Line]]:
+    """What a verdict lists, by label. The callables draw one item, in colour or plainly."""
+    facts: dict[str, list[Line]] = {}
+    if gate := state.gate:
+        stale = (", before the last change" * state.gate_stale, "warn")
+        facts["gate"] = [(*result(gate), stale), *failure_lines(gate)]
+        if gate.status == "broken" or (state.verdict and state.verdict.reason == "gate_already_green"):
+            outputs = ([f"$ {run.command}", *quoted(clip(run.output, _OUTPUT_SHOWN))] for run in gate.runs)
+            facts["output"] = _texts(chain.from_iterable(outputs), "muted")
+        facts["checks"] = _checks(gate)
+        untested = ((path, list(map(str, lines))) for path, lines in gate.uncovered.items() if lines)
+        facts["untested"] = some(_texts(f"{path}: line {name_some(lines, 8)}" for path, lines in untested))
+    if state.frozen_test_result:
+        facts["check"] = [(*result(state.frozen_test_result), (" (frozen)", "muted"))]
+    return facts | {
+        "findings": some([finding(each) for each in findings_of(state)]),
+        "loop": _texts(one_line(line, WIDTH) for line in (state.stall.description, *state.stall.loop))
+        if state.stall
+        else [],
+        "workers": _texts(_workers(state)),
+        "files": some([file(diff) for diff in state.patch.values()]),
+        "left out": some(
+            [(span(each.path), (f"  {why_left_out(each, state.patch)}", "muted")) for each in state.left_out]
+        ),
+        "commands": some(_texts(one_line(command, WIDTH) for command in state.commands)),
+    }
+
+
+def _workers(state: State) -> Iterator[str]:
+    """Where one took over from another: how each one's part ended, and what it spent."""
+    last = state.share(state.verdict.reason if state.verdict else None)
+    for share in (*state.earlier_workers, last) if state.earlier_workers else ():
+        ending = f"{TITLES[share.reason].lower()}, " if share.reason else ""
+        spent = _spent(share.steps, share.prompt_tokens, share.completion_tokens, share.cost, state.estimated)
+        yield f"{share.worker}: {ending}{spent}"
+
+
+def _checks(gate: GateResult) -> list[Line]:
+    passed = [check.name for check in gate.checks if check.state == "passed"]
+    lines = _texts([f"passed: {', '.join(passed)}"] if passed else [])
+    for check in unpassed(gate.checks):
+        why = f" ({check.detail})" if check.detail else ""
+        role = "bad" if check.state == "failed" else "warn" if gate.green else "muted"
+        lines += _texts([f"{check.state.replace('_', ' ')}: {check.name}{why}"], role)
+    return lines
+
+
+def _texts(texts: Iterable[str], role: str = "") -> list[Line]:
+    return [(span(text, role),) for text in texts]
+
+
+def _plain(word: Callable[[T], str]) -> Callable[[T], Line]:
+    return lambda item: (span(word(item)),)
+
+
+def _standing(state: State, running: bool) -> str:
+    if state.imported_from:
+        return f"of {state.imported_from}"
+    if state.verdict is None:
+        return "is running" if running else "was interrupted"
+    status, reason = state.verdict.status, state.verdict.reason
+    if status == "aborted":
+        return "was aborted"
+    return f"{'needs review' if status == 'review' else status} ({reason})"
+
+
+def totals(state: State) -> str:
+    spent = _spent(state.step, state.prompt_tokens, state.completion_tokens, state.cost, state.estimated)
+    return f"{spent}, {state.seconds:,.1f} s" if state.seconds else spent
+
+
+def _spent(steps: int, prompt: int, completion: int, cost: float | None, estimated: bool) -> str:
+    tokens = f"{'about ' * estimated}{prompt:,} tokens in and {completion:,} out"
+    parts = [
+        plural(steps, "step"),
+        tokens if prompt or completion else "",
+        "" if cost is None else dollars(cost),
+    ]
+    return ", ".join(filter(None, parts))
+
+
+def _next(state: State, running: bool) -> list[str]:
+    id = flat(state.id)
+    if state.verdict is None:
+        return [f"`tether watch {id}` follows it." if running else f"`tether resume {id}` goes on with it."]
+    if state.verdict.remedy:
+        return safe_lines(state.verdict.remedy)
+    if state.applied:
+        return [f"`tether diff {id}` shows the patch, and `tether undo {id}` takes it off."]
+    if state.can_apply:
+        return [f"`tether diff {id}` shows the patch, and `tether apply {id}` puts it on."]
+    return [f"`tether replay {id}` plays it back."]

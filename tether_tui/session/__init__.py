@@ -1,0 +1,1 @@
+"""A session: launching and running it, its log, and steering it from outside."""

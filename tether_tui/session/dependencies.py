@@ -1,0 +1,108 @@
+"""Everything that a run needs and that could be refused, gathered before a session is created."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tether_tui.config.agents import check_agent
+from tether_tui.config.user import load_config
+from tether_tui.core.errors import TetherError
+from tether_tui.core.settings import Job, Settings
+from tether_tui.core.state import State
+from tether_tui.models.base import Model
+from tether_tui.models.connect import connect
+from tether_tui.models.served import preload_client
+from tether_tui.sandbox.base import Sandbox
+from tether_tui.sandbox.choose import choose_sandbox
+
+if TYPE_CHECKING:
+    from tether_tui.session.frozen_test import FrozenTest
+    from tether_tui.workers.tools.base import Tool
+
+
+class Models:
+    """The models of one run, each connected once and all closed together."""
+
+    def __init__(self, settings: Settings, given: Model | None) -> None:
+        self._settings = settings
+        self._open = {settings.model: given} if given else {}
+        self._needs_client = given is None and not settings.agent
+
+    async def preload(self) -> None:
+        if self._needs_client:
+            await preload_client()
+
+    def get(self, name: str) -> Model:
+        if name not in self._open:
+            base_url, context = self._settings.base_url, self._settings.context
+            self._open[name] = connect(
+                name, base_url=base_url, context=context, api_key=load_config().api_key
+            )
+        return self._open[name]
+
+    async def close(self) -> None:
+        for model in self._open.values():
+            await model.close()
+
+
+@dataclass(frozen=True)
+class Dependencies:
+    sandbox: Sandbox
+    models: Models
+    extra_tools: Sequence["Tool"]
+    attended: bool
+    frozen_test: "FrozenTest | None"
+    repair: bool
+    """False when the session is only to write a test."""
+
+
+def _check_workers(settings: Settings, models: Models) -> None:
+    """A wrong name in `--then` is refused now, not when the first worker has failed."""
+    if not settings.agent:
+        models.get(settings.model)
+    elif name := check_agent(settings).model:
+        models.get(name)
+    if settings.then:
+        _check_workers(settings.handed_over(), models)
+
+
+def assemble(
+    job: Job,
+    settings: Settings,
+    *,
+    attended: bool = False,
+    model: Model | None = None,
+    tools: Sequence["Tool"] = (),
+    state: State | None = None,
+    repair: bool = True,
+) -> Dependencies:
+    if not settings.verify:
+        raise TetherError(
+            "There is no gate to decide when the work is done.", 'Name one with --verify "CMD".'
+        )
+    if settings.approve and not attended:
+        raise TetherError(
+            "--approve needs the live screen: without it, nobody would be asked.",
+            "Run on a terminal without --headless or --json, or pass --no-approve.",
+        )
+    if settings.test_model and not (settings.write_test or settings.frozen_check):
+        raise TetherError(
+            "--test-model names a test writer, but no test is to be written.", "Add --write-test."
+        )
+    if settings.commit and job.task_id is None:
+        if not settings.apply:
+            raise TetherError("--commit needs the patch to be applied.", "Pass --apply, or --no-commit.")
+        from tether_tui.patch.commit import check_can_commit
+
+        check_can_commit(Path(job.project))
+    models = Models(settings, model)
+    _check_workers(settings, models)
+    if settings.write_test and not settings.frozen_check:
+        models.get(settings.test_model or settings.model)
+    frozen_test = None
+    if settings.frozen_check and not (state and state.frozen_test):
+        from tether_tui.session.frozen_test import load_frozen_test  # The parsers are slow to import.
+
+        frozen_test = load_frozen_test(settings.frozen_check, Path(job.project))
+    return Dependencies(choose_sandbox(settings), models, tools, attended, frozen_test, repair)

@@ -1,0 +1,1 @@
+"""Getting a session's patch onto the project."""

@@ -1,0 +1,113 @@
+"""One run of a session: what a screen follows and steers, and how it ends whatever happens."""
+
+import asyncio
+import importlib
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
+from tether_tui.core import events as ev
+from tether_tui.core.errors import TetherError
+from tether_tui.core.outcome import Verdict
+from tether_tui.core.result import Result
+from tether_tui.core.state import State
+from tether_tui.core.steering import Steer, SwitchModel
+from tether_tui.core.threads import uncancelled
+from tether_tui.session.control import receive
+from tether_tui.session.dependencies import Dependencies
+from tether_tui.session.journal import Journal
+from tether_tui.workers.stall import stall_verdict
+from tether_tui.workers.steering import Steering
+
+if TYPE_CHECKING:
+    from tether_tui.session.work import Work
+
+LOG_CHECK_SECONDS = 1.0
+
+
+class Run:
+    def __init__(self, journal: Journal, needs: Dependencies) -> None:
+        self.id = journal.id
+        self._journal = journal
+        self._needs = needs
+        self._steering = Steering(journal, attended=needs.attended)
+        self._work: Work | None = None
+
+    @property
+    def events(self) -> Sequence[ev.Event]:
+        return self._journal.events
+
+    @property
+    def state(self) -> State:
+        return self._journal.state
+
+    @property
+    def result(self) -> Result:
+        return Result.of(self.state, str(self._journal.path))
+
+    def subscribe(self, listener: ev.Emit) -> Callable[[], None]:
+        return self._journal.subscribe(listener)
+
+    def steer(self, request: Steer) -> None:
+        if isinstance(request, SwitchModel):
+            try:
+                self._needs.models.get(request.model)
+            except TetherError as error:
+                self._journal.emit(ev.Noted(str(error), warning=True))
+                return
+        self._steering.post(request)
+
+    async def play(self) -> Result:
+        """Work until there is a verdict. Being cancelled is an abort."""
+        async with self._journal:
+            jobs = (self._do_work(), self._listen(), self._guard_log(), self._steering.aborted.wait())
+            tasks: list[asyncio.Task[object]] = [asyncio.create_task(job) for job in jobs]
+            try:
+                await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+            finally:
+                await uncancelled(self._finish(tasks))
+        return self.result
+
+    async def _finish(self, tasks: list[asyncio.Task[object]]) -> None:
+        tasks = [*tasks, *(self._work.helpers if self._work else ())]
+        for task in tasks:
+            task.cancel()
+        outcomes = await asyncio.gather(*tasks, return_exceptions=True)
+        try:
+            if self._work:
+                self._work.save_patches()
+            self._journal.emit(ev.SessionEnded(self._verdict(outcomes)))
+        finally:
+            await self._needs.models.close()
+            if self._work:
+                await asyncio.to_thread(self._work.drop_copies)
+
+    def _verdict(self, outcomes: Sequence[object]) -> Verdict:
+        """A failure of Tether's own is raised, which leaves the session interrupted and fit to resume."""
+        for outcome in outcomes:
+            if isinstance(outcome, Verdict):
+                return outcome
+            if isinstance(outcome, Exception):
+                raise outcome
+        if self.state.stall:
+            return stall_verdict(self.id, self.state.stall)
+        return Verdict(
+            "aborted", "Aborted.", f"Your files are as they were. To go on, `tether resume {self.id}`."
+        )
+
+    async def _do_work(self) -> Verdict:
+        # Most of the program is imported here, after the first frame and off the screen's thread.
+        await asyncio.to_thread(importlib.import_module, "tether_tui.session.work")
+        from tether_tui.session.work import Work
+
+        self._work = Work(self._journal, self._needs, self._steering)
+        return await self._work.do()
+
+    async def _listen(self) -> None:
+        async for request in receive(self.id):
+            self.steer(request)
+
+    async def _guard_log(self) -> None:
+        """Work that cannot be recorded could not be resumed, so it stops."""
+        while True:
+            await self._journal.flush()
+            await asyncio.sleep(LOG_CHECK_SECONDS)

@@ -1,1 +1,0 @@
-"""Session logs: writing, reading, following, importing and exporting them."""

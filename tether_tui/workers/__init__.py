@@ -1,0 +1,1 @@
+"""Whoever does the work, the roles that they are given, and their tools."""

@@ -1,0 +1,92 @@
+"""Applying a reply that is a diff of the lines that the model was shown."""
+
+import re
+from collections import defaultdict
+
+from tether_tui.workers.direct.comments import keep_comments
+from tether_tui.workers.direct.excerpt import Excerpt
+from tether_tui.workers.direct.helpers import with_helpers
+from tether_tui.workers.direct.reply import code_blocks
+from tether_tui.workers.direct.source import Function, indent_of
+from tether_tui.workers.direct.splice import Unusable, checked
+
+_HEADER = re.compile(r"diff |index |--- |\+\+\+ |@@|\\ No newline")
+
+
+def is_diff(reply: str) -> bool:
+    marks = {line[:1] for line in code_blocks(reply)[0].split("\n")}
+    return "```diff" in reply or {"+", "-"} <= marks
+
+
+def apply_diff(excerpt: Excerpt, reply: str, near: int) -> str:
+    """The file's new text. Lines are found by their text. Of equal ones, that closest to `near` is taken."""
+    unit, source = excerpt.unit, excerpt.unit.source
+    diff = [line for line in code_blocks(reply)[0].split("\n") if line.strip() and not _HEADER.match(line)]
+    old = [(at, line[1:] if line[0] in "- " else line) for at, line in enumerate(diff) if line[0] != "+"]
+    numbers = dict(zip((at for at, _ in old), _locate(excerpt, [text for _, text in old], near), strict=True))
+    if any(diff[at][0] == "-" and not number for at, number in numbers.items()) or not any(numbers.values()):
+        raise Unusable("the diff does not fit the code")
+
+    found = {at: number for at, number in numbers.items() if number}
+    added: dict[int, list[str]] = defaultdict(list)
+    for at, line in enumerate(diff):
+        if line[0] == "+":
+            above = max((other for other in found if other < at), default=None)
+            after = found[min(found)] - 1 if above is None else found[above]
+            added[unit.docstring_lines[-1] if after + 1 in unit.docstring_lines else after].append(line[1:])
+    for after, block in added.items():
+        # Small models go on by copying the code that follows, as if they were adding it.
+        following = excerpt.line_after(after).strip()
+        if (
+            after + 1 not in found.values()
+            and following[1:]
+            and following in (code := [*map(str.strip, block)])
+        ):
+            del block[code.index(following) :]
+    removed = {number for at, number in found.items() if diff[at][0] == "-"}
+    # The model's diff has its own margin, which its copy of an old line shows.
+    first = min(found)
+    shift = len(indent_of(source.lines[found[first] - 1])) - len(indent_of(dict(old)[first]))
+    lines = _indented(added[0], shift, excerpt)
+    for number, line in enumerate(source.lines, 1):
+        lines += [line] * (number not in removed) + _indented(added[number], shift, excerpt)
+
+    new = checked(source, lines)
+    if source.module:
+        new = checked(source, keep_comments(unit, new))
+    if isinstance(unit, Function) and (edited := new.function_around(unit.start)):
+        new = checked(source, with_helpers(unit, edited, new.lines))
+    return new.text
+
+
+def _locate(excerpt: Excerpt, texts: list[str], near: int) -> list[int | None]:
+    """The number of each old line of a diff, in order. None for one that is not there."""
+    shown = [(number, "".join(text.split())) for number, text in excerpt.lines.items()]
+
+    def match_from(start: int) -> list[int | None]:
+        numbers: list[int | None] = []
+        for text in ("".join(text.split()) for text in texts):
+            at = next((at for at in range(start, len(shown)) if shown[at][1] == text), None)
+            numbers.append(None if at is None else shown[at][0])
+            start = start if at is None else at + 1
+        return numbers
+
+    def misfit(numbers: list[int | None]) -> tuple[int, int, int]:
+        found = [number for number in numbers if number] or [0]
+        return numbers.count(None), found[-1] - found[0], abs(found[0] - near)
+
+    return min(map(match_from, range(len(shown) or 1)), key=misfit)
+
+
+def _indented(added: list[str], shift: int, excerpt: Excerpt) -> list[str]:
+    """Moved right by `shift`. A block that would be one space off the code around it is lined up with it."""
+    code = [line for line in added if line.strip()]
+    if not code:
+        return []
+    around = [indent_of(line) for line in excerpt.unit.lines if line.strip()]
+    space, width = "\t" if any("\t" in indent for indent in around) else " ", len(indent_of(code[0])) + shift
+    if space == "\t":
+        code = [indent_of(line).replace("    ", "\t").replace(" ", "") + line.lstrip() for line in code]
+    elif width not in map(len, around):
+        shift += next((step for step in (-1, 1) if width + step in map(len, around)), 0)
+    return [space * (len(indent_of(line)) + shift) + line.strip() for line in code]

@@ -1,0 +1,1 @@
+"""The tool loop: a model that works by calling tools."""

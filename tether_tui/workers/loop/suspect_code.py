@@ -1,0 +1,28 @@
+"""The likeliest places of the bug, for the tool loop's first message. Small models invent code unseen."""
+
+from tether_tui.core.text import estimate_tokens
+from tether_tui.workers.direct.investigation import Investigation
+from tether_tui.workers.session import LiveSession
+
+SHOWN = 3
+MOST_TOKENS = 700
+WINDOW_SHARE = 10
+
+
+async def suspect_code(session: LiveSession) -> list[str]:
+    state = session.state
+    if state.baseline is None or state.baseline.green:
+        return []
+    investigation = Investigation(session.area)
+    await investigation.rank(session.records.nudges)
+    window = state.model.window if state.model else None
+    room = min(MOST_TOKENS, window // WINDOW_SHARE) if window else MOST_TOKENS
+    shown: dict[str, str] = {}
+    for unit in (suspect.unit for suspect in investigation.suspects[:SHOWN]):
+        path, code = unit.source.path, "\n".join(unit.lines)
+        overlaps = any(code in other or other in code for other in shown.values())
+        # The suspects describe the originals, so a changed file is left for the model to read.
+        if path not in state.patch and not overlaps and (tokens := estimate_tokens(code)) <= room:
+            shown[f"{path}, from line {unit.start}"] = code
+            room -= tokens
+    return [f"The bug may be in {place}:\n```\n{code}\n```" for place, code in shown.items()]

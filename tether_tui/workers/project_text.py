@@ -1,0 +1,59 @@
+"""The project's files that go into a prompt: its instructions, and the files named with `@path`."""
+
+import posixpath
+import re
+
+from tether_tui.core import events as ev
+from tether_tui.core.text import clip_tokens, estimate_tokens
+from tether_tui.workers.work_area import WorkArea
+from tether_tui.workspace.source import text_of
+
+INSTRUCTION_FILES = ("agents.md", "claude.md")
+INSTRUCTIONS_SHARE = 8
+ATTACHMENTS_SHARE = 4
+"""Each may take one part in this many of the window."""
+ASSUMED_WINDOW = 32_768
+_MENTION = re.compile(r"""(?<![^\s(])@(?:"([^"\n]+)"|(\S+))""")
+
+
+def instructions(area: WorkArea) -> str:
+    """`AGENTS.md`, or else `CLAUDE.md`, as the end of a system prompt. The log is told that it was sent."""
+    paths = {path.lower(): path for path in area.workspace.files() if "/" not in path}
+    for path in (paths[name] for name in INSTRUCTION_FILES if name in paths):
+        if whole := (_text(area, path) or "").strip():
+            text = clip_tokens(whole, _window(area) // INSTRUCTIONS_SHARE)
+            sent, before = (path, estimate_tokens(text), text != whole), area.log.state.instructions
+            if before is None or sent != (before.path, before.tokens, before.shortened):
+                area.log.emit(ev.InstructionsSent(*sent))
+            return f"\n\nThe project's instructions, from {path}:\n{text}"
+    return ""
+
+
+def attachments(area: WorkArea, message: str) -> list[str]:
+    """Each file that `message` names with `@path`, under its name. Any other `@word` is only text."""
+    texts: dict[str, str] = {}
+    for quoted, bare in _MENTION.findall(message):
+        path = posixpath.normpath(quoted or bare.rstrip(".,;:!?)'\"") or ".")
+        if (text := _text(area, path)) is not None:
+            texts[path] = text
+        elif "/" in path and posixpath.splitext(path)[1]:
+            area.log.emit(ev.Noted(f"@{path} is no text file of the project, so it is not attached.", True))
+    room = _window(area) // ATTACHMENTS_SHARE // max(len(texts), 1)
+    for path, text in texts.items():
+        area.log.emit(ev.Noted(f"Attached {path}{', shortened to fit' * (estimate_tokens(text) > room)}."))
+    return [f"{path}:\n```\n{clip_tokens(text, room).rstrip()}\n```" for path, text in texts.items()]
+
+
+def _text(area: WorkArea, path: str) -> str | None:
+    """Only files of the private copy are read, so neither a link nor `..` can reach a secret."""
+    files = {*area.workspace.files(), *area.changes}
+    file = area.current(path) if path in files else None
+    if file and file.kind == "symlink":
+        path = posixpath.normpath(posixpath.join(posixpath.dirname(path), file.data.decode(errors="replace")))
+        file = area.current(path) if path in files else None
+    return text_of(file) or None
+
+
+def _window(area: WorkArea) -> int:
+    model = area.log.state.model
+    return min(model.window or ASSUMED_WINDOW, 4 * ASSUMED_WINDOW) if model else ASSUMED_WINDOW

@@ -1,0 +1,1 @@
+"""What a worker is told to do, and when its work is over."""

@@ -1,0 +1,81 @@
+"""When the work is over, and with what verdict, whoever does it."""
+
+from typing import Literal, Protocol
+
+from tether_tui.core.gate import GateResult, headline
+from tether_tui.core.outcome import Verdict
+from tether_tui.core.text import plural
+from tether_tui.workers import prompts
+from tether_tui.workers.session import LiveSession
+
+Ending = Literal["verified", "finished_by_harness"]
+
+
+class Policy(Protocol):
+    """Where a method gives `Verdict | str`, the text tells the worker why it must go on."""
+
+    @property
+    def could_end(self) -> bool:
+        """The work looks complete, so the harness may end it for a worker that does not."""
+
+    async def conclude(self, ending: Ending) -> Verdict | str: ...
+
+    async def out_of_steps(self) -> Verdict | str: ...
+
+
+class GreenGate:
+    """The work is over when the gate is green. A suspected worker gets one chance to do better."""
+
+    def __init__(self, session: LiveSession) -> None:
+        self.session = session
+        self._challenged = False
+
+    @property
+    def could_end(self) -> bool:
+        return self.session.state.green
+
+    async def conclude(self, ending: Ending) -> Verdict | str:
+        await self.session.area.trim()
+        return await self._judge(ending)
+
+    async def _judge(self, ending: Ending) -> Verdict | str:
+        result = await self.session.area.judge()
+        if not result.green:
+            return f"The tests do not pass.\n{result.feedback}"
+        suspicions = tuple(finding for finding in result.findings if finding.weight == "suspect")
+        if suspicions and not self._challenged and not self.session.out_of_steps:
+            self._challenged = True
+            return prompts.challenge(suspicions)
+        self.session.area.record_findings(suspicions)
+        return self._verdict_on_green(result, ending)
+
+    async def out_of_steps(self) -> Verdict | str:
+        if self.could_end and isinstance(outcome := await self.conclude("finished_by_harness"), Verdict):
+            return outcome
+        state = self.session.state
+        noun, option = ("attempt", "--attempts") if state.strategy == "direct" else ("step", "--max-steps")
+        return Verdict(
+            "max_steps",
+            f"The gate is still red after {plural(state.step - state.budget_from, noun)}.",
+            f"Go on with `tether resume {state.id}`, adding --nudge, --model or {option} if you like.",
+        )
+
+    def _verdict_on_green(self, result: GateResult, ending: Ending) -> Verdict:
+        area, id = self.session.area, self.session.state.id
+        if any(finding.weight == "suspect" for finding in result.findings):
+            message = "The gate is green, but there is evidence against the patch, so it was not applied."
+            return Verdict(
+                "suspect", message, f"Read it with `tether diff {id}`. To take it, `tether apply {id}`."
+            )
+        if area.gate.filter_patch(area.changes).test_changes:
+            message = "The gate is green, with changes to the tests, so the patch was not applied."
+            return Verdict(
+                "tests_changed",
+                message,
+                f"Read them with `tether diff {id} --tests`, then `tether apply {id}`.",
+            )
+        if ending == "finished_by_harness":
+            return Verdict(
+                ending, f"{headline(result)} The model did not call done, so the harness ended it."
+            )
+        return Verdict(ending, headline(result))

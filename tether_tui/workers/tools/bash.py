@@ -1,0 +1,39 @@
+"""`bash`: a command in the sandbox."""
+
+from tether_tui.core.chat import Json
+from tether_tui.core.events import ActivityChanged
+from tether_tui.core.text import clip_tokens, one_line, printable
+from tether_tui.sandbox.base import Command
+from tether_tui.sandbox.missing import explain_missing
+from tether_tui.workers.tools.base import BadCall, Tool, ToolResult, schema
+from tether_tui.workers.work_area import WorkArea
+
+
+async def _bash(area: WorkArea, arguments: Json) -> ToolResult:
+    script, tree = arguments["command"], area.workspace.tree
+    if not script.strip() or "\0" in script:
+        raise BadCall("command must be a shell command, such as ls.")
+    timeout = area.log.state.settings.command_timeout
+    area.log.emit(ActivityChanged("command", one_line(script)))
+    done = await area.sandbox.run(Command(script, tree, timeout, role="worker"), area.show_output)
+
+    shown = clip_tokens(printable(done.output).strip("\n"), area.result_tokens)
+    output = done.output if done.output.strip("\n") != shown else ""
+    if done.exit_code == 0:
+        return ToolResult(shown or "(no output)", "exit 0", output)
+    if done.limit == "time":
+        ending = f"stopped: timed out after {timeout:g} s"
+    else:
+        ending = f"stopped: over the {done.limit} limit" if done.limit else f"exit {done.exit_code}"
+    missing = await explain_missing(area.sandbox, tree, done)
+    text = "\n".join(filter(None, (shown, f"[{ending}]", missing)))
+    return ToolResult(text, ending, output, "command_missing" if missing else "command_failed")
+
+
+BASH = Tool(
+    schema("bash", "Run a shell command in the project.", {"command": "string"}, {}),
+    _bash,
+    example={"command": "ls"},
+    acts=True,
+    aliases={"cmd": "command", "script": "command"},
+)

@@ -1,0 +1,181 @@
+"""The private copy, the sandbox and the gate, with every change to them recorded as an event."""
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+
+from tether_tui.core import events as ev
+from tether_tui.core.errors import TetherError
+from tether_tui.core.feed import Recorder
+from tether_tui.core.files import Changes, File, LeftOut, LeftOutReason
+from tether_tui.core.gate import Finding, GateResult
+from tether_tui.core.state import State
+from tether_tui.core.text import name_some
+from tether_tui.core.threads import to_the_end
+from tether_tui.judge.gate import FilteredPatch, Gate
+from tether_tui.patch.diff import diff_file
+from tether_tui.sandbox.base import Sandbox
+from tether_tui.workers.trim import Passes, Trimmer, find_by_products
+from tether_tui.workspace.workspace import Workspace
+
+RESULT_TOKENS = 2000
+_LEFT_OUT_DIFFS = 20
+
+
+class WorkArea:
+    def __init__(self, log: Recorder, workspace: Workspace, sandbox: Sandbox, gate: Gate) -> None:
+        self.log = log
+        self.workspace = workspace
+        self.sandbox = sandbox
+        self.gate = gate
+        self.changes: Changes = workspace.load(log.state.snapshot)
+        """The patch so far. Only what has passed `filter_patch` gets in."""
+        self.filter_patch: Callable[[Changes], FilteredPatch] = gate.filter_patch
+        self._known_left_out: frozenset[str] = frozenset()
+
+    @property
+    def result_tokens(self) -> int:
+        """The most that one call's result may take of the window."""
+        model = self.log.state.model
+        return min(RESULT_TOKENS, model.window // 5) if model and model.window else RESULT_TOKENS
+
+    def current(self, path: str) -> File | None:
+        return self.changes[path] if path in self.changes else self.workspace.original(path)
+
+    def show_output(self, text: str) -> None:
+        self.log.emit(ev.OutputStreamed(text))
+
+    async def settle(self) -> tuple[Finding, ...]:
+        """Take in whatever was done to the copy, by any means. Returns the attempts that were dropped."""
+
+        def scan() -> tuple[Changes, FilteredPatch]:
+            found = self.workspace.changes()
+            return found, self.filter_patch(found)
+
+        found, filtered = await to_the_end(scan)
+        fixtures = {finding.path for finding in filtered.findings if finding.kind == "fixture_edited"}
+        if filtered.allowed and fixtures - self.workspace.writers.edited:
+            # Tests that now get further may have written these. The loop would run this gate next anyway.
+            await self.gate.run(filtered.allowed)
+            found, filtered = await to_the_end(scan)
+        if filtered.allowed != found:
+            await to_the_end(
+                lambda: self.workspace.restore({**self.workspace.test_output, **filtered.allowed})
+            )
+        self.record_findings(filtered.findings)
+        await self._adopt(filtered.allowed)
+        return filtered.findings
+
+    async def observe(self) -> None:
+        """Take in the changes so far, while a command may still be running. The copy is only read."""
+        with suppress(TetherError):  # A file vanished during the scan. The next one will see the result.
+            filtered = await to_the_end(lambda: self.filter_patch(self.workspace.changes(busy=True)))
+            await self._adopt(filtered.allowed)
+
+    async def trim(self, passes: Passes | None = None) -> None:
+        """Keep only what the worker meant, for the verdict. `passes` is a further test that must pass.
+
+        The copy stays as it is, so the worker can go on if the verdict is red.
+        """
+        await self.settle()
+        state, workspace = self.log.state, self.workspace
+
+        async def all_pass(changes: Changes) -> bool:
+            self.log.emit(ev.ActivityChanged("gate", "to see which files the patch needs"))
+            return (passes is None or await passes(changes)) and (await self.gate.judge(changes)).green
+
+        output = workspace.test_output
+        found = {**{p: file for p, file in output.items() if not self.gate.is_protected(p)}, **self.changes}
+        asked, by_products = asked_for(self.log), find_by_products(self.log.events)
+        trimmer = Trimmer(workspace, self.gate, found, all_pass, _is_fix(state), asked, by_products)
+        reasons: dict[str, LeftOutReason] = dict.fromkeys(output.keys() - found.keys(), "test_output")
+        reasons |= await trimmer.left_out()
+        kept = {path: file for path, file in sorted(found.items()) if path not in reasons}
+        patch = (await to_the_end(lambda: self.filter_patch(kept))).allowed
+        await self._adopt(patch, since=patch)  # The worker did not do this, so the step shows no diff.
+        files = {path: file for path, file in {**output, **found}.items() if path in reasons}
+        reasons |= dict.fromkeys(workspace.left_out, "too_large")
+        event = await to_the_end(lambda: describe_left_out(workspace, files, reasons))
+        if (event.snapshot, event.files) != (self.log.state.left_out_snapshot, self.log.state.left_out):
+            self.log.emit(event)
+
+    def newly_left_out(self) -> list[str]:
+        """The files that `settle` found too large or too many for the patch, each given only once."""
+        known, self._known_left_out = self._known_left_out, frozenset(self.workspace.left_out)
+        return sorted(self._known_left_out - known)
+
+    async def put(self, changes: Changes, *, since: Changes | None = None) -> None:
+        """Make the copy the originals plus `changes`. The step's diff starts from `since`, if given."""
+        await to_the_end(lambda: self.workspace.restore(changes))
+        await self._adopt(changes, since)
+
+    async def baseline(self) -> GateResult:
+        if paths := self.workspace.originals.manifest.unreadable:
+            advice = "If the tests need that, correct its permissions and start again."
+            self.log.emit(ev.Noted(f"Cannot read {name_some(paths)}, so the copy lacks it. {advice}", True))
+        self._begin_gate("baseline")
+        return self._end_gate("baseline", await self.gate.baseline())
+
+    async def run_gate(self, timeout: float | None = None) -> GateResult:
+        self._begin_gate("step")
+        return self._end_gate("step", await self.gate.run(self.changes, timeout=timeout))
+
+    async def judge(self) -> GateResult:
+        self._begin_gate("verdict")
+        return self._end_gate("verdict", await self.gate.judge(self.changes))
+
+    def record_findings(self, findings: tuple[Finding, ...]) -> None:
+        for finding in findings:
+            if finding not in self.log.state.findings:
+                self.log.emit(ev.FindingRecorded(finding))
+
+    def _begin_gate(self, purpose: ev.GatePurpose) -> None:
+        self.log.emit(ev.ActivityChanged("gate", " && ".join(self.log.state.settings.verify)))
+        self.log.emit(ev.GateStarted(purpose))
+
+    def _end_gate(self, purpose: ev.GatePurpose, result: GateResult) -> GateResult:
+        self.log.emit(ev.GateFinished(purpose, result))
+        # Suspicions are recorded with the verdict, since the model may yet answer them.
+        self.record_findings(tuple(finding for finding in result.findings if finding.weight != "suspect"))
+        return result
+
+    async def _adopt(self, changes: Changes, since: Changes | None = None) -> None:
+        if changes != self.changes:
+            event = await to_the_end(lambda: describe_change(self.workspace, self.changes, changes, since))
+            self.changes = changes
+            self.log.emit(event)
+
+
+def _is_fix(state: State) -> bool:
+    """Whether the work is to turn a test green, and not a feature, a refactoring or a follow-up."""
+    was_red = state.baseline is not None and not state.baseline.green
+    return (was_red or state.frozen_test is not None) and not state.follows
+
+
+def asked_for(log: Recorder) -> str:
+    nudges = (event.text for event in log.events if isinstance(event, ev.NudgeDelivered))
+    return "\n".join([log.state.recap, log.state.job.goal, *nudges])
+
+
+def describe_change(
+    workspace: Workspace, former: Changes, changes: Changes, since: Changes | None = None
+) -> ev.FilesChanged:
+    """The patch goes from `former` to `changes`. The step's own diff starts from `since`, if given."""
+    since = former if since is None else since
+    diffs, patch = [], []
+    for path in sorted({*changes, *former, *since}):
+        original = workspace.original(path)
+        before, after = since.get(path, original), changes.get(path, original)
+        if before != after:
+            diffs.append(diff_file(path, before, after))
+        if former.get(path, original) != after:
+            patch.append(diff_file(path, original, after))
+    return ev.FilesChanged(workspace.save(changes), tuple(diffs), tuple(patch))
+
+
+def describe_left_out(
+    workspace: Workspace, files: Changes, reasons: Mapping[str, LeftOutReason]
+) -> ev.FilesLeftOut:
+    """The log gets the diffs of the first few only. The snapshot has every one of `files`."""
+    diffs = {p: diff_file(p, workspace.original(p), files[p]) for p in sorted(files)[:_LEFT_OUT_DIFFS]}
+    listed = tuple(LeftOut(path, reasons[path], diffs.get(path)) for path in sorted(reasons))
+    return ev.FilesLeftOut(workspace.save(files), listed)
