@@ -72,6 +72,17 @@ class FollowUpStarted(Event, frozen=True):
     turns: tuple[Message, ...] = ()
 
 
+class Queued(Event, frozen=True):
+    """No work is done until `Dequeued`."""
+
+    why: str
+    """What it waits for, as words that can follow "Queued"."""
+
+
+class Dequeued(Event, frozen=True):
+    pass
+
+
 class SandboxChosen(Event, frozen=True):
     name: str
     isolated: bool

@@ -4,7 +4,7 @@ from typing import Literal
 
 from tether_tui.core.record import Record
 
-Status = Literal["running", "interrupted", "completed", "failed", "review", "aborted"]
+Status = Literal["queued", "running", "interrupted", "completed", "failed", "review", "aborted"]
 Reason = Literal[
     "verified",
     "finished_by_harness",
@@ -70,6 +70,13 @@ class Share(Record, frozen=True):
     prompt_tokens: int
     completion_tokens: int
     cost: float | None
+
+
+class Waiting(Record, frozen=True):
+    """What a running session needs from the person."""
+
+    kind: Literal["question", "approval", "stall", "review", "pause"]
+    text: str
 
 
 class Verdict(Record, frozen=True):

@@ -5,7 +5,7 @@ from typing import Any
 import msgspec
 
 from tether_tui.core.gate import Check, Failure, Finding
-from tether_tui.core.outcome import EXIT_CODES, GREEN_REASONS, Reason, Share, Status
+from tether_tui.core.outcome import EXIT_CODES, GREEN_REASONS, Reason, Share, Status, Waiting
 from tether_tui.core.state import State
 
 
@@ -39,6 +39,7 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
     commit: str | None = None
     workers: tuple[Share, ...] = ()
     """In the order in which they worked. There are several only with `--then`."""
+    waiting: Waiting | None = None
 
     @classmethod
     def of(cls, state: State, log: str) -> "Result":
@@ -61,7 +62,7 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
             task_id=state.job.task_id,
             parent=state.parent,
             started=state.started,
-            message=verdict.message if verdict else "",
+            message=verdict.message if verdict else _queued_message(state),
             remedy=verdict.remedy if verdict else "",
             agent=agent,
             cost=state.cost,
@@ -72,11 +73,17 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
             follows=state.follows,
             workers=(*state.earlier_workers, state.share(verdict.reason if verdict else None)),
             commit=state.commit or None,
+            waiting=state.waiting,
         )
 
     @property
     def worker(self) -> str:
         return self.agent or self.model
+
+    @property
+    def active(self) -> bool:
+        """Its process is alive: it works, waits for the person, or is queued."""
+        return self.status in ("queued", "running")
 
     @property
     def exit_code(self) -> int:
@@ -90,6 +97,10 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
         """Every field, defaults included, so that scripts can rely on the keys."""
         fields: dict[str, Any] = with_defaults(self)
         return fields
+
+
+def _queued_message(state: State) -> str:
+    return f"Queued {state.queued}." if state.queued else ""
 
 
 def with_defaults(value: Any) -> Any:

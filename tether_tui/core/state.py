@@ -8,10 +8,10 @@ import msgspec
 from msgspec.structs import replace
 
 from tether_tui.core import events as ev
-from tether_tui.core.chat import ModelInfo
+from tether_tui.core.chat import Call, ModelInfo
 from tether_tui.core.files import FileDiff, LeftOut
 from tether_tui.core.gate import Finding, GateResult, GateStatus
-from tether_tui.core.outcome import GREEN_REASONS, Reason, Share, Status, Verdict
+from tether_tui.core.outcome import GREEN_REASONS, Reason, Share, Status, Verdict, Waiting
 from tether_tui.core.settings import Job, Settings
 
 GATE_HISTORY = 40
@@ -49,6 +49,8 @@ class State(msgspec.Struct, frozen=True, kw_only=True):
     """The step after which the present budget began: a resume, a new strategy or a new phase renews it."""
     extra_steps: int = 0
     activity: ev.ActivityChanged | None = None
+    queued: str = ""
+    """Why it may not work yet."""
 
     prompt_tokens: int = 0
     completion_tokens: int = 0
@@ -110,7 +112,25 @@ class State(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def status(self) -> Status:
-        return self.verdict.status if self.verdict else "running"
+        if self.verdict:
+            return self.verdict.status
+        return "queued" if self.queued else "running"
+
+    @property
+    def waiting(self) -> Waiting | None:
+        if self.verdict or not self.activity or self.activity.activity != "waiting":
+            return None
+        if self.question:
+            return Waiting("question", self.question)
+        if self.approval:
+            return Waiting("approval", _call_text(self.approval.call))
+        if self.stall:
+            return Waiting("stall", self.stall.description)
+        if self.review:
+            return Waiting("review", "Accept this test? " + ", ".join(self.review.contract.nodes))
+        if self.paused:
+            return Waiting("pause", "Paused.")
+        return None
 
     def share(self, reason: Reason | None) -> Share:
         """The present worker's part of the totals."""
@@ -149,6 +169,11 @@ class State(msgspec.Struct, frozen=True, kw_only=True):
         return self.passed and bool(self.patch) and not (self.applied or self.job.task_id)
 
 
+def _call_text(call: Call) -> str:
+    subject = call.arguments.get("command") or call.arguments.get("path")
+    return f"{call.name}: {subject}" if subject else call.name
+
+
 Update = dict[str, Any]
 
 
@@ -170,7 +195,7 @@ def _started(_: State, event: ev.SessionStarted) -> Update:
 
 
 def _at_rest() -> Update:
-    return {"activity": None, "paused": False, "approval": None, "review": None, "question": ""}
+    return {"activity": None, "paused": False, "approval": None, "review": None, "question": "", "queued": ""}
 
 
 def _new_budget(event: ev.Event) -> Update:
@@ -287,6 +312,8 @@ _REDUCERS: dict[type[ev.Event], Callable[[State, Any], Update]] = {
     ev.SessionStarted: _started,
     ev.SessionResumed: _resumed,
     ev.FollowUpStarted: lambda s, e: {"follows": e.session, "recap": e.recap},
+    ev.Queued: lambda s, e: {"queued": e.why, "activity": None},
+    ev.Dequeued: lambda s, e: {"queued": ""},
     ev.InstructionsSent: lambda s, e: {"instructions": e},
     ev.AgentStarted: lambda s, e: {"agent": e},
     ev.PlanUpdated: lambda s, e: {"plan": e.items},

@@ -12,6 +12,7 @@ from tether_tui.report.text.figures import duration
 from tether_tui.report.text.lines import BLANK, Line, Span, fit, join, pad, prose, span, spread, width_of
 
 STATUSES: dict[Status, Span] = {
+    "queued": ("○ queued", "muted"),
     "running": ("◐ running", "accent bold"),
     "completed": ("✓ completed", "good"),
     "review": ("⚑ review", "warn"),

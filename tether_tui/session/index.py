@@ -38,7 +38,7 @@ def list_sessions() -> list[Result]:
         if row is None:
             continue
         results.append(row.result)
-        if row.result.status != "running":
+        if not row.result.active:
             rows.append(row)
     if len(rows) != len(known) or any(known.get(row.result.log) is not row for row in rows):
         _save(rows)
@@ -75,7 +75,9 @@ def remember(id: str, state: State) -> None:
 
 def result_of(state: State, log: str, *, running: bool) -> Result:
     result = Result.of(state, log)
-    return result if state.verdict or running else replace(result, status="interrupted")
+    if state.verdict or running:
+        return result
+    return replace(result, status="interrupted", message="", waiting=None)
 
 
 def _path() -> Path:

@@ -26,12 +26,17 @@ LOG_LIMIT = 512 * 2**20
 
 
 class Journal:
-    def __init__(self, id: str) -> None:
+    def __init__(self, id: str, lock: int | None = None) -> None:
+        """`lock` is the session's lock, if the process that began the session has handed it over."""
         self.id = id
         self.path = store.log_path(id)
         with ExitStack() as held:
-            held.enter_context(store.locked(id))
-            control.discard_requests(id)
+            if lock is None:
+                self.lock = held.enter_context(store.locked(id))
+                control.discard_requests(id)
+            else:
+                self.lock = lock
+                held.callback(os.close, lock)
             self._file = os.open(self.path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
             held.callback(os.close, self._file)
             self.events = self._load()
@@ -106,6 +111,12 @@ class Journal:
             self._held = None
             if self.events and not self._unwritten:
                 index.remember(self.id, self.state)
+
+    def hand_over(self) -> None:
+        """Write no more. Another process has inherited the lock, and goes on with the session."""
+        if self._held:
+            self._held.close()
+            self._held = None
 
     def _catch_up(self) -> None:
         self._deltas.release()

@@ -27,38 +27,38 @@ LOG_CHECK_SECONDS = 1.0
 class Run:
     def __init__(self, journal: Journal, needs: Dependencies) -> None:
         self.id = journal.id
-        self._journal = journal
+        self.journal = journal
         self._needs = needs
         self._steering = Steering(journal, attended=needs.attended)
         self._work: Work | None = None
 
     @property
     def events(self) -> Sequence[ev.Event]:
-        return self._journal.events
+        return self.journal.events
 
     @property
     def state(self) -> State:
-        return self._journal.state
+        return self.journal.state
 
     @property
     def result(self) -> Result:
-        return Result.of(self.state, str(self._journal.path))
+        return Result.of(self.state, str(self.journal.path))
 
     def subscribe(self, listener: ev.Emit) -> Callable[[], None]:
-        return self._journal.subscribe(listener)
+        return self.journal.subscribe(listener)
 
     def steer(self, request: Steer) -> None:
         if isinstance(request, SwitchModel):
             try:
                 self._needs.models.get(request.model)
             except TetherError as error:
-                self._journal.emit(ev.Noted(str(error), warning=True))
+                self.journal.emit(ev.Noted(str(error), warning=True))
                 return
         self._steering.post(request)
 
     async def play(self) -> Result:
         """Work until there is a verdict. Being cancelled is an abort."""
-        async with self._journal:
+        async with self.journal:
             jobs = (self._do_work(), self._listen(), self._guard_log(), self._steering.aborted.wait())
             tasks: list[asyncio.Task[object]] = [asyncio.create_task(job) for job in jobs]
             try:
@@ -75,7 +75,7 @@ class Run:
         try:
             if self._work:
                 self._work.save_patches()
-            self._journal.emit(ev.SessionEnded(self._verdict(outcomes)))
+            self.journal.emit(ev.SessionEnded(self._verdict(outcomes)))
         finally:
             await self._needs.models.close()
             if self._work:
@@ -99,7 +99,7 @@ class Run:
         await asyncio.to_thread(importlib.import_module, "tether_tui.session.work")
         from tether_tui.session.work import Work
 
-        self._work = Work(self._journal, self._needs, self._steering)
+        self._work = Work(self.journal, self._needs, self._steering)
         return await self._work.do()
 
     async def _listen(self) -> None:
@@ -109,5 +109,5 @@ class Run:
     async def _guard_log(self) -> None:
         """Work that cannot be recorded could not be resumed, so it stops."""
         while True:
-            await self._journal.flush()
+            await self.journal.flush()
             await asyncio.sleep(LOG_CHECK_SECONDS)

@@ -79,8 +79,8 @@ class SessionBusy(TetherError):
 
 
 @contextmanager
-def locked(id: str) -> Iterator[None]:
-    """Hold the session's lock. Only the holder may change the session."""
+def locked(id: str) -> Iterator[int]:
+    """Hold the session's lock, and give its descriptor. Only the holder may change the session."""
     try:
         lock = os.open(session_folder(id) / _LOCK_NAME, os.O_RDWR | os.O_CREAT, 0o600)
     except FileNotFoundError:
@@ -91,7 +91,7 @@ def locked(id: str) -> Iterator[None]:
             if not _try_lock(lock, fcntl.LOCK_SH):
                 raise SessionBusy(id)
             fcntl.flock(lock, fcntl.LOCK_UN)
-        yield
+        yield lock
     finally:
         os.close(lock)
 

@@ -1,0 +1,35 @@
+"""Sessions in a process of their own."""
+
+import time
+
+from tests.support.gates import UNITTEST
+from tests.support.runs import DONE, FIX, GOAL
+from tests.support.server import ScriptedServer
+from tether_tui.core.outcome import Waiting
+from tether_tui.core.settings import Job, Settings
+from tether_tui.core.steering import Answer
+from tether_tui.session import control, launch
+from tether_tui.session.detach import detach
+from tether_tui.session.index import list_sessions
+
+
+def listed_once(condition):
+    deadline = time.monotonic() + 60
+    while not condition(result := list_sessions()[0]):
+        assert result.active and time.monotonic() < deadline, result
+        time.sleep(0.05)
+    return result
+
+
+def test_a_detached_session_waits_for_an_approval_from_another_process(prices):
+    with ScriptedServer([FIX, DONE]) as server:
+        settings = Settings(model=f"vllm/m@{server.url}", verify=(UNITTEST,), approve=True, strategy="agent")
+        begun = detach(launch.start(Job(GOAL, str(prices)), settings, attended=True))
+
+        waiting = listed_once(lambda result: result.waiting)
+        assert (waiting.status, waiting.waiting) == ("running", Waiting("approval", "edit: prices.py"))
+
+        control.send(begun.id, Answer(allowed=True))
+        ended = listed_once(lambda result: result.reason)
+
+    assert (ended.status, ended.applied, ended.waiting) == ("completed", True, None)
