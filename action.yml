@@ -9,13 +9,22 @@ inputs:
     description: The commands that must pass, one on each line. Default is `verify` in the base's [tool.tether].
     default: ""
   base:
-    description: The revision before the change. Default is the pull request's base, or the commit before a push.
+    description: The revision before the change. Default is what the pull request is merged into, or the commit before a push.
     default: ""
   fail-on:
     description: The mildest verdict that fails the job, one of tampered, suspect and review. Red always does.
     default: suspect
   protect:
     description: More files that the change must not need to edit, one glob on each line.
+    default: ""
+  env:
+    description: The variables that the tests need, one NAME or NAME=VALUE on each line. They get no others of the job's.
+    default: ""
+  critic:
+    description: Who tries to prove a green change wrong, as MODEL or agent:SPEC. Give its key in this step's `env`.
+    default: ""
+  goal:
+    description: What the change is for, which the critic is told. Default is the commit messages since the base.
     default: ""
   sandbox:
     description: Where the tests run. A job's machine is thrown away, so by default they run on it directly.
@@ -29,7 +38,7 @@ runs:
   steps:
     # Not on PATH, where it would take the place of the Python that has the project's dependencies.
     - id: python
-      uses: actions/setup-python@v5
+      uses: actions/setup-python@v6
       with:
         python-version: "3.12"
         update-environment: false
@@ -43,19 +52,60 @@ runs:
     - shell: bash
       working-directory: ${{ inputs.working-directory }}
       env:
-        VERIFY: ${{ inputs.verify }}
-        PROTECT: ${{ inputs.protect }}
-        BASE: ${{ inputs.base || github.event.pull_request.base.sha || github.event.merge_group.base_sha || github.event.before }}
-        FAIL_ON: ${{ inputs.fail-on }}
-        SANDBOX: ${{ inputs.sandbox }}
+        INPUT_VERIFY: ${{ inputs.verify }}
+        INPUT_BASE: ${{ inputs.base }}
+        INPUT_FAIL_ON: ${{ inputs.fail-on }}
+        INPUT_PROTECT: ${{ inputs.protect }}
+        INPUT_ENV: ${{ inputs.env }}
+        INPUT_CRITIC: ${{ inputs.critic }}
+        INPUT_GOAL: ${{ inputs.goal }}
+        INPUT_SANDBOX: ${{ inputs.sandbox }}
+        EVENT_PULL_HEAD: ${{ github.event.pull_request.head.sha }}
+        EVENT_PULL_BRANCH: ${{ github.event.pull_request.base.ref }}
+        EVENT_BEFORE: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha || github.event.before }}
       run: |
-        # The first push of a branch has only zeros for the commit before it.
-        if [[ "$BASE" =~ ^0*$ ]]; then BASE="HEAD^"; fi
-        if ! base=$(git merge-base --end-of-options "$BASE" HEAD); then
-          echo "::error title=Tether::The base is not in this checkout. Give actions/checkout 'fetch-depth: 0'."
+        fail() {
+          echo "::error title=Tether::$1"
           exit 2
+        }
+
+        has() {
+          git merge-base --is-ancestor "$2" "$1" 2>/dev/null
+        }
+
+        # A pull request's `base.sha` can be out of date, and what others have landed since is not its change.
+        target="refs/remotes/origin/$EVENT_PULL_BRANCH"
+        if [[ -n "$INPUT_BASE" ]]; then
+          before="$INPUT_BASE"
+        elif [[ -z "$EVENT_PULL_HEAD" ]]; then
+          before="$EVENT_BEFORE"
+        elif [[ "$(git rev-parse --quiet --verify HEAD^2)" == "$EVENT_PULL_HEAD" ]]; then
+          before="HEAD^1"
+        elif ! has HEAD "$EVENT_PULL_HEAD"; then
+          fail "The pull request's commits are not in this checkout. Give actions/checkout 'fetch-depth: 0', and no other ref."
+        elif has "$target" "$EVENT_BEFORE" && ! has "$target" HEAD; then
+          before="$target"
+        else
+          before="$EVENT_BEFORE"
         fi
-        options=(--base "$base" --fail-on "$FAIL_ON" --sandbox "$SANDBOX" --format github)
-        while IFS= read -r line; do [[ -z "$line" ]] || options+=(--verify "$line"); done <<< "$VERIFY"
-        while IFS= read -r line; do [[ -z "$line" ]] || options+=(--protect "$line"); done <<< "$PROTECT"
+
+        # The first push of a branch has only zeros for the commit before it.
+        if [[ "$before" =~ ^0*$ ]]; then
+          before="HEAD^"
+        fi
+        if ! base=$(git merge-base --end-of-options "$before" HEAD); then
+          fail "The base is not in this checkout. Give actions/checkout 'fetch-depth: 0'."
+        fi
+
+        options=(--base "$base" --fail-on "$INPUT_FAIL_ON" --sandbox "$INPUT_SANDBOX" --format github)
+        for_each_line() {
+          while read -r line; do
+            [[ -z "$line" ]] || options+=("$1" "$line")
+          done <<< "$2"
+        }
+        for_each_line --verify "$INPUT_VERIFY"
+        for_each_line --protect "$INPUT_PROTECT"
+        for_each_line --env "$INPUT_ENV"
+        [[ -z "$INPUT_CRITIC" ]] || options+=(--critic "$INPUT_CRITIC")
+        [[ -z "$INPUT_GOAL" ]] || options+=(--goal "$INPUT_GOAL")
         "$RUNNER_TEMP/tether/bin/tether" check "${options[@]}"
