@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.files import commit_all, write
+from tests.support.files import commit_all, git, write
 from tether_tui.core.files import File
 from tether_tui.workspace.workspace import Workspace
 
@@ -48,3 +48,43 @@ async def test_a_large_project_gets_it_only_when_git_is_used(
     tree = make_tree(write(project, {"tests/test_app.py": tests}))
     assert (await run("ls .gi[t] 2>&1 | grep HEAD", tree, role="originals")).output == expected
     assert (await run("git ls-files app.py", tree, role="worker")).output == "app.py\n"
+
+
+async def test_a_worker_reads_the_history_without_its_secrets_or_other_branches(run, project, home):
+    commit_all(write(project, {".env": "KEY=hunter2\n"}))
+    git(project, "checkout", "-qb", "answer")
+    commit_all(write(project, {"app.py": "VALUE = 'elsewhere'\n"}))
+    git(project, "checkout", "-q", "-")
+    git(project, "rm", "-q", ".env")
+    commit_all(write(project, {"app.py": "VALUE = 1\nOTHER = 2\n"}))
+    commits = git(project, "rev-list", "--reverse", "HEAD").split()
+    workspace = Workspace.create(project, home / "w")
+    workspace.share_history()
+
+    blame = await run("git status --short; git blame --root -ls app.py", workspace.tree, role="worker")
+    everything = await run(
+        "git log -p && git --no-replace-objects cat-file --batch-all-objects --batch",
+        workspace.tree,
+        role="worker",
+    )
+    with workspace.throwaway({}) as tree:
+        gate = await run("git rev-list --count HEAD", tree, role="originals")
+
+    assert [line.split()[0].lstrip("^")[:30] for line in blame.output.splitlines()] == [
+        commit[:30] for commit in commits
+    ]
+    assert everything.exit_code == 0 and "+OTHER = 2" in everything.output
+    assert "hunter2" not in everything.output and "elsewhere" not in everything.output
+    assert gate.output == "1\n"
+
+
+async def test_uncommitted_work_is_one_more_commit_and_a_long_history_is_cut(run, project, home, monkeypatch):
+    monkeypatch.setattr("tether_tui.workspace.history._COMMITS", 2)
+    for value in "234":
+        commit_all(write(project, {"app.py": f"VALUE = {value}\n"}))
+    workspace = Workspace.create(write(project, {"app.py": "VALUE = 5\n"}), home / "w")
+    workspace.share_history()
+
+    done = await run("git status --short; git log -p app.py | grep '^+V'", workspace.tree, role="worker")
+
+    assert done.output == "+VALUE = 5\n+VALUE = 4\n+VALUE = 3\n"

@@ -59,6 +59,29 @@ class LeftOut(Record, frozen=True):
 
 
 @dataclass(frozen=True)
+class Layer:
+    """Libraries that were installed for a session. Commands see them in front of the user's own."""
+
+    folder: Path
+    replaces: tuple[str, ...] = ()
+    """Borrowed folders, such as `node_modules`, that are taken from `project` here."""
+
+    @property
+    def project(self) -> Path:
+        """The copy of the project in which the package manager ran."""
+        return self.folder / "project"
+
+    @property
+    def python(self) -> Path:
+        return self.folder / "python"
+
+    @property
+    def caches(self) -> dict[str, Path]:
+        """Download caches, each under the variable that names it."""
+        return {"GOMODCACHE": self.folder / "go", "CARGO_HOME": self.folder / "cargo"}
+
+
+@dataclass(frozen=True)
 class Tree:
     """A copy of the project in which a command can run."""
 
@@ -69,5 +92,12 @@ class Tree:
     """Ignored paths such as `.venv`, which are used from the project, read-only, and never copied."""
     repository: Path | None = None
     """The monorepo that the project is a folder of. The rest of it is visible, read-only."""
-    git: Callable[[bool], Path | None] | None = field(default=None, compare=False)
+    git: Callable[[bool, bool], Path | None] | None = field(default=None, compare=False)
     """Makes the copy's own repository. See `Repository.prepare`."""
+    layer: Layer | None = None
+
+    def lender(self, path: str) -> Path:
+        """The folder that a borrowed path is taken from."""
+        if self.layer and any(f"{path}/".startswith(f"{folder}/") for folder in self.layer.replaces):
+            return self.layer.project
+        return self.project

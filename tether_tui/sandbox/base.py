@@ -30,6 +30,8 @@ class Command:
     """Host files and folders that are visible, read-only, at the same path inside."""
     home: Path | None = None
     """A host folder to use as the home folder. By default it is a new, empty one."""
+    tmp: Path | None = None
+    """A host folder to show as /tmp, on a backend that has mounts. By default it is a new, empty one."""
     network: bool | None = None
     """By default, the session's setting. True is the host's own network, with its loopback."""
     ports: tuple[int, ...] = ()

@@ -11,7 +11,7 @@ _BUILD_FOLDERS = ("build", "target", "_build", ".gradle")
 
 
 def lendable(tree: Tree, *, with_builds: bool) -> list[str]:
-    paths = [path for path in tree.borrowed if os.path.exists(f"{tree.project}/{path}")]
+    paths = [path for path in tree.borrowed if os.path.exists(f"{tree.lender(path)}/{path}")]
     return [path for path in paths if with_builds or os.path.basename(path) not in _BUILD_FOLDERS]
 
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from tether_tui.core.files import Layer
 from tether_tui.core.settings import Settings
 from tether_tui.sandbox.base import Command
 from tether_tui.sandbox.profile import Limits, bundled_text, profile
@@ -59,10 +60,20 @@ def environment(
         env["VIRTUAL_ENV"] = str(active)
         if str(active / "bin") not in env["PATH"].split(os.pathsep):
             env["PATH"] = f"{active / 'bin'}{os.pathsep}{env['PATH']}"
+    if tree.layer:
+        env |= _layer_variables(tree.layer, env)
     env |= command.env
     if python_path := [*map(str, command.python_path), *filter(None, [env.get("PYTHONPATH")])]:
         env["PYTHONPATH"] = os.pathsep.join(python_path)
     return env
+
+
+def _layer_variables(layer: Layer, env: Mapping[str, str]) -> dict[str, str]:
+    variables = {name: str(folder) for name, folder in layer.caches.items() if folder.is_dir()}
+    if layer.python.is_dir():
+        variables["PYTHONPATH"] = os.pathsep.join(filter(None, [env.get("PYTHONPATH"), str(layer.python)]))
+        variables["PATH"] = os.pathsep.join([env["PATH"], str(layer.python / "bin")])
+    return variables
 
 
 def launcher(script: str, limits: Limits, *, tasks: int | None = None) -> list[str]:

@@ -13,16 +13,17 @@ from tether_tui.sandbox.scratch import remove_folder
 class GitFolder(NamedTuple):
     path: Path
     objects: Path
-    """The objects of the first commit, which every command shares and none may change."""
+    """The objects that it starts with, which commands share and none may change."""
 
 
 def git_folder(command: Command, scratch: Path, interactive: bool) -> GitFolder | None:
     """The worker keeps its commits and stashes from one command to the next. A gate run starts afresh."""
     needed = interactive or bool(re.search(r"\bgit\b", command.script))
-    if not (command.role and command.tree.git and (repository := command.tree.git(needed))):
+    is_worker = command.role == "worker"
+    if not (command.role and command.tree.git and (repository := command.tree.git(needed, is_worker))):
         return None
-    path = repository / "worker" if command.role == "worker" else scratch / "git"
-    if command.role == "worker" and not os.path.lexists(path / "HEAD"):
+    path = repository / "worker" if is_worker else scratch / "git"
+    if is_worker and not os.path.lexists(path / "HEAD"):
         remove_folder(path)
     if not path.exists():
         shutil.copytree(repository / "template", path)

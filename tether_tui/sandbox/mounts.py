@@ -43,6 +43,8 @@ class Planner:
             )
         readable = [path for path in allowed if _is_lacking(path, tree)]
         given = {*command.readable, *command.python_path}
+        if tree.layer:
+            given |= {tree.layer.python, *tree.layer.caches.values()}
         shown = (tree.project, *command.shared, *system_folders(self._own_system))
         readable += [path for path in given | {path.resolve() for path in given} if not within(path, shown)]
         cache_mounts, variables = self._cache(setup)
@@ -80,14 +82,16 @@ class Planner:
 
     def _borrowed(self, tree: Tree, scratch: Path, taken: set[Path]) -> Iterator[Mount]:
         """`taken` are the places that a build cache has."""
-        paths = [tree.project / path for path in lendable(tree, with_builds=self._has_overlays)]
-        folders = [*writable_caches(tree), *(path for path in paths if path.is_dir() and path not in taken)]
-        for folder in folders:
+        names = lendable(tree, with_builds=self._has_overlays)
+        lent = {tree.project / name: tree.lender(name) / name for name in names}
+        folders = {folder: folder for folder in writable_caches(tree)}
+        folders |= {target: path for target, path in lent.items() if path.is_dir() and target not in taken}
+        for target, folder in folders.items():
             budget = Budget(_COPIED.entries // len(folders), _COPIED.size // len(folders))
-            yield from self._writable(folder, folder, hidden_in(folder, tree), scratch, budget)
+            yield from self._writable(folder, target, hidden_in(folder, tree), scratch, budget)
 
         # There can be thousands of loose files, too many to mount. Each is a link into a mount of its folder.
-        files = [path for path in paths if not path.is_dir()]
+        files = [path for path in lent.values() if not path.is_dir()]
         places = {file.parent: _FILES / file.parent.relative_to(tree.project) / "-" for file in files}
         for file in files:
             link(tree.root, str(file.relative_to(tree.project)), places[file.parent] / file.name)

@@ -154,7 +154,7 @@ class Supervised(SubprocessStreamProtocol):
 
     def _disk_limit(self) -> Limit:
         command, cache, git = self._setup.command, self._setup.cache, self._setup.git
-        folders = {command.tree.root, self._setup.scratch, command.home, *command.shared}
+        folders = {command.tree.root, self._setup.scratch, command.home, command.tmp, *command.shared}
         folders |= {cache.tools.parent} if cache and cache.keep_writes else set()
         folders |= {git.path} if git and command.role == "worker" else set()
         return disk_limit(filter(None, folders), self._since, self._limits)

@@ -1,4 +1,7 @@
-"""A git repository for the copy: one commit of the originals, and nothing of the user's repository."""
+"""A git repository for the copy: one commit of the originals, and for a worker the history before it.
+
+Nothing else of the user's repository is in it: no other branch, stash, remote, hook or setting.
+"""
 
 import os
 import re
@@ -10,6 +13,8 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
+from tether_tui.workspace.git import GitFailed
+from tether_tui.workspace.history import add_history
 from tether_tui.workspace.originals import Originals
 
 _LARGE = 2000
@@ -30,33 +35,47 @@ class Repository:
     def __init__(self, originals: Originals, folder: Path) -> None:
         self._originals, self._folder = originals, folder
         self._lock = threading.Lock()
+        self.history = ""
+        """The user's commit whose history the worker may read, if any."""
 
-    def prepare(self, needed: bool) -> Path | None:
+    def prepare(self, needed: bool, for_worker: bool) -> Path | None:
         """A folder with a `template` for `.git` and the `objects` that it refers to.
 
         None if git is not installed, or if the project is large and nothing seems to need git.
         """
         with self._lock:
-            if not (self._folder / "template").exists():
+            plain = self._folder / "plain"
+            if not (plain / "template").exists():
                 if not (needed or len(self._originals.sources) < _LARGE or self._tests_use_git):
                     return None
                 try:
-                    self._create()
+                    self._create(plain)
                 except (OSError, subprocess.CalledProcessError):
                     return None
-            return self._folder
+            if not (for_worker and self.history):
+                return plain
+
+            # Copying the history takes time, so it waits for the worker's first use of git.
+            full = self._folder / "history"
+            if needed and not (full / "template").exists():
+                try:
+                    add_history(self._originals.project, self.history, plain, full)
+                except (OSError, GitFailed):
+                    self.history = ""
+            return full if (full / "template").exists() else plain
 
     @cached_property
     def _tests_use_git(self) -> bool:
         files = (self._originals.read(path) for path in filter(_MAY_RUN_GIT.search, self._originals.sources))
         return any(file and _RUNS_GIT.search(file.data) for file in files)
 
-    def _create(self) -> None:
-        """The only time that git runs on the host, before any command has seen the repository."""
-        new, objects = self._folder / "new", self._folder / "objects"
-        shutil.rmtree(self._folder, ignore_errors=True)
-        for folder in (new / "refs", new / "info", new / "objects/info", objects):
-            folder.mkdir(parents=True)
+    def _create(self, folder: Path) -> None:
+        """Git runs on the host only here and in `add_history`, on files that no command can write."""
+        new = folder / "new"
+        objects = folder / "objects"
+        shutil.rmtree(folder, ignore_errors=True)
+        for each in (new / "refs", new / "info", new / "objects/info", objects):
+            each.mkdir(parents=True)
         for name, text in _FILES.items():
             (new / name).write_text(text)
         not_committed = sorted(self._originals.borrowed | self._originals.carried)
@@ -71,7 +90,7 @@ class Repository:
                 git.stdin.writelines(self._commit())
         subprocess.run(["git", "read-tree", "HEAD"], env=env, check=True, stderr=subprocess.DEVNULL)
         (new / "objects/info/alternates").write_bytes(os.fsencode(objects) + b"\n")
-        new.rename(self._folder / "template")
+        new.rename(folder / "template")
 
     def _commit(self) -> Iterator[bytes]:
         yield b"commit refs/heads/main\ncommitter Tether <tether@localhost> 1700000000 +0000\n"

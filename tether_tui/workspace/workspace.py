@@ -13,6 +13,7 @@ from tether_tui.core.errors import EditError, TetherError
 from tether_tui.core.files import Changes, File, Tree
 from tether_tui.core.text import name_some
 from tether_tui.workspace import limits, paths
+from tether_tui.workspace.git import git_line
 from tether_tui.workspace.listing import Listing, list_project
 from tether_tui.workspace.mirror import Mirror
 from tether_tui.workspace.nofollow import is_within, parents, read_file, remove, status_of
@@ -124,6 +125,18 @@ class Workspace:
         with self._copy() as copy:
             return copy.tree
 
+    @property
+    def tmp(self) -> Path:
+        """What the worker's commands see as /tmp. It lasts for as long as the copy does."""
+        folder = self.folder / _THROWAWAYS / "tmp"
+        with _disk_errors(self.folder):
+            folder.mkdir(parents=True, exist_ok=True)
+        return folder
+
+    def share_history(self) -> None:
+        """From now on, the worker's git shows the project's commits."""
+        self._git.history = git_line(self.project, "rev-parse", "--verify", "--quiet", "HEAD")
+
     def files(self) -> Sequence[str]:
         return self.originals.sources
 
@@ -138,7 +151,7 @@ class Workspace:
     def read(self, path: str) -> File | None:
         """None for a folder, too."""
         with self._copy() as copy, _as_edit_error(path):
-            root = copy.tree.project if self._is_borrowed(path) else copy.tree.root
+            root = self.tree.lender(path) if self._is_borrowed(path) else copy.tree.root
             status = status_of(root, path)
             if status and status.st_size > limits.MAX_FILE_BYTES:
                 raise EditError(f"{path} is larger than {limits.MAX_FILE_BYTES // limits.MB} MB.")

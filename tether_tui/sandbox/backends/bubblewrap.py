@@ -63,7 +63,7 @@ class Bubblewrap(Backend):
     def _launch(self, setup: Setup) -> Launch:
         command, processes, network = setup.command, setup.processes, self._has_network(setup.command)
         own = [
-            Mount("write", setup.scratch / "tmp", Path("/tmp")),
+            Mount("write", command.tmp or setup.scratch / "tmp", Path("/tmp")),
             Mount("write", setup.scratch / "shm", Path("/dev/shm")),
         ]
         mounts, variables = self._planner.plan(setup, own)

@@ -76,7 +76,8 @@ class Container(Backend):
 
     def _launch(self, setup: Setup) -> Launch:
         command, name, network = setup.command, setup.scratch.name, self._has_network(setup.command)
-        mounts, variables = self._planner.plan(setup)
+        own = [Mount("write", command.tmp, Path("/tmp"))] if command.tmp else []
+        mounts, variables = self._planner.plan(setup, own)
         variables |= {"HOME": str(home_inside()), "TMPDIR": "/tmp"}
         env = environment(command, self._settings, variables, network=network)
         named = command.env.keys() | allowed_variables(self._settings)
@@ -88,6 +89,7 @@ class Container(Backend):
         ports = [] if command.network else self._ports(command)
         argv = [
             *self._start("host" if command.network else "" if network else "none"),
+            *([] if command.tmp else [f"--tmpfs=/tmp:rw,exec,mode=1777,size={self._limits.written}"]),
             *(f"--interactive={setup.interactive}", f"--name={name}", f"--workdir={command.tree.project}"),
             *(_mount_option(mount, setup.scratch / "shm") for mount in mounts),
             *("--", self._image, "-c", bundled_text("container-init.sh"), "sh"),
@@ -119,7 +121,6 @@ class Container(Backend):
             *(["--http-proxy=false"] if self.name == "podman" else []),
             *(f"--memory={limits.memory}", f"--memory-swap={limits.memory}"),
             *(f"--pids-limit={limits.processes}", *self._cpus),
-            f"--tmpfs=/tmp:rw,exec,mode=1777,size={limits.written}",
         ]
 
     def _diagnose(self, failure: str) -> Unavailable:

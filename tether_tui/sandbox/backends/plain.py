@@ -53,7 +53,7 @@ class Subprocess(Backend):
         """Without mounts, symlinks stand in."""
         tree = setup.command.tree
         for name in lendable(tree, with_builds=False):
-            link(tree.root, name, tree.project / name)
+            link(tree.root, name, tree.lender(name) / name)
         if setup.git:
             link(tree.root, ".git", setup.git.path)
         # An absolute path needs no help. These are for `~/data`, `.env` and `../data`.
