@@ -80,7 +80,7 @@ def test_bad_usage_is_one_line_and_exit_2_and_leaves_no_session(prices, home, ar
     assert not list(home.glob("sessions/*/events.jsonl"))
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_aborts_in_good_order(prices, number):
     with ScriptedServer([hang("Let me ")]) as server:
         process = subprocess.Popen(

@@ -123,7 +123,7 @@ def _as_lines(comparison: "Comparison", display: Display) -> None:
             display.print_events(run, f"{letter}  ")
         await comparison.play_runs()
 
-    run_until_signalled(play())
+    run_until_signalled(play(), outlives_terminal=True)
 
 
 def show_recorded(names: Sequence[str], *, as_json: bool, live: bool) -> int:

@@ -23,7 +23,7 @@ def play(id: str, lock: int) -> None:
         journal.emit(Noted(str(error), warning=True))
         raise
 
-    run_until_signalled(Run(journal, needs).play())
+    run_until_signalled(Run(journal, needs).play(), outlives_terminal=True)
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from tether_tui.cli.arguments import session_argument
-from tether_tui.cli.options import display_options, given, nudge_option, settings_options
+from tether_tui.cli.options import detach_option, display_options, given, nudge_option, settings_options
 from tether_tui.cli.present import Display
 
 
@@ -16,6 +16,7 @@ from tether_tui.cli.present import Display
 )
 @nudge_option
 @settings_options()
+@detach_option
 @display_options
 def command(session: str, step: int, nudge: str | None, **options: Any) -> int:
     """Start a new session from a step of another, with its files and history as they were there.
@@ -26,4 +27,6 @@ def command(session: str, step: int, nudge: str | None, **options: Any) -> int:
     from tether_tui.session.launch import fork
 
     display = Display.take(options)
-    return display.show(fork(find_session(session), step, given(options), nudge=nudge, attended=display.live))
+    return display.show(
+        fork(find_session(session), step, given(options), nudge=nudge, attended=display.attended)
+    )

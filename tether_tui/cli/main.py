@@ -24,6 +24,7 @@ SECTIONS = {
     },
     "Steer": {
         "watch": "Follow a running session, or another agent's log.",
+        "wait": "Wait for a session to end.",
         "nudge": "Tell a running session's worker something.",
         "abort": "End a running session.",
         "resume": "Go on with a session, or ask for a follow-up.",

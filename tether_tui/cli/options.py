@@ -94,6 +94,9 @@ GATE_OPTIONS = (
 nudge_option = click.option("--nudge", metavar="TEXT", help="Tell the model this before it goes on.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value, and nothing else.")
 headless_option = click.option("--headless", is_flag=True, help="Print plain lines in place of the screen.")
+detach_option = click.option(
+    "--detach", is_flag=True, help="Start in the background, and print the id. Questions wait for you."
+)
 verbose_option = click.option(
     "--verbose", is_flag=True, help="With plain lines, show thinking and output too."
 )

@@ -21,15 +21,26 @@ class Display:
     as_json: bool
     headless: bool
     verbose: bool
+    detach: bool = False
 
     @classmethod
     def take(cls, options: dict[str, Any]) -> "Display":
         """Remove the display's options from a command's, leaving the settings."""
-        return cls(options.pop("as_json"), options.pop("headless"), options.pop("verbose"))
+        return cls(
+            options.pop("as_json"),
+            options.pop("headless"),
+            options.pop("verbose"),
+            options.pop("detach", False),
+        )
 
     @property
     def live(self) -> bool:
-        return not (self.as_json or self.headless) and on_terminal()
+        return not (self.as_json or self.headless or self.detach) and on_terminal()
+
+    @property
+    def attended(self) -> bool:
+        """Whether the session can wait for a person."""
+        return self.live or self.detach
 
     def show(self, run: "Run") -> int:
         """Play `run` to its end. Returns the exit code."""
@@ -38,12 +49,14 @@ class Display:
         from tether_tui.core.outcome import EXIT_USAGE
         from tether_tui.report.session.summary import summary
 
+        if self.detach:
+            return self._detach(run)
         if self.live:
             run, state = self._on_screen(run)
         else:
             self.print_events(run)
             try:
-                run_until_signalled(run.play(), last=True)
+                run_until_signalled(run.play(), last=True, outlives_terminal=True)
             except (TetherError, OSError) as error:
                 if self.as_json:
                     say([json.dumps(_cut_short(run, error))])
@@ -56,6 +69,19 @@ class Display:
             say([f"tether: Cannot write the result: {problem}. {where}"], err=True)
             return run.result.exit_code or EXIT_USAGE
         return run.result.exit_code
+
+    def _detach(self, run: "Run") -> int:
+        from tether_tui.session.detach import detach
+
+        result = detach(run)
+        say([json.dumps(result.as_json()) if self.as_json else result.id])
+        if sys.stderr.isatty():
+            standing = result.message or "It runs in the background."
+            say(
+                [f"{standing} `tether watch {result.id}` attaches, and `tether wait {result.id}` waits."],
+                err=True,
+            )
+        return 0
 
     def _on_screen(self, run: "Run") -> "tuple[Run, State]":
         """The person may have moved on to a fork."""

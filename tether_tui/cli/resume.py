@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from tether_tui.cli.arguments import session_argument
-from tether_tui.cli.options import display_options, given, nudge_option, settings_options
+from tether_tui.cli.options import detach_option, display_options, given, nudge_option, settings_options
 from tether_tui.cli.present import Display
 
 
@@ -13,6 +13,7 @@ from tether_tui.cli.present import Display
 @session_argument()
 @nudge_option
 @settings_options()
+@detach_option
 @display_options
 def command(session: str, nudge: str | None, **options: Any) -> int:
     """Go on with a session that stopped, with a fresh budget of steps. Options override the recorded ones.
@@ -23,4 +24,4 @@ def command(session: str, nudge: str | None, **options: Any) -> int:
     from tether_tui.session.launch import resume
 
     display = Display.take(options)
-    return display.show(resume(find_session(session), given(options), nudge=nudge, attended=display.live))
+    return display.show(resume(find_session(session), given(options), nudge=nudge, attended=display.attended))

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from tether_tui.cli.options import display_options, given, settings_options
+from tether_tui.cli.options import detach_option, display_options, given, settings_options
 from tether_tui.cli.present import Display
 from tether_tui.core.errors import TetherError
 from tether_tui.core.settings import Job, Settings
@@ -17,6 +17,7 @@ from tether_tui.core.settings import Job, Settings
     "--issue", type=click.Path(path_type=Path), metavar="FILE", help="A bug report. Implies --write-test."
 )
 @settings_options()
+@detach_option
 @display_options
 def command(goal: str | None, issue: Path | None, **options: Any) -> int:
     """Work on the project in the current folder until the gate is green, then apply the patch.
@@ -28,7 +29,7 @@ def command(goal: str | None, issue: Path | None, **options: Any) -> int:
 
     display = Display.take(options)
     job, settings = project_job(goal, issue, given(options), display)
-    return display.show(start(job, settings, attended=display.live))
+    return display.show(start(job, settings, attended=display.attended))
 
 
 def project_job(

@@ -5,13 +5,14 @@ from typing import Any
 
 import click
 
-from tether_tui.cli.options import display_options, given, settings_options
+from tether_tui.cli.options import detach_option, display_options, given, settings_options
 from tether_tui.cli.present import Display
 
 
 @click.command("solve")
 @click.argument("task_dir", type=click.Path(path_type=Path))
 @settings_options()
+@detach_option
 @display_options
 def command(task_dir: Path, **options: Any) -> int:
     """Work on a task folder: `repo/`, and a `task.json`. The folder is never changed."""
@@ -19,4 +20,4 @@ def command(task_dir: Path, **options: Any) -> int:
     from tether_tui.session.launch import start
 
     display, task = Display.take(options), load_task(task_dir)
-    return display.show(start(task.job(), task.settings(given(options)), attended=display.live))
+    return display.show(start(task.job(), task.settings(given(options)), attended=display.attended))

@@ -95,7 +95,7 @@ def _newest_running() -> str:
     from tether_tui.session.index import list_sessions
 
     for result in list_sessions():
-        if result.status == "running":
+        if result.active:
             return result.id
     raise TetherError("No session is running.", "Start one with `tether run`, or see `tether replay last`.")
 

@@ -11,7 +11,15 @@ from tether_tui.config.folders import config_folder
 from tether_tui.core.errors import TetherError
 from tether_tui.core.settings import Settings
 
-_OWN_KEYS = {"api_key": str, "theme": str, "keys": dict, "agents": dict}
+_COUNTS = ("max_sessions", "max_suites")
+_OWN_KEYS = {
+    **dict.fromkeys(_COUNTS, int),
+    "notify": str,
+    "api_key": str,
+    "theme": str,
+    "keys": dict,
+    "agents": dict,
+}
 
 
 @dataclass(frozen=True)
@@ -19,6 +27,12 @@ class UserConfig:
     settings: dict[str, Any] = field(default_factory=dict)
     """Defaults for the options of a run, by their names in `Settings`."""
     api_key: str | None = field(default=None, repr=False)
+    notify: str = ""
+    """A shell command, run when a session needs the user or ends."""
+    max_sessions: int = 8
+    """How many sessions may work at once. They mostly wait for a model, so it can exceed the cores."""
+    max_suites: int = max(2, (os.cpu_count() or 1) // 4)
+    """How many runs of a gate there may be at once. Many runners take several cores."""
     theme: str | None = None
     keys: dict[str, str] = field(default_factory=dict)
     """Binding ids, and the keys that the user wants for them."""
@@ -41,12 +55,17 @@ def load_config() -> UserConfig:
                 f"{path} has an unknown setting, {key!r}.",
                 f"Did you mean {near[0]!r}?" if near else "Remove it.",
             )
+        if key in _COUNTS and (type(value) is not int or value < 1):
+            raise TetherError(f"{key!r} in {path} cannot be {value!r}.", "Give a whole number above 0.")
         if not isinstance(value, _OWN_KEYS.get(key, object)):
             shape = f"a table, under a [{key}] line" if _OWN_KEYS[key] is dict else "text in quotes"
             raise TetherError(f"{key!r} in {path} has the wrong type.", f"Write it as {shape}.")
     return UserConfig(
         settings={key: value for key, value in table.items() if key not in _OWN_KEYS},
         api_key=os.environ.get("TETHER_API_KEY") or table.get("api_key"),
+        notify=table.get("notify", ""),
+        max_sessions=table.get("max_sessions", UserConfig.max_sessions),
+        max_suites=table.get("max_suites", UserConfig.max_suites),
         theme=table.get("theme"),
         keys={name: str(key) for name, key in table.get("keys", {}).items()},
         agents=table.get("agents", {}),

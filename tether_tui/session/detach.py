@@ -7,10 +7,8 @@ import threading
 from tether_tui.core.result import Result
 from tether_tui.session.journal import Journal
 from tether_tui.session.run import Run
-from tether_tui.session.store import session_folder
+from tether_tui.session.store import errors_path
 
-ERRORS_NAME = "process.log"
-"""What a detached process wrote to standard error. It is empty unless Tether itself failed."""
 _PROGRAM = "tether_tui.cli.detached"
 
 
@@ -32,7 +30,7 @@ def detach(run: Run) -> Result:
 
 def _start_process(journal: Journal) -> None:
     # The process inherits the session's lock, so there is no moment at which the session looks dead.
-    with (session_folder(journal.id) / ERRORS_NAME).open("ab") as errors:
+    with errors_path(journal.id).open("ab") as errors:
         process = subprocess.Popen(
             [sys.executable, "-P", "-m", _PROGRAM, journal.id, str(journal.lock)],
             stdin=subprocess.DEVNULL,

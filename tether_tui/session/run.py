@@ -5,6 +5,7 @@ import importlib
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
+from tether_tui.config.user import load_config
 from tether_tui.core import events as ev
 from tether_tui.core.errors import TetherError
 from tether_tui.core.outcome import Verdict
@@ -15,6 +16,7 @@ from tether_tui.core.threads import uncancelled
 from tether_tui.session.control import receive
 from tether_tui.session.dependencies import Dependencies
 from tether_tui.session.journal import Journal
+from tether_tui.session.notify import run_notify_command
 from tether_tui.workers.stall import stall_verdict
 from tether_tui.workers.steering import Steering
 
@@ -59,13 +61,28 @@ class Run:
     async def play(self) -> Result:
         """Work until there is a verdict. Being cancelled is an abort."""
         async with self.journal:
+            self.subscribe(self._notify_of_waiting)
             jobs = (self._do_work(), self._listen(), self._guard_log(), self._steering.aborted.wait())
             tasks: list[asyncio.Task[object]] = [asyncio.create_task(job) for job in jobs]
             try:
                 await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
             finally:
                 await uncancelled(self._finish(tasks))
+        self._notify()
         return self.result
+
+    def _notify_of_waiting(self, event: ev.Event) -> None:
+        if isinstance(event, ev.ActivityChanged) and self.state.waiting:
+            self._notify()
+
+    def _notify(self) -> None:
+        if self.state.job.group:
+            return  # An eval would notify hundreds of times.
+        try:
+            if command := load_config().notify:
+                run_notify_command(command, self.result)
+        except (TetherError, OSError) as error:
+            self.journal.emit(ev.Noted(f"The notify command was not run. {error}", warning=True))
 
     async def _finish(self, tasks: list[asyncio.Task[object]]) -> None:
         tasks = [*tasks, *(self._work.helpers if self._work else ())]

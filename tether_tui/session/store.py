@@ -40,6 +40,11 @@ def inbox_folder(id: str) -> Path:
     return session_folder(id) / "inbox"
 
 
+def errors_path(id: str) -> Path:
+    """What a detached process, or the user's `notify` command, wrote to standard error."""
+    return session_folder(id) / "errors.log"
+
+
 def create_session() -> str:
     """A new id, and its folder, which only its owner can enter."""
     parent = private_folder("sessions")

@@ -1,7 +1,10 @@
 """The app: themes, global keys, and opening the screens that open each other."""
 
+import asyncio
 import os
+import sys
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -12,9 +15,10 @@ from textual.screen import Screen
 from tether_tui.config.user import UserConfig, load_config, save_setting
 from tether_tui.core.errors import TetherError
 from tether_tui.ui.driver import Driver
+from tether_tui.ui.foreground import Foreground
 from tether_tui.ui.host import Host, OpenSession, OpenTrace
 from tether_tui.ui.keys import HELP, QUIT, bind_hidden, hidden, keymap
-from tether_tui.ui.pacer import pacer
+from tether_tui.ui.pacer import SLOWEST_FRAME, pacer
 from tether_tui.ui.screens.base import BaseScreen
 from tether_tui.ui.themes import (
     DEFAULT_THEME,
@@ -43,12 +47,14 @@ class TetherApp(Host):
     App:nocolor Button:focus { text-style: bold reverse; }
     """
 
-    def __init__(self, first_screen: Callable[[], Screen[Any]]) -> None:
+    def __init__(self, first_screen: Callable[[], Screen[Any]], foreground: Foreground | None = None) -> None:
         if os.environ.get("NO_COLOR") == "":
             del os.environ["NO_COLOR"]  # The convention ignores an empty value, and Textual does not.
         super().__init__(Driver, ansi_color=True if "NO_COLOR" in os.environ else None)
         self.animation_level = "none"
         self._first_screen = first_screen
+        self._foreground = foreground
+        self._leaving = False
         self._config_errors: list[TetherError] = []
         self._theme_name = DEFAULT_THEME
         self._configure()
@@ -113,6 +119,53 @@ class TetherApp(Host):
             self.screen.clear_selection()
         else:
             await self.action_quit()
+
+    async def action_quit(self) -> None:
+        from tether_tui.ui.dialogs.quit import Quit, QuitDialog
+
+        def answered(answer: Quit) -> None:
+            self.call_later(self.abort_and_exit if answer is Quit.ABORT else self.leave_running)
+
+        at_work = self.batches or any(not player.has_verdict for player in self.own_players)
+        if at_work and not any(isinstance(screen, QuitDialog) for screen in self.screen_stack):
+            QuitDialog().ask(answered)
+        else:
+            await self.abort_and_exit()
+
+    def on_terminal_closed(self) -> None:
+        # A screen starts its session after its first frame, which may not have been drawn yet.
+        self.call_after_refresh(self.leave_running)
+
+    def leave_running(self) -> None:
+        """Give up the terminal, and exit once the sessions in this process have ended."""
+        if self._leaving:
+            return
+        self._leaving = True
+
+        if self._driver:
+            self._driver.stop_application_mode()
+            self._driver.close()
+        with suppress(OSError):
+            for id in (player.feed.id for player in self.own_players):
+                print(
+                    f"Session {id} goes on. `tether watch {id}` attaches to it.",
+                    file=sys.__stdout__,
+                    flush=True,
+                )
+        if self._foreground:
+            self._foreground.leave()
+
+        self.run_worker(self._exit_when_done(), group="leaving")
+
+    async def _exit_when_done(self) -> None:
+        while self.batches:
+            await asyncio.sleep(SLOWEST_FRAME)
+
+        # The sessions are in the app's own workers. Without the screens, one that waits costs nothing.
+        while len(self.screen_stack) > 1:
+            await self.pop_screen()
+        await asyncio.gather(*(player.wait() for player in self.own_players))
+        self.exit()
 
     def action_help(self) -> None:
         from tether_tui.ui.dialogs.help import HelpDialog

@@ -1,4 +1,4 @@
-"""Textual's terminal driver, changed so that closing the terminal quits the app."""
+"""Textual's terminal driver, changed so that the app can go on without its terminal."""
 
 import os
 import sys
@@ -7,24 +7,68 @@ from functools import partial
 from typing import IO, Any, cast
 
 from textual.drivers.linux_driver import LinuxDriver
+from textual.message import Message
+
+_SAVE_TITLE = "\x1b[22;2t"
+_RESTORE_TITLE = "\x1b[23;2t"
+
+
+class TerminalClosed(Message):
+    pass
 
 
 class Driver(LinuxDriver):
-    """When the window is closed, the stock driver's writer thread dies, and the app then blocks on it for
-    good, with its session half ended. This one writes to nowhere from then on, and has the app quit."""
+    """When the window is closed, the stock driver's threads die, and the app then blocks on them for good.
+
+    This one writes to nowhere from then on, and tells the app.
+    """
 
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
-        self._file = cast(Any, _Terminal(cast(IO[str], self._file), self._quit))
+        self._file = cast(Any, _Terminal(cast(IO[str], self._file), self._report_closed))
+        self._has_terminal = False
+        self._suspended = False
 
-    def _quit(self) -> None:
-        self._loop.call_soon_threadsafe(self._app.call_later, self._app.action_quit)
+    def _report_closed(self) -> None:
+        self._app.post_message(TerminalClosed())
+
+    def run_input_thread(self) -> None:
+        try:
+            super().run_input_thread()
+        except OSError:
+            self._report_closed()
+
+    def write(self, data: str) -> None:
+        if self._has_terminal:
+            super().write(data)
+
+    def start_application_mode(self) -> None:
+        self._has_terminal = True
+        self._file.write(_SAVE_TITLE)
+        super().start_application_mode()  # type: ignore[no-untyped-call]
+
+    def stop_application_mode(self) -> None:
+        if self._has_terminal:
+            self.write(_RESTORE_TITLE)
+            super().stop_application_mode()
+            self._has_terminal = False
+
+    def suspend_application_mode(self) -> None:
+        self._suspended = self._has_terminal
+        super().suspend_application_mode()
+
+    def resume_application_mode(self) -> None:
+        # A hang-up comes with a SIGCONT, at which the stock driver would start a second pair of threads.
+        if self._suspended:
+            self._suspended = False
+            super().resume_application_mode()
 
 
 class _Terminal:
     def __init__(self, file: IO[str], on_gone: Callable[[], None]) -> None:
         self._on_gone = on_gone
-        self.write, self.flush = partial(self._attempt, file.write), partial(self._attempt, file.flush)
+        self.write = partial(self._attempt, file.write)
+        self.flush = partial(self._attempt, file.flush)
         self.fileno = file.fileno
 
     def _attempt(self, output: Callable[..., object], *text: str) -> None:

@@ -9,7 +9,7 @@ from textual.dom import DOMNode
 from textual.worker import Worker
 
 from tether_tui.core.errors import TetherError
-from tether_tui.core.events import Event
+from tether_tui.core.events import Event, SessionEnded
 from tether_tui.core.feed import Feed
 from tether_tui.core.steering import Abort
 from tether_tui.core.timeline import Timeline
@@ -45,6 +45,10 @@ class Player:
     @property
     def ended(self) -> bool:
         return self._worker.is_finished
+
+    @property
+    def has_verdict(self) -> bool:
+        return any(isinstance(event, SessionEnded) for event in self.feed.events[-1:])
 
     async def wait(self) -> None:
         """A session holds its lock for a moment after its verdict."""

@@ -13,10 +13,12 @@ from textual.screen import Screen
 from tether_tui.core.events import Event
 from tether_tui.core.feed import Feed
 from tether_tui.ui.app import TetherApp
+from tether_tui.ui.driver import TerminalClosed
+from tether_tui.ui.foreground import Foreground
 
 
 def show_live(feed: Feed, *, owned: bool = True) -> Feed:
-    """Quitting aborts an `owned` feed, and only detaches from any other.
+    """An `owned` feed runs in this process, and quitting asks whether to abort it.
 
     Returns the last feed that was shown, which may be a fork of this one.
     """
@@ -33,8 +35,9 @@ def show_replay(events: Sequence[Event]) -> None:
 
 def show(screen: Callable[[], Screen[Any]]) -> TetherApp:
     _tune()
-    app = TetherApp(screen)
-    asyncio.run(_serve(app))
+    foreground = Foreground()
+    app = TetherApp(screen, foreground)
+    asyncio.run(_serve(app, foreground))
     if app.return_code:
         raise SystemExit(app.return_code)
     for player in app.players:
@@ -54,10 +57,12 @@ def _tune() -> None:
     sys.setswitchinterval(0.0005)
 
 
-async def _serve(app: TetherApp) -> None:
+async def _serve(app: TetherApp, foreground: Foreground) -> None:
     loop = asyncio.get_running_loop()
-    for number in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM):
-        loop.add_signal_handler(number, app.call_later, app.action_quit)
+    for number in (signal.SIGINT, signal.SIGTERM):
+        loop.add_signal_handler(number, app.call_later, app.abort_and_exit)
+    foreground.on_hang_up(lambda: app.post_message(TerminalClosed()))
+
     try:
         await app.run_async()
     finally:

@@ -148,6 +148,8 @@ def _remark(event: ev.Event) -> str:
             return f"Loading the model {event.detail}"
         case ev.ActivityChanged(activity="queued"):
             return "Waiting for its turn on the server"
+        case ev.Queued():
+            return f"Queued {event.why}"
         case ev.FindingRecorded():
             return f"Finding: {finding_text(event.finding)}"
         case ev.StallWarned():

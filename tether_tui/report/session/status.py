@@ -156,6 +156,8 @@ def activity(state: State, now: float) -> Line:
         return verdict_title(state)
     if question := _question(state):
         return ((question, "warn bold"),)
+    if state.queued:
+        return (("○ Queued ", "accent bold"), span(one_line(state.queued, 100), "muted"))
     doing = state.activity
     if is_resting(state):
         return (("‖ Paused", "warn bold"),)

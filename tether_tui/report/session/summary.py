@@ -141,7 +141,7 @@ def _standing(state: State, running: bool) -> str:
     if state.imported_from:
         return f"of {state.imported_from}"
     if state.verdict is None:
-        return "is running" if running else "was interrupted"
+        return f"is {state.status}" if running else "was interrupted"
     status, reason = state.verdict.status, state.verdict.reason
     if status == "aborted":
         return "was aborted"

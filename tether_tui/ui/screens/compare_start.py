@@ -7,7 +7,7 @@ from textual.screen import Screen
 
 from tether_tui.core.errors import TetherError
 from tether_tui.session.comparison import Comparison
-from tether_tui.ui.host import Host, app_of
+from tether_tui.ui.host import BATCHES, Host, app_of
 from tether_tui.ui.pacer import FRAME
 from tether_tui.ui.screens.compare_live import LiveCompareScreen
 from tether_tui.ui.screens.live import LiveScreen
@@ -26,7 +26,7 @@ class CompareStartScreen(Screen[None]):
 
     def on_mount(self) -> None:
         # The app's worker, because it outlives this screen.
-        self.app.run_worker(_run(app_of(self), self._comparison), group="compare")
+        self.app.run_worker(_run(app_of(self), self._comparison), group=BATCHES)
 
 
 async def _run(app: Host, comparison: Comparison) -> None:
@@ -46,3 +46,5 @@ async def _run(app: Host, comparison: Comparison) -> None:
     while app.can_go_back:
         await app.pop_screen()
     app.switch_screen(LiveCompareScreen(runs, on_error=comparison.errors.append))
+    for run in runs:
+        app.play(run)  # The screen would, but by now there may be no terminal to wait for.

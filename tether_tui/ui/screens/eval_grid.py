@@ -12,7 +12,7 @@ from tether_tui.evals.evaluation import Evaluation
 from tether_tui.evals.report import notes
 from tether_tui.evals.results import Cell, Results
 from tether_tui.report.text.lines import Line
-from tether_tui.ui.host import app_of
+from tether_tui.ui.host import BATCHES, app_of
 from tether_tui.ui.keys import HELP, LEAVE
 from tether_tui.ui.screens.base import BaseScreen
 from tether_tui.ui.session_actions import open_session
@@ -59,7 +59,7 @@ class EvalScreen(BaseScreen):
         self._show_figures()
         self.grid.move_cursor(column=1)
         if self._evaluation:
-            self.run_worker(self._play(self._evaluation), group="eval")
+            self.run_worker(self._play(self._evaluation), group=BATCHES)
 
     async def on_unmount(self) -> None:
         # The worker is cancelled by now. Its sessions must write their ends before the process goes.
