@@ -73,13 +73,13 @@ async def test_a_real_comparison_ends_on_the_scoreboard_and_applies_only_the_cho
             await until(pilot, "A and B are verified")
             assert source.read_text() == original
             pilot.app.screen.columns.choose(lane=0)
-            await pilot.press("tab", "ctrl+a")
-            await until(pilot, "^u Undo")
+            await pilot.press("tab", "f5")
+            await until(pilot, "f9 Undo")
             assert "(rate + 1)" in source.read_text()
             await pilot.press("tab")
             assert "apply" not in pilot.app.screen.offered
-            await pilot.press("tab", "ctrl+u")
-            await until(pilot, "^a Apply")
+            await pilot.press("tab", "f9")
+            await until(pilot, "f5 Apply")
     assert source.read_text() == original and comparison.exit_code == 0
 
 
@@ -90,7 +90,7 @@ async def test_apply_and_undo_are_offered_only_for_sessions_of_this_machine():
         await until(pilot, "Leave")
         assert "Undo" not in text_on(pilot.app)
         await pilot.press("tab")
-        await until(pilot, "^u Undo")
+        await until(pilot, "f9 Undo")
 
 
 async def test_recorded_sessions_move_together_by_key_and_by_click():

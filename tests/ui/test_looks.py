@@ -32,7 +32,7 @@ SMALL, LARGE = (80, 24), (120, 36)
 SCENES = {
     "live": (lambda: LiveScreen(streaming()), "dark", LARGE, [], "Quit"),
     "live-small": (lambda: LiveScreen(streaming()), "high-contrast", SMALL, [], "Quit"),
-    "verdict": (lambda: LiveScreen(stories.suspect()), "light", LARGE, ["f3"], "^a Apply"),
+    "verdict": (lambda: LiveScreen(stories.suspect()), "light", LARGE, ["f3"], "f5 Apply"),
     "trace": (lambda: TraceScreen(stories.verified().events, 2), "dark", LARGE, [], "Help"),
     "replay": (
         lambda: ReplayScreen(stories.verified().events, at_end=True),

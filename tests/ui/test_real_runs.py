@@ -20,13 +20,13 @@ async def test_one_key_applies_a_suspect_patch_and_another_takes_it_off(prices):
     original = source.read_text()
     run = begin(prices, [CHEAT, DONE, DONE], attended=True)
     async with showing(lambda: LiveScreen(run)) as pilot:
-        await until(pilot, "^a to apply it anyway")
+        await until(pilot, "f5 to apply it anyway")
         assert source.read_text() == original
-        await pilot.press("ctrl+a")
+        await pilot.press("f5")
         await until(pilot, "Green, but suspect · patch applied")
         assert "36.0" in source.read_text()
-        await pilot.press("ctrl+u")
-        await until(pilot, "^a to apply it anyway")
+        await pilot.press("f9")
+        await until(pilot, "f5 to apply it anyway")
     assert source.read_text() == original
 
 

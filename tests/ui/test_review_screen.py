@@ -35,10 +35,10 @@ async def test_a_red_part_is_refused_and_a_green_part_is_committed(project):
     run = begin(project, [*notes, FIX, DONE], attended=True)
     async with showing(lambda: LiveScreen(run), (80, 24), notifications=True) as pilot:
         await until(pilot, "^d Review")
-        await pilot.press("ctrl+d", "right", "space", "ctrl+a")
+        await pilot.press("ctrl+d", "right", "space", "f5")
         await until(pilot, lambda: any(each.severity == "error" for each in pilot.app._notifications))
         assert "(1 + rate)" in (project / "prices.py").read_text()
-        await pilot.press("space", "left", "n", "ctrl+k")
+        await pilot.press("space", "left", "n", "f7")
         await until(pilot, "Cancel (esc)")
         await pilot.press("m", "enter")
         await until(pilot, "committed as")
@@ -52,7 +52,7 @@ async def test_a_file_that_git_lacks_is_deleted_only_after_a_yes(project):
     run = begin(project, [calls("bash", command="rm mine.py"), FIX, DONE], attended=True)
     async with showing(lambda: LiveScreen(run), (80, 24)) as pilot:
         await until(pilot, "Apply anyway (y)")
-        await pilot.press("escape", "ctrl+a")
+        await pilot.press("escape", "f5")
         await until(pilot, "Apply anyway (y)")
         assert (project / "mine.py").exists()
         await pilot.press("y")

@@ -7,12 +7,13 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 from textual.content import Content
 from textual.screen import ModalScreen
+from textual.widget import Widget
 from textual.widgets import Label, OptionList
 from textual.widgets.option_list import Option
 
 from tether_tui.core.text import one_line
 from tether_tui.ui.keys import ABORT_BENEATH, CLOSE, key_for
-from tether_tui.ui.widgets.controls import ActionButton, TextBox
+from tether_tui.ui.widgets.controls import ActionButton
 
 T = TypeVar("T")
 
@@ -37,7 +38,7 @@ class Dialog(ModalScreen[T | None]):
         &.tall #frame { height: 40; }
         TextBox { margin-top: 1; padding: 0 1; }
         OptionList { margin-top: 1; background: $background; }
-        .field { height: 1; margin-top: 1; }
+        .field { height: auto; margin-top: 1; }
         .field Label { width: 9; color: $muted; }
         .field TextBox { width: 1fr; margin-top: 0; }
         #buttons { height: 1; margin-top: 1; align-horizontal: right; }
@@ -75,7 +76,7 @@ class Dialog(ModalScreen[T | None]):
         self.dismiss(None)
 
 
-def field(label: str, box: TextBox) -> Horizontal:
+def field(label: str, box: Widget) -> Horizontal:
     return Horizontal(Label(label), box, classes="field")
 
 

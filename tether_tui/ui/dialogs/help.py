@@ -36,7 +36,7 @@ class HelpDialog(Dialog[None]):
 
     def body(self) -> ComposeResult:
         rows = [
-            partial(_row, " ".join(keys_for(self, id)), binding, self._refusals.get(id, ""))
+            partial(_row, " ".join(keys_for(self, id)[:2]), binding, self._refusals.get(id, ""))
             for id, binding in self._listed.items()
         ]
         yield Pager(Blocks([*rows, fixed(BLANK), partial(prose, _ADVICE, roles="muted")]))
@@ -46,6 +46,6 @@ def _row(key: str, binding: Binding, refusal: str, width: int) -> list[Line]:
     id = ((str(binding.id), "muted"),)
     text = span(refusal, "muted") if refusal else span(binding.tooltip)
     first, *rest = hang(
-        pad((span(key, "muted" if refusal else "accent bold"),), 9), (text,), width - width_of(id) - 2
+        pad((span(key, "muted" if refusal else "accent bold"),), 11), (text,), width - width_of(id) - 2
     )
     return [spread(first, id, width), *rest]

@@ -1,6 +1,7 @@
 """Several models at work on one job, side by side."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 
 from textual.app import ComposeResult
 
@@ -11,18 +12,20 @@ from tether_tui.ui.feeds import Follower, Player
 from tether_tui.ui.host import app_of
 from tether_tui.ui.keys import ABORT, LEAVE, NUDGE, NUDGE_NOW, QUIT, REPLAY, bind, hidden
 from tether_tui.ui.live_actions import refusals
+from tether_tui.ui.prompt_history import earlier_prompts
 from tether_tui.ui.screens.side_by_side import BINDINGS, SideBySide
 from tether_tui.ui.widgets.columns import SCOREBOARD
-from tether_tui.ui.widgets.controls import Controls, TextBox
+from tether_tui.ui.widgets.controls import Controls
 from tether_tui.ui.widgets.keybar import KeyBar
+from tether_tui.ui.widgets.prompt import PromptBox
 
 
-class _Box(TextBox):
+class _Box(PromptBox):
     BINDINGS = [NUDGE]
 
 
 class LiveCompareScreen(SideBySide):
-    AUTO_FOCUS = "TextBox"
+    AUTO_FOCUS = "PromptBox"
     BINDINGS = [
         hidden(NUDGE_NOW),
         bind("nudge_all", "ctrl+b", "Nudge all", "Queue what you typed for every session that is running"),
@@ -42,7 +45,9 @@ class LiveCompareScreen(SideBySide):
         self._owned, self._on_error = owned, on_error
         self._followers = [Follower(feed, self.sync) for feed in feeds]
         super().__init__([follower.timeline for follower in self._followers])
-        self._box = _Box()
+        self._box = _Box(
+            history=partial(earlier_prompts, self.timelines[0].state.job.project, self.timelines)
+        )
         self._controls = Controls(self._box, "nudge nudge_all apply undo trace replay abort abort_all")
         self._players: list[Player] = []
         self._over = False
@@ -85,7 +90,7 @@ class LiveCompareScreen(SideBySide):
         if not self._unfinished and not self._over:
             self._finish()
         # While the box holds text it keeps the focus, or the next letter typed would be a command.
-        if self._over and not (self._box.value or self._box.disabled):
+        if self._over and not (self._box.text or self._box.disabled):
             self._box.disabled = True
             self.focus_pane()
 
@@ -115,8 +120,8 @@ class LiveCompareScreen(SideBySide):
             self._followers[index].feed.steer(request)
 
     def _nudge(self, lanes: Iterable[int], *, now: bool = False) -> None:
-        if text := self._box.text:
-            self._box.text = ""
+        if text := self._box.prompt:
+            self._box.prompt = ""
             self._steer(lanes, steering.Nudge(text, now))
         self.set_focus(self._box)
 

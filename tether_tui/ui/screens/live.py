@@ -19,6 +19,7 @@ from tether_tui.ui.host import OpenSession, app_of
 from tether_tui.ui.keys import key_for
 from tether_tui.ui.live_actions import BINDINGS, BUTTONS, available_actions, box_words, refusals
 from tether_tui.ui.patch_actions import PatchActions
+from tether_tui.ui.prompt_history import earlier_prompts
 from tether_tui.ui.questions import Choice, Questions
 from tether_tui.ui.screens.session import SessionScreen
 from tether_tui.ui.session_actions import earlier_sessions, next_run, start_fork
@@ -38,7 +39,7 @@ class LiveScreen(SessionScreen):
     """An `owned` feed runs in this process, and quitting aborts it. Any other is only watched."""
 
     DEFAULT_CSS = "LiveScreen { #queue, #paths { padding: 0 2; } }"
-    AUTO_FOCUS = "TextBox"
+    AUTO_FOCUS = "NudgeBox"
     BINDINGS = [*BINDINGS]
 
     def __init__(self, feed: Feed, owned: bool = True) -> None:
@@ -47,7 +48,8 @@ class LiveScreen(SessionScreen):
         super().__init__(self.follower.timeline, earlier_sessions(state))
         self.feed, self.owned, self.state = feed, owned, state
         self._queue, self._status, self._keys = Lines(id="queue"), Lines(id="status"), KeyBar()
-        self._box = NudgeBox(Path(state.job.project), self.steer)
+        history = partial(earlier_prompts, state.job.project, [*self.earlier, self.timeline])
+        self._box = NudgeBox(Path(state.job.project), self.steer, history)
         self._controls = Controls(self._box, BUTTONS)
         self._questions = Questions(self, state, self._answered)
         self._patch = PatchActions(self, self.timeline, self.sync)
@@ -88,6 +90,7 @@ class LiveScreen(SessionScreen):
         self._mark_unneeded(state)
         self.show(len(timeline), state, now)
         self._box.queued = state.nudges
+        self._box.paused = state.paused
         hint = f"{key_for(self, 'edit_nudge')} edit  {key_for(self, 'withdraw_nudge')} take back"
         self._queue.show(
             partial(queued_nudges, state, "editing" if self._box.editing in state.nudges else hint)
@@ -97,10 +100,10 @@ class LiveScreen(SessionScreen):
         just_ended = state.verdict and not before.verdict
         if just_ended and state.status == "completed" and state.nudges:
             # They were never delivered, and can now be sent as a follow-up.
-            self._box.text = "\n".join([*state.nudges.values(), self._box.value]).strip()
+            self._box.prompt = "\n".join([*state.nudges.values(), self._box.text]).strip()
         if (just_ended and "answer" not in self.offered) or (state.question and not before.question):
             self.app.bell()
-        self._questions.show(state, running=self.running, typing=bool(self._box.value))
+        self._questions.show(state, running=self.running, typing=bool(self._box.text))
 
     def _mark_unneeded(self, state: State) -> None:
         if self.owned:  # Looking at another process's session, or an old one, runs nothing.
@@ -177,7 +180,7 @@ class LiveScreen(SessionScreen):
         elif isinstance(answer, bool):
             self._patch.apply(confirmed=None)
         elif isinstance(answer, Retry):
-            self._go_on(self._box.text, answer)
+            self._go_on(self._box.prompt, answer)
         elif start_fork(self, self.feed.id, answer, replace=True):
             self.steer(steering.Abort())  # The fork takes over from a parent that had stalled.
 
@@ -188,8 +191,8 @@ class LiveScreen(SessionScreen):
             self.set_focus(self._box)
         elif "answer" in self.offered and not self.state.unconfirmed:
             self._questions.open()  # Going on with the same settings would end in the same way.
-        elif self._box.text or not (self.state.passed or self.state.applied):
-            self._go_on(self._box.text)
+        elif self._box.prompt or not (self.state.passed or self.state.applied):
+            self._go_on(self._box.prompt)
 
     def action_nudge_now(self) -> None:
         self._box.send(now=True)
@@ -237,7 +240,7 @@ class LiveScreen(SessionScreen):
         self.app.push_screen(ReviewScreen(self.timeline, self._send_comments))
 
     def _send_comments(self, text: str) -> None:
-        self._box.text = text  # They are not lost if the follow-up cannot start.
+        self._box.prompt = text  # They are not lost if the follow-up cannot start.
         self._go_on(text)
 
     def action_apply(self) -> None:

@@ -40,6 +40,16 @@ class Tick(Checkbox):
         super().watch_value()
 
 
+class _GoalBox(PathBox):
+    BINDINGS = [Binding("enter", "screen.confirm", show=False)]
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        """The arrows choose the worker, unless they are of use in the box."""
+        if action in ("up", "down", "cursor_up", "cursor_down"):
+            return self.completing or self.wrapped_document.height > 1
+        return super().check_action(action, parameters)
+
+
 class NewRunDialog(Dialog[Feed]):
     """Answers with the run, not yet playing. What is refused is said in the form, which keeps its values."""
 
@@ -63,7 +73,7 @@ class NewRunDialog(Dialog[Feed]):
     def __init__(self) -> None:
         super().__init__()
         self._defaults = resolve_settings({})
-        self._goal = PathBox(Path(getcwd()), DEFAULT_PROMPT, id="goal")
+        self._goal = _GoalBox(Path(getcwd()), DEFAULT_PROMPT, id="goal")
         self._project = TextBox(getcwd(), "The project's folder")
         self._gate = TextBox(placeholder="The command that runs the tests")
         self._model = TextBox(_worker(self._defaults), "provider/name, or agent:NAME", suggested=True)
@@ -153,7 +163,7 @@ class NewRunDialog(Dialog[Feed]):
         check_project(folder)
         if not gate:
             raise TetherError("There is no gate.", "Give the command that runs the tests.")
-        if self._write_test.value and not self._goal.text:
+        if self._write_test.value and not self._goal.prompt:
             raise TetherError("A test is written from the goal.", "Say there what goes wrong.")
         is_agent = self._model.text.startswith(AGENT_PREFIX)
         flags = {
@@ -165,7 +175,7 @@ class NewRunDialog(Dialog[Feed]):
         settings = resolve_settings(flags, folder)
         if gate != " && ".join(settings.verify):
             settings = override(settings, {"verify": (gate,)})
-        return start(Job(self._goal.text or DEFAULT_PROMPT, str(folder)), settings, attended=True)
+        return start(Job(self._goal.prompt or DEFAULT_PROMPT, str(folder)), settings, attended=True)
 
 
 def _worker(settings: Settings) -> str:

@@ -1,4 +1,4 @@
-"""A text box that completes `@path` from the files of a project."""
+"""A prompt box that completes `@path` from the files of a project."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -6,17 +6,15 @@ from functools import lru_cache, partial
 from heapq import nsmallest
 from pathlib import Path
 
-from textual.binding import Binding
-
 from tether_tui.core.errors import TetherError
 from tether_tui.core.text import one_line, printable
 from tether_tui.core.threads import abandonable
 from tether_tui.report.text.lines import Line, annotate, keep_end, span
 from tether_tui.ui.keys import bind_hidden, key_for
-from tether_tui.ui.widgets.controls import NEWLINE, TextBox
 from tether_tui.ui.widgets.paint import Lines
+from tether_tui.ui.widgets.prompt import History, PromptBox
 
-_MENTION = re.compile(rf"(?<![^\s({NEWLINE}])@([^\s@{NEWLINE}]*)$")
+_MENTION = re.compile(r"(?<![^\s(])@([^\s@]*)$")
 _SHOWN = 5
 
 
@@ -31,34 +29,39 @@ def best_paths(paths: Sequence[str], typed: str) -> list[str]:
     return nsmallest(_SHOWN, (path for path in paths if typed in path.lower()), key=rank)
 
 
-class PathBox(TextBox):
+class PathBox(PromptBox):
     """Whoever mounts the box mounts `menu` beside it."""
 
     BINDINGS = [
         bind_hidden("complete", "tab", "Complete", "Complete the @path that you are typing"),
-        Binding("up", "choose(-1)", show=False),
-        Binding("down", "choose(1)", show=False),
     ]
 
-    def __init__(self, project: Path, placeholder: str = "", *, id: str | None = None) -> None:
+    def __init__(
+        self, project: Path, hint: str = "", *, history: History = tuple, id: str | None = None
+    ) -> None:
         self.menu = Lines(id="paths")
         self.project = project
         self._listed: Path | None = None
         self._search: Callable[[str], list[str]] = lambda _: []
         self._chosen = 0
-        super().__init__(placeholder=placeholder, id=id)
+        super().__init__(hint, history=history, id=id)
 
     @property
     def _mention(self) -> re.Match[str] | None:
-        return _MENTION.search(self.value, 0, self.cursor_position)
+        row, column = self.cursor_location
+        return _MENTION.search(self.document.get_line(row), 0, column)
 
     @property
     def _matches(self) -> list[str]:
         mention = self._mention
         return self._search(mention[1]) if mention and self.has_focus else []
 
+    @property
+    def completing(self) -> bool:
+        return bool(self._matches)
+
     def on_mount(self) -> None:
-        for name in ("value", "selection", "has_focus"):
+        for name in ("selection", "has_focus"):
             self.watch(self, name, lambda: self._offer(), init=False)
 
     def _offer(self, chosen: int = 0) -> None:
@@ -91,16 +94,25 @@ class PathBox(TextBox):
         ]
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
-        return (
-            bool(self._matches)
-            if action in ("complete", "choose")
-            else super().check_action(action, parameters)
-        )
+        if action == "complete":
+            return self.completing
+        return super().check_action(action, parameters)
 
-    def action_choose(self, direction: int) -> None:
-        self._offer(chosen=(self._chosen + direction) % len(self._matches))
+    def action_up(self) -> None:
+        if self.completing:
+            self._offer(chosen=(self._chosen - 1) % len(self._matches))
+        else:
+            super().action_up()
+
+    def action_down(self) -> None:
+        if self.completing:
+            self._offer(chosen=(self._chosen + 1) % len(self._matches))
+        else:
+            super().action_down()
 
     def action_complete(self) -> None:
         if mention := self._mention:
             path = printable(self._matches[self._chosen])
-            self.replace(f'@"{path}" ' if " " in path else f"@{path} ", *mention.span())
+            row, _ = self.cursor_location
+            text = f'@"{path}" ' if " " in path else f"@{path} "
+            self.replace(text, (row, mention.start()), (row, mention.end()), maintain_selection_offset=False)

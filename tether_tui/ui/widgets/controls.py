@@ -12,8 +12,10 @@ from textual.widgets import Button, Input, Static
 from tether_tui.core.text import printable
 from tether_tui.ui.keys import label_of
 from tether_tui.ui.widgets.paint import Lines
+from tether_tui.ui.widgets.prompt import PromptBox
 
-NEWLINE = "↵"
+_NEWLINE = "↵"
+_TAB = "⇥"
 
 
 class TextBox(Input):
@@ -30,7 +32,7 @@ class TextBox(Input):
 
     @property
     def text(self) -> str:
-        return self.value.replace(NEWLINE, "\n").strip()
+        return self.value.replace(_NEWLINE, "\n").replace(_TAB, "\t").strip()
 
     @text.setter
     def text(self, text: str) -> None:
@@ -98,26 +100,25 @@ class SeekBar(Lines):
 class Controls(Horizontal):
     DEFAULT_CSS = """
     Controls {
-        height: 1;
+        height: auto;
         padding: 0 1;
-        #prompt { width: 3; padding-left: 1; color: $primary; text-style: bold; }
-        TextBox { width: 1fr; padding: 0 1; }
+        #prompt { width: 2; padding-left: 1; color: $primary; text-style: bold; }
     }
     """
 
-    def __init__(self, box: TextBox, buttons: str) -> None:
+    def __init__(self, box: PromptBox, buttons: str) -> None:
         """`buttons` names the bindings that get a button, in order."""
         super().__init__()
         self._box, self._order = box, buttons.split()
         self._buttons: dict[str, ActionButton] = {}
 
     def compose(self) -> ComposeResult:
-        yield Static("> ", id="prompt")
+        yield Static(">", id="prompt")
         yield self._box
 
     def show(self, actions: Collection[str], placeholder: str, refusals: Mapping[str, str] = {}) -> None:
         """Offer the buttons of `actions`. Each is made when it is first needed, which speeds the start."""
-        self._box.placeholder = placeholder
+        self._box.show_hint(placeholder)
         previous: Widget = self._box
         for action in self._order:
             if action in actions and action not in self._buttons:
@@ -130,4 +131,4 @@ class Controls(Horizontal):
 
 
 def _flat(text: str) -> str:
-    return printable(text).expandtabs(4).replace("\n", NEWLINE)
+    return printable(text).replace("\n", _NEWLINE).replace("\t", _TAB)

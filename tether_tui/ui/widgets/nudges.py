@@ -6,35 +6,34 @@ from pathlib import Path
 from tether_tui.core import steering
 from tether_tui.ui.keys import NUDGE, bind_hidden
 from tether_tui.ui.widgets.completion import PathBox
-
-_EDITING = ("home", "end", "delete_right", "delete_right_word", "delete_left_all", "delete_right_all")
+from tether_tui.ui.widgets.prompt import History
 
 
 class NudgeBox(PathBox):
     BINDINGS = [
         NUDGE,
-        bind_hidden("edit_nudge", "up", "Edit nudge", "Edit a queued nudge"),
+        bind_hidden("edit_nudge", "up", "Edit nudge", "Edit a queued nudge, or recall an earlier prompt"),
     ]
 
-    def __init__(self, project: Path, steer: Callable[[steering.Steer], None]) -> None:
-        super().__init__(project, id="nudge-box")
+    def __init__(self, project: Path, steer: Callable[[steering.Steer], None], history: History) -> None:
+        super().__init__(project, history=history, id="nudge-box")
         self._steer = steer
         self.queued: Mapping[int, str] = {}
         self.editing: int | None = None
-        self._was_empty = True
+        self.paused = False
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
-        """An empty box has nothing to edit, so it leaves those keys to the screen."""
-        return bool(self.value) if action in _EDITING else super().check_action(action, parameters)
-
-    def on_input_changed(self) -> None:
-        if self._was_empty != (not self.value):
-            self.refresh_bindings()
-        self._was_empty = not self.value
+        """Two keys are shared with the screen, which gets them while nothing new is being written."""
+        if action == "undo" and self.queued:
+            return bool(self.text) and self.editing is None
+        if action == "editor" and self.paused:
+            return bool(self.text)
+        return super().check_action(action, parameters)
 
     def send(self, *, now: bool = False) -> None:
         """With `now`, the turn is interrupted for this nudge, or for those that are queued already."""
-        text, editing = self.text, self.editing
+        text = self.prompt
+        editing = self.editing
         self.reset()
         if editing is not None and editing in self.queued:
             self._steer(steering.EditNudge(editing, text) if text else steering.WithdrawNudge(editing))
@@ -53,13 +52,15 @@ class NudgeBox(PathBox):
             self._steer(steering.WithdrawNudge(max(self.queued)))
 
     def reset(self) -> None:
-        self.text, self.editing = "", None
+        self.prompt = ""
+        self.editing = None
 
     def action_edit_nudge(self) -> None:
         """Each press goes one further back in the queue, unless that would lose what was typed."""
-        if self.check_action("choose", ()):
-            self.action_choose(-1)
-        elif self.queued and self.text in ("", self.queued.get(self.editing or 0)):
+        untouched = self.prompt in ("", self.queued.get(self.editing or 0))
+        if self.queued and untouched and not self.completing:
             earlier = [id for id in self.queued if self.editing is None or id < self.editing]
             self.editing = max(earlier or self.queued)
-            self.text = self.queued[self.editing]
+            self.prompt = self.queued[self.editing]
+        else:
+            self.action_up()
