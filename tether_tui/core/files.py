@@ -37,10 +37,13 @@ class FileDiff(Record, frozen=True):
     """What the hunks cannot show, such as "binary" or "now executable"."""
 
 
-LeftOutReason = Literal["test_output", "not_needed", "too_large", "dropped"]
+LeftOutReason = Literal["test_output", "scratch", "ignored", "too_large", "bad_name", "dropped", "not_needed"]
 _WHY = {
     "test_output": "changed by the tests",
-    "not_needed": "not needed",
+    "scratch": "scratch",
+    "ignored": "ignored by git, or a leftover",
+    "bad_name": "its name is not text, or is too long",
+    "not_needed": "not needed",  # Only in stored logs.
     "too_large": "too large, or too many",
     "dropped": "dropped by you",
 }
@@ -95,6 +98,8 @@ class Tree:
     git: Callable[[bool, bool], Path | None] | None = field(default=None, compare=False)
     """Makes the copy's own repository. See `Repository.prepare`."""
     layer: Layer | None = None
+    private: tuple[Path, ...] = ()
+    """What git ignores in the project and its monorepo, and no command may see unless the user lets it in."""
 
     def lender(self, path: str) -> Path:
         """The folder that a borrowed path is taken from."""
