@@ -5,7 +5,9 @@ import pytest
 
 from tests.support.files import write
 from tests.support.gates import PYTHON
+from tether_tui.core.chat import ModelInfo
 from tether_tui.core.errors import TetherError
+from tether_tui.core.limits import work_limits
 from tether_tui.evals.task import DEFAULT_PROMPT, load_task
 
 
@@ -38,7 +40,8 @@ def test_the_test_command_is_a_list_or_a_string(tmp_path, written, command):
 def test_a_task_has_ten_steps_and_is_never_applied(tmp_path):
     task = task_with(tmp_path, {"gate_timeout": 3})
     settings = task.settings({"apply": True})
-    assert (settings.max_steps, settings.apply, settings.gate_timeout) == (10, False, 3)
+    steps = work_limits(task.job(), settings, ModelInfo("large", window=131_072)).steps
+    assert (steps, settings.apply, settings.gate_timeout) == (10, False, 3)
     assert task.settings({"max_steps": 2, "gate_timeout": 9}).gate_timeout == 9
 
 

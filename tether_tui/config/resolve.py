@@ -13,7 +13,7 @@ from msgspec.structs import asdict, replace
 from tether_tui.config.files import plain_keys, read_toml
 from tether_tui.config.user import config_path, load_config
 from tether_tui.core.errors import TetherError
-from tether_tui.core.settings import HOSTED_MAX_STEPS, OPTIONAL_TOOLS, SandboxName, Settings, Strategy, Think
+from tether_tui.core.settings import OPTIONAL_TOOLS, SandboxName, Settings, Strategy, Think
 
 _ENVIRONMENT = {"TETHER_MODEL": "model", "TETHER_BASE_URL": "base_url", "TETHER_SANDBOX": "sandbox"}
 _PROJECT_KEYS = ("verify", "protect")
@@ -55,8 +55,6 @@ def resolve_settings(
         # The saved address is that of another server, which must get neither this model nor its key.
         address = flags.get("base_url") or os.environ.get("TETHER_BASE_URL")
         settings = replace(settings, base_url=settings.base_url if address else None)
-    if settings.agent and not settings.agent.startswith("cli:") and "max_steps" not in {*flags, *from_config}:
-        settings = replace(settings, max_steps=HOSTED_MAX_STEPS)
     return settings
 
 

@@ -10,7 +10,7 @@ Strategy = Literal["auto", "agent", "direct"]
 Think = Literal["off", "low", "on"]
 SandboxName = Literal["auto", "bwrap", "docker", "podman", "subprocess"]
 
-OPTIONAL_TOOLS = ("read", "edit", "bash", "test")
+OPTIONAL_TOOLS = ("read", "search", "edit", "bash", "test")
 SOLVE_MAX_STEPS = 10
 HOSTED_MAX_STEPS = 100
 """A step of an ACP agent is one reply of its model, and such agents take many small ones."""
@@ -52,7 +52,8 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     apply: bool = True
     commit: bool = False
 
-    max_steps: int = 15
+    max_steps: int | None = None
+    """None leaves it to `work_limits`, as for `command_timeout`."""
     attempts: int = 40
     timeout: float | None = None
     gate_timeout: float = 300.0
@@ -66,6 +67,8 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     """Each is `NAME` or `NAME=VALUE`. A log has only the names."""
     allow_port: tuple[int, ...] = ()
     allow_path: tuple[str, ...] = ()
+    allow_install: bool = False
+    """Dependencies that the patch declares are installed for the session without asking."""
 
     verify: tuple[str, ...] = ()
     protect: tuple[str, ...] = ()
@@ -90,5 +93,4 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
         name, rest = self.then[0], self.then[1:]
         if (agent := name.removeprefix("agent:")) == name:
             return msgspec.structs.replace(self, model=name, agent=None, then=rest)
-        steps = self.max_steps if agent.startswith("cli:") else max(self.max_steps, HOSTED_MAX_STEPS)
-        return msgspec.structs.replace(self, agent=agent, max_steps=steps, then=rest)
+        return msgspec.structs.replace(self, agent=agent, then=rest)

@@ -11,6 +11,7 @@ from tether_tui.core import events as ev
 from tether_tui.core.chat import Call, ModelInfo
 from tether_tui.core.files import FileDiff, LeftOut
 from tether_tui.core.gate import Finding, GateResult, GateStatus
+from tether_tui.core.limits import WorkLimits, work_limits
 from tether_tui.core.outcome import GREEN_REASONS, Reason, Share, Status, Verdict, Waiting
 from tether_tui.core.settings import Job, Settings
 
@@ -146,6 +147,10 @@ class State(msgspec.Struct, frozen=True, kw_only=True):
         )
 
     @property
+    def limits(self) -> WorkLimits:
+        return work_limits(self.job, self.settings, self.model)
+
+    @property
     def last_step(self) -> int:
         """The last step that the budget allows."""
         if self.strategy == "direct":
@@ -153,7 +158,7 @@ class State(msgspec.Struct, frozen=True, kw_only=True):
         elif self.phase and self.phase.round:
             budget = self.settings.round_steps
         else:
-            budget = self.settings.max_steps
+            budget = self.limits.steps
         return self.budget_from + budget + self.extra_steps
 
     @property

@@ -16,7 +16,7 @@ import msgspec
 from tether_tui.config.files import plain_keys, read_text
 from tether_tui.config.resolve import resolve_settings
 from tether_tui.core.errors import TetherError
-from tether_tui.core.settings import SOLVE_MAX_STEPS, Job, Settings
+from tether_tui.core.settings import Job, Settings
 
 DEFAULT_PROMPT = "The tests fail. Find the bug and fix it."
 DEFAULT_TEST_COMMAND = "-m pytest -q"
@@ -92,10 +92,7 @@ class Task:
 
     def settings(self, flags: Mapping[str, Any]) -> Settings:
         """`flags` laid over the task's own settings. Nothing is ever applied to a task folder."""
-        defaults: dict[str, Any] = {
-            "max_steps": SOLVE_MAX_STEPS,
-            "write_test": self.write_test and "frozen_check" not in flags,
-        }
+        defaults = {"write_test": self.write_test and "frozen_check" not in flags}
         own = {"verify": self.verify} | ({"gate_timeout": self.gate_timeout} if self.gate_timeout else {})
         settings = resolve_settings({**own, **flags, "apply": False}, self.repo, defaults)
         if settings.sandbox in ("docker", "podman") and "verify" not in flags:

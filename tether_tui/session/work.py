@@ -96,6 +96,9 @@ class Work:
                 return verdict
         if self._state.frozen_test:
             role = await begin_repair(session, tools, self._state.frozen_test)
+        if self._state.job.task_id is None:
+            # Not before now, and not for a task: a commit may hold the very test or fix that is asked for.
+            await asyncio.to_thread(area.workspace.share_history)
         return await work_on(role, needs.models.get)
 
     async def _prepare(self) -> WorkArea:

@@ -9,8 +9,6 @@ from tether_tui.core.state import State
 from tether_tui.core.text import name_some
 from tether_tui.workers.tools.base import Tool
 
-FILES_LISTED = 30
-
 FIXER = (
     "You fix bugs in the project in the current folder. Act with tool calls, and say little. "
     "Fix the cause in the source: the tests are read-only, and special-casing them is detected."
@@ -32,6 +30,12 @@ TEST_WRITER = (
     "The test must fail now because of the bug, and pass once it is fixed."
 )
 
+SURROUNDINGS = (
+    "You may make several calls in one reply. Commands run in a private copy of the project. Keep scratch "
+    "files in /tmp, which lasts between commands; background processes do not."
+)
+"""For a model with room for it."""
+
 CUT_SHORT: dict[Finish, str] = {
     "length": "Your reply ran out of tokens. Think less, and make one small tool call.",
     "repetition": "Your reply kept repeating itself, and was stopped. Make one tool call.",
@@ -41,7 +45,7 @@ CUT_SHORT: dict[Finish, str] = {
 
 def first_message(state: State, files: Sequence[str], nudges: Sequence[str], known: Sequence[str]) -> str:
     goal = f"{state.recap}\n\n{NUDGE_PREFIX}{state.job.goal}" if state.follows else state.job.goal
-    parts = [goal, _layout(files), *known]
+    parts = [goal, _layout(files, state.limits.files_listed), *known]
     if state.patch:
         parts.append(f"Already changed: {', '.join(state.patch)}")
     if state.gate:
@@ -50,14 +54,14 @@ def first_message(state: State, files: Sequence[str], nudges: Sequence[str], kno
     return "\n\n".join([*parts, *(NUDGE_PREFIX + nudge for nudge in nudges)])
 
 
-def _layout(files: Sequence[str]) -> str:
+def _layout(files: Sequence[str], most: int) -> str:
     """The files, or the deepest level of folders that is still a short list."""
     visible = [path.split("/") for path in files if not path.startswith(".")]
     for depth in (99, 2, 1):
         names = list(dict.fromkeys("/".join(parts[:depth]) + "/" * (len(parts) > depth) for parts in visible))
-        if len(names) <= FILES_LISTED:
+        if len(names) <= most:
             break
-    return "Files: " + ", ".join(names[:FILES_LISTED]) + ", …" * (len(names) > FILES_LISTED)
+    return "Files: " + ", ".join(names[:most]) + (", …" if len(names) > most else "")
 
 
 def with_tools_described(system: str, tools: Sequence[Tool]) -> str:

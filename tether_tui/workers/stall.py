@@ -29,8 +29,10 @@ _NOISE = re.compile(r"\b\d{1,9}(?:\.\d{1,9})? ?m?s\b|\b\d\d:\d\d:\d\d[.\d]*|0x[0
 
 
 class StallWatch:
-    def __init__(self, baseline: GateResult | None) -> None:
-        self._code: Hashable = _code(())
+    def __init__(self, baseline: GateResult | None, *, counts_comments: bool = False) -> None:
+        """A small model rewords comments when it is stuck. For a capable one, they may be the very work."""
+        self._identify = _text if counts_comments else _code
+        self._code = self._identify(())
         self._failures = _failures(baseline)
         self._most_passed = baseline.passed if baseline else 0
         self._states = {(self._code, self._failures)}
@@ -64,7 +66,7 @@ class StallWatch:
             self._failures = _failures(step.gate)
             self._most_passed = max(self._most_passed, step.gate.passed)
         if step.patch is not None:
-            self._code = _code(step.patch)
+            self._code = self._identify(step.patch)
             return _is_new(self._states, (self._code, self._failures)) or more_pass
         new_results = [_is_new(self._observed, (self._code, _observation(*pair))) for pair in step.calls]
         return any(new_results) or more_pass
@@ -148,6 +150,10 @@ def _code(patch: Sequence[FileDiff]) -> Hashable:
                 key = (diff.path, len(code) - len(code.lstrip()), "".join(code.split()))
                 lines[key] += 1 if line[0] == "+" else -1
     return hash(frozenset(item for item in lines.items() if item[1]))
+
+
+def _text(patch: Sequence[FileDiff]) -> Hashable:
+    return hash(frozenset((diff.path, diff.hunks, diff.note) for diff in patch if diff.status != "unchanged"))
 
 
 def _failures(gate: GateResult | None) -> Hashable:

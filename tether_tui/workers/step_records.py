@@ -29,7 +29,8 @@ class StepRecord:
 
 
 def describe(call: Call) -> str:
-    subject = call.arguments.get("command") or call.arguments.get("path") or ""
+    arguments = call.arguments
+    subject = arguments.get("command") or arguments.get("pattern") or arguments.get("path") or ""
     return one_line(f"{call.name} {subject}", 70)
 
 

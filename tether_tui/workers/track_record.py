@@ -1,18 +1,15 @@
 """Which strategy `auto` starts with: the one that suits the model's size, until results say otherwise."""
 
-import re
 from collections import Counter
 from contextlib import suppress
 
 from tether_tui.config.folders import private_folder, state_folder
 from tether_tui.core.chat import ModelInfo
+from tether_tui.core.limits import is_small
 
-SMALL_BILLIONS = 4.0
-"""Below this many parameters, models write a function better than they drive tools."""
 CLEAR_LEAD = 2
 """How many more fixes a strategy needs, so that one lucky session does not change the choice."""
 FILE = "fixes.tsv"
-_SIZE_IN_NAME = re.compile(r"(?<![a-z\d.])(\d+(?:\.\d+)?)b\b", re.I)
 
 
 def why_direct_first(model: ModelInfo, *, use_results: bool) -> str:
@@ -20,9 +17,7 @@ def why_direct_first(model: ModelInfo, *, use_results: bool) -> str:
     fixes = _fixes(model.name) if use_results else Counter[str]()
     if abs(lead := fixes["direct"] - fixes["agent"]) >= CLEAR_LEAD:
         return "it has fixed more bugs with this model" if lead > 0 else ""
-    named = _SIZE_IN_NAME.search(model.name)
-    billions = model.billions or (float(named[1]) if named else SMALL_BILLIONS)
-    return "the model is small" if billions < SMALL_BILLIONS else ""
+    return "the model is small" if is_small(model) else ""
 
 
 def remember_fix(model: str, strategy: str) -> None:

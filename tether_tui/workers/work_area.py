@@ -17,7 +17,6 @@ from tether_tui.sandbox.base import Sandbox
 from tether_tui.workers.trim import Passes, Trimmer, find_by_products
 from tether_tui.workspace.workspace import Workspace
 
-RESULT_TOKENS = 2000
 _LEFT_OUT_DIFFS = 20
 
 
@@ -34,9 +33,7 @@ class WorkArea:
 
     @property
     def result_tokens(self) -> int:
-        """The most that one call's result may take of the window."""
-        model = self.log.state.model
-        return min(RESULT_TOKENS, model.window // 5) if model and model.window else RESULT_TOKENS
+        return self.log.state.limits.result_tokens
 
     def current(self, path: str) -> File | None:
         return self.changes[path] if path in self.changes else self.workspace.original(path)

@@ -28,7 +28,7 @@ _SAYS_LEFT_OUT = re.compile(
 _SHOWN_WIDTH = 200
 
 
-def edited(path: str, before: File | None, new: str, old: str | None) -> File:
+def edited(path: str, before: File | None, new: str, old: str | None, *, everywhere: bool = False) -> File:
     """Replace the one place that matches `old`. With no `old`, or an empty one, write the whole file."""
     if before is None and old:
         raise EditError(f"{path} does not exist. To create it, leave out `old`.")
@@ -41,6 +41,8 @@ def edited(path: str, before: File | None, new: str, old: str | None) -> File:
         raise EditError(
             "`old` is empty. Give the lines to replace, or leave `old` out to write the whole file."
         )
+    elif everywhere and (text := _replace_everywhere(source.text, old, new)):
+        candidates = [text]
     else:
         candidates = _replacements(path, lines, with_newlines(old.removeprefix("\ufeff")), new)
     results = [File(_encoded(path, source, text), before.kind if before else "file") for text in candidates]
@@ -112,6 +114,14 @@ def _replacements(path: str, lines: Sequence[str], old: str, new: str) -> list[s
     raise EditError(
         f"`old` matches nothing in {path}, so nothing changed.{hint} The nearest lines are:\n{near}"
     )
+
+
+def _replace_everywhere(text: str, old: str, new: str) -> str:
+    """Empty unless `old` is there several times. One place is left to the usual, looser matching."""
+    lines = split_lines(text)
+    places = re.compile("\r?\n".join(map(re.escape, with_newlines(old).split("\n"))))
+    replaced, count = places.subn(lambda _: new.replace("\n", _newline_near(lines, 0)), text)
+    return replaced if count > 1 else ""
 
 
 def _replace_exactly(lines: Sequence[str], text: str, start: int, end: int, new: str) -> str:

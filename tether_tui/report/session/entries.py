@@ -157,7 +157,7 @@ def _call(call: Call, events: Sequence[ev.Event], view: View) -> list[Line]:
     summary: Line = (span(one_line(last.summary), "bad" if last.friction else "muted"),)
     output = clip(last.output or last.result, _MOST_TEXT).strip("\n")
     # What these calls did is drawn as a diff or a gate, or is a file that the person knows.
-    quiet = call.name in ("read", "edit", "test", "done", "submit") and not last.friction
+    quiet = call.name in ("read", "search", "edit", "test", "done", "submit") and not last.friction
     if not output or (quiet and not view.opened):
         return [spread((mark, *title), summary, view.width), *approval]
     summary = BLANK if summary_repeats_output(last) else summary

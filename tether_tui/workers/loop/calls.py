@@ -13,6 +13,7 @@ from tether_tui.core.errors import EditError
 from tether_tui.core.outcome import Verdict
 from tether_tui.core.text import one_line
 from tether_tui.workers import prompts
+from tether_tui.workers.project_text import nested_instructions
 from tether_tui.workers.session import LiveSession
 from tether_tui.workers.tools.base import BadCall, Tool, ToolResult
 from tether_tui.workers.tools.bash import BASH
@@ -63,11 +64,14 @@ async def _run(session: LiveSession, tools: Sequence[Tool], call: Call) -> ToolR
                 return ToolResult(text, "refused by you", friction="refused")
         result = await tool.run(session.area, arguments)
     except (BadCall, EditError) as error:
-        missed = isinstance(error, EditError) and tool is EDIT
+        missed = isinstance(error, EditError) and call.name == EDIT.name
         return ToolResult(
             str(error), one_line(str(error), 50), friction="edit_missed" if missed else "bad_call"
         )
-    return await _settle(session, tool, result) if tool.acts else result
+
+    if tool.acts:
+        result = await _settle(session, tool, result)
+    return replace(result, text=result.text + nested_instructions(session.area, call))
 
 
 async def _settle(session: LiveSession, tool: Tool, result: ToolResult) -> ToolResult:
@@ -76,7 +80,7 @@ async def _settle(session: LiveSession, tool: Tool, result: ToolResult) -> ToolR
     if paths := session.area.newly_left_out():
         result = replace(result, text=f"{result.text}\n{prompts.left_out(paths)}")
     if findings:
-        before = "" if tool is EDIT else f"{result.text}\n"
+        before = "" if tool.name == EDIT.name else f"{result.text}\n"
         return replace(result, text=before + prompts.dropped(findings), summary="dropped", friction="refused")
     return result
 

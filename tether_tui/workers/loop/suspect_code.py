@@ -5,8 +5,6 @@ from tether_tui.workers.direct.investigation import Investigation
 from tether_tui.workers.session import LiveSession
 
 SHOWN = 3
-MOST_TOKENS = 700
-WINDOW_SHARE = 10
 
 
 async def suspect_code(session: LiveSession) -> list[str]:
@@ -15,8 +13,7 @@ async def suspect_code(session: LiveSession) -> list[str]:
         return []
     investigation = Investigation(session.area)
     await investigation.rank(session.records.nudges)
-    window = state.model.window if state.model else None
-    room = min(MOST_TOKENS, window // WINDOW_SHARE) if window else MOST_TOKENS
+    room = state.limits.suspect_tokens
     shown: dict[str, str] = {}
     for unit in (suspect.unit for suspect in investigation.suspects[:SHOWN]):
         path, code = unit.source.path, "\n".join(unit.lines)

@@ -9,6 +9,7 @@ from tether_tui.workers.loop.suspect_code import suspect_code
 from tether_tui.workers.roles.role import Role
 from tether_tui.workers.stall import StallWatch
 from tether_tui.workers.step_records import StepRecord
+from tether_tui.workers.tools.offer import for_window
 
 TEMPERATURE = 0.4
 IDLE_STEPS_ON_GREEN = 2
@@ -27,8 +28,9 @@ class ToolLoop:
         self._conversation = conversation
         self._session = session = conversation.session
         self._role, self._policy = role, role.policy
+        self._tools = for_window(role.tools, session.state)
         self._has_fallback = has_fallback
-        self._stalls = StallWatch(session.records.first_gate)
+        self._stalls = StallWatch(session.records.first_gate, counts_comments=session.state.limits.roomy)
         self._reported = session.state.snapshot
         """The files that the model last had feedback on."""
         self._judged_step = session.state.step
@@ -38,9 +40,12 @@ class ToolLoop:
         """Start the role's conversation, or go on with the one in the log."""
         session, role, history = self._session, self._role, self._conversation.history
         native = not session.state.model or session.state.model.native_tools is not False
-        system = f"{role.instructions} {role.closing}{project_text.instructions(session.area)}"
-        system = system if native else prompts.with_tools_described(system, role.tools)
-        schemas = tuple(tool.schema for tool in role.tools)
+        system = f"{role.instructions} {role.closing}"
+        if session.state.limits.roomy:
+            system += f"\n\n{prompts.SURROUNDINGS}"
+        system += project_text.instructions(session.area)
+        system = system if native else prompts.with_tools_described(system, self._tools)
+        schemas = tuple(tool.schema for tool in self._tools)
         if session.state.starts_afresh or not any(tool.name == role.tools[-1].name for tool in history.tools):
             if session.state.gate_stale and session.state.patch:
                 await role.after_change()
@@ -57,7 +62,7 @@ class ToolLoop:
         session, role = self._session, self._role
         await self._catch_up()
         reply = await self._conversation.ask(TEMPERATURE)
-        if verdict := await run_calls(session, role.tools, reply.calls):
+        if verdict := await run_calls(session, self._tools, reply.calls):
             return verdict
         changed = await self._report_changes()
         if self._policy.could_end and self._idles(session.records.steps[-1], changed):
@@ -95,6 +100,8 @@ class ToolLoop:
             return False
         if not step.calls:
             return True
+        if state.limits.roomy:
+            return False  # It has its own checks to run, and says when it has finished.
         was_red = state.baseline is not None and not state.baseline.green
         if was_red and any(call.name in ("bash", "test") for call, _ in step.calls):
             self._idle_steps += 1

@@ -13,9 +13,10 @@ async def _bash(area: WorkArea, arguments: Json) -> ToolResult:
     script, tree = arguments["command"], area.workspace.tree
     if not script.strip() or "\0" in script:
         raise BadCall("command must be a shell command, such as ls.")
-    timeout = area.log.state.settings.command_timeout
+    timeout = area.log.state.limits.command_seconds
     area.log.emit(ActivityChanged("command", one_line(script)))
-    done = await area.sandbox.run(Command(script, tree, timeout, role="worker"), area.show_output)
+    command = Command(script, tree, timeout, tmp=area.workspace.tmp, role="worker")
+    done = await area.sandbox.run(command, area.show_output)
 
     shown = clip_tokens(printable(done.output).strip("\n"), area.result_tokens)
     output = done.output if done.output.strip("\n") != shown else ""

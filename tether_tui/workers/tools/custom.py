@@ -15,12 +15,14 @@ from tether_tui.workers.work_area import WorkArea
 
 WORKDIR = "workdir"
 """A parameter of this name gets the private copy's folder, and is not shown to the model."""
+_RESERVED = {*OPTIONAL_TOOLS, "done", "submit"} - {"search"}
+"""A function called `search` takes the place of the built-in tool."""
 
 
 def tool_from(function: Callable[..., Any]) -> Tool:
     """The name, the docstring's first paragraph and the annotated parameters make the schema."""
     name, parameters = function.__name__, inspect.signature(function).parameters
-    if name.lower() in (*OPTIONAL_TOOLS, "done", "submit") or not name.isidentifier():
+    if name.lower() in _RESERVED or not name.isidentifier():
         raise TetherError(f"A tool cannot be called {name}.", "Give the function another name.")
     hints = typing.get_type_hints(function)
     types = {key: _json_type(name, key, hints.get(key)) for key in parameters if key != WORKDIR}
