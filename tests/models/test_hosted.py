@@ -6,6 +6,7 @@ from email.utils import formatdate
 import pytest
 
 from tests.support.asking import TOOLS, ask, called, opened, prepare, request
+from tests.support.providers import KEY, AnthropicMock, OpenAiMock
 from tests.support.server import ScriptedServer, Status, Stream, calls, delta, finish, says
 from tether_tui.core import events as ev
 from tether_tui.core.chat import Sampling, Usage
@@ -44,7 +45,7 @@ def keys(monkeypatch):
         monkeypatch.setenv(f"{provider.upper()}_API_KEY", f"key-of-{provider}")
 
 
-@pytest.mark.parametrize("provider", HOSTED)
+@pytest.mark.parametrize("provider", sorted(HOSTED.keys() - {"openai", "anthropic"}))
 async def test_each_provider_gets_its_own_key_and_no_other(provider, keys, monkeypatch):
     prefix = "/" + HOSTED[provider].split("/", 3)[3]
     with ScriptedServer([says("Hi")], prefix=prefix) as server:
@@ -56,6 +57,20 @@ async def test_each_provider_gets_its_own_key_and_no_other(provider, keys, monke
     assert [path for path, _ in server.seen] == [f"{prefix}/models", f"{prefix}/chat/completions"]
     assert {headers["authorization"] for _, headers in server.seen} == {f"Bearer key-of-{provider}"}
     assert str(server.seen).count("key-of") == len(server.seen)
+    assert server.requests[0]["model"] == "maker/m"
+
+
+@pytest.mark.parametrize(("provider", "mock"), [("openai", OpenAiMock), ("anthropic", AnthropicMock)])
+async def test_a_provider_with_its_own_api_gets_its_own_key_and_no_other(provider, mock, keys, monkeypatch):
+    monkeypatch.setenv(f"{provider.upper()}_API_KEY", KEY)
+    with mock([says("Hi")]) as server:
+        monkeypatch.setitem(spec.HOSTED, provider, server.url)
+        monkeypatch.setitem(spec.USUAL_ADDRESSES, provider, server.url)
+        async with opened(f"{provider}/maker/m") as model:
+            await model.prepare(lambda event: None)
+            await model.reply(request(), lambda event: None)
+    assert str(server.seen).count(KEY) == len(server.seen)
+    assert "key-of" not in str(server.seen)
     assert server.requests[0]["model"] == "maker/m"
 
 

@@ -84,6 +84,8 @@ def test_a_call_cut_off_anywhere_is_never_run_with_less_than_it_had(text):
         "<function=edit><parameter=path>a.py</parameter><parameter=new>\ndef f():\n    x = 1\n",
         "<function=edit><parameter=path>a.py</parameter><parameter=new>\nx = ",
         "<function=edit><parameter=path>a.py</parameter>\n<parame",
+        "<function=edit>\n<parameter=path>\na.py\n<parameter=new>\n",
+        "<function=edit>\n<parameter=path>\na.py\n<parame",
         '[edit(path="a.py", new="x',
         '<|tool_call>call:edit{path:<|"|>a.py<|"|>,new:<|"|>x',
     ],
@@ -105,6 +107,30 @@ async def test_the_model_is_told_of_a_call_that_was_cut_off_even_if_the_server_s
 )
 async def test_an_xml_call_without_its_closing_tags_runs_if_the_model_ended_the_reply(text):
     assert called(await ask(content(text))) == [("bash", {"command": "ls"})]
+
+
+@pytest.mark.parametrize(
+    ("text", "new"),
+    [
+        ("<function=edit>\n<parameter=path>\na.py\n<parameter=new>\nx = 1", "x = 1"),
+        ("<tool_call>\r\n<function=edit>\r\n<parameter=path>\r\na.py\r\n<parameter=new>\r\nx\r\n", "x"),
+        ("<function=edit><parameter=path>a.py<parameter=new>if a < b:\n    c()", "if a < b:\n    c()"),
+        ("<function=edit>\n<parameter=new>\n<p>Hi</p>\n<parameter=path>\na.py", "<p>Hi</p>"),
+        ('<invoke name="edit"><parameter name="path">a.py<parameter name="new">x</invoke>', "x"),
+    ],
+)
+async def test_an_xml_call_that_closes_no_value_runs_only_if_the_model_ended_the_reply(text, new):
+    assert called(await ask(content(text))) == [("edit", {"path": "a.py", "new": new})]
+    (cut,) = (await ask(content(text, reason="length"))).calls
+    assert (cut.arguments, cut.problem) == ({}, CUT_OFF)
+
+
+def test_xml_calls_that_close_nothing_end_each_other():
+    text = (
+        "<function=bash>\n<parameter=command>\nls\n<function=read>\n<parameter=path>\na\n<parameter=start>\n3"
+    )
+    found = recover(text, TOOLS, finished=True)
+    assert called(found) == [("bash", {"command": "ls"}), ("read", {"path": "a", "start": 3})]
 
 
 async def test_an_xml_call_without_its_closing_tags_is_not_run_at_the_token_limit():

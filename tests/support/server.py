@@ -84,7 +84,8 @@ class ScriptedServer:
     `window` is short for the route by which llama.cpp tells its window.
     """
 
-    def __init__(self, script=(), *, routes=None, window=None, prefix="/v1"):
+    def __init__(self, script=(), *, routes=None, window=None, prefix="/v1", api="/chat/completions"):
+        self.api = api
         self.prefix = prefix
         self.routes = dict(routes or {})
         if window:
@@ -114,7 +115,7 @@ class ScriptedServer:
         self._http.server_close()
 
     def answer(self, path, body):
-        if path == f"{self.prefix}/chat/completions":
+        if path == self.prefix + self.api:
             with self._lock:
                 self.requests.append(body)
                 line = next(self._script, Status(400, {"error": {"message": "The script has run out."}}))

@@ -37,6 +37,16 @@ class ToolSchema(Record, frozen=True):
         return {"type": "function", "function": function}
 
 
+class Original(Record, frozen=True):
+    """A reply in the form of the API that sent it. That API takes its reasoning back only unchanged."""
+
+    bound_to: str
+    """A fingerprint of what the reasoning is valid for: the model, and on some APIs the whole request."""
+    parts: tuple[Json, ...]
+    call_ids: dict[str, str] = {}
+    """From Tether's id of each call to the server's."""
+
+
 class Message(Record, frozen=True):
     role: Literal["system", "user", "assistant", "tool"]
     content: str
@@ -45,6 +55,7 @@ class Message(Record, frozen=True):
     thinking: str = ""
     thinking_field: str = ""
     opaque: Json = {}
+    original: Original | None = None
 
     def wire(self) -> Json:
         message: Json = {**self.opaque, "role": self.role, "content": self.content}
@@ -112,13 +123,16 @@ class Usage(Record, frozen=True):
     """Prompt tokens that the server did not have to read again, if it says."""
     estimated: bool = False
     cost: float | None = None
-    """In US dollars, if the server says."""
+    """In US dollars: what the server says, or else the provider's list price."""
+    cache_written: int = 0
+    """Prompt tokens that the server charged for putting in its cache."""
 
     def __add__(self, other: "Usage") -> "Usage":
         cached = None if self.cached is other.cached is None else (self.cached or 0) + (other.cached or 0)
         cost = None if self.cost is other.cost is None else (self.cost or 0) + (other.cost or 0)
         prompt, completion = self.prompt + other.prompt, self.completion + other.completion
-        return Usage(prompt, completion, cached, self.estimated or other.estimated, cost)
+        written = self.cache_written + other.cache_written
+        return Usage(prompt, completion, cached, self.estimated or other.estimated, cost, written)
 
 
 class Timing(Record, frozen=True):
@@ -144,6 +158,7 @@ class Reply(Record, frozen=True):
     """The field that `thinking` arrived in, and goes back in. Empty if it was tagged in the content."""
     opaque: Json = {}
     """Other fields that the server wants back unchanged, such as encrypted reasoning."""
+    original: Original | None = None
 
     def joined(self, rest: "Reply") -> "Reply":
         """One reply from two parts of it."""

@@ -102,7 +102,13 @@ def _with_reasoning(message: Message, reply: Reply) -> Message:
     if reply.finish != "stop":
         return message
     thinking = reply.thinking if reply.thinking_field else ""
-    return replace(message, thinking=thinking, thinking_field=reply.thinking_field, opaque=reply.opaque)
+    return replace(
+        message,
+        thinking=thinking,
+        thinking_field=reply.thinking_field,
+        opaque=reply.opaque,
+        original=reply.original,
+    )
 
 
 def _append(turns: list[Message], text: str) -> None:

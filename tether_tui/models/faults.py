@@ -6,6 +6,7 @@ import shlex
 from dataclasses import dataclass, replace
 from typing import Any
 
+from tether_tui.core.chat import Json
 from tether_tui.core.text import one_line
 from tether_tui.models.base import ContextOverflow, ModelError, ToolsUnsupported
 from tether_tui.models.payload import count_at, dig, objects_at, text_at
@@ -99,7 +100,7 @@ class LoadFailed(ModelError):
 
 
 class NotFound(ModelError):
-    """The server does not have the model, or has no chat completions at this address."""
+    """The server does not have the model, or does not have this API at this address."""
 
 
 @dataclass(frozen=True)
@@ -174,11 +175,20 @@ def refusal(answer: HttpResponse, target: Target, key: str | None) -> ModelError
         return ToolsUnsupported(cause, "Use --strategy direct, or a model that takes tools.")
     if _OVERFLOW.search(words) and not _REPLY_LIMIT.search(words):
         return ContextOverflow(cause, widen_remedy(target), _window_named(answer, words))
-    if answer.status in (404, 405) or _NO_MODEL.search(words) or "unexpected endpoint" in words:
+    if answer.status in (404, 405, 501) or _NO_MODEL.search(words) or "unexpected endpoint" in words:
         return NotFound(cause, "Check the model's name, and the address, which usually ends in /v1.")
     if answer.status in (200, 408, 429) or answer.status >= 500:
         return TemporaryError(cause, wait=answer.wait)
     return BadRequest(cause, f"{param} {message[:2000]}")
+
+
+def error_in(frame: Json) -> HttpResponse | None:
+    """The error that a frame of a stream reports, if it does."""
+    if frame.get("error") or "error" in (frame.get("object"), frame.get("type")):
+        return HttpResponse(200, frame)
+    if frame.get("type") == "response.failed":
+        return HttpResponse(200, frame.get("response"))
+    return None
 
 
 def names_bad_call(words: str) -> bool:
@@ -197,7 +207,7 @@ def _without_key(message: str, key: str | None) -> str:
 
 
 def _window_named(answer: HttpResponse, words: str) -> int | None:
-    named = _WINDOW.search(words)
+    named = _WINDOW.search(words) or re.search(r"tokens > (\d{2,9}) maximum", words)
     return count_at(answer.error, "n_ctx") or (int(named[1]) if named else None)
 
 
@@ -220,6 +230,11 @@ def incomplete(target: Target, *, empty: bool) -> TemporaryError:
             "Check that the address ends in /v1, and that the model's window holds the prompt.",
         )
     return TemporaryError(f"The server at {target.address} ended its stream before the reply was complete.")
+
+
+def declined(why: str) -> ModelError:
+    cause = f"The provider declined the request. {one_line(why, 300)}".strip()
+    return ModelError(cause, "Reword the goal, or choose another model with --model.")
 
 
 def widen_remedy(target: Target) -> str:

@@ -13,6 +13,7 @@ _OTHER_NAMES = {
     "chat_template_kwargs": "enable_thinking",
     "stream_options": "include_usage",
     "extra_content": "thought.signature",
+    "output_config.effort": "effort",
     CONTINUE: "prefill",
 }
 """What servers call a field when they refuse something inside it."""
@@ -61,7 +62,7 @@ class FieldRules:
             return f"The server refuses `{field}`, so it is sent as `{new}` from now on."
         else:
             self._renamed[sent[field]] = None
-        return f"The server refuses `{field}`, so it is left out from now on."
+        return _left_out(field)
 
     def _fit_message(self, message: Json) -> Json:
         if message["role"] != "assistant" or not (self._withheld or self._required):
@@ -78,6 +79,38 @@ class FieldRules:
 
     def _without_withheld(self, fields: Json) -> Json:
         return {key: value for key, value in fields.items() if key not in self._withheld}
+
+
+class OptionalFields:
+    """Fields that a request can do without. `reasoning.effort` names one inside another."""
+
+    def __init__(self) -> None:
+        self._refused: set[str] = set()
+
+    def accepted(self, options: Json) -> Json:
+        fields: Json = {}
+        for name, value in self._sent(options).items():
+            outer, _, inner = name.partition(".")
+            fields[outer] = fields.get(outer, {}) | {inner: value} if inner else value
+        return fields
+
+    def learn(self, refusal: str, options: Json) -> str | None:
+        """Leave out the field that `refusal` names, and say so. None if it names none that was sent."""
+        sent = self._sent(options)
+        field = _first_named(refusal, {*sent, *self.accepted(options)})
+        if field is None:
+            return None
+        self._refused |= {name for name in sent if field in (name, name.partition(".")[0])}
+        return _left_out(field)
+
+    def _sent(self, options: Json) -> Json:
+        return {
+            name: value for name, value in options.items() if value is not None and name not in self._refused
+        }
+
+
+def _left_out(field: str) -> str:
+    return f"The server refuses `{field}`, so it is left out from now on."
 
 
 def _echoed_fields(body: Json) -> set[str]:

@@ -48,3 +48,8 @@ def objects_at(value: Any, *path: str) -> list[Json]:
 def encodable(text: str) -> str:
     """JSON can spell half a surrogate pair, which UTF-8 cannot hold. Join the pairs and replace the rest."""
     return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def encodable_json(value: Json) -> Json:
+    text = json.dumps(value, ensure_ascii=False)
+    return value if encodable(text) == text else dict(json.loads(encodable(text)))

@@ -1,8 +1,7 @@
-"""A model on an OpenAI-compatible server."""
+"""A model on a server, asked through whichever API suits that server."""
 
 import asyncio
 import importlib
-import json
 import time
 from collections.abc import AsyncIterator
 from contextlib import aclosing, suppress
@@ -10,19 +9,21 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from tether_tui.core.chat import Json, ModelInfo, Reply, Request
+from tether_tui.core.chat import ModelInfo, Reply, Request, Usage
 from tether_tui.core.events import ActivityChanged, Emit, Noted, RetryScheduled
 from tether_tui.models import faults
 from tether_tui.models.base import ContextOverflow, ModelError
-from tether_tui.models.fields import CONTINUE, FieldRules
 from tether_tui.models.loading import LoadingWait
-from tether_tui.models.payload import encodable
+from tether_tui.models.payload import encodable_json
+from tether_tui.models.prices import PRICED, list_price
 from tether_tui.models.servers.compatible import Loaded, Server
 from tether_tui.models.servers.identify import identify
 from tether_tui.models.spec import HOSTED, Target
-from tether_tui.models.stream.assembler import Assembler, prompt_estimate
+from tether_tui.models.stream.assembler import prompt_estimate
 from tether_tui.models.stream.frames import read_frames
-from tether_tui.models.thinking import thinking_fields
+from tether_tui.models.wire.base import Exchange
+from tether_tui.models.wire.chat import ChatCompletions
+from tether_tui.models.wire.choice import WireChoice
 
 if TYPE_CHECKING:
     from tether_tui.models.link import Link
@@ -60,7 +61,7 @@ class ServedModel:
         self._window: int | None = None
         self._preparing = 0.0  # Seconds that the first reply counts as loading.
         self._answered = False
-        self._rules = FieldRules()
+        self._choice = WireChoice(target, None, Loaded())
 
     async def server(self) -> Server:
         if self._server is None:
@@ -77,6 +78,7 @@ class ServedModel:
             await importing
         finally:
             importing.cancel()
+        self._choice = WireChoice(self.target, server, loaded)
         window = self._choose_window(loaded, server, emit)
         self._window, self._preparing = window.window, time.monotonic() - started
         info = ModelInfo(self.name, self.target.address, window.window, window.source, loaded.native_tools)
@@ -134,25 +136,28 @@ class ServedModel:
         try:
             reply = await wait.outlast(lambda: self._stream(request, emit, wait))
         except ModelError as error:
-            refused = error.words if isinstance(error, faults.BadRequest) else ""
-            if not (change := self._rules.learn(refused, self._body(request))):
+            if not (change := self._choice.learn(error, request)):
                 raise await self._explain(error, request) from None
             emit(Noted(change))
             return await self._attempt(request, emit)
         loading, self._preparing = self._preparing + sent - started + wait.seconds, 0.0
         reading = max(0.0, time.monotonic() - sent - wait.seconds - reply.timing.writing)
-        return replace(reply, timing=replace(reply.timing, loading=loading, reading=reading))
+        timing = replace(reply.timing, loading=loading, reading=reading)
+        return replace(reply, timing=timing, usage=await self._with_cost(reply.usage))
 
     async def _stream(self, request: Request, emit: Emit, wait: LoadingWait) -> Reply:
-        link, assembler = await self.link(), Assembler(request, emit)
+        link = await self.link()
+        wire = self._choice.wire
+        exchange = wire.begin(request, emit)
+        assembler = exchange.assembler
         cold = not self._answered and not (self._server and self._server.reports_loading)
         try:
             with wait.until_answered(cold=cold) as answered:
-                async with link.chat(self._rules.apply(self._body(request))) as data:
+                # A file name that is not UTF-8 reaches the history as lone surrogates, which cannot be sent.
+                async with wire.send(link, encodable_json(exchange.body)) as data:
                     self._answered = True
                     answered()
-                    assembler.begin_with(self._beginning(request))
-                    await _follow(data, assembler, link)
+                    await _follow(data, exchange, link)
         except faults.MalformedCall as error:
             assembler.reject_call(error.reason, error.written)
         except (faults.ConnectionLost, TimeoutError):
@@ -160,27 +165,16 @@ class ServedModel:
                 raise
         if not assembler.complete:
             raise faults.incomplete(self.target, empty=assembler.empty)
-        return assembler.reply()
+        self._choice.settle()
+        return exchange.reply()
 
-    def _beginning(self, request: Request) -> str:
-        """The start of the reply, on a server that continues from it."""
-        continues = self._server and self._server.continues_replies
-        return request.sampling.begin if continues and not self._rules.refuses(CONTINUE) else ""
-
-    def _body(self, request: Request) -> Json:
-        body: Json = request.wire() | {"model": self.target.name, "stream": True}
-        body["stream_options"] = {"include_usage": True}
-        kind = (self._server and self._server.provider) or self.target.provider
-        if level := request.sampling.think:
-            body |= thinking_fields(kind, level)
-        if begin := self._beginning(request):
-            body["messages"].append({"role": "assistant", "content": begin})
-            body |= {CONTINUE: True, "add_generation_prompt": False}
-            if kind == "llamacpp" and request.sampling.grammar:
-                body["grammar"] = request.sampling.grammar
-        # A file name that is not UTF-8 reaches the history as lone surrogates, which cannot be sent.
-        text = json.dumps(body, ensure_ascii=False)
-        return body if encodable(text) == text else dict(json.loads(encodable(text)))
+    async def _with_cost(self, usage: Usage) -> Usage:
+        """A server that speaks the provider's own API is taken to charge the provider's prices."""
+        is_providers = self.target.provider in PRICED and not isinstance(self._choice.wire, ChatCompletions)
+        if usage.cost is not None or usage.estimated or not is_providers:
+            return usage
+        cost = await asyncio.to_thread(list_price, self.target.provider, self.target.name, usage)
+        return replace(usage, cost=cost)
 
     async def _explain(self, error: ModelError, request: Request) -> ModelError:
         if isinstance(error, faults.NotFound):
@@ -193,12 +187,13 @@ class ServedModel:
         return error
 
 
-async def _follow(data: AsyncIterator[bytes], assembler: Assembler, link: "Link") -> None:
+async def _follow(data: AsyncIterator[bytes], exchange: Exchange, link: "Link") -> None:
+    assembler = exchange.assembler
     async with asyncio.timeout(None) as deadline, aclosing(read_frames(data)) as frames:
         async for frame in frames:
-            if frame.get("error") or frame.get("object") == "error":
-                raise link.refusal(faults.HttpResponse(200, frame))
-            assembler.add(frame)
+            if error := faults.error_in(frame):
+                raise link.refusal(error)
+            exchange.add(frame)
             if assembler.cut:
                 return
             if assembler.complete:

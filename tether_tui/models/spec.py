@@ -2,6 +2,7 @@
 
 import ipaddress
 import os
+import re
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
@@ -33,7 +34,7 @@ class Target:
     name: str
     """As the server knows it."""
     address: str
-    """What `/chat/completions` is added to. Empty for the embedded server."""
+    """What an API's path, such as `/chat/completions`, is added to. Empty for the embedded server."""
 
     @property
     def root(self) -> str:
@@ -44,6 +45,10 @@ class Target:
     def at_provider(self) -> bool:
         """Whether the address is on the hosted provider's own host."""
         return self.provider in HOSTED and _origin(self.address) == _origin(HOSTED[self.provider])
+
+    @property
+    def is_openrouter(self) -> bool:
+        return self.provider == "openrouter" or _origin(self.address) == _origin(HOSTED["openrouter"])
 
     @property
     def key_variable(self) -> str:
@@ -102,7 +107,7 @@ def api_address(url: str) -> str:
         valid = False
     if not valid or not text.isprintable():
         raise TetherError(f"{url!r} is not a server's address.", "Write it as http://127.0.0.1:8080/v1.")
-    path = parts.path.rstrip("/").removesuffix("/chat/completions")
+    path = re.sub(r"/(chat/completions|responses|messages)$", "", parts.path.rstrip("/"))
     return f"{parts.scheme}://{parts.netloc.lower()}{path or '/v1'}"
 
 

@@ -3,12 +3,12 @@
 from tether_tui.core.chat import Json
 from tether_tui.core.settings import Think
 
-_EFFORT = {"off": "none", "low": "low", "on": "medium"}
-_BUDGET = {"low": 1024, "on": 4096}
+EFFORT = {"off": "none", "low": "low", "on": "medium"}
+BUDGET = {"low": 1024, "on": 4096}
 
 
 def thinking_fields(provider: str, level: Think) -> Json:
-    effort, enabled = _EFFORT[level], level != "off"
+    effort, enabled = EFFORT[level], level != "off"
     match provider:
         case "llamacpp":
             # It hands these to the model's chat template, which reads the one that it knows.
@@ -19,7 +19,7 @@ def thinking_fields(provider: str, level: Think) -> Json:
         case "openrouter":
             return {"reasoning": {"effort": effort}}
         case "anthropic" if enabled:
-            return {"thinking": {"type": "enabled", "budget_tokens": _BUDGET[level]}}
+            return {"thinking": {"type": "enabled", "budget_tokens": BUDGET[level]}}
         case "anthropic" | "deepseek" if not enabled:
             return {"thinking": {"type": "disabled"}}
         case _:

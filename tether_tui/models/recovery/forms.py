@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from enum import Enum, auto
 from typing import Any
 
 from tether_tui.core.chat import Json, ToolSchema
@@ -35,6 +36,26 @@ _VALUE_END = re.compile(
 )
 # In a reply that ended normally, the last value also ends at its own closing tag, or after its one line.
 _LAST_VALUE = re.compile(r"(?s:(.*?)</(?:parameter|arg_value)>(?=[ \t]*+(?:\n|\Z)))|(\r?\n[^\n]++\n)\s*+\Z")
+_VALUE_CLOSER = re.compile(r"</(?:parameter|arg_value)>")
+_HALF_TAG = re.compile(r"(?:\n<|</)\w*\Z")
+_OPEN_VALUE_END = re.compile(rf"{_NEXT}|\Z")
+
+
+class Ending(Enum):
+    """What may be made of closing tags that are missing from a reply."""
+
+    UNSURE = auto()
+    """The reply may have been cut short, so none may be missing."""
+    FINISHED = auto()
+    """The model ended the reply. It closes other values, so an open one may still be half written."""
+    NEVER_CLOSES = auto()
+    """The model ended the reply, and closes no value at all. Each ends at the next tag, or with the reply."""
+
+    @classmethod
+    def of(cls, text: str, *, finished: bool) -> "Ending":
+        if not finished:
+            return cls.UNSURE
+        return cls.FINISHED if _VALUE_CLOSER.search(text) else cls.NEVER_CLOSES
 
 
 def tool_name(written: str, names: Sequence[str]) -> str | None:
@@ -76,16 +97,12 @@ def calls_in(value: Json, tools: Sequence[ToolSchema], *, tagged: bool) -> list[
     return [(name, beside)] if tagged or beside.keys() <= known.keys() else []
 
 
-def read_parameters(reader: Reader, tool: ToolSchema, *, finished: bool) -> Json:
-    """Arguments as elements, each value plain text. Only a `finished` reply may leave out the last tags."""
+def read_parameters(reader: Reader, tool: ToolSchema, ending: Ending) -> Json:
+    """Arguments as elements, each value plain text."""
     arguments = {}
+    finished = ending is not Ending.UNSURE
     while opened := reader.match(_PARAMETER):
-        if closed := _VALUE_END.search(reader.text, reader.position):
-            text, reader.position = reader.text[reader.position : closed.start()], closed.end()
-        elif finished and _is_last(reader) and (last := reader.match(_LAST_VALUE)):
-            text = last[2] or last[1]
-        else:
-            raise Unreadable(len(reader.text), cut_off=True)
+        text = _read_open_value(reader) if ending is Ending.NEVER_CLOSES else _read_value(reader, finished)
         key = opened[1] or opened[2]
         arguments[key] = _typed(_trim_newlines(text), dig(_properties(tool), key, "type"))
     if reader.match(_CALL_END):
@@ -94,6 +111,27 @@ def read_parameters(reader: Reader, tool: ToolSchema, *, finished: bool) -> Json
         return arguments
     # Without its end, a call may lack an optional argument that would change what it does.
     raise Unreadable(reader.position, cut_off=reader.text.find(">", reader.position) < 0)
+
+
+def _read_value(reader: Reader, finished: bool) -> str:
+    if closed := _VALUE_END.search(reader.text, reader.position):
+        text = reader.text[reader.position : closed.start()]
+        reader.position = closed.end()
+        return text
+    if finished and _is_last(reader) and (last := reader.match(_LAST_VALUE)):
+        return last[2] or last[1]
+    raise Unreadable(len(reader.text), cut_off=True)
+
+
+def _read_open_value(reader: Reader) -> str:
+    end = _OPEN_VALUE_END.search(reader.text, reader.position)
+    assert end
+    text = reader.text[reader.position : end.start()]
+    # A reply that stops before the value, or within a tag, was cut short whatever the server says.
+    if not end[0] and (not text.strip() or _HALF_TAG.search(text[-20:])):
+        raise Unreadable(len(reader.text), cut_off=True)
+    reader.position = end.start()
+    return text
 
 
 def _is_last(reader: Reader) -> bool:

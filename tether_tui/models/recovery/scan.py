@@ -96,7 +96,7 @@ class _Scan:
         self.last_run = (0, 0)
         """Where the latest unbroken run of calls starts: in the text, and in `calls`."""
         self._text = text
-        self._finished = finished
+        self._ending = forms.Ending.of(text, finished=finished)
         self._tools = {tool.name: tool for tool in tools}
         self._taken = 0  # Everything before this has been sorted into one of the lists.
         self._counted = self._fences = 0
@@ -194,7 +194,7 @@ class _Scan:
             arguments = reader.pairs(":", "}")
         else:
             tool = self._tools.get(name or "", ToolSchema("", "", {}))
-            arguments = forms.read_parameters(reader, tool, finished=self._finished)
+            arguments = forms.read_parameters(reader, tool, self._ending)
         return [(name, arguments)] if name else []
 
     def _broken(self, found: re.Match[str], reader: Reader, error: Unreadable, site: _Site) -> list[Call]:

@@ -36,6 +36,8 @@ class Loaded:
     source: str = ""
     native_tools: bool | None = None
     parameters: int | None = None
+    longest_reply: int | None = None
+    thinking_types: tuple[str, ...] = ()
 
 
 def parameter_count(size: str) -> int | None:
@@ -73,13 +75,7 @@ class Server:
 
         `window` is the size to ask for, on a server where the client chooses it.
         """
-        for entry in await self._entries():
-            if entry.get("id") == name:
-                listed = next(filter(None, (count_at(entry, key) for key in _WINDOW_KEYS)), None)
-                accepted = entry.get("supported_parameters")
-                tools = "tools" in accepted if isinstance(accepted, list) and accepted else None
-                return Loaded(listed, f"{self.product} /v1/models" if self.provider else "/v1/models", tools)
-        return Loaded()
+        return self._listed(await self._entry(name))
 
     async def wake(self, name: str, emit: Emit) -> None:
         """Load the model again if the server has unloaded it."""
@@ -107,6 +103,17 @@ class Server:
         if not answer.ok and isinstance(error := self.link.refusal(answer), LoadFailed):
             raise error
         return answer
+
+    def _listed(self, entry: Json) -> Loaded:
+        if not entry:
+            return Loaded()
+        window = next(filter(None, (count_at(entry, key) for key in _WINDOW_KEYS)), None)
+        accepted = entry.get("supported_parameters")
+        tools = "tools" in accepted if isinstance(accepted, list) and accepted else None
+        return Loaded(window, f"{self.product} /v1/models" if self.provider else "/v1/models", tools)
+
+    async def _entry(self, name: str) -> Json:
+        return next((entry for entry in await self._entries() if entry.get("id") == name), {})
 
     async def _entries(self) -> list[Json]:
         return objects_at((await self.link.ask(f"{self.link.target.address}/models")).body, "data")

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from tether_tui.models.faults import HttpResponse
 from tether_tui.models.payload import dig, objects_at
+from tether_tui.models.servers.anthropic import Anthropic
 from tether_tui.models.servers.compatible import Hosted, Server, Vllm
 from tether_tui.models.servers.llamacpp import LlamaCpp
 from tether_tui.models.servers.lmstudio import LmStudio
@@ -18,7 +19,7 @@ async def identify(link: "Link") -> Server:
     """Only GET requests are made. Raises `Unreachable`, or `StillLoading` for a server that says so."""
     target = link.target
     if target.at_provider:
-        return Hosted(link)
+        return Anthropic(link) if target.provider == "anthropic" else Hosted(link)
     urls = [f"{target.root}/{path}" for path in ("props", "api/v1/models", "api/ps", "api/tags")]
     props, studio, running, tags, models = await _ask_all(link, [*urls, f"{target.address}/models"])
     if props.is_loading:
@@ -32,7 +33,7 @@ async def identify(link: "Link") -> Server:
         return Ollama(link)
     if any("max_model_len" in model for model in objects_at(models.body, "data")):
         return Vllm(link)
-    return Server(link)
+    return Anthropic(link) if target.provider == "anthropic" else Server(link)
 
 
 async def _ask_all(link: "Link", urls: list[str]) -> list[HttpResponse]:

@@ -1,4 +1,7 @@
-"""Builds a reply from the frames of a stream, and tells the screen as it goes."""
+"""Builds a reply from the frames of a stream, and tells the screen as it goes.
+
+It reads the frames of a chat completion. The other APIs hand it their deltas in that form.
+"""
 
 import json
 import time
@@ -56,6 +59,7 @@ class Assembler:
         self._opaque = OpaqueFields()
         self._arguments: list[str] = []
         self._usage: Json = {}
+        self._reported: Usage | None = None
         self._cached: int | None = None
         self._activity: Activity = "reading"
         self._writing_since: float | None = None
@@ -81,6 +85,11 @@ class Assembler:
             return "length"
         return None
 
+    @property
+    def minted_ids(self) -> dict[str, str]:
+        """From the server's id of each call to Tether's. `reply` fills it."""
+        return self._native.minted_ids
+
     def add(self, frame: Json) -> None:
         for usage in (dig(frame, "x_groq", "usage"), dig(frame, "usage")):
             if count_at(usage, "prompt_tokens"):
@@ -90,11 +99,21 @@ class Assembler:
                 self._cached = cached
         for choice in objects_at(frame, "choices")[:1]:
             # A server that ignores `stream` sends one whole message.
-            self._add_delta(choice.get("delta") or choice.get("message"))
+            self.add_delta(choice.get("delta") or choice.get("message"))
             self._reason = text_at(choice, "finish_reason") or self._reason
             reasons = f"{self._reason} {text_at(choice, 'native_finish_reason')}".strip()
             if reasons and names_bad_call(reasons.lower()):
                 self.reject_call(one_line(reasons), "")
+
+    def keep_alive(self) -> None:
+        """The model is at work on something that the server does not show, such as hidden reasoning."""
+        if self._activity == "reading":
+            self._writing_since = time.monotonic()
+        self._stream("thinking" if self._activity == "reading" else self._activity, "", tokens=0)
+
+    def end(self, reason: Finish, usage: Usage) -> None:
+        self._reason = reason
+        self._reported = usage if usage.prompt else None
 
     def begin_with(self, text: str) -> None:
         """Text that the server continues from, and does not send again."""
@@ -104,7 +123,7 @@ class Assembler:
         """The server could not read the model's call. Tether may be able to; if not, the model is told."""
         self._rejected = reason
         if written and not any(self._raw):
-            self._add_delta({"content": written})
+            self.add_delta({"content": written})
 
     def reply(self) -> Reply:
         self._flush()
@@ -136,9 +155,10 @@ class Assembler:
     def _at_token_limit(self) -> bool:
         """Some servers report `stop` for a reply that the limit cut off."""
         limit = self._request.sampling.max_tokens
-        return limit is not None and (count_at(self._usage, "completion_tokens") or self._deltas) >= limit
+        written = self._reported.completion if self._reported else count_at(self._usage, "completion_tokens")
+        return limit is not None and (written or self._deltas) >= limit
 
-    def _add_delta(self, delta: Any) -> None:
+    def add_delta(self, delta: Any) -> None:
         if not isinstance(delta, dict):
             return
         self._opaque.add(delta)
@@ -167,7 +187,7 @@ class Assembler:
         # Ollama sends a call only once it is complete.
         is_one_token = self._characters - len(self._begun) <= _LONGEST_TOKEN
         if self._deltas == 1 and is_one_token and not self._native.has_whole_call:
-            self._writing_since = time.monotonic()
+            self._writing_since = self._writing_since or time.monotonic()
         shown = self._keep(thinking, self._cutter.feed(prose))
         if thinking:
             self._stream("thinking", thinking)
@@ -219,6 +239,8 @@ class Assembler:
             self._stream("writing", rest, tokens=0)
 
     def _count(self) -> Usage:
+        if self._reported:
+            return self._reported
         prompt, completion = (count_at(self._usage, key) for key in ("prompt_tokens", "completion_tokens"))
         if prompt and completion is not None:
             return Usage(prompt, completion, self._cached, cost=amount_at(self._usage, "cost"))
