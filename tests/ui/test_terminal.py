@@ -83,3 +83,35 @@ def test_killing_the_command_interrupts_its_session_and_wait_says_so(prices):
 
     assert done.returncode == 2
     assert "died" in done.stderr and '"status": "interrupted"' in done.stdout
+
+
+def test_an_input_methods_phrase_and_the_editors_text_reach_the_model(prices, tmp_path, monkeypatch):
+    phrase = "税率算错了请改正"
+    editor = tmp_path / "an editor"
+    editor.write_text('#!/bin/sh\necho Editing; read -r words; printf \'\\n\\t%s\\n\' "$words" >> "$1"\n')
+    editor.chmod(0o755)
+    monkeypatch.setenv("VISUAL", f"'{editor}'")
+    written = threading.Event()
+
+    def late_fix(_):
+        written.wait(60)
+        return FIX
+
+    with ScriptedServer([late_fix, DONE]) as server:
+        options = ["--verify", UNITTEST, "--model", f"vllm/m@{server.url}", "--strategy", "agent"]
+        with Terminal("run", "Fix it.", *options, cwd=prices) as terminal:
+            terminal.wait_for("ell the model something")
+            terminal.send(f"\x1b[32;;{':'.join(str(ord(letter)) for letter in phrase)}u")
+            terminal.wait_for(phrase[-1])
+            terminal.send("\x07")
+            terminal.wait_for("Editing")
+            terminal.send("Mind the rate\n")
+            terminal.wait_for("Mind the rate", terminal.output.rindex(b"Editing"))
+            terminal.wait_for(phrase[-1], terminal.output.rindex(b"Editing"))
+            terminal.send("\r")
+            terminal.wait_for("take back")
+            written.set()
+            terminal.wait_for("Follow up")
+
+    assert b"\x1b[>1u" in terminal.output
+    assert f"{phrase}\n\tMind the rate" in server.requests[1]["messages"][-1]["content"]

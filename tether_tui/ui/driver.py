@@ -6,11 +6,14 @@ from collections.abc import Callable
 from functools import partial
 from typing import IO, Any, cast
 
+from textual import _xterm_parser
+from textual.drivers import linux_driver
 from textual.drivers.linux_driver import LinuxDriver
 from textual.message import Message
 
 _SAVE_TITLE = "\x1b[22;2t"
 _RESTORE_TITLE = "\x1b[23;2t"
+_LONGEST_SEQUENCE = 4096
 
 
 class TerminalClosed(Message):
@@ -28,6 +31,7 @@ class Driver(LinuxDriver):
         self._file = cast(Any, _Terminal(cast(IO[str], self._file), self._report_closed))
         self._has_terminal = False
         self._suspended = False
+        _admit_input_methods()
 
     def _report_closed(self) -> None:
         self._app.post_message(TerminalClosed())
@@ -62,6 +66,17 @@ class Driver(LinuxDriver):
         if self._suspended:
             self._suspended = False
             super().resume_application_mode()
+
+
+def _admit_input_methods() -> None:
+    """Textual asks terminals to send even plain text as key codes, and iTerm2 then loses composed text.
+
+    Only keys that are otherwise ambiguous, such as Shift+Enter, need a code. A terminal that sends a phrase
+    as codes all the same makes one sequence of it, and Textual would type out one of over 32 bytes.
+    """
+    linux_driver.KITTY_REPORT_ALL_KEYS = 0  # type: ignore[misc]
+    linux_driver.KITTY_REPORT_ASSOCIATED_TEXT = 0  # type: ignore[misc]
+    _xterm_parser._MAX_SEQUENCE_SEARCH_THRESHOLD = _LONGEST_SEQUENCE
 
 
 class _Terminal:
