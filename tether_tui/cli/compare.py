@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from tether_tui.cli.arguments import complete_sessions
-from tether_tui.cli.options import display_options, given, settings_options
+from tether_tui.cli.options import ONE_SESSION_OPTIONS, display_options, given, settings_options
 from tether_tui.cli.present import Display, say
 from tether_tui.core.errors import TetherError
 
@@ -41,7 +41,7 @@ class _Columns(click.Command):
 @click.option("--agent", "agents", multiple=True, metavar="NAME[=MODEL]", help="One column. Repeats.")
 @click.option("--task", type=_PATH, metavar="DIR", help="A task folder, in place of the project and a goal.")
 @click.option("--issue", type=_PATH, metavar="FILE", help="A bug report. Implies --write-test.")
-@settings_options(without=("model", "agent", "then", "approve", "commit"))
+@settings_options(without=("model", "agent", "then", "approve", "commit", *ONE_SESSION_OPTIONS))
 @display_options
 def command(
     words: tuple[str, ...], names: list[str], task: Path | None, issue: Path | None, **options: Any

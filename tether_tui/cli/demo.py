@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from tether_tui.cli.options import display_options, given, settings_options
+from tether_tui.cli.options import ONE_SESSION_OPTIONS, display_options, given, settings_options
 from tether_tui.cli.present import Display
 
 if TYPE_CHECKING:
@@ -21,7 +21,16 @@ COMPARED = (RECORDING, RECORDINGS / "prices-tools.jsonl")
 @click.option("--recorded", is_flag=True, help="Use the recorded replies even if a server answers.")
 @click.option("--compare", is_flag=True, help="Show two recorded sessions side by side.")
 @settings_options(
-    without=("verify", "apply", "write_test", "test_model", "frozen_check", "rounds", "round_steps")
+    without=(
+        "verify",
+        "apply",
+        "write_test",
+        "test_model",
+        "frozen_check",
+        "rounds",
+        "round_steps",
+        *ONE_SESSION_OPTIONS,
+    )
 )
 @display_options
 def command(recorded: bool, compare: bool, **options: Any) -> int:

@@ -6,7 +6,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from tether_tui.cli.options import given, headless_option, json_option, on_terminal, settings_options
+from tether_tui.cli.options import (
+    ONE_SESSION_OPTIONS,
+    given,
+    headless_option,
+    json_option,
+    on_terminal,
+    settings_options,
+)
 from tether_tui.cli.tasks import only_option
 from tether_tui.core.errors import TetherError
 
@@ -44,7 +51,19 @@ _COUNT = click.IntRange(min=1)
     default="table",
     help="Of the results.",
 )
-@settings_options(without=("model", "agent", "then", "verify", "apply", "commit", "approve", "frozen_check"))
+@settings_options(
+    without=(
+        "model",
+        "agent",
+        "then",
+        "verify",
+        "apply",
+        "commit",
+        "approve",
+        "frozen_check",
+        *ONE_SESSION_OPTIONS,
+    )
+)
 @json_option
 @headless_option
 def command(

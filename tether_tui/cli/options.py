@@ -68,6 +68,12 @@ OPTIONS = {
     "approve": _flag("--approve/--no-approve", help="Ask before each command or edit."),
     "apply": _flag("--apply/--no-apply", help="Put a verified patch on the project.  [apply]"),
     "commit": _flag("--commit/--no-commit", help="Commit exactly the patch, once it is applied."),
+    "branch": _option(
+        "--branch", metavar="NAME", help="Start from HEAD, and land as a commit on this new branch."
+    ),
+    "after": _option(
+        "--after", multiple=True, metavar="ID", help="Start once that session has landed. Repeats."
+    ),
     "allow_green": _flag("--allow-green", help="Start from a green gate: a feature, or a refactor."),
     "allow_test_edits": _flag("--allow-test-edits", help="Keep changes to tests, for review."),
     "protect": _option(
@@ -90,6 +96,9 @@ GATE_OPTIONS = (
     *("sandbox", "image", "network", "env", "allow_port", "allow_path"),
 )
 """Those of a command that runs the gate and no worker."""
+
+ONE_SESSION_OPTIONS = ("after", "branch")
+"""Those that make sense only for a single session on the user's project."""
 
 nudge_option = click.option("--nudge", metavar="TEXT", help="Tell the model this before it goes on.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value, and nothing else.")

@@ -5,13 +5,19 @@ from typing import Any
 
 import click
 
-from tether_tui.cli.options import detach_option, display_options, given, settings_options
+from tether_tui.cli.options import (
+    ONE_SESSION_OPTIONS,
+    detach_option,
+    display_options,
+    given,
+    settings_options,
+)
 from tether_tui.cli.present import Display
 
 
 @click.command("solve")
 @click.argument("task_dir", type=click.Path(path_type=Path))
-@settings_options()
+@settings_options(without=ONE_SESSION_OPTIONS)
 @detach_option
 @display_options
 def command(task_dir: Path, **options: Any) -> int:

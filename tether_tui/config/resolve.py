@@ -18,8 +18,8 @@ from tether_tui.core.settings import OPTIONAL_TOOLS, SandboxName, Settings, Stra
 _ENVIRONMENT = {"TETHER_MODEL": "model", "TETHER_BASE_URL": "base_url", "TETHER_SANDBOX": "sandbox"}
 _PROJECT_KEYS = ("verify", "protect")
 _CHOICES = {"sandbox": get_args(SandboxName), "strategy": get_args(Strategy), "think": get_args(Think)}
-_LISTS = ("verify", "then", "protect", "env", "allow_port", "allow_path")
-_ADDING_UP = _LISTS[2:]
+_LISTS = ("verify", "then", "after", "protect", "env", "allow_port", "allow_path")
+_ADDING_UP = _LISTS[3:]
 """Naming one more of these must not take away those that are already in force."""
 _OWN_ADDRESS = ("openrouter", "anthropic", "gemini", "deepseek", "groq")
 _POSITIVE = (

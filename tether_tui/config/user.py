@@ -11,6 +11,7 @@ from tether_tui.config.folders import config_folder
 from tether_tui.core.errors import TetherError
 from tether_tui.core.settings import Settings
 
+_FLAGS_ONLY = ("after", "branch")
 _COUNTS = ("max_sessions", "max_suites")
 _OWN_KEYS = {
     **dict.fromkeys(_COUNTS, int),
@@ -47,7 +48,7 @@ def config_path() -> Path:
 def load_config() -> UserConfig:
     path = config_path()
     table = plain_keys(read_toml(path)) if path.exists() else {}
-    known = [*Settings.__struct_fields__, *_OWN_KEYS]
+    known = [key for key in (*Settings.__struct_fields__, *_OWN_KEYS) if key not in _FLAGS_ONLY]
     for key, value in table.items():
         if key not in known:
             near = difflib.get_close_matches(key, known, 1)

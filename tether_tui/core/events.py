@@ -83,6 +83,12 @@ class Dequeued(Event, frozen=True):
     pass
 
 
+class BranchStarted(Event, frozen=True):
+    """The session's originals are the files of this commit, and not the working tree."""
+
+    commit: str
+
+
 class SandboxChosen(Event, frozen=True):
     name: str
     isolated: bool
@@ -313,6 +319,8 @@ class PatchUndone(Event, frozen=True):
 
 class PatchCommitted(Event, frozen=True):
     commit: str
+    branch: str = ""
+    """The new branch that holds it. The working tree then does not."""
 
 
 # Stalls

@@ -40,6 +40,7 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
     workers: tuple[Share, ...] = ()
     """In the order in which they worked. There are several only with `--then`."""
     waiting: Waiting | None = None
+    branch: str | None = None
 
     @classmethod
     def of(cls, state: State, log: str) -> "Result":
@@ -74,6 +75,7 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
             workers=(*state.earlier_workers, state.share(verdict.reason if verdict else None)),
             commit=state.commit or None,
             waiting=state.waiting,
+            branch=state.branch or None,
         )
 
     @property
@@ -91,7 +93,11 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def can_apply(self) -> bool:
-        return self.reason in GREEN_REASONS and bool(self.changed) and not (self.applied or self.task_id)
+        return (
+            self.reason in GREEN_REASONS
+            and bool(self.changed)
+            and not (self.applied or self.branch or self.task_id)
+        )
 
     def as_json(self) -> dict[str, Any]:
         """Every field, defaults included, so that scripts can rely on the keys."""

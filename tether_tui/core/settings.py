@@ -51,6 +51,9 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     approve: bool = False
     apply: bool = True
     commit: bool = False
+    branch: str | None = None
+    after: tuple[str, ...] = ()
+    """The sessions whose patches must land before this one starts."""
 
     max_steps: int | None = None
     """None leaves it to `work_limits`, as for `command_timeout`."""

@@ -110,6 +110,10 @@ class State(msgspec.Struct, frozen=True, kw_only=True):
     applied: bool = False
     unconfirmed: tuple[str, ...] = ()
     commit: str = ""
+    base_commit: str = ""
+    """With `--branch`, the commit that the session started from."""
+    branch: str = ""
+    """The branch that it has landed on."""
 
     @property
     def status(self) -> Status:
@@ -171,7 +175,16 @@ class State(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def can_apply(self) -> bool:
-        return self.passed and bool(self.patch) and not (self.applied or self.job.task_id)
+        return self.passed and bool(self.patch) and not (self.landed or self.job.task_id)
+
+    @property
+    def landed(self) -> bool:
+        return self.applied or bool(self.branch)
+
+    @property
+    def has_begun(self) -> bool:
+        """There is work that belongs to the session's copy of the project."""
+        return bool(self.step or self.model or self.agent or self.frozen_test or self.parent)
 
 
 def _call_text(call: Call) -> str:
@@ -341,7 +354,8 @@ _REDUCERS: dict[type[ev.Event], Callable[[State, Any], Update]] = {
     ev.PatchApplied: lambda s, e: {"applied": True, "unconfirmed": ()},
     ev.FilesLeftOut: lambda s, e: {"left_out": e.files, "left_out_snapshot": e.snapshot},
     ev.ConfirmationNeeded: lambda s, e: {"unconfirmed": e.paths},
-    ev.PatchCommitted: lambda s, e: {"commit": e.commit},
+    ev.PatchCommitted: lambda s, e: {"commit": e.commit, "branch": e.branch},
+    ev.BranchStarted: lambda s, e: {"base_commit": e.commit},
     ev.PatchUndone: lambda s, e: {"applied": False, "commit": ""},
     ev.StallWarned: _stall_warned,
     ev.StallCleared: lambda s, e: {"warning": None},

@@ -3,6 +3,7 @@
 The patch is merged into HEAD for the commit, and into the index, so that neither shows it as a change.
 """
 
+import itertools
 import os
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -23,11 +24,15 @@ _SUBMODULE = "160000"
 _IN_PROGRESS = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD")
 
 
-def check_can_commit(project: Path) -> None:
+def _check_repository(project: Path, option: str) -> None:
     if not git_line(project, "rev-parse", "--show-toplevel"):
-        raise TetherError(f"{project} is not in a git repository.", "Run `git init`, or leave out --commit.")
+        raise TetherError(f"{project} is not in a git repository.", f"Run `git init`, or leave out {option}.")
     if git(project, "var", "GIT_AUTHOR_IDENT") is None or git(project, "var", "GIT_COMMITTER_IDENT") is None:
         raise TetherError("Git does not know who you are.", "Set user.name and user.email with `git config`.")
+
+
+def check_can_commit(project: Path) -> None:
+    _check_repository(project, "--commit")
     if any(git(project, "rev-parse", "--verify", "--quiet", name) for name in _IN_PROGRESS):
         raise TetherError("Git is in the middle of a merge.", "Finish or abort it first.")
 
@@ -46,13 +51,7 @@ def commit(project: Path, receipts: Sequence[Receipt], message: str) -> str:
         if tree == git_line(top, "rev-parse", "HEAD^{tree}"):
             raise TetherError("The last commit already has these changes.", "There is nothing to commit.")
         staged, patched = _patched(top, patches, None)
-        options = ["-p", head] if head else []
-        options += ["-S"] if git_line(top, "config", "--bool", "commit.gpgSign") == "true" else []
-        new = (
-            run_git(top, "commit-tree", *options, tree, data=message.encode(errors="replace"))
-            .decode()
-            .strip()
-        )
+        new = _commit_tree(top, tree, head, message)
         _update(top, patched, None)
         try:
             run_git(top, "update-ref", "-m", f"commit: {one_line(message)}", "HEAD", new, head)
@@ -61,6 +60,59 @@ def commit(project: Path, receipts: Sequence[Receipt], message: str) -> str:
             raise
     git(top, "update-index", "-q", "--refresh")
     return git_line(top, "rev-parse", "--short", new)
+
+
+def check_new_branch(project: Path, name: str) -> None:
+    _check_repository(project, "--branch")
+    if not git_line(project, "rev-parse", "--verify", "--quiet", "HEAD"):
+        raise TetherError("The repository has no commit for a branch to start from.", "Make one first.")
+    # Git would expand a name such as @{-1}, so what it prints must be what it was given.
+    if not name or git_line(project, "check-ref-format", "--branch", name) != name:
+        raise TetherError(f"{one_line(name)!r} cannot be the name of a branch.", "Choose one like fix/tax.")
+    if other := _branch_in_the_way(project, name):
+        raise TetherError(
+            f"There is already a branch {other}, and Tether never moves one.",
+            "Choose another name with --branch.",
+        )
+
+
+def _branch_in_the_way(project: Path, name: str) -> str:
+    """Git keeps branches as files, so `fix` and `fix/tax` cannot both exist."""
+    branches = git_line(project, "for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads").splitlines()
+    return next((other for other in branches if is_within(name, {other}) or is_within(other, {name})), "")
+
+
+def next_free_branch(project: Path, name: str) -> str:
+    candidates = (f"{name}-{number}" for number in itertools.count(2))
+    return next(candidate for candidate in candidates if not git_line(project, "branch", "--list", candidate))
+
+
+def commit_to_branch(project: Path, parent: str, patch: Versions, branch: str, message: str) -> str:
+    """Make `branch`, with one commit on top of `parent`. Gives its short hash.
+
+    The working tree, the index and HEAD are neither read nor written.
+    """
+    check_new_branch(project, branch)
+    top = Path(git_line(project, "rev-parse", "--show-toplevel"))
+
+    with _git_errors(), tempfile.TemporaryDirectory() as folder:
+        index = Path(folder, "index")
+        run_git(top, "read-tree", parent, index=index)
+        stored = _as_stored(top, path_in_repository(project), patch)
+        _update(top, _patched(top, [stored], index)[1], index)
+        tree = run_git(top, "write-tree", index=index).decode().strip()
+
+        new = _commit_tree(top, tree, parent, message)
+        # The empty old value has git refuse a branch that has appeared since the check.
+        run_git(top, "update-ref", "--no-deref", "-m", one_line(message), f"refs/heads/{branch}", new, "")
+    return git_line(top, "rev-parse", "--short", new)
+
+
+def _commit_tree(top: Path, tree: str, parent: str, message: str) -> str:
+    options = ["-p", parent] if parent else []
+    if git_line(top, "config", "--bool", "commit.gpgSign") == "true":
+        options.append("-S")
+    return run_git(top, "commit-tree", *options, tree, data=message.encode(errors="replace")).decode().strip()
 
 
 def _still_applied(project: Path, receipts: Sequence[Receipt]) -> list[Versions]:

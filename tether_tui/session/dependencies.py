@@ -67,6 +67,19 @@ def _check_workers(settings: Settings, models: Models) -> None:
         _check_workers(settings.handed_over(), models)
 
 
+def _check_branch(job: Job, settings: Settings, state: State | None) -> None:
+    from tether_tui.patch.commit import check_new_branch
+
+    if job.task_id is not None:
+        raise TetherError("A task is never changed, so it has no branch to land on.", "Leave out --branch.")
+    if state and state.has_begun and not state.base_commit:
+        raise TetherError(
+            "This session began from your working tree, and --branch needs one that began from a commit.",
+            "Start a new session with --branch, or use --commit.",
+        )
+    check_new_branch(Path(job.project), settings.branch or "")
+
+
 def assemble(
     job: Job,
     settings: Settings,
@@ -84,18 +97,20 @@ def assemble(
     if settings.approve and not attended:
         raise TetherError(
             "--approve needs the live screen: without it, nobody would be asked.",
-            "Run on a terminal without --headless or --json, or pass --no-approve.",
+            "Run on a terminal without --headless or --json, or pass --detach or --no-approve.",
         )
     if settings.test_model and not (settings.write_test or settings.frozen_check):
         raise TetherError(
             "--test-model names a test writer, but no test is to be written.", "Add --write-test."
         )
-    if settings.commit and job.task_id is None:
+    if settings.commit and job.task_id is None and not settings.branch:
         if not settings.apply:
             raise TetherError("--commit needs the patch to be applied.", "Pass --apply, or --no-commit.")
         from tether_tui.patch.commit import check_can_commit
 
         check_can_commit(Path(job.project))
+    if settings.branch is not None:
+        _check_branch(job, settings, state)
     models = Models(settings, model)
     _check_workers(settings, models)
     if settings.write_test and not settings.frozen_check:

@@ -17,6 +17,7 @@ def detach(run: Run) -> Result:
 
     `run` comes straight from `launch`, with `attended=True`, and is of no further use here.
     """
+    run.slot.log_if_queued()
     result = run.result
     try:
         _start_process(run.journal)

@@ -40,7 +40,7 @@ async def carry_patch_over(area: WorkArea, earlier: str) -> None:
     try:
         events = read_log(log_path(earlier))
         state = fold_all(events)
-        if state.applied or _was_undone(events) or not state.patch:
+        if state.landed or _was_undone(events) or not state.patch:
             return
         workspace = Workspace.open(workspace_folder(earlier))
         landing = await asyncio.to_thread(apply.plan, workspace, workspace.load(state.snapshot))

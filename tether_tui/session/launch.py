@@ -16,6 +16,7 @@ from tether_tui.core.settings import Job, Settings
 from tether_tui.core.state import State, fold_all
 from tether_tui.core.steering import Nudge
 from tether_tui.models.base import Model
+from tether_tui.session.after import resolve_after
 from tether_tui.session.dependencies import Dependencies, assemble
 from tether_tui.session.journal import Journal
 from tether_tui.session.log import read_log
@@ -37,6 +38,7 @@ def start(
     tools: Sequence["Tool"] = (),
 ) -> Run:
     """`model` stands in for the one that the settings name; `tools` are offered beside the built-in ones."""
+    settings = resolve_after(settings)
     return _begin(job, settings, assemble(job, settings, attended=attended, model=model, tools=tools))
 
 
@@ -60,7 +62,7 @@ def resume(
     events = read_log(log_path(id))
     state = fold_all(events)
     settings = _settings_for(state, overrides)
-    if state.status == "completed" or (state.verdict and state.applied):
+    if state.status == "completed" or (state.verdict and state.landed):
         if not nudge:
             raise TetherError(
                 f"Session {id} is complete.",
@@ -69,6 +71,10 @@ def resume(
         job = replace(state.job, goal=nudge, expected_failures=(), group=None)
         fresh = {"allow_green": True, "write_test": False, "test_model": None, "frozen_check": None}
         settings = replace(settings, **fresh)
+        if state.branch and settings.branch == state.branch:
+            from tether_tui.patch.commit import next_free_branch
+
+            settings = replace(settings, branch=next_free_branch(Path(job.project), state.branch))
         return _begin(job, settings, assemble(job, settings, attended=attended, model=model), events)
     needs = assemble(state.job, settings, attended=attended, model=model, state=state)
     return _go_on(Journal(id), settings, needs, nudge)
@@ -141,7 +147,12 @@ def _go_on(journal: Journal, settings: Settings, needs: Dependencies, nudge: str
 def _settings_for(state: State, overrides: Mapping[str, Any] | None) -> Settings:
     if not state.id:
         raise TetherError("That session ended before it had recorded its job.", "Start it again.")
-    settings = override(with_values(state.id, state.settings), overrides or {})
+    settings = with_values(state.id, state.settings)
+    if state.has_begun:
+        settings = replace(settings, after=())  # It got past those.
+    settings = override(settings, overrides or {})
+    if "after" in (overrides or {}):
+        settings = resolve_after(settings, "" if state.landed else state.id)
     return replace(settings, apply=False) if state.job.task_id else settings
 
 
@@ -152,6 +163,7 @@ _AFTER_A_STEP = (
     ev.HandedOver,
     ev.AbortRequested,
     ev.PatchApplied,
+    ev.PatchCommitted,
     ev.SessionEnded,
 )
 _BEFORE_THE_NEXT = (ev.HistoryFolded, ev.ConversationStarted, ev.StrategyChosen)

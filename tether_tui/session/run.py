@@ -13,10 +13,12 @@ from tether_tui.core.result import Result
 from tether_tui.core.state import State
 from tether_tui.core.steering import Steer, SwitchModel
 from tether_tui.core.threads import uncancelled
+from tether_tui.session.after import wait_for_earlier_sessions
 from tether_tui.session.control import receive
 from tether_tui.session.dependencies import Dependencies
 from tether_tui.session.journal import Journal
 from tether_tui.session.notify import run_notify_command
+from tether_tui.session.slot import Slot
 from tether_tui.workers.stall import stall_verdict
 from tether_tui.workers.steering import Steering
 
@@ -31,7 +33,8 @@ class Run:
         self.id = journal.id
         self.journal = journal
         self._needs = needs
-        self._steering = Steering(journal, attended=needs.attended)
+        self.slot = Slot(journal)
+        self._steering = Steering(journal, attended=needs.attended, slot=self.slot)
         self._work: Work | None = None
 
     @property
@@ -89,6 +92,7 @@ class Run:
         for task in tasks:
             task.cancel()
         outcomes = await asyncio.gather(*tasks, return_exceptions=True)
+        self.slot.release()
         try:
             if self._work:
                 self._work.save_patches()
@@ -112,6 +116,10 @@ class Run:
         )
 
     async def _do_work(self) -> Verdict:
+        if verdict := await wait_for_earlier_sessions(self.journal, attended=self._needs.attended):
+            return verdict
+        await self.slot.take()
+
         # Most of the program is imported here, after the first frame and off the screen's thread.
         await asyncio.to_thread(importlib.import_module, "tether_tui.session.work")
         from tether_tui.session.work import Work

@@ -16,10 +16,10 @@ async def time_limit(log: Recorder, seconds: float | None) -> AsyncIterator[asyn
 
     def follow(event: ev.Event) -> None:
         nonlocal left
-        if left is None or limit.expired() or not isinstance(event, ev.ActivityChanged):
+        if left is None or limit.expired() or not isinstance(event, ev.ActivityChanged | ev.Queued):
             return
         deadline = limit.when()
-        if event.activity not in ("waiting", "queued"):
+        if isinstance(event, ev.ActivityChanged) and event.activity not in ("waiting", "queued"):
             limit.reschedule(deadline or now() + left)
         elif deadline is not None:
             left = deadline - now()

@@ -16,6 +16,7 @@ from tether_tui.patch.watch import user_edits
 from tether_tui.session.dependencies import Dependencies
 from tether_tui.session.follow_up import carry_patch_over
 from tether_tui.session.journal import Journal
+from tether_tui.session.landing.branch import branch_at_end, start_from_commit
 from tether_tui.session.landing.land import land_at_end, save_patches
 from tether_tui.session.store import workspace_folder
 from tether_tui.session.time_limit import time_limit
@@ -66,6 +67,8 @@ class Work:
                 raise
             return Verdict("timeout", f"Out of time after {seconds:g} s.", f"To go on, {resume}.")
         if verdict.exit_code == 0 and self._area and self._area.changes and self._may_apply:
+            if self._state.settings.branch:
+                return await branch_at_end(self._journal, self._area.workspace, verdict)
             return await land_at_end(self._journal, self._area.workspace, verdict)
         return verdict
 
@@ -105,7 +108,7 @@ class Work:
         journal, state, sandbox = self._journal, self._state, self._needs.sandbox
         journal.emit(ev.SandboxChosen(sandbox.name, sandbox.isolated, sandbox.fallback_reason))
         journal.emit(ev.ActivityChanged("copying", state.job.project))
-        workspace = await abandonable(self._open_workspace)
+        workspace = await self._open_workspace()
         self.helpers.append(asyncio.create_task(self._needs.models.preload()))
         await abandonable(workspace.lay_ahead)
         gate = Gate(
@@ -119,18 +122,24 @@ class Work:
         if state.step:
             # A crash may have left the copy ahead of the log, and the log is what counts.
             await to_the_end(lambda: workspace.restore(area.changes))
-        if self._may_apply:
+        if self._may_apply and not state.settings.branch:
             self.helpers.append(asyncio.create_task(self._watch_project(workspace)))
         return area
 
-    def _open_workspace(self) -> Workspace:
-        recover()
-        folder, state = workspace_folder(self._journal.id), self._state
+    async def _open_workspace(self) -> Workspace:
+        await abandonable(recover)
+        state = self._state
+        folder = workspace_folder(state.id)
+
         # Until work has begun, a resume takes the project as it is now: the user may have fixed the gate.
-        if not (state.step or state.model or state.agent or state.frozen_test or state.parent):
-            environment = Path(state.job.environment) if state.job.environment else None
-            return Workspace.create(Path(state.job.project), folder, environment=environment)
-        return Workspace.open(folder)
+        if state.has_begun:
+            return await abandonable(lambda: Workspace.open(folder))
+        if state.settings.branch:
+            return await start_from_commit(self._journal, folder)
+        environment = Path(state.job.environment) if state.job.environment else None
+        return await abandonable(
+            lambda: Workspace.create(Path(state.job.project), folder, environment=environment)
+        )
 
     async def _watch_project(self, workspace: Workspace) -> None:
         # Setting the watches lists the whole project, which must not hold up the first request.

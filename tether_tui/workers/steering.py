@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
 from tether_tui.core import events as ev
 from tether_tui.core import steering as st
@@ -11,12 +11,21 @@ from tether_tui.core.feed import Recorder
 T = TypeVar("T")
 
 
+class Slot(Protocol):
+    """The session's leave to work, of which only so many are given out. Both methods can be repeated."""
+
+    async def take(self) -> None: ...
+
+    def release(self) -> None: ...
+
+
 class Steering:
-    def __init__(self, log: Recorder, *, attended: bool) -> None:
+    def __init__(self, log: Recorder, *, attended: bool, slot: Slot | None = None) -> None:
         self.attended = attended
         """Someone is at the screen, so the session can wait for their decision."""
         self.aborted = asyncio.Event()
         self._log = log
+        self._slot = slot
         self._posted = asyncio.Event()
         self._turn: asyncio.Future[object] | None = None
         self._single_step = False
@@ -117,9 +126,15 @@ class Steering:
     async def _wait(self, done: Callable[[], bool], why: str) -> None:
         if not done():
             self._log.emit(ev.ActivityChanged("waiting", why))
+            if self._slot:
+                self._slot.release()
+
         while not done():
             self._posted.clear()
             await self._posted.wait()
+
+        if self._slot:
+            await self._slot.take()
 
     def _interrupt(self) -> None:
         if self._turn is not None:

@@ -104,6 +104,11 @@ def why_left_out(file: LeftOut, patch: Collection[str]) -> str:
     return f"partly {file.why}" if file.reason == "dropped" and file.path in patch else file.why
 
 
+def _committed(event: ev.PatchCommitted) -> Remark:
+    where = f" on the new branch {event.branch}" if event.branch else ""
+    return Remark("✓", f"Committed as {event.commit}{where}", "good")
+
+
 def _left_out(event: ev.FilesLeftOut) -> Remark | None:
     each = (
         f"what you dropped of {file.path}" if file.reason == "dropped" else f"{file.path} ({file.why})"
@@ -118,7 +123,7 @@ REMARKS: dict[type[ev.Event], Callable[[Any], Remark | None]] = {
     ev.AgentStarted: _agent,
     ev.InstructionsSent: _instructions,
     ev.FilesLeftOut: _left_out,
-    ev.PatchCommitted: lambda e: Remark("✓", f"Committed as {e.commit}", "good"),
+    ev.PatchCommitted: _committed,
     ev.SessionStarted: _goal,
     ev.SessionResumed: lambda e: Remark("»", f"Continuing with {e.settings.worker}", "nudge"),
     ev.SandboxChosen: _sandbox,

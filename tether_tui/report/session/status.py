@@ -33,6 +33,7 @@ TITLES: dict[Reason, str] = {
     "gave_up": "The model gave up",
     "no_valid_test": "No test qualified",
     "apply_conflict": "Green, but the patch could not land",
+    "never_started": "Never started",
     "red": "The gate is red",
     "gate_misconfigured": "The gate cannot judge",
     "gate_already_green": "The gate was already green",

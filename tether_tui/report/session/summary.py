@@ -58,7 +58,11 @@ def summary(state: State, *, running: bool = False, local: bool = True) -> list[
         return [flat(f"End of the {state.imported_from} trace: {totals(state)}. No gate judged it.")]
     facts = _facts(state, _plain(gate_outcome), _plain(file_text), _plain(finding_text))
     rows = {label: [text_of(line) for line in lines] for label, lines in facts.items()}
-    if state.patch and not state.imported_from:
+    if state.branch:
+        rows["patch"] = [
+            f"committed as {state.commit} on the new branch {state.branch}; your files are as they were"
+        ]
+    elif state.patch and not state.imported_from:
         applied = f"applied, and committed as {state.commit}" if state.commit else "applied"
         rows["patch"] = [applied if state.applied else "not applied; your files are as they were"]
     if local and state.passed and rows["left out"]:
@@ -169,6 +173,8 @@ def _next(state: State, running: bool) -> list[str]:
         return [f"`tether watch {id}` follows it." if running else f"`tether resume {id}` goes on with it."]
     if state.verdict.remedy:
         return safe_lines(state.verdict.remedy)
+    if state.branch:
+        return [f"`git show {state.commit}` shows the commit, and `git merge {state.branch}` takes it."]
     if state.applied:
         return [f"`tether diff {id}` shows the patch, and `tether undo {id}` takes it off."]
     if state.can_apply:

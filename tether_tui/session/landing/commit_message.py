@@ -30,12 +30,16 @@ async def commit_patches(journal: Journal, message: str) -> None:
         raise TetherError("This session's patch is not applied.", f"Use `tether apply {state.id} --commit`.")
     sessions = await asyncio.to_thread(_uncommitted, state)
     receipts = [receipt for session in sessions if (receipt := Receipt.load(workspace_folder(session.id)))]
-    text = f"{printable(message).strip() or _message(sessions)}\n"
+    text = message_for(sessions, message)
     event = ev.PatchCommitted(await asyncio.to_thread(commit, Path(state.job.project), receipts, text))
     journal.emit(event)
     for earlier in sessions[:-1]:
         with suppress(TetherError), closing(Journal(earlier.id)) as other:
             other.emit(event)
+
+
+def message_for(sessions: Sequence[State], given: str) -> str:
+    return f"{printable(given).strip() or _message(sessions)}\n"
 
 
 def commit_message(id: str) -> str:

@@ -1,0 +1,81 @@
+"""`--branch`."""
+
+import pytest
+
+from tests.support.files import git
+from tests.support.runs import DONE, FIX, begin, events_of, play
+from tether_tui.core import events as ev
+from tether_tui.core.errors import TetherError
+from tether_tui.models.scripted import ScriptedModel, calls
+from tether_tui.session import launch
+
+
+@pytest.fixture
+def repository(prices):
+    git(prices, "init", "-q", "-b", "main")
+    git(prices, "config", "user.name", "Test")
+    git(prices, "config", "user.email", "test@example.com")
+    git(prices, "add", "-A")
+    git(prices, "commit", "-qm", "Start")
+    return prices
+
+
+def standing(project):
+    files = {path.name: path.read_bytes() for path in project.iterdir() if path.is_file()}
+    return (
+        files,
+        (project / ".git/index").read_bytes(),
+        git(project, "log", "--format=%H %D", "--decorate-refs=HEAD"),
+    )
+
+
+async def test_the_commit_is_judged_without_the_users_own_work_which_stays_as_it_is(repository):
+    (repository / "test_prices.py").write_text("raise SystemExit('half written')\n")
+    (repository / "notes.txt").write_text("staged\n")
+    git(repository, "add", "notes.txt")
+    before = standing(repository)
+
+    run = await play(repository, [FIX, DONE], branch="fix/tax")
+
+    result = run.result
+    assert (result.status, result.branch, result.applied, result.can_apply) == (
+        "completed",
+        "fix/tax",
+        False,
+        False,
+    )
+    assert standing(repository) == before
+    assert git(repository, "diff", "--name-only", "main", "fix/tax") == "prices.py\n"
+    assert git(repository, "rev-parse", "--short", "fix/tax").strip() == result.commit
+    assert "notes.txt, test_prices.py" in events_of(run, ev.Noted)[0].text
+
+
+@pytest.mark.parametrize("name", ["main", "main/sub", "", "-f", "a b", "a..b", "HEAD", "@{-1}"])
+def test_a_name_that_is_taken_or_impossible_is_refused_at_once(repository, name):
+    git(repository, "checkout", "-qb", "other")
+    with pytest.raises(TetherError, match=r"already a branch main|cannot be the name"):
+        begin(repository, [], branch=name)
+
+
+async def test_a_branch_that_appears_meanwhile_is_not_moved(repository):
+    def done(_):
+        git(repository, "branch", "fix")
+        return DONE
+
+    run = await play(repository, [FIX, done], branch="fix")
+
+    assert run.result.reason == "apply_conflict"
+    assert git(repository, "rev-parse", "fix") == git(repository, "rev-parse", "main")
+
+    again = await launch.resume(run.id, {"branch": "other"}, model=ScriptedModel([DONE])).play()
+    assert again.branch == "other"
+
+
+async def test_a_follow_up_builds_on_the_branch_in_a_new_one(repository):
+    first = await play(repository, [FIX, DONE], branch="fix")
+    explain = calls("edit", path="prices.py", old="(1 + rate)", new="(1 + rate)  # with tax")
+
+    second = await launch.resume(first.id, nudge="Explain it.", model=ScriptedModel([explain, DONE])).play()
+
+    assert second.branch == "fix-2"
+    assert git(repository, "rev-parse", "fix-2^") == git(repository, "rev-parse", "fix")
