@@ -27,6 +27,13 @@ class ModelSetup(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     files: dict[str, str] = {}
 
 
+class Cloud(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """What an agent also needs when it reaches its model through a cloud account."""
+
+    login: tuple[str, ...] = ()
+    pass_env: tuple[str, ...] = ()
+
+
 class Recipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """A preset, or an `[agents.NAME]` table. Paths are relative to the home folder."""
 
@@ -35,10 +42,21 @@ class Recipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     also_runs: tuple[str, ...] = ()
     """Programs that the command starts, such as the agent behind an adapter."""
     install: str = ""
+    node: int = 0
+    """The oldest major version of Node that its current release runs on."""
     log_in: str = ""
+    log_in_on_mac: str = ""
     login: tuple[str, ...] = ()
     settings: tuple[str, ...] = ()
+    parts: dict[str, tuple[str, ...]] = {}
+    """JSON files of which only these keys are copied. Of `projects`, only this project's entry is."""
+    project_settings: tuple[str, ...] = ()
+    """Personal settings in the project. Git ignores them, so the private copy lacks them."""
     pass_env: tuple[str, ...] = ()
+    overrides_login: tuple[str, ...] = ()
+    """Variables, and fields of its settings, whose key the agent may prefer to a subscription."""
+    clouds: dict[str, Cloud] = {}
+    """Each under the variable that switches it on."""
     env: dict[str, str] = {}
     asks: bool = True
     """It sends permission requests."""
@@ -46,6 +64,8 @@ class Recipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """The ACP session mode in which it does so."""
     isolated_mode: str = ""
     """The mode to use instead when Tether's sandbox isolates it."""
+    usage: Literal["turn", "session", "none"] = "turn"
+    """What the token counts in its answer to a prompt cover."""
     model: ModelSetup | None = None
 
 
@@ -62,6 +82,13 @@ class AgentSpec:
     @property
     def missing_programs(self) -> list[str]:
         return [name for name in (self.argv[0], *self.recipe.also_runs) if not shutil.which(name)]
+
+    @property
+    def how_to_install(self) -> str:
+        if not self.recipe.install:
+            return "Install it, or correct the agent's command."
+        node = f", on Node {self.recipe.node} or newer" if self.recipe.node else ""
+        return f"Install it with `{self.recipe.install}`{node}."
 
     @property
     def cannot_ask(self) -> str:
@@ -133,10 +160,15 @@ def _recipe(table: dict[str, Any], source: str) -> Recipe:
     except msgspec.ValidationError as error:
         keys = ", ".join(Recipe.__struct_fields__)
         raise TetherError(f"{source} is not valid: {error}.", f"Its keys are {keys}.") from error
-    login, settings = (
-        tuple(_in_home(path, source) for path in paths) for paths in (recipe.login, recipe.settings)
-    )
-    return msgspec.structs.replace(recipe, login=login, settings=settings)
+    parts = {_in_home(path, source): keys for path, keys in recipe.parts.items()}
+    clouds = {name: Cloud(_all_in_home(c.login, source), c.pass_env) for name, c in recipe.clouds.items()}
+    login = _all_in_home(recipe.login, source)
+    settings = _all_in_home(recipe.settings, source)
+    return msgspec.structs.replace(recipe, login=login, settings=settings, parts=parts, clouds=clouds)
+
+
+def _all_in_home(paths: tuple[str, ...], source: str) -> tuple[str, ...]:
+    return tuple(_in_home(path, source) for path in paths)
 
 
 def _in_home(path: str, source: str) -> str:

@@ -8,6 +8,7 @@ from tether_tui.core.errors import TetherError
 from tether_tui.patch.apply import recover
 from tether_tui.session import store
 from tether_tui.session.index import list_sessions
+from tether_tui.workers.hosted.loan import end_abandoned_loans
 from tether_tui.workspace.workspace import Workspace, disk_use, reclaim
 
 _DAY = 86_400
@@ -28,6 +29,7 @@ class Cleaned:
 def clean(days: float, *, delete: bool) -> Cleaned:
     """Sessions idle for `days` lose their copy of the project, or with `delete`, everything."""
     recover()  # An apply that was killed is finished from its session's folder.
+    end_abandoned_loans()
     cleaned = Cleaned()
     for id in store.session_ids():
         # A missing file here is another process, cleaning too.

@@ -1,8 +1,10 @@
 """`tether doctor --agent`: does the agent start in the sandbox, and open a session? No prompt is sent."""
 
+import re
 import shutil
+import subprocess
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import AsyncExitStack
 
 from tether_tui.cli.machine.diagnosis import Diagnosis, failed, not_checked
@@ -23,6 +25,9 @@ _PATIENCE = 90.0
 async def examine_agent(
     spec: AgentSpec, settings: Settings, connect: Callable[[str], Model]
 ) -> AsyncIterator[Diagnosis]:
+    if old_node := _old_node(spec):
+        yield old_node
+
     try:
         async with AsyncExitStack() as stack:
             folder = stack.enter_context(scratch_folder("doctor"))
@@ -31,7 +36,8 @@ async def examine_agent(
             if spec.model:
                 stack.push_async_callback((model := connect(spec.model)).close)
                 proxy = await stack.enter_async_context(proxy_to(model, lambda event: None))
-            program = Program(spec, choose_sandbox(settings), Tree(project, project), folder / "home", proxy)
+            tree = Tree(project, project)
+            program = Program(spec, settings, choose_sandbox(settings), tree, folder / "home", proxy)
             program.check_installed()
             found = await _start(program)
     except TetherError as error:
@@ -39,10 +45,34 @@ async def examine_agent(
         yield failed("agent", TetherError(error.cause, error.remedy.partition("Check it with `tether")[0]))
         return
     yield found
-    if program.lacks_login:
-        detail = "none of its login files or variables is there, so its first prompt may fail"
-        yield Diagnosis("login", "WARN", detail, spec.recipe.log_in)
+    for diagnosis in _setup(program):
+        yield diagnosis
     yield Diagnosis("reach", "PASS", ", ".join(program.started().reach))
+
+
+def _setup(program: Program) -> Iterator[Diagnosis]:
+    setup = program.user_setup
+    if setup.lacks_login:
+        detail = "none of its login files or variables is there, so its first prompt may fail"
+        yield Diagnosis("login", "WARN", detail, setup.how_to_log_in)
+    elif setup.login:
+        yield Diagnosis("login", "PASS", setup.login)
+
+    for warning in setup.warnings:
+        yield Diagnosis("settings", "WARN", warning)
+
+
+def _old_node(spec: AgentSpec) -> Diagnosis | None:
+    """On an old Node, npm installs an old release of the agent, and does not say so."""
+    if not (spec.recipe.node and shutil.which("node")):
+        return None
+
+    version = subprocess.run(["node", "--version"], capture_output=True, text=True).stdout.strip()
+    major = re.match(r"v(\d+)", version)
+    if not major or int(major[1]) >= spec.recipe.node:
+        return None
+    detail = f"Node {version} is too old for the current release of {spec.name}"
+    return Diagnosis("node", "WARN", detail, spec.how_to_install)
 
 
 async def _start(program: Program) -> Diagnosis:

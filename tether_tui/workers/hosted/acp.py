@@ -23,7 +23,6 @@ from tether_tui.workers.hosted.turn import Turn
 VERSION = 1
 CANCEL_SECONDS = 5.0
 _AUTH_REQUIRED, _NO_SUCH_METHOD = -32000, -32601
-_HOW_TO_LOG_IN = "Log in with the agent itself, and name its `login` files in an [agents.NAME] table."
 _FINISHES: dict[str, Finish] = {"cancelled": "interrupted", "max_tokens": "length"}
 
 
@@ -89,7 +88,7 @@ class AcpAgent:
         """Some agents use a key from the environment only when they are told to."""
         ways = (text_at(way, "id") for way in ways_to_log_in)
         by_key = next((way for way in ways if way.endswith("api-key")), None)
-        if by_key and self._program.has_key:
+        if by_key and self._program.user_setup.may_use_key:
             with suppress(Refusal):
                 return await self._ask("session/new", **place)
             await self._ask("authenticate", methodId=by_key)
@@ -197,8 +196,8 @@ class AcpAgent:
         details = data if isinstance(data, str) else text_at(data, "details") or text_at(data, "message")
         words = one_line(" ".join(dict.fromkeys([text_at(error, "message"), details])), 600) or "no reason"
         if dig(error, "code") == _AUTH_REQUIRED:
-            spec = self._program.spec
-            raise Refusal(f"{spec.name} is not logged in: {words}", spec.recipe.log_in or _HOW_TO_LOG_IN)
+            remedy = self._program.user_setup.how_to_log_in
+            raise Refusal(f"{self._program.spec.name} is not logged in: {words}", remedy)
         failure = self._program.error(f"reported an error: {words}")
         raise Refusal(failure.cause, failure.remedy)
 

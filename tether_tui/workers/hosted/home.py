@@ -4,98 +4,81 @@ It holds copies of the agent's login and settings, so nothing that the agent wri
 the sandbox. The agent has had write access to this folder, so no symlink in it is followed.
 """
 
-import json
 import os
-import re
 import shutil
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
-from tether_tui.config.files import write_atomically
-from tether_tui.models.payload import parse_json
-from tether_tui.workspace import nofollow
+from tether_tui.workers.hosted.loan import Loan, lending, make_room
 
-# Folders of the home folder, and the variables with which users move them.
+# Places in the home folder, and where they are when users move them with a variable.
 _MOVED_BY = {
-    ".config": "XDG_CONFIG_HOME",
-    ".local/share": "XDG_DATA_HOME",
-    ".local/state": "XDG_STATE_HOME",
-    ".claude": "CLAUDE_CONFIG_DIR",
-    ".codex": "CODEX_HOME",
-    ".pi/agent": "PI_CODING_AGENT_DIR",
-    ".vibe": "VIBE_HOME",
+    ".config": ("XDG_CONFIG_HOME", ""),
+    ".local/share": ("XDG_DATA_HOME", ""),
+    ".local/state": ("XDG_STATE_HOME", ""),
+    ".claude": ("CLAUDE_CONFIG_DIR", ""),
+    ".claude.json": ("CLAUDE_CONFIG_DIR", ".claude.json"),
+    ".codex": ("CODEX_HOME", ""),
+    ".gemini": ("GEMINI_CLI_HOME", ".gemini"),
+    ".pi/agent": ("PI_CODING_AGENT_DIR", ""),
+    ".qwen": ("QWEN_HOME", ""),
+    ".vibe": ("VIBE_HOME", ""),
 }
 _CACHES = (".cache", ".npm")
-_RENEWED_KEY = re.compile(r"(access|refresh|id)_?token|access|refresh|expir\w+|last_refresh", re.IGNORECASE)
-_TOKEN = re.compile(r"\w[\w.~+/=:-]*")
 
 
-def users_file(path: str) -> Path:
-    """Where the user keeps what the agent finds at `path` in its home."""
-    for folder, variable in _MOVED_BY.items():
-        if path.startswith(f"{folder}/") and os.environ.get(variable):
-            return Path(os.environ[variable]).expanduser() / path.removeprefix(f"{folder}/")
+@dataclass(frozen=True)
+class Contents:
+    """What goes into an agent's home, each under its path there."""
+
+    logins: Mapping[str, Path] = field(default_factory=dict)
+    settings: Mapping[str, Path] = field(default_factory=dict)
+    links: Mapping[str, Path] = field(default_factory=dict)
+    written: Mapping[str, str] = field(default_factory=dict)
+
+
+def users_files(pattern: str) -> dict[str, Path]:
+    """What the user has that matches `pattern`, by the path at which the agent looks for it in its home."""
+    folder, slash, name = pattern.rpartition("/")
+    if "*" in name:
+        return {folder + slash + file.name: file for file in sorted(_users_place(folder).glob(name))}
+    place = _users_place(pattern)
+    return {pattern: place} if os.path.exists(place) else {}
+
+
+def _users_place(path: str) -> Path:
+    for usual, (variable, inner) in _MOVED_BY.items():
+        if Path(path).is_relative_to(usual) and os.environ.get(variable):
+            return Path(os.environ[variable]).expanduser() / inner / Path(path).relative_to(usual)
     return Path.home() / path
 
 
 @contextmanager
-def furnished(
-    home: Path, login: Sequence[str], settings: Sequence[str], written: Mapping[str, str]
-) -> Iterator[None]:
-    """Put the files in `home`, and remove them afterwards. The agent's own conversations stay for a resume.
+def temporary_agent_home(home: Path, contents: Contents) -> Iterator[Loan]:
+    """Put `contents` in `home`, and remove them afterwards. The agent's own conversations stay for a resume.
 
     No process of the agent may be running when this is entered or left.
     """
     home.mkdir(mode=0o700, parents=True, exist_ok=True)
-    lent = {path: users_file(path).read_bytes() for path in login if users_file(path).is_file()}
-    try:
-        for path in (*settings, *login):
-            _copy(users_file(path), _cleared(home, path))
-        for path, text in written.items():
-            _cleared(home, path).write_text(text, encoding="utf-8")
-        yield
-    finally:
-        for path, original in lent.items():
-            with suppress(OSError):
-                _keep_renewed_tokens(home, path, original)
-        for path in (*login, *settings, *written, *_CACHES):
-            with suppress(OSError):
-                nofollow.remove(home, path)
+    others = [*contents.settings, *contents.links, *contents.written, *_CACHES]
+    with lending(home, contents.logins, others) as loan:
+        for path, source in contents.settings.items():
+            _copy(source, make_room(home, path))
+        for path, source in contents.links.items():
+            make_room(home, path).symlink_to(source)
+        for path, text in contents.written.items():
+            make_room(home, path).write_text(text, encoding="utf-8")
+        yield loan
 
 
-def _cleared(home: Path, path: str) -> Path:
-    """`home / path`, with nothing there, inside real folders."""
-    for folder in reversed(list(nofollow.parents(path))):
-        if (home / folder).is_symlink() or not (home / folder).is_dir():
-            nofollow.remove(home, folder)
-            (home / folder).mkdir()
-    nofollow.remove(home, path)
-    return home / path
-
-
-def _copy(source: Path, target: Path) -> None:
-    if source.is_dir():
-        # Dotfile managers link to the real files, which the sandbox hides.
-        shutil.copytree(source, target, ignore_dangling_symlinks=True, ignore=shutil.ignore_patterns(".git"))
-    elif source.is_file():
+def _copy(source: Path, target: Path, around: tuple[Path, ...] = ()) -> None:
+    """Links are followed, because dotfile managers link to the real files, which the sandbox hides."""
+    if source.is_file():
         shutil.copyfile(source, target)
-
-
-def _keep_renewed_tokens(home: Path, path: str, original: bytes) -> None:
-    """Renewing an OAuth token can revoke the old one, which would log the user out of their agent."""
-    copy, real = nofollow.read_file(home, path), users_file(path).resolve()
-    if copy is None or real.read_bytes() != original:
-        return
-    before = parse_json(original)
-    if (after := _with_renewed_tokens(before, parse_json(copy.data))) != before:
-        write_atomically(real, json.dumps(after, indent=2).encode())
-
-
-def _with_renewed_tokens(old: Any, new: Any, key: str = "") -> Any:
-    """`old` with the tokens and expiry times of `new`. Any other value of a login file may be a command."""
-    if isinstance(old, dict) and isinstance(new, dict):
-        return {name: _with_renewed_tokens(value, new.get(name), name) for name, value in old.items()}
-    is_plain = type(new) is type(old) and isinstance(new, str | int | float) and _TOKEN.fullmatch(str(new))
-    return new if is_plain and _RENEWED_KEY.fullmatch(key) else old
+        target.chmod(source.stat().st_mode | 0o600)
+    elif source.is_dir() and source.name != ".git" and source.resolve() not in around:
+        target.mkdir()
+        for inner in source.iterdir():
+            _copy(inner, target / inner.name, (*around, source.resolve()))

@@ -2,28 +2,35 @@
 
 import asyncio
 import math
-import os
 import re
 import shlex
 import time
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import AsyncExitStack, ExitStack, asynccontextmanager, contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 
 from tether_tui.config.agents import HOSTED_VARIABLE, AgentSpec, ModelSetup
 from tether_tui.core import events as ev
 from tether_tui.core.errors import TetherError
 from tether_tui.core.files import Tree
+from tether_tui.core.settings import Settings
 from tether_tui.core.text import one_line, printable
 from tether_tui.core.threads import to_the_end
 from tether_tui.sandbox.base import Command, Process, Sandbox
 from tether_tui.sandbox.toolchains import program_files
-from tether_tui.workers.hosted.home import furnished, users_file
+from tether_tui.workers.hosted.home import temporary_agent_home
+from tether_tui.workers.hosted.loan import Loan
 from tether_tui.workers.hosted.proxy import Proxy
+from tether_tui.workers.hosted.user_setup import UserSetup
 
 _KEPT_BYTES = 8192
 _LAST_LINES = 8
 _EXIT_SECONDS = 2.0
+_EXCHANGE_SECONDS = 0.2
+_RENEWAL_SECONDS = 2.0
+"""How long a token that someone else is renewing may take to reach the user's file."""
+_ABOUT_LOGIN = re.compile(r"authenticat|unauthori|api.key|log(ged)?.?in\b|\b401\b", re.IGNORECASE)
 
 
 class AgentError(TetherError):
@@ -32,23 +39,28 @@ class AgentError(TetherError):
 
 class Program:
     def __init__(
-        self, spec: AgentSpec, sandbox: Sandbox, tree: Tree, home: Path, proxy: Proxy | None = None
+        self,
+        spec: AgentSpec,
+        settings: Settings,
+        sandbox: Sandbox,
+        tree: Tree,
+        home: Path,
+        proxy: Proxy | None = None,
     ) -> None:
-        self.spec, self.proxy = spec, proxy
+        self.spec = spec
+        self.proxy = proxy
         self.last_heard = 0.0
         self.folder = sandbox.inside(tree)
-        self._sandbox, self._tree, self._home = sandbox, tree, home
+        self.mode = (spec.recipe.isolated_mode if sandbox.isolated else "") or spec.recipe.mode
+        self.user_setup = UserSetup(spec, settings, tree, self.folder)
+
+        self._sandbox = sandbox
+        self._tree = tree
+        self._home = home
+        self._setup = (spec.recipe.model if spec.model else None) or ModelSetup()
         self._output = b""
         self._process: Process | None = None
-        # With Tether's model the agent needs no login, and the user's settings could choose another.
-        recipe, uses_login = spec.recipe, not spec.model
-        self.mode = (recipe.isolated_mode if sandbox.isolated else "") or recipe.mode
-        self._setup = (recipe.model if spec.model else None) or ModelSetup()
-        self._login = recipe.login if uses_login else ()
-        self._settings = recipe.settings if uses_login else ()
-        self._passed = {
-            name: os.environ[name] for name in recipe.pass_env if uses_login and name in os.environ
-        }
+        self._loan: Loan | None = None
 
     def started(self, version: str = "", conversation: str = "") -> ev.AgentStarted:
         spec, cannot = self.spec, dict[ev.Ability, str]()
@@ -65,15 +77,22 @@ class Program:
         self._output, self.last_heard = b"", time.monotonic()
         async with AsyncExitStack() as stack:
             with self._starting():
-                files = {path: self._filled(text) for path, text in self._setup.files.items()}
-                home = furnished(self._home, self._login, self._settings, files)
-                stack.push_async_callback(to_the_end, (copies := ExitStack()).close)
-                await to_the_end(lambda: copies.enter_context(home))
+                await self._lend_home(stack)
                 process = await stack.enter_async_context(self._sandbox.start(self._command(argv)))
             self._process, self._stderr = process, asyncio.create_task(self._read_stderr(process))
             stack.callback(self._stderr.cancel)
             yield process
             await process.stop()
+
+    async def has_newer_login(self) -> bool:
+        """For an agent that has failed: someone else may have spent its refresh token first."""
+        if not (self._loan and self._loan.has_tokens):
+            return False
+
+        deadline = time.monotonic() + _RENEWAL_SECONDS
+        while not self._loan.was_outdated() and time.monotonic() < deadline:
+            await asyncio.sleep(_EXCHANGE_SECONDS)
+        return self._loan.was_outdated()
 
     def heard(self, output: bytes) -> None:
         """Keep the end of what the agent printed, to explain a failure."""
@@ -84,6 +103,8 @@ class Program:
         lines = printable(self._output.decode(errors="replace")).splitlines()
         last = [one_line(line, 300) for line in lines if line.strip()][-_LAST_LINES:]
         words = "\nIts last output:\n" + "\n".join(last) if last else ""
+        if not remedy and self.spec.recipe.log_in and not self.proxy and _ABOUT_LOGIN.search(what + words):
+            remedy = self.user_setup.how_to_log_in
         check = f"Check it with `tether doctor --agent {shlex.quote(self.spec.text)}`."
         return AgentError(f"{self.spec.name} {what}{words}", f"{remedy} {check}".strip())
 
@@ -101,31 +122,33 @@ class Program:
     def hang_error(self, seconds: float) -> AgentError:
         return self.error(f"sent nothing for {seconds:g} s.", "If it is only slow, raise --silence-timeout.")
 
-    @property
-    def has_key(self) -> bool:
-        return any(name.endswith("_KEY") for name in self._passed)
+    async def _lend_home(self, stack: AsyncExitStack) -> None:
+        contents = self.user_setup.contents
+        files = {path: self._filled(text) for path, text in self._setup.files.items()}
+        home = temporary_agent_home(self._home, replace(contents, written={**contents.written, **files}))
 
-    @property
-    def lacks_login(self) -> bool:
-        return bool(self._login) and not (
-            self._passed or any(users_file(path).exists() for path in self._login)
-        )
+        copies = ExitStack()
+        stack.push_async_callback(to_the_end, copies.close)
+        self._loan = loan = await to_the_end(lambda: copies.enter_context(home))
+        if not loan.has_tokens:
+            return
+
+        while await to_the_end(loan.should_wait):
+            await asyncio.sleep(_EXCHANGE_SECONDS)
+        await to_the_end(loan.exchange)
+
+        exchanging = asyncio.create_task(_keep_exchanging(loan))
+        stack.push_async_callback(asyncio.wait, [exchanging])
+        stack.callback(exchanging.cancel)
 
     def _reach(self) -> tuple[str, ...]:
         if not self._sandbox.isolated:
             return "the network", "all your files (the subprocess sandbox does not isolate)"
-        copied = [f"~/{path}" for path in (*self._login, *self._settings) if users_file(path).exists()]
-        reach = ["the private copy", "the network"]
-        reach += [f"a copy of {', '.join(copied)}"] if copied else []
-        return (*reach, *(f"${name}" for name in self._passed))
+        return "the private copy", "the network", *self.user_setup.reach
 
     def check_installed(self) -> None:
         if missing := self.spec.missing_programs:
-            install = self.spec.recipe.install
-            raise AgentError(
-                f"{missing[0]} is not installed, or not on PATH.",
-                f"Install it with `{install}`." if install else "Install it, or correct the agent's command.",
-            )
+            raise AgentError(f"{missing[0]} is not installed, or not on PATH.", self.spec.how_to_install)
 
     @contextmanager
     def _starting(self) -> Iterator[None]:
@@ -138,15 +161,16 @@ class Program:
         spec = self.spec
         env = spec.recipe.env | {name: self._filled(value) for name, value in self._setup.env.items()}
         programs = (spec.argv, *([name] for name in spec.recipe.also_runs))
+        installed = (path for words in programs for path in program_files(words))
         return Command(
             f"exec {shlex.join(argv)}",
             self._tree,
             timeout=math.inf,
-            env=self._passed | env | {HOSTED_VARIABLE: "1"},
+            env=self.user_setup.variables | env | {HOSTED_VARIABLE: "1"},
             role="worker",
             network=True,
             home=self._home,
-            readable=tuple(path for words in programs for path in program_files(words)),
+            readable=(*installed, *self.user_setup.readable),
         )
 
     def _filled(self, template: str) -> str:
@@ -156,3 +180,9 @@ class Program:
     async def _read_stderr(self, process: Process) -> None:
         while chunk := await process.stderr.read(_KEPT_BYTES):
             self.heard(chunk)
+
+
+async def _keep_exchanging(loan: Loan) -> None:
+    while True:
+        await asyncio.sleep(_EXCHANGE_SECONDS)
+        await to_the_end(loan.exchange)

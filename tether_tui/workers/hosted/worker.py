@@ -29,6 +29,7 @@ from tether_tui.workers.hosted.project_settings import protecting_settings
 from tether_tui.workers.hosted.proxy import proxy_to
 from tether_tui.workers.hosted.turn import Turn
 from tether_tui.workers.roles.role import Role
+from tether_tui.workers.session import LiveSession
 from tether_tui.workers.stall import Level, StallWatch
 from tether_tui.workers.worker import drive
 
@@ -56,16 +57,26 @@ async def work_with_agent(role: Role, connect: Callable[[str], Model]) -> Verdic
         if spec.model:
             proxy = await stack.enter_async_context(proxy_to(connect(spec.model), session.emit))
         stack.enter_context(protecting_settings(area))
-        program = Program(spec, area.sandbox, area.workspace.tree, folder / "home", proxy)
+        settings = session.state.settings
+        program = Program(spec, settings, area.sandbox, area.workspace.tree, folder / "home", proxy)
+        _say_how_it_is_set_up(session, program)
         worker = HostedWorker(role, program, folder / "conversation")
         stack.callback(area.log.subscribe(worker.see))
         try:
-            return await drive(session, worker)
+            return await worker.work()
         except AgentError as error:
             resume = f"Then `tether resume {session.state.id}`."
             return Verdict("agent_error", error.cause, f"{error.remedy} {resume}")
         finally:
             await uncancelled(worker.close())
+
+
+def _say_how_it_is_set_up(session: LiveSession, program: Program) -> None:
+    setup = program.user_setup
+    if setup.login:
+        session.emit(ev.Noted(f"{program.spec.name}'s login: {setup.login}"))
+    for warning in setup.warnings:
+        session.emit(ev.Noted(warning, warning=True))
 
 
 class HostedWorker:
@@ -98,6 +109,19 @@ class HostedWorker:
             self._interrupted = True
         elif isinstance(event, ev.ConversationStarted | ev.HandedOver):
             self._has_goal = isinstance(event, ev.ConversationStarted)
+
+    async def work(self) -> Verdict:
+        while True:
+            try:
+                return await drive(self._session, self)
+            except AgentError:
+                await self.close()
+                if not await self._program.has_newer_login():
+                    raise
+            self._has_goal = False
+            self._session.emit(
+                ev.Noted("The agent's login was renewed elsewhere, so it starts again with that.")
+            )
 
     async def start(self) -> None:
         session = self._session
@@ -146,6 +170,7 @@ class HostedWorker:
         await self._stop_agent()
         if self._in_turn:
             await self._session.area.settle()
+            self._in_turn = False
 
     async def _started_agent(self) -> Agent:
         if self._agent is None:
