@@ -18,7 +18,7 @@ from tether_tui.core.errors import TetherError
     default="atif",
     show_default=True,
     help="ATIF v1 for other tools; the log itself, which replays on any machine; a short account for a pull "
-    "request; or one page with every step. The last two mask keys and the home folder.",
+    "request; or one page with every step. All mask keys, and the last two the home folder.",
 )
 def command(session: str, format: str) -> int:
     """Write a session, or another agent's log, to standard output."""

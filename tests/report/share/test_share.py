@@ -8,12 +8,14 @@ from markdown_it import MarkdownIt
 from msgspec.structs import replace
 
 from tests.support.sessions import FIX, GATE, GREEN, edit, ending, fixed, opening, save, stamped, step
+from tests.support.stories import Story
 from tether_tui.cli.main import cli
 from tether_tui.core import events as ev
 from tether_tui.core.files import FileDiff
 from tether_tui.core.gate import Check
+from tether_tui.core.secrets import MASK
 from tether_tui.report.share.formats import export
-from tether_tui.report.share.mask import MASK, Mask
+from tether_tui.report.share.mask import Mask
 
 RANDOM = "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6"
 HOSTILE = [
@@ -157,3 +159,15 @@ def test_a_long_random_word_a_plain_password_and_a_key_from_the_environment_are_
 )
 def test_ordinary_code_is_left_alone(code):
     assert Mask(["/home/ada/shop"]).text(code) == code
+
+
+@pytest.mark.parametrize("format", ["atif", "jsonl"])
+def test_the_formats_for_programs_mask_a_key_even_in_the_pieces_of_a_stream(format):
+    key = "sk-ant-api03-x7k2m9q4w8e1r5t3y6u0"
+    story = Story().bash("cat notes", f"It is {key}")
+    story.add(ev.OutputStreamed(key[:8]), ev.OutputStreamed(key[8:]))
+
+    text = export(story.events, format)
+
+    assert key[8:] not in text
+    assert f"It is {MASK}" in text

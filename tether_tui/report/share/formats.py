@@ -11,15 +11,15 @@ FORMATS = {"atif": ".json", "jsonl": ".jsonl", "markdown": ".md", "html": ".html
 
 
 def export(events: Sequence[Event], format: str, scores: Any = None) -> str:
-    """Markdown and HTML are for people, and are masked. The other two are exact. `scores` are an eval's."""
+    """Keys are masked in all, and the home folder in those for people. `scores` are an eval's."""
     from tether_tui.report.share.markdown import to_markdown
-    from tether_tui.report.share.mask import masked
+    from tether_tui.report.share.mask import masked, without_secrets
     from tether_tui.report.share.page import to_html
     from tether_tui.session.export import to_atif
     from tether_tui.session.log import encode_log
 
     if format == "jsonl":
-        return encode_log(events).decode()
+        return encode_log(without_secrets(events)).decode()
     if format == "atif":
-        return json.dumps(to_atif(events, scores), indent=2) + "\n"
+        return json.dumps(to_atif(without_secrets(events), scores), indent=2) + "\n"
     return {"markdown": to_markdown, "html": to_html}[format](masked(events))

@@ -1,50 +1,53 @@
-"""Masks the home folder, and anything shaped like a key, before a session is shared.
+"""Masks a session before it is exported: keys in every format, and the home folder in those for people.
 
 The events are masked, not the finished document: escaping and highlighting would split a key into pieces.
 """
 
 import os
 import re
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import msgspec
 
 from tether_tui.core import events as ev
+from tether_tui.core.secrets import MASK, is_secret_entry, mask_secrets
 from tether_tui.core.text import printable
 
-MASK = "[masked]"
-_SECRET_NAME = r"(?:key|token|secret|passw(?:or)?d|pwd|credentials?)"
-_KNOWN_SHAPES = re.compile(
-    r"(?<![A-Za-z0-9])(?:"
-    r"(?:sk|xai|glpat|xox[a-z]|pypi)-(?=[\w-]{0,200}[A-Z0-9])[\w-]{12,}"
-    r"|(?:[sr]k_live|[sr]k_test|gsk|gh[pousr]|github_pat|whsec)_\w{12,}"
-    r"|(?:hf|npm)_[A-Za-z0-9]{20,}"
-    r"|AIza[\w-]{20,}|A[KS]IA[A-Z0-9]{16}"
-    r"|eyJ[\w-]{8,200}\.[\w-]{8,}+\.[\w-]*"
-    r")",
-    re.ASCII,
-)
-_AFTER_A_NAME = re.compile(
-    rf"""(?P<name>{_SECRET_NAME}(?:\\?["'])?(?:: ?\w{{1,9}})? {{0,20}}[:=] {{0,20}}|"""
-    rf"""--[\w-]{{0,20}}{_SECRET_NAME} |"""
-    r"""\b(?:bearer|basic) )(?P<quote>\\?["']|)(?P<value>[^\s"'`\\,;&()\[\]{}<>]{6,}+)(?![(\[])""",
-    re.IGNORECASE,
-)
-_LOGIN = re.compile(r"(://[^\s/:@]{0,200}:)[^\s/@]{1,200}(?=@)")
-_LONG_WORD = re.compile(r"[A-Za-z0-9]{32,}")
-_PRIVATE_KEY = re.compile(r"PRIVATE KEY(?: BLOCK)?-----.*?(?:-----END|\Z)", re.DOTALL)
-_BASE64_LINE = re.compile(r"(?<![\\\w])\+?[A-Za-z0-9/][A-Za-z0-9+/=]{15,}|(?<=\\n)[A-Za-z0-9+/=]{16,}")
 _A_HOME = re.compile(r"/(?:home|Users)/[^/]+|/root(?=/|$)|[A-Za-z]:\\Users\\[^\\]+")
 _DELTAS = (ev.TextStreamed, ev.OutputStreamed, ev.RequestSent)
+_IDS = ("id", "call_id", "tool_call_id", "tool_use_id")
+"""These look random too, and tie each result to its call."""
 
 
 def masked(events: Sequence[ev.Event]) -> list[ev.Event]:
     """The events that are shown to people, with every text in them printable and masked."""
     projects = [event.job.project for event in events if isinstance(event, ev.SessionStarted)]
     mask = Mask(projects)
-    shown = (event for event in events if not isinstance(event, _DELTAS))
-    return [mask.value(event) for event in shown]
+    return [_with_texts(event, mask.text) for event in events if not isinstance(event, _DELTAS)]
+
+
+def without_secrets(events: Sequence[ev.Event]) -> list[ev.Event]:
+    """The events for other programs, which are exact but for keys.
+
+    A stream splits a key between its pieces, so one that holds a key is dropped. The reply or the result
+    that ends it has the same text.
+    """
+    streams = defaultdict(list)
+    for event in events:
+        if isinstance(event, ev.TextStreamed):
+            streams[event.step, "text"].append(event.text)
+            streams[event.step, "call"].append(event.call)
+        elif isinstance(event, ev.OutputStreamed):
+            streams[event.step, event.call_id].append(event.text)
+
+    texts = ((step, "".join(pieces)) for (step, _), pieces in streams.items())
+    steps = {step for step, text in texts if mask_secrets(text) != text}
+    kept = (
+        e for e in events if e.step not in steps or not isinstance(e, ev.TextStreamed | ev.OutputStreamed)
+    )
+    return [_with_texts(event, mask_secrets) for event in kept]
 
 
 class Mask:
@@ -58,61 +61,29 @@ class Mask:
             rf"|{re.escape(home.replace('/', '-'))}(?=-)" for home in homes if home.count("/") > 1
         )
         self._homes = re.compile(rf"(?:(?<![\w.])|(?<=\\n))(?:(?:{paths})(?![\w-]){dashed})")
-        named = (value for name, value in os.environ.items() if _is_secret_name(name))
-        self._secrets = sorted((value for value in named if _could_be_secret(value)), key=len, reverse=True)
-
-    def value(self, value: Any) -> Any:
-        match value:
-            case str():
-                return self.text(value)
-            case msgspec.Struct():
-                fields = msgspec.structs.asdict(value)
-                return type(value)(**{name: self.value(item) for name, item in fields.items()})
-            case dict():
-                return {self.value(key): self._entry(key, item) for key, item in value.items()}
-            case list() | tuple():
-                return type(value)(map(self.value, value))
-        return value
 
     def text(self, text: str) -> str:
-        text = printable(text)
-        for secret in self._secrets:
-            text = text.replace(secret, MASK)
-        text = _PRIVATE_KEY.sub(lambda block: _BASE64_LINE.sub(_keep_diff_sign, block[0]), text)
-        text = _KNOWN_SHAPES.sub(MASK, text)
-        text = _AFTER_A_NAME.sub(_mask_named, text)
-        text = _LOGIN.sub(rf"\1{MASK}", text)
-        text = _LONG_WORD.sub(lambda word: MASK if _looks_random(word[0]) else word[0], text)
-        return self._homes.sub("~", text)
-
-    def _entry(self, key: Any, item: Any) -> Any:
-        hidden = isinstance(item, str) and _is_secret_name(str(key)) and _could_be_secret(item)
-        return MASK if hidden else self.value(item)
+        return self._homes.sub("~", mask_secrets(printable(text)))
 
 
-def _is_secret_name(name: str) -> bool:
-    return re.search(rf"{_SECRET_NAME}$", name, re.IGNORECASE) is not None
+def _with_texts(value: Any, change: Callable[[str], str]) -> Any:
+    """`value`, with `change` made to every text in it."""
 
+    def entry(name: Any, item: Any) -> Any:
+        if not isinstance(item, str):
+            return _with_texts(item, change)
+        if name in _IDS and re.fullmatch(r"[\w-]+", item):
+            return item
+        return MASK if is_secret_entry(str(name), item) else change(item)
 
-def _could_be_secret(value: str) -> bool:
-    """Not a path, as in `PWD`, a plain word, or a dotted name in code."""
-    is_code = re.fullmatch(r"[A-Za-z_]+\d?(\.\w+)*", value)
-    return len(value) >= 8 and not value.startswith(("/", "~", "$")) and not is_code and " " not in value
-
-
-def _mask_named(found: re.Match[str]) -> str:
-    name, value = found["name"], found["value"]
-    # `token = "word"` is usually a parser's. A password may be any word.
-    is_password = "passw" in name.lower() and (found["quote"] or name.isupper())
-    has_digit = any(character.isdigit() for character in value)
-    secret = (is_password and not value.startswith("$")) or (has_digit and _could_be_secret(value))
-    return f"{name}{found['quote']}{MASK}" if secret else found[0]
-
-
-def _keep_diff_sign(line: re.Match[str]) -> str:
-    return "+" * line[0].startswith("+") + MASK
-
-
-def _looks_random(word: str) -> bool:
-    """Commit hashes have one letter case, and long names in code have few digits."""
-    return word not in (word.lower(), word.upper()) and len(re.findall(r"\d+", word)) >= 3
+    match value:
+        case str():
+            return change(value)
+        case msgspec.Struct():
+            fields = msgspec.structs.asdict(value)
+            return type(value)(**{name: entry(name, item) for name, item in fields.items()})
+        case dict():
+            return {_with_texts(key, change): entry(key, item) for key, item in value.items()}
+        case list() | tuple():
+            return type(value)(_with_texts(item, change) for item in value)
+    return value

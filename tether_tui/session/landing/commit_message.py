@@ -7,6 +7,7 @@ from pathlib import Path
 
 from tether_tui.core import events as ev
 from tether_tui.core.errors import TetherError
+from tether_tui.core.secrets import mask_secrets
 from tether_tui.core.state import State, fold_all
 from tether_tui.core.text import one_line, printable
 from tether_tui.patch.commit import commit
@@ -63,7 +64,13 @@ def _uncommitted(state: State) -> list[State]:
 
 def _message(sessions: Sequence[State]) -> str:
     """The first goal is the subject. The body has the later goals, and what the worker said of its work."""
-    subject = one_line(sessions[0].job.goal.strip().partition("\n")[0], _SUBJECT_WIDTH)
-    pairs = ((state.job.goal, state.summary * (len(state.summary) <= _LONGEST_SUMMARY)) for state in sessions)
-    texts = (printable(text).strip() for pair in pairs for text in pair)
+    texts = []
+    for state in sessions:
+        texts.append(state.job.goal)
+        if len(state.summary) <= _LONGEST_SUMMARY:
+            texts.append(state.summary)
+
+    # Masking comes first, since a key that was cut short would not be recognised.
+    texts = [mask_secrets(printable(text)).strip() for text in texts]
+    subject = one_line(texts[0].partition("\n")[0], _SUBJECT_WIDTH)
     return "\n\n".join(dict.fromkeys(filter(None, [subject, *texts])))

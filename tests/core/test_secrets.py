@@ -1,0 +1,47 @@
+import pytest
+
+from tether_tui.core.secrets import MASK, mask_secrets
+
+
+@pytest.mark.parametrize(
+    ("template", "secret"),
+    [
+        ("SECRET_KEY = '{}'", "w(3x@f!9q)z&m4v$8w+e1r_t6y^"),
+        ('password = "{}"', "correct horse, battery"),
+        ('apiKey := "{}"', "e41c9e0f77d24b1d"),
+        ("os.environ['API_KEY'] = '{}'", "e41c9e0f77d24b1d"),
+        ("os.environ.setdefault('API_KEY', '{}')", "e41c9e0f77d24b1d"),
+        ("connect(user='a', password='{}')", "swordfish"),
+        ("token = login(password='{}')", "swordfish"),
+        (":secret => '{}'", "e41c9e0f77d24b1d"),
+        ("AWS_SECRET_ACCESS_KEY={}", "/Qx7rTz2LmPa/9kWd3Vb8Nc/Hs5Jy"),
+        ("DB_PASS={}", "sword&fish(1)"),
+        ("  db_password: {}", "sword4fish"),
+        ("Authorization: Token {}", "71c4b09199c62bcf9418ad846dd0e4bb"),
+        ("SECRET_KEY_BASE={}", "3f9a1c7e5b2d4f60" * 4),
+        ("postgres://app:{}@db/x", "Zq@81kk:m29y"),
+        ("<password>{}</password>", "sword4fish"),
+        ("curl -u ada:{} host", "swordfish"),
+        ("//registry/:_authToken={}", "0b1e7c52-9d1a-4c1e"),
+    ],
+)
+def test_the_whole_secret_is_masked_and_nothing_else(template, secret):
+    assert mask_secrets(template.format(secret)) == template.format(MASK)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "PASSWORD=$DB_PASSWORD",
+        'password = "${DB_PASSWORD}"',
+        "KEY=/etc/ssl/server.pem",
+        "key = sha256(data).hexdigest()",
+        "sorted(rows, key=operator.itemgetter(1))",
+        "fields = ['password', 'username']",
+        "http://localhost:8000/users/@me",
+        "test_login.py::test_password PASSED",
+        "--- PASS: TestParse2Tokens (0.00s)",
+    ],
+)
+def test_code_and_references_are_left_alone(text):
+    assert mask_secrets(text) == text
