@@ -50,7 +50,7 @@ def start(agent: str | None, **options: Any) -> int:
     """Pin the project as it is now. Reads the agent's hook JSON on standard input."""
     from tether_tui.cli.hooks.answer import on_start
 
-    return _answer(agent, lambda payload: on_start(payload, given(options)))
+    return _answer(agent, lambda payload: on_start(payload, _flags(payload, agent, options)))
 
 
 @command.command(cls=_CalledByAgent)
@@ -61,7 +61,7 @@ def stop(agent: str | None, **options: Any) -> int:
     """Judge what has changed since `start`, and send the agent back if it is not good."""
     from tether_tui.cli.hooks.answer import on_stop
 
-    return _answer(agent, lambda payload: on_stop(payload, given(options)))
+    return _answer(agent, lambda payload: on_stop(payload, _flags(payload, agent, options)))
 
 
 @command.command()
@@ -71,6 +71,7 @@ def stop(agent: str | None, **options: Any) -> int:
 def install(agent: str, **options: Any) -> int:
     """Add the hooks to this project's settings for claude, codex, gemini, qwen or vibe."""
     from tether_tui.cli.hooks import install as hooks
+    from tether_tui.cli.hooks.variables import without_values
     from tether_tui.config.resolve import resolve_settings
     from tether_tui.judge.runners.guess import guess_gate
     from tether_tui.workspace.workspace import check_project
@@ -82,7 +83,7 @@ def install(agent: str, **options: Any) -> int:
     if not gate:
         example = guess_gate(project) or "CMD"
         raise TetherError("There is no gate for the hook to run.", f'Name one, as in: --verify "{example}"')
-    path = hooks.install(project, agent, list(_as_words(flags)))
+    path = hooks.install(project, agent, list(_as_words(without_values(project, agent, flags))))
     click.echo(f"Added the hooks to {path.relative_to(project)}. The gate: {' && '.join(gate)}")
     click.echo(f"They apply to new sessions. {dialect.next_step}".strip())
     return 0
@@ -93,10 +94,19 @@ def install(agent: str, **options: Any) -> int:
 def uninstall(agent: str) -> int:
     """Take the hooks out of this project's settings for that agent."""
     from tether_tui.cli.hooks import install as hooks
+    from tether_tui.cli.hooks.variables import forget
 
-    path = hooks.uninstall(Path.cwd(), agent.strip().lower())
+    agent = agent.strip().lower()
+    path = hooks.uninstall(Path.cwd(), agent)
+    forget(Path.cwd(), agent)
     click.echo(f"Removed the hooks from {path.relative_to(Path.cwd())}." if path else "No hooks to remove.")
     return 0
+
+
+def _flags(payload: "Payload", agent: str | None, options: dict[str, Any]) -> dict[str, Any]:
+    from tether_tui.cli.hooks.variables import with_values
+
+    return with_values(payload.folder, agent or "", given(options))
 
 
 def _as_words(flags: dict[str, Any]) -> Iterator[str]:
