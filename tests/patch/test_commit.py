@@ -88,3 +88,18 @@ def test_a_file_that_the_user_put_back_is_not_committed(project, create):
     commit(project, receipts, "Fix it\n")
 
     assert changed_lines(project, "show") == ["-line 2", "+fixed"]
+
+
+@pytest.mark.parametrize("rule", ["core.autocrlf", "an attribute"])
+def test_a_file_that_is_stored_with_crlf_keeps_it(project, create, rule):
+    change(project, b"\n", b"\r\n")
+    commit_all(project)
+    if rule == "core.autocrlf":
+        git(project, "config", rule, "true")
+    else:
+        write(project, {".git/info/attributes": "* text=auto"})
+
+    commit(project, landed(create()), "Fix it\n")
+
+    assert changed_lines(project, "show") == ["-line 2", "+fixed"]
+    assert not git_line(project, "status", "--short")

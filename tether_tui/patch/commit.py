@@ -139,7 +139,14 @@ def _as_stored(top: Path, prefix: str, patch: Versions) -> Versions:
         if file is None or file.kind == "symlink":
             return file
         blob = run_git(top, "hash-object", "-w", "--stdin", f"--path={prefix}{path}", data=file.data)
-        return File(run_git(top, "cat-file", "blob", blob.decode().strip()), file.kind)
+        data = run_git(top, "cat-file", "blob", blob.decode().strip())
+
+        # Git leaves alone a file that it already stores with CRLF, but `hash-object` converts it.
+        is_converted = data != file.data and data == file.data.replace(b"\r\n", b"\n")
+        if is_converted and b"\r\n" in (git(top, "cat-file", "blob", f":0:{prefix}{path}") or b""):
+            return file
+
+        return File(data, file.kind)
 
     return {prefix + path: (stored(path, old), stored(path, new)) for path, (old, new) in patch.items()}
 
