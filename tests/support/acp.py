@@ -15,7 +15,9 @@ import threading
 
 
 def scripted(folder, *turns, **options):
-    """`options`: `loads` (it can load a session), and `fails` (the error that answers `session/new`)."""
+    """`options`: `loads` (it can load a session), `fails` (the error that answers `session/new`), `steers`
+    (the outcome of `_session/steering`), and `usage` (the token counts of each prompt's answer).
+    """
     import shlex
 
     path = folder / f"script-{len(list(folder.glob('script-*')))}.json"
@@ -42,6 +44,10 @@ WAIT = ["wait"]
 """Do nothing until the turn is cancelled."""
 HANG = ["hang"]
 """Do nothing, and ignore a cancel."""
+END = ["end"]
+"""Answer the prompt now, and do the rest of the turn afterwards."""
+HEAR = ["hear"]
+"""Wait for a nudge in mid-turn, and say it back."""
 FIX = run("sed -i.bak 's/[*] rate/* (1 + rate)/' prices.py && rm prices.py.bak")
 
 
@@ -49,17 +55,24 @@ class Agent:
     def __init__(self, script):
         self.script, self.inbox, self.cancelled = script, queue.Queue(), threading.Event()
         self.counter, self.calls = os.path.expanduser("~/turn"), 0
+        self.nudges = queue.Queue()
 
     def listen(self):
         for line in sys.stdin:
             message = json.loads(line)
             if message.get("method") == "session/prompt":
                 self.cancelled.clear()
-            self.cancelled.set() if message.get("method") == "session/cancel" else self.inbox.put(message)
+            if message.get("method") == "session/cancel":
+                self.cancelled.set()
+            elif message.get("method") == "_session/steering":
+                self.send(id=message["id"], result={"outcome": self.script["steers"]})
+                self.nudges.put(message["params"]["prompt"][0]["text"])
+            else:
+                self.inbox.put(message)
         os._exit(0)
 
     def send(self, **message):
-        print(json.dumps({"jsonrpc": "2.0", **message}), flush=True)
+        print(json.dumps({"jsonrpc": "2.0", **message}) + "\n", end="", flush=True)
 
     def serve(self):
         threading.Thread(target=self.listen, daemon=True).start()
@@ -67,14 +80,17 @@ class Agent:
         while message := self.inbox.get():
             method, answer = message.get("method"), {"result": {}}
             if method == "initialize":
-                answer = {"result": {"protocolVersion": 1, "agentCapabilities": can}}
+                meta = {"steering": {"supported": "steers" in self.script}}
+                answer = {"result": {"protocolVersion": 1, "agentCapabilities": can, "_meta": meta}}
             elif method == "session/new":
                 failure = self.script.get("fails")
                 answer = {"error": failure} if failure else {"result": {"sessionId": "s1"}}
             elif method == "session/load":
                 self.update(say("A replay of the old conversation.")[1])
             elif method == "session/prompt":
-                answer = {"result": {"stopReason": self.turn(message["params"]["prompt"][0]["text"])}}
+                self.prompt_id = message["id"]
+                self.end(self.turn(message["params"]["prompt"][0]["text"]))
+                continue
             self.send(id=message["id"], **answer)
 
     def turn(self, prompt):
@@ -87,6 +103,14 @@ class Agent:
             if self.cancelled.is_set():
                 return "cancelled"
         return "end_turn"
+
+    def end(self, reason="end_turn"):
+        if self.prompt_id is not None:
+            self.send(id=self.prompt_id, result={"stopReason": reason, "usage": self.script.get("usage")})
+            self.prompt_id = None
+
+    def hear(self):
+        self.update(say(self.nudges.get())[1])
 
     def update(self, update):
         self.send(method="session/update", params={"sessionId": "s1", "update": update})

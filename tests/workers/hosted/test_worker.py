@@ -31,6 +31,11 @@ def said(session):
     return [event.reply.text for event in events_of(session, ev.ReplyFinished) if event.reply.text]
 
 
+def children_called(name):
+    children = psutil.Process().children(recursive=True)
+    return [p for p in psutil.process_iter(["name"]) if p in children and p.info["name"] == name]
+
+
 async def test_an_agents_work_is_logged_and_its_fix_is_applied(prices, tmp_path):
     noise = [
         ["print", "a log line on stdout"],
@@ -111,7 +116,7 @@ async def test_an_abort_ends_every_process_and_a_resume_loads_the_conversation(p
     session = begin(prices, scripted(tmp_path, first, [ECHO], loads=True))
     playing = asyncio.create_task(session.play())
     async with asyncio.timeout(60):
-        while not (sleeping := [p for p in psutil.Process().children(True) if p.name() == "sleep"]):
+        while not (sleeping := children_called("sleep")):
             assert not playing.done(), session.result.message
             await asyncio.sleep(0.02)
     session.steer(st.Abort())
@@ -229,3 +234,10 @@ async def test_the_agent_gets_its_login_and_key_and_the_gate_does_not(prices, tm
     assert session.result.reason == "verified" and "$MY_KEY" in session.state.agent.reach
     assert [path.read_text() for path in (user / ".mine").iterdir()] == ["the login\n"]
     assert not list(home.rglob("auth"))
+
+
+async def test_a_long_output_of_a_plain_command_keeps_its_end(prices):
+    script = f"seq 100000; {FIX[1]}; echo Fixed the tax."
+    session = await play(prices, f"cli:sh -c {shlex.quote(script)}")
+
+    assert session.result.summary.endswith("100000\nFixed the tax.") and "left out" in said(session)[0]

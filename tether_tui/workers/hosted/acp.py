@@ -7,7 +7,7 @@ has its own tools, and Tether reads the result from the disk.
 
 import asyncio
 import json
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from typing import Any
 
@@ -22,6 +22,10 @@ from tether_tui.workers.hosted.turn import Turn
 
 VERSION = 1
 CANCEL_SECONDS = 5.0
+_QUIET_SECONDS = 0.2
+_LATE_SECONDS = 3.0
+"""How long an agent must be quiet after the end of a turn: as a rule, and when there may be more to come."""
+_WORK = ("agent_message_chunk", "agent_thought_chunk", "tool_call", "tool_call_update")
 _AUTH_REQUIRED, _NO_SUCH_METHOD = -32000, -32601
 _FINISHES: dict[str, Finish] = {"cancelled": "interrupted", "max_tokens": "length"}
 
@@ -51,6 +55,11 @@ class AcpAgent:
         self._prompt_id: int | None = None
         self._cancelled = False
         self._permission_id: Any = None
+        self._can_steer = False
+        self._steered: dict[int, Callable[[bool], None]] = {}
+        self._works_late = False
+        """It has gone on after the end of a turn."""
+        self._tokens_counted: tuple[int, int] | None = None
 
     @property
     def started(self) -> ev.AgentStarted:
@@ -68,6 +77,7 @@ class AcpAgent:
         name, version = (one_line(text_at(hello, "agentInfo", key), 40) for key in ("name", "version"))
         is_adapter = "acp" in name.lower() and name != self._program.spec.name
         self._version = f"(adapter {version})" if is_adapter else version
+        self._can_steer = dig(hello, "_meta", "steering", "supported") is True
         place: Json = {"cwd": str(self._program.folder), "mcpServers": []}
         can = dig(hello, "agentCapabilities")
         can_resume = dig(can, "sessionCapabilities", "resume") is not None
@@ -95,10 +105,33 @@ class AcpAgent:
         return await self._ask("session/new", **place)
 
     async def take_turn(self, prompt: str, turn: Turn) -> Finish:
-        text = [{"type": "text", "text": encodable(prompt)}]
-        self._prompt_id = self._request("session/prompt", sessionId=self._conversation, prompt=text)
-        self._cancelled, self.remembers = False, True
-        return await self._follow(turn)
+        if self._tokens_counted is None:
+            self._tokens_counted = turn.tokens_so_far if self.remembers else (0, 0)
+
+        self._prompt_id = self._request(
+            "session/prompt", sessionId=self._conversation, prompt=_blocks(prompt)
+        )
+        self._cancelled = False
+        self.remembers = True
+        self._steered.clear()
+        finish = await self._follow(turn)
+
+        if not self._cancelled:
+            await self._follow_late_work(turn)
+        return "interrupted" if self._cancelled else finish
+
+    def steer(self, text: str, on_answer: Callable[[bool], None]) -> bool:
+        """Add `text` to the running turn, by an extension that Claude's and Codex's adapters have."""
+        if not self._can_steer or self._prompt_id is None or self._cancelled:
+            return False
+
+        # Otherwise a turn that has just ended is followed by one whose end nobody is told of.
+        when_idle = {"steering": {"idleBehavior": "promptRequired"}}
+        id = self._request(
+            "_session/steering", sessionId=self._conversation, prompt=_blocks(text), _meta=when_idle
+        )
+        self._steered[id] = on_answer
+        return True
 
     async def interrupt(self, turn: Turn) -> bool:
         """End the turn that `take_turn` was following. False if the agent would not stop."""
@@ -112,13 +145,62 @@ class AcpAgent:
     async def _follow(self, turn: Turn) -> Finish:
         while True:
             message = await self._receive(turn)
-            if "method" in message:
-                await self._handle(message, turn)
-            elif message.get("id") == self._prompt_id:
+            if "method" not in message and message.get("id") == self._prompt_id:
                 self._prompt_id = None
+                self._count_tokens(dig(message, "result", "usage"), turn)
                 return self._finish_of(message)
+
+            await self._handle(message, turn)
             if turn.should_stop and not self._cancelled:
                 self._cancel()
+
+    async def _follow_late_work(self, turn: Turn) -> None:
+        """Some agents answer a prompt before they have sent all of their text, or made their last call."""
+        loop = asyncio.get_running_loop()
+        last_work = loop.time()
+        while True:
+            try:
+                async with asyncio.timeout_at(last_work + self._quiet_needed(turn)):
+                    message = await self._next_message()
+            except (TimeoutError, AgentError):
+                return
+
+            await self._handle(message, turn)
+            update = text_at(message, "params", "update", "sessionUpdate")
+            if update in _WORK or message.get("method") == "session/request_permission":
+                self._works_late = True
+                last_work = loop.time()
+            if turn.should_stop:
+                self._cancel()
+                return
+
+    def _quiet_needed(self, turn: Turn) -> float:
+        if self._works_late and turn.awaits_result:
+            return turn.patience
+        if self._works_late or self._steered or turn.seems_unfinished:
+            return _LATE_SECONDS
+        return _QUIET_SECONDS
+
+    def _count_tokens(self, usage: Any, turn: Turn) -> None:
+        covers = self._program.spec.recipe.usage
+        if self._program.proxy or covers == "none":
+            return
+
+        prompt = count_at(usage, "inputTokens") or 0
+        completion = count_at(usage, "outputTokens") or 0
+        # Agents differ on whether the input includes what was cached, and the total shows which it is.
+        cached = (count_at(usage, "cachedReadTokens") or 0) + (count_at(usage, "cachedWriteTokens") or 0)
+        if (count_at(usage, "totalTokens") or 0) >= prompt + cached + completion:
+            prompt += cached
+        if not (prompt or completion):
+            return
+
+        earlier = self._tokens_counted or (0, 0)
+        self._tokens_counted = prompt, completion
+        if covers == "session" and prompt >= earlier[0] and completion >= earlier[1]:
+            prompt -= earlier[0]
+            completion -= earlier[1]
+        turn.emit(ev.UsageReported(prompt, completion))
 
     def _finish_of(self, answer: Json) -> Finish:
         if self._cancelled and "error" in answer:
@@ -135,8 +217,11 @@ class AcpAgent:
         self._answer_permission("")
 
     async def _handle(self, message: Json, turn: Turn | None) -> None:
-        method, params = message["method"], message.get("params")
-        if method == "session/update" and turn and isinstance(update := dig(params, "update"), dict):
+        method = message.get("method")
+        params = message.get("params")
+        if method is None:
+            self._see_answer(message)
+        elif method == "session/update" and turn and isinstance(update := dig(params, "update"), dict):
             await self._update(update, turn)
         elif method == "session/request_permission" and "id" in message:
             self._permission_id, choice = message["id"], ""
@@ -148,6 +233,13 @@ class AcpAgent:
         elif "id" in message:
             self._send(id=message["id"], error={"code": _NO_SUCH_METHOD, "message": "Method not found"})
 
+    def _see_answer(self, answer: Json) -> None:
+        id = answer.get("id")
+        if isinstance(id, int) and (on_answer := self._steered.pop(id, None)):
+            outcome = text_at(answer, "result", "outcome")
+            self._works_late |= outcome == "startedNewTurn"
+            on_answer(outcome in ("injected", "startedNewTurn"))
+
     def _answer_permission(self, choice: str) -> None:
         if self._permission_id is not None:
             outcome = {"outcome": "selected", "optionId": choice} if choice else {"outcome": "cancelled"}
@@ -158,7 +250,7 @@ class AcpAgent:
         match update.get("sessionUpdate"):
             case "agent_message_chunk" | "agent_thought_chunk" as kind:
                 if (text := text_at(update, "content", "text")) and text != self._greeting:
-                    turn.say(text, thinking=kind == "agent_thought_chunk")
+                    await turn.say(text, thinking=kind == "agent_thought_chunk")
             case "tool_call" | "tool_call_update":
                 await turn.update_call(update)
             case "plan":
@@ -185,8 +277,7 @@ class AcpAgent:
         """A request outside a turn. Updates that come meanwhile are a replay or a greeting."""
         id = self._request(method, **params)
         while "method" in (message := await self._receive(None)) or message.get("id") != id:
-            if "method" in message:
-                await self._handle(message, None)
+            await self._handle(message, None)
         return self._result(message)
 
     def _result(self, answer: Json) -> Any:
@@ -233,6 +324,10 @@ class AcpAgent:
             if isinstance(message, dict) and ("method" in message or "result" in message or "id" in message):
                 return message
             self._program.heard(line)
+
+
+def _blocks(text: str) -> list[Json]:
+    return [{"type": "text", "text": encodable(text)}]
 
 
 def _option(options: list[Json], verb: str) -> str:

@@ -78,7 +78,7 @@ class ToolCall:
             if part.get("type") == "diff" and (path := text_at(part, "path"))
         )
 
-    def finished(self) -> ev.CallFinished:
+    def finished(self, *, cut_short: bool = False) -> ev.CallFinished:
         raw = self._fields.get("rawOutput")
         result = self._output or (raw if isinstance(raw, str) else json.dumps(raw) if raw else "")
         friction: ev.Friction = ""
@@ -89,8 +89,10 @@ class ToolCall:
             name = self.call.name if self.call else ""
             friction = "command_failed" if name == "bash" else "edit_missed" if name == "edit" else "bad_call"
             summary = "failed" if name == "bash" else one_line(result, 50) or "failed"
-        elif self.status != "completed":
+        elif self.status != "completed" and cut_short:
             friction, summary = "skipped", "did not finish"
+        elif self.status != "completed" and not result:
+            summary = "no result reported"
         seconds = time.monotonic() - self._began
         return ev.CallFinished(self.id, clip(result, _LONGEST_RESULT), summary, "", friction, seconds)
 

@@ -3,6 +3,7 @@
 import asyncio
 import codecs
 import time
+from collections.abc import Callable
 
 from tether_tui.core.chat import Finish
 from tether_tui.core.text import clip
@@ -13,7 +14,8 @@ from tether_tui.workers.hosted.turn import Turn
 
 PROMPT = "{prompt}"
 _LOOK_SECONDS = 1.0
-_MOST_SHOWN = 200_000
+_SHOWN_START = 150_000
+_SHOWN_END = 50_000
 _LONGEST_ARGUMENT = 24_000
 """Characters. Linux refuses an argument of more than 128 KiB, and quoting makes the prompt longer."""
 
@@ -42,6 +44,9 @@ class CommandAgent:
         """Cancelling `take_turn` has ended the program."""
         return True
 
+    def steer(self, text: str, on_answer: Callable[[bool], None]) -> bool:
+        return False
+
     async def _follow(self, process: Process, turn: Turn) -> None:
         """Output on either stream, a changed file and a busy model are all signs of life."""
         showing = asyncio.create_task(self._show_output(process, turn))
@@ -53,12 +58,26 @@ class CommandAgent:
                     raise self._program.hang_error(turn.patience)
         finally:
             showing.cancel()
+            await asyncio.wait([showing])
 
     async def _show_output(self, process: Process, turn: Turn) -> None:
-        decoder, shown = codecs.getincrementaldecoder("utf-8")("replace"), 0
-        while chunk := await process.stdout.read(65_536):
-            self._program.heard(chunk)
-            if shown < _MOST_SHOWN:
-                turn.say(decoder.decode(chunk))
-            shown += len(chunk)
+        """The end of a long output is where an agent says what it did, so its middle is left out."""
+        decoder = codecs.getincrementaldecoder("utf-8")("replace")
+        shown = 0
+        left_out = 0
+        end = ""
+        try:
+            while chunk := await process.stdout.read(65_536):
+                self._program.heard(chunk)
+                text = decoder.decode(chunk)
+                if shown < _SHOWN_START:
+                    await turn.say(text)
+                    shown += len(text)
+                else:
+                    end += text
+                    left_out += max(len(end) - _SHOWN_END, 0)
+                    end = end[-_SHOWN_END:]
+        finally:
+            if end:
+                await turn.say(f"\n[… {left_out:,} characters left out …]\n{end}" if left_out else end)
         await process.wait()

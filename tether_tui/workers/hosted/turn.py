@@ -1,7 +1,8 @@
 """One turn of a hosted agent, from a prompt to its answer, logged as steps, replies and calls.
 
 Agents do not say where one request to their model ends and the next begins. A step is taken to be some
-text and the calls after it, and it ends when those calls have finished.
+text and the calls after it, and it ends when those calls have finished, or when the agent speaks again:
+some agents never say that a call has ended.
 """
 
 import asyncio
@@ -9,7 +10,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from tether_tui.core import events as ev
-from tether_tui.core.chat import Finish, Json, Reply, Timing, Usage
+from tether_tui.core.chat import Call, Finish, Json, Reply, Timing, Usage
 from tether_tui.core.proxied import latest_body, request_event
 from tether_tui.models.payload import text_at
 from tether_tui.workers.hosted.calls import ToolCall
@@ -21,11 +22,18 @@ _USAGE_SECONDS = 2.0
 """An agent may start a call just before the end of the response, which has the token counts."""
 
 
-class Turn:
-    """`after_step` is called when a step's calls are over, and says whether the turn should stop there."""
+OpenCalls = list[tuple[Call, ev.CallFinished]]
+"""The calls of a step that the agent has not marked as complete, each with its output so far."""
 
-    def __init__(self, session: LiveSession, program: Program, after_step: Callable[[], bool]) -> None:
-        self.should_stop = self.made_calls = False
+
+class Turn:
+    """`after_step` is called when a step is over, and says whether the turn should stop there."""
+
+    def __init__(
+        self, session: LiveSession, program: Program, after_step: Callable[[OpenCalls], bool]
+    ) -> None:
+        self.should_stop = False
+        self.made_calls = False
         self.answered = False
         """The agent has written something, or made a call."""
         self._session, self._after_step = session, after_step
@@ -40,22 +48,38 @@ class Turn:
     @property
     def patience(self) -> float:
         """Seconds of silence after which the agent is taken to hang."""
-        settings = self._session.state.settings
-        running = any(call.call for call in self._calls.values())
-        return settings.silence_timeout + (settings.command_timeout if running else 0)
+        state = self._session.state
+        if not any(call.call for call in self._calls.values()):
+            return state.settings.silence_timeout
+        # Agents run the tests themselves.
+        return state.settings.silence_timeout + max(state.limits.command_seconds, state.settings.gate_timeout)
+
+    @property
+    def seems_unfinished(self) -> bool:
+        return not self.answered or bool(self._step_calls)
+
+    @property
+    def awaits_result(self) -> bool:
+        """A call is open, and this agent does report the ends of its calls."""
+        return bool(self._step_calls and self._finished)
+
+    @property
+    def tokens_so_far(self) -> tuple[int, int]:
+        return self._session.state.prompt_tokens, self._session.state.completion_tokens
 
     @property
     def model_is_busy(self) -> bool:
         return self._proxy is not None and self._proxy.is_busy(self.patience)
 
-    def say(self, text: str, *, thinking: bool = False) -> None:
-        if self._replied or self._calls:
+    async def say(self, text: str, *, thinking: bool = False) -> None:
+        if self._replied or self._step_calls:
             if not text.strip():
                 return
             self._start_pending()
-            if self._replied:
-                self._end_step()
-                self._begin_step()
+            if any(call.may_write for call in self._step_calls):
+                await self.look_at_files()
+            self._end_step()
+            self._begin_step()
         self._writing("thinking" if thinking else "writing")
         (self._thinking if thinking else self._text).append(text)
         self.emit(ev.TextStreamed(text, thinking))
@@ -107,7 +131,7 @@ class Turn:
             self._reply(finish, self._log_requests(""))
         for call in self._calls.values():
             if call.call:
-                self.emit(call.finished())
+                self.emit(call.finished(cut_short=finish != "stop"))
         self._report(self._log_requests(""))
 
     def _call(self, id: str) -> ToolCall:
@@ -117,13 +141,17 @@ class Turn:
             if not self._replied:
                 self._writing("writing")
             self._calls[id] = ToolCall(self._folder)
+            self._step_calls.append(self._calls[id])
             self._finished.discard(id)
         return self._calls[id]
 
     def _begin_step(self) -> None:
         self._text: list[str] = []
         self._thinking: list[str] = []
-        self._replied = self._step_over = False
+        self._step_calls: list[ToolCall] = []
+        """Those that have not finished. Calls of earlier steps may be open too."""
+        self._replied = False
+        self._step_over = False
         self._activity = ""
         self.emit(ev.StepStarted())
 
@@ -135,7 +163,8 @@ class Turn:
     def _end_step(self) -> None:
         if not self._step_over:
             self._step_over = True
-            self.should_stop |= self._after_step()
+            still_open = [(call.call, call.finished()) for call in self._step_calls if call.call]
+            self.should_stop |= self._after_step(still_open)
 
     def _start_pending(self) -> None:
         """Some agents never say that a call has started."""
@@ -154,10 +183,12 @@ class Turn:
     async def _finish(self, id: str, call: ToolCall) -> None:
         del self._calls[id]
         self._finished.add(id)
+        if call in self._step_calls:
+            self._step_calls.remove(call)
         self.emit(call.finished())
         if call.may_write:
             await self.look_at_files()
-        if not self._calls and self._replied:
+        if not self._step_calls and self._replied:
             self._end_step()
             self.emit(ev.ActivityChanged("reading"))
 

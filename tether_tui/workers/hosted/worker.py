@@ -1,13 +1,16 @@
 """A hosted agent as the worker. Its turns end when it says so, and then the gate has its say.
 
-The protocol has no way to speak to an agent in mid-turn. So to deliver a nudge, to pause or to keep to the
-budget, the turn is cancelled at the end of a step, and the conversation goes on with another prompt.
+The protocol has no way to speak to an agent in mid-turn. So to pause, to keep to the budget, or to deliver a
+nudge where the agent has no extension for that, the turn is cancelled at the end of a step, and the
+conversation goes on with another prompt.
 """
 
 import asyncio
 import os
 from collections.abc import Callable
 from contextlib import AsyncExitStack
+from dataclasses import replace
+from functools import partial
 from hashlib import sha256
 from pathlib import Path
 from typing import Protocol
@@ -24,10 +27,11 @@ from tether_tui.models.payload import encodable
 from tether_tui.workers import prompts
 from tether_tui.workers.hosted.acp import CANCEL_SECONDS, acp_agent
 from tether_tui.workers.hosted.command import CommandAgent
+from tether_tui.workers.hosted.nudges import MidTurnNudges
 from tether_tui.workers.hosted.program import AgentError, Program
 from tether_tui.workers.hosted.project_settings import protecting_settings
 from tether_tui.workers.hosted.proxy import proxy_to
-from tether_tui.workers.hosted.turn import Turn
+from tether_tui.workers.hosted.turn import OpenCalls, Turn
 from tether_tui.workers.roles.role import Role
 from tether_tui.workers.session import LiveSession
 from tether_tui.workers.stall import Level, StallWatch
@@ -44,6 +48,8 @@ class Agent(Protocol):
     async def take_turn(self, prompt: str, turn: Turn) -> Finish: ...
 
     async def interrupt(self, turn: Turn) -> bool: ...
+
+    def steer(self, text: str, on_answer: Callable[[bool], None]) -> bool: ...
 
 
 async def work_with_agent(role: Role, connect: Callable[[str], Model]) -> Verdict:
@@ -142,7 +148,7 @@ class HostedWorker:
         changed = bool(dropped) or session.state.snapshot != before
         await self._check_for_failure(silent=not (turn.answered or changed))
         if not turn.made_calls:
-            self._watch_step()
+            self._watch_step([])
         if not self._dropped.issuperset(dropped) and not session.out_of_steps:
             self._dropped.update(dropped)
             await self._report_gate()
@@ -192,7 +198,10 @@ class HostedWorker:
 
     async def _take_turn(self, agent: Agent) -> tuple[Turn, Finish]:
         prompt = self._next_prompt(agent)
-        turn, self._in_turn = Turn(self._session, self._program, self._should_stop), True
+        nudges = MidTurnNudges(self._session, agent.steer)
+        unsubscribe = self._session.area.log.subscribe(nudges.see)
+        turn = Turn(self._session, self._program, partial(self._should_stop, nudges))
+        self._in_turn = True
         finish: Finish = "interrupted"
         try:
             async with asyncio.timeout(None) as self._deadline:
@@ -206,8 +215,19 @@ class HostedWorker:
                 await self._settle()
             raise
         finally:
+            unsubscribe()
             turn.end(finish)
+            self._forget_heard_nudges(finish)
         return turn, finish
+
+    def _forget_heard_nudges(self, finish: Finish) -> None:
+        """One that was sent in mid-turn goes again if the turn was cut off before the model could read it."""
+        last_heard = self._session.state.step - (2 if finish == "interrupted" else 0)
+        heard = (
+            told for told in self._unsent if isinstance(told, ev.NudgeDelivered) and told.step <= last_heard
+        )
+        for told in list(heard):
+            self._unsent.remove(told)
 
     def _next_prompt(self, agent: Agent) -> str:
         unsent, self._unsent = self._unsent, []
@@ -224,18 +244,23 @@ class HostedWorker:
         self._session.emit(ev.ConversationStarted("", prompt))
         return prompt
 
-    def _should_stop(self) -> bool:
+    def _should_stop(self, nudges: MidTurnNudges, open_calls: OpenCalls) -> bool:
         """Called in mid-turn, when a step has ended."""
         session = self._session
-        level = self._watch_step()
+        level = self._watch_step(open_calls)
         if (session.out_of_steps or level == "stop") and not (self._interrupted or self._deadline.when()):
             # An agent that ignores the cancel is ended.
             self._deadline.reschedule(asyncio.get_running_loop().time() + CANCEL_SECONDS)
-        return bool(session.out_of_steps or level != "fine" or session.state.nudges or session.state.paused)
+        if session.out_of_steps or level != "fine" or session.state.paused:
+            return True
 
-    def _watch_step(self) -> Level:
+        nudges.offer()
+        return nudges.need_a_prompt
+
+    def _watch_step(self, open_calls: OpenCalls) -> Level:
         session = self._session
-        self._stall = level, stall = self._stalls.see(session.records.steps[-1])
+        step = session.records.steps[-1]
+        self._stall = level, stall = self._stalls.see(replace(step, calls=[*step.calls, *open_calls]))
         if stall is None and session.state.warning:
             session.emit(ev.StallCleared())
         return level
