@@ -9,7 +9,7 @@ from click.testing import CliRunner
 
 from tests.support.cli import tether
 from tests.support.files import git, write
-from tests.support.sessions import STARTED, ending, fixed, opening, save, stamped
+from tests.support.sessions import STARTED, edit, ending, fixed, opening, save, stamped
 from tether_tui.cli.main import cli
 from tether_tui.core import events as ev
 from tether_tui.core.files import File
@@ -31,6 +31,27 @@ def test_list_shows_one_printable_line_for_each_session():
     assert newer.startswith("newer3  interrupted") and newer.endswith("Two lines red {0}")
     assert older.split()[:5] == ["older2", "completed", "verified", "ollama/small", "2"]
     assert len(run("list", "-n", "1").stdout.splitlines()) == 2
+
+
+def test_list_says_what_a_session_waits_for_and_which_change_the_same_files():
+    asking = [ev.QuestionAsked("Which\n\x1b[2Jrate?"), ev.ActivityChanged("waiting")]
+    save(fixed("ready2", started=STARTED - 1))
+    with store.locked(save(stamped([*opening("asks22"), *edit(), *asking]))):
+        _, row, question, overlap, *_ = run("list").stdout.splitlines()
+
+    assert row.split()[:3] == ["asks22", "running", "waiting"]
+    assert question.strip() == "? question: Which rate?"
+    assert overlap.strip() == "⇄ prices.py: also changed by ready2"
+
+
+def test_list_searches_before_it_limits_and_shows_what_it_found():
+    save(fixed("older2", started=STARTED - 1))
+    save(opening("newer3"))
+    _, row, excerpt = run("list", "--search", "MULTIPLIED", "-n", "1").stdout.splitlines()
+
+    assert row.startswith("older2") and excerpt.strip() == "/ The rate is multiplied, not added."
+    assert json.loads(run("list", "--search", "zebra", "--json").stdout) == []
+    assert "No session's goal" in run("list", "--search", "zebra").stdout
 
 
 def test_list_as_json_has_the_contracts_fields_and_is_empty_with_no_sessions():

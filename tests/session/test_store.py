@@ -90,7 +90,7 @@ def test_a_row_that_an_earlier_release_wrote_is_read_again_from_its_log(three, h
     listed, path = list_sessions(), home / "sessions/index.jsonl"
     rows = map(json.loads, path.read_text().splitlines())
     path.write_text(
-        "".join(json.dumps([stamp[:2], result | {"workers": []}]) + "\n" for stamp, result in rows)
+        "".join(json.dumps([stamp[:2], result | {"workers": []}]) + "\n" for stamp, [result, *_] in rows)
     )
 
     assert list_sessions() == listed and all(session.workers for session in listed)

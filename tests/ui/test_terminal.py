@@ -88,7 +88,7 @@ def test_killing_the_command_interrupts_its_session_and_wait_says_so(prices):
 def test_an_input_methods_phrase_and_the_editors_text_reach_the_model(prices, tmp_path, monkeypatch):
     phrase = "税率算错了请改正"
     editor = tmp_path / "an editor"
-    editor.write_text('#!/bin/sh\necho Editing; read -r words; printf \'\\n\\t%s\\n\' "$words" >> "$1"\n')
+    editor.write_text('#!/bin/sh\necho Editing; read -r words; printf \'\\t%s\\n\' "$words" >> "$1"\n')
     editor.chmod(0o755)
     monkeypatch.setenv("VISUAL", f"'{editor}'")
     written = threading.Event()
@@ -109,9 +109,10 @@ def test_an_input_methods_phrase_and_the_editors_text_reach_the_model(prices, tm
             terminal.wait_for("Mind the rate", terminal.output.rindex(b"Editing"))
             terminal.wait_for(phrase[-1], terminal.output.rindex(b"Editing"))
             terminal.send("\r")
-            terminal.wait_for("take back")
+            terminal.wait_for("»", terminal.output.rindex(b"Editing"))
             written.set()
             terminal.wait_for("Follow up")
 
     assert b"\x1b[>1u" in terminal.output
-    assert f"{phrase}\n\tMind the rate" in server.requests[1]["messages"][-1]["content"]
+    heard = "".join(message["content"] or "" for message in server.requests[-1]["messages"])
+    assert f"{phrase}\n\tMind the rate" in heard

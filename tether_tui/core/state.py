@@ -108,6 +108,8 @@ class State(msgspec.Struct, frozen=True, kw_only=True):
     seconds: float = 0.0
     """`at`, but stopped at the verdict."""
     applied: bool = False
+    undone: bool = False
+    """The user took the patch off the project."""
     unconfirmed: tuple[str, ...] = ()
     commit: str = ""
     base_commit: str = ""
@@ -223,7 +225,12 @@ def _new_budget(event: ev.Event) -> Update:
 def _resumed(state: State, event: ev.SessionResumed) -> Update:
     # Suspicions belong to the verdict on one patch, and the next verdict records its own.
     findings = tuple(finding for finding in state.findings if finding.weight != "suspect")
-    going_on = {"settings": event.settings, "approving": event.settings.approve, "verdict": None}
+    going_on = {
+        "settings": event.settings,
+        "approving": event.settings.approve,
+        "verdict": None,
+        "undone": False,
+    }
     return (
         _at_rest() | _new_budget(event) | going_on | {"findings": findings, "unconfirmed": (), "agent": None}
     )
@@ -351,12 +358,12 @@ _REDUCERS: dict[type[ev.Event], Callable[[State, Any], Update]] = {
     ev.GateFinished: _gate_finished,
     ev.FindingRecorded: lambda s, e: {"findings": (*s.findings, e.finding)},
     ev.ProjectEdited: lambda s, e: {"edited_meanwhile": tuple(sorted({*s.edited_meanwhile, *e.paths}))},
-    ev.PatchApplied: lambda s, e: {"applied": True, "unconfirmed": ()},
+    ev.PatchApplied: lambda s, e: {"applied": True, "undone": False, "unconfirmed": ()},
     ev.FilesLeftOut: lambda s, e: {"left_out": e.files, "left_out_snapshot": e.snapshot},
     ev.ConfirmationNeeded: lambda s, e: {"unconfirmed": e.paths},
     ev.PatchCommitted: lambda s, e: {"commit": e.commit, "branch": e.branch},
     ev.BranchStarted: lambda s, e: {"base_commit": e.commit},
-    ev.PatchUndone: lambda s, e: {"applied": False, "commit": ""},
+    ev.PatchUndone: lambda s, e: {"applied": False, "undone": True, "commit": ""},
     ev.StallWarned: _stall_warned,
     ev.StallCleared: lambda s, e: {"warning": None},
     ev.Stalled: lambda s, e: {"stall": e.stall, "warning": None},

@@ -5,7 +5,9 @@ process may append to the file or replace it: a lost, partial or stale row only 
 """
 
 import os
+from collections.abc import Iterable
 from contextlib import suppress
+from functools import reduce
 from pathlib import Path
 
 import msgspec
@@ -13,36 +15,78 @@ from msgspec.structs import replace
 
 from tether_tui.core.errors import TetherError
 from tether_tui.core.result import Result
-from tether_tui.core.state import State, fold_all
+from tether_tui.core.state import State, fold, fold_all
 from tether_tui.core.text import name_some, one_line
 from tether_tui.session import store
 from tether_tui.session.codec import LineDecoder, encode_line
+from tether_tui.session.listing import Listing
 from tether_tui.session.log import LogReader, read_bytes, whole_lines
+from tether_tui.session.tail import LogTail
 
 _Stamp = tuple[int, int, int]
 
 
 class _Row(msgspec.Struct, array_like=True):
     stamp: _Stamp
-    result: Result
+    listing: Listing
+
+
+class Index:
+    """Asked again, it reads only what has changed, and of a running session's log only the new part."""
+
+    def __init__(self) -> None:
+        self._rows = _load()
+        self._running: dict[str, tuple[LogTail, State]] = {}
+
+    def listings(self) -> list[Listing]:
+        """Newest first. One whose process died, or whose log cannot be read, is `interrupted`."""
+        folder = str(store.sessions_folder())
+        rows = {}
+        for id in store.session_ids():
+            log = f"{folder}/{id}/{store.LOG_NAME}"
+            if row := self._current(id, log):
+                rows[log] = row
+
+        if _at_rest(rows) != _at_rest(self._rows):
+            _save(_at_rest(rows).values())
+        self._rows = rows
+
+        listings = [row.listing for row in rows.values()]
+        return sorted(listings, key=lambda each: (each.result.started, each.result.id), reverse=True)
+
+    def _current(self, id: str, log: str) -> _Row | None:
+        row = self._rows.get(log)
+        try:
+            stamp = _stamp(log)
+            unchanged = row is not None and row.stamp == stamp
+            if row and unchanged and not row.listing.result.active:
+                return row
+            # Asked first: a session that ends in between then has its verdict in what is read.
+            running = store.is_running(id)
+            if running and unchanged:
+                return row
+            state = self._read(log, running=running)
+        except OSError:
+            return None
+        except TetherError as error:
+            listing = _row(id, stamp, State(started=stamp[1] / 1e9), running=running).listing
+            result = replace(listing.result, model="", message=error.cause, remedy=error.remedy)
+            return _Row(stamp, replace(listing, result=result))
+        return _row(id, stamp, state, running=running) if state.id else None
+
+    def _read(self, log: str, *, running: bool) -> State:
+        tail, state = self._running.pop(log, None) or (LogTail(Path(log)), State())
+        if not running:
+            return fold_all(LogReader(log).feed(whole_lines(read_bytes(Path(log)))))
+
+        state = reduce(fold, tail.read(), state)
+        self._running[log] = (tail, state)
+        return state
 
 
 def list_sessions() -> list[Result]:
-    """Newest first. One whose process died, or whose log cannot be read, is `interrupted`."""
-    known = _load()
-    folder = str(store.sessions_folder())
-    rows, results = [], []
-    for id in store.session_ids():
-        log = f"{folder}/{id}/{store.LOG_NAME}"
-        row = _current(id, log, known.get(log))
-        if row is None:
-            continue
-        results.append(row.result)
-        if not row.result.active:
-            rows.append(row)
-    if len(rows) != len(known) or any(known.get(row.result.log) is not row for row in rows):
-        _save(rows)
-    return sorted(results, key=lambda result: (result.started, result.id), reverse=True)
+    """Newest first."""
+    return [listing.result for listing in Index().listings()]
 
 
 def find_session(name: str) -> str:
@@ -65,7 +109,7 @@ def remember(id: str, state: State) -> None:
     """Cache a session's state when its log is closed, so that the next list need not read the log."""
     with suppress(OSError):
         log = str(store.log_path(id))
-        row = _Row(_stamp(log), _result(id, state, running=False))
+        row = _row(id, _stamp(log), state, running=False)
         file = os.open(_path(), os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
         try:
             os.write(file, encode_line(row))
@@ -90,25 +134,13 @@ def _stamp(log: str) -> _Stamp:
     return status.st_size, status.st_mtime_ns, len(Result.__struct_fields__)
 
 
-def _current(id: str, log: str, row: _Row | None) -> _Row | None:
-    try:
-        stamp = _stamp(log)
-        if row and row.stamp == stamp:
-            return row
-        # Asked first: a session that ends in between then has its verdict in what is read.
-        running = store.is_running(id)
-    except OSError:
-        return None
-    try:
-        events = LogReader(log).feed(whole_lines(read_bytes(Path(log))))
-    except TetherError as error:
-        result = _result(id, State(started=stamp[1] / 1e9), running=running)
-        return _Row(stamp, replace(result, model="", message=error.cause, remedy=error.remedy))
-    return _Row(stamp, _result(id, fold_all(events), running=running)) if events else None
+def _row(id: str, stamp: _Stamp, state: State, *, running: bool) -> _Row:
+    result = replace(result_of(state, str(store.log_path(id)), running=running), id=id)
+    return _Row(stamp, Listing.of(result, state, updated=stamp[1] / 1e9))
 
 
-def _result(id: str, state: State, *, running: bool) -> Result:
-    return replace(result_of(state, str(store.log_path(id)), running=running), id=id)
+def _at_rest(rows: dict[str, _Row]) -> dict[str, _Row]:
+    return {log: row for log, row in rows.items() if not row.listing.result.active}
 
 
 def _load() -> dict[str, _Row]:
@@ -121,11 +153,11 @@ def _load() -> dict[str, _Row]:
     for line in lines:
         with suppress(ValueError, msgspec.ValidationError):
             row = decoder.decode(line)
-            rows[row.result.log] = row
+            rows[row.listing.result.log] = row
     return rows
 
 
-def _save(rows: list[_Row]) -> None:
+def _save(rows: Iterable[_Row]) -> None:
     from tether_tui.config.files import write_atomically  # Slow to import, and seldom needed.
 
     with suppress(OSError):

@@ -43,7 +43,7 @@ def label_of(id: str) -> str:
 # The bindings that several screens share.
 HELP = bind("help", "f1,question_mark", "Help", "List the keys", action="app.help")
 QUIT = bind(
-    "quit", "ctrl+q", "Quit", "Quit, aborting what runs in this process", action="app.quit", priority=True
+    "quit", "ctrl+q", "Quit", "Quit; asks whether to leave the work running", action="app.quit", priority=True
 )
 LEAVE = bind("leave", "q,ctrl+l", "Leave", "Leave this screen")
 ABORT = bind("abort", "ctrl+x", "Abort", "End the session at once", priority=True)

@@ -52,7 +52,7 @@ class Questions:
     def open(self) -> None:
         if self._question and self._screen.app.screen is self._screen:
             self._asked = True
-            self._dialog = _dialog_for(self._state)
+            self._dialog = dialog_for(self._state)
             self._dialog.ask(self._on_answer)
 
     def _withdraw(self) -> None:
@@ -63,7 +63,7 @@ class Questions:
         self._dialog = None
 
 
-def _dialog_for(state: State) -> Dialog[Any]:
+def dialog_for(state: State) -> Dialog[Any]:
     if state.verdict and state.unconfirmed:
         return confirm_loss(state.verdict.message)
     if state.verdict:

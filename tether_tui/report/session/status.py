@@ -11,7 +11,7 @@ from tether_tui.report.session.gates import MARKS, problems_text
 from tether_tui.report.text.figures import clock, gauge, thousands
 from tether_tui.report.text.lines import BLANK, Line, fit, join, span, spread, width_of, wrap
 
-_ACTIVITIES: dict[Activity, str] = {
+ACTIVITIES: dict[Activity, str] = {
     "copying": "Copying the project",
     "queued": "Waiting for its turn on the server",
     "loading": "Loading the model",
@@ -164,7 +164,7 @@ def activity(state: State, now: float) -> Line:
         return (("‖ Paused", "warn bold"),)
     if doing is None:
         return BLANK if state.imported_from else (("◐ Starting", "accent"),)
-    title = f"{_SPINNER[int(now * 4) % len(_SPINNER)]} {_ACTIVITIES[doing.activity]}"
+    title = f"{_SPINNER[int(now * 4) % len(_SPINNER)]} {ACTIVITIES[doing.activity]}"
     parts = [
         (title, "accent bold"),
         (clock(max(now - doing.at, 0)), ""),
