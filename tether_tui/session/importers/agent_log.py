@@ -15,13 +15,10 @@ from tether_tui.core import events as ev
 from tether_tui.core.chat import Json, ModelInfo, Reply, Usage
 from tether_tui.core.text import name_some, plural
 from tether_tui.session.importers.builder import TraceBuilder, unix_time
+from tether_tui.session.importers.typed import read_turn
 
 COMPACTED = "The agent compacted its history."
 WENT_BACK = "The user went back to an earlier point. The steps since then are still shown above."
-# Agents put their own notes into the user's turn, inside tags such as <system-reminder>.
-_NOT_TYPED = re.compile(
-    r"\s*(?:<[a-z]+[-_: ][\w: -]+>.*</[\w: -]+>\s*|# AGENTS\.md instructions.*)", re.DOTALL
-)
 _COUNT = re.compile(r"(\d{1,12})(\.0)?")
 
 
@@ -39,6 +36,8 @@ class AgentLog(ABC):
         self._reply_id: object = None
         self._counted: dict[str, Usage] = {}
         self._prompted_after: set[str] = set()
+        self._command = ""
+        """The latest slash command. It was a prompt if the model answers it."""
         self._skipped: Counter[str] = Counter()
 
     @staticmethod
@@ -60,6 +59,7 @@ class AgentLog(ABC):
         return self.trace.finish(self.NAME, id=id, model=self._first_model, project=self.project)
 
     def finish(self) -> list[ev.Event]:
+        self._take_command_as_prompt()
         if self._skipped:
             kinds = name_some([f"{kind} ({count:,})" for kind, count in self._skipped.most_common()], 6)
             self.trace.note(f"Not shown: {plural(self._skipped.total(), 'record')} of other kinds: {kinds}.")
@@ -84,28 +84,37 @@ class AgentLog(ABC):
 
     def prompt(self, texts: Iterable[str], parent: object = None) -> None:
         """A user's turn. Two that follow the same `parent` record are branches of the conversation."""
-        typed = []
-        for part in filter(None, texts):
-            if _NOT_TYPED.fullmatch(part):
-                self.trace.system(part)
-            else:
-                typed.append(part)
-        if not typed:
+        turn = read_turn(texts)
+        for note in turn.notes:
+            self.trace.system(note)
+        if turn.typed or turn.command:
+            if self._command:
+                self.trace.system(self._command)
+            self._command = turn.command
+        if not turn.typed:
             return
+
         if text(parent) in self._prompted_after:
             self.trace.note(WENT_BACK)
         elif text(parent):
             self._prompted_after.add(text(parent))
-        self.trace.user("\n".join(typed))
+        self.trace.user("\n".join(turn.typed))
         self._reply_id = None
 
     def reply(self, part: Reply, id: object = None, label: str = "") -> None:
         """Parts that have the same `id`, one after another, are one step."""
+        self._take_command_as_prompt()
         if id is not None and id == self._reply_id:
             self.trace.extend(part)
         else:
             self.trace.reply(part, label)
         self._reply_id = id
+
+    def _take_command_as_prompt(self) -> None:
+        if self._command:
+            self.trace.user(self._command)
+            self._command = ""
+            self._reply_id = None
 
     def new_usage(self, id: object, usage: Usage) -> Usage:
         """Records of one reply repeat its usage so far. This is what `usage` adds to the earlier ones."""

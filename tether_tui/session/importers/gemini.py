@@ -49,7 +49,7 @@ class GeminiLog(AgentLog):
                 if self._is_new(id, "text") and not any(
                     "functionResponse" in part for part in objects(content)
                 ):
-                    self.prompt(texts(content))
+                    self.prompt(texts(record.get("displayContent") or content))
             case {"type": "gemini"}:
                 self._assistant(id, record)
             case {"type": "info" | "warning" | "error" as kind}:

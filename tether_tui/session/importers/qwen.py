@@ -19,6 +19,8 @@ class QwenLog(AgentLog):
         match record:
             case {"type": "user", "subtype": "notification" | "cron"}:
                 self.trace.system("\n".join(texts(parts)))
+            case {"type": "user", "systemPayload": {"displayText": str(typed)}} if typed:
+                self.prompt([typed], record.get("parentUuid"))
             case {"type": "user"}:
                 self.prompt(texts(parts), record.get("parentUuid"))
             case {"type": "assistant"}:
