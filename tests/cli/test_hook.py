@@ -108,7 +108,11 @@ def test_a_fault_of_the_hook_never_holds_the_agent(shop, options, payload):
 @pytest.mark.parametrize(
     ("agent", "path", "text"),
     [
-        ("claude", ".claude/settings.json", {"é": 1, "hooks": {"Stop": [{"hooks": [{"command": "beep"}]}]}}),
+        (
+            "claude",
+            ".claude/settings.local.json",
+            {"é": 1, "hooks": {"Stop": [{"hooks": [{"command": "beep"}]}]}},
+        ),
         ("gemini", ".gemini/settings.json", {"theme": "dark"}),
         ("vibe", ".vibe/hooks.toml", '# Mine\n[[hooks]]\nname = "beep"\ncommand = "beep"\n'),
     ],
@@ -133,3 +137,19 @@ def test_settings_that_cannot_be_read_are_left_alone(shop):
     with pytest.raises(TetherError, match="left as it is"):
         invoke("install", "qwen", "--verify", "make")
     assert file.read_text() == "{// mine\n}"
+
+
+def test_claudes_hooks_move_to_its_personal_settings_which_git_ignores(shop):
+    git("init", "-q")
+    earlier = {"theme": "dark", "hooks": {"Stop": [{"hooks": [{"command": "tether hook stop"}]}]}}
+    (shared := shop / ".claude/settings.json").parent.mkdir()
+    shared.write_text(json.dumps(earlier))
+    invoke("install", "claude", "--verify", "make")
+
+    assert json.loads(shared.read_text()) == {"theme": "dark"}
+    assert "hook stop" in (shop / ".claude/settings.local.json").read_text()
+    git("check-ignore", ".claude/settings.local.json")
+
+    shared.write_text(json.dumps(earlier))
+    invoke("uninstall", "claude")
+    assert [json.loads(file.read_text()) for file in shared.parent.iterdir()] == [{"theme": "dark"}]

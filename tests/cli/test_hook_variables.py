@@ -12,7 +12,7 @@ def test_a_value_reaches_the_gate_and_never_the_projects_settings(tmp_path, home
     )
 
     invoke("install", "claude", "--verify", "true", "--env", "API_TOKEN=canary88", "--env", "CI=")
-    settings = (tmp_path / ".claude/settings.json").read_text()
+    settings = (tmp_path / ".claude/settings.local.json").read_text()
     assert "canary88" not in settings
     assert "--env API_TOKEN --env CI=" in settings
 

@@ -97,9 +97,10 @@ def uninstall(agent: str) -> int:
     from tether_tui.cli.hooks.variables import forget
 
     agent = agent.strip().lower()
-    path = hooks.uninstall(Path.cwd(), agent)
+    paths = hooks.uninstall(Path.cwd(), agent)
     forget(Path.cwd(), agent)
-    click.echo(f"Removed the hooks from {path.relative_to(Path.cwd())}." if path else "No hooks to remove.")
+    names = " and ".join(str(path.relative_to(Path.cwd())) for path in paths)
+    click.echo(f"Removed the hooks from {names}." if paths else "No hooks to remove.")
     return 0
 
 

@@ -1,6 +1,7 @@
 """Adds Tether's hooks to an agent's settings for one project, and takes them out again."""
 
 import json
+import os
 import re
 import shlex
 import shutil
@@ -15,6 +16,7 @@ import tomlkit
 
 from tether_tui.config.files import write_atomically
 from tether_tui.core.errors import TetherError
+from tether_tui.workspace.git import git
 
 _OURS = re.compile(r"tether(?:[-_]tui)?'? hook (?:start|stop)\b")
 _SECONDS = 900
@@ -32,17 +34,30 @@ class Dialect:
     notice: str = "systemMessage"
     """The key of a message for the user."""
     next_step: str = ""
+    shared_file: str = ""
+    """The settings that a team commits, if `file` is a personal one."""
 
 
 DIALECTS = {
-    "claude": Dialect(".claude/settings.json"),
+    "claude": Dialect(".claude/settings.local.json", shared_file=".claude/settings.json"),
     "codex": Dialect(".codex/hooks.json", next_step="Codex skips a hook until you trust it in /hooks."),
     "gemini": Dialect(
-        ".gemini/settings.json", ("SessionStart", "BeforeAgent"), "AfterAgent", _SECONDS * 1000
+        ".gemini/settings.json",
+        ("SessionStart", "BeforeAgent"),
+        "AfterAgent",
+        _SECONDS * 1000,
+        next_step="Gemini CLI runs them only in a trusted folder.",
     ),
     "qwen": Dialect(".qwen/settings.json", next_step="Qwen Code runs it only in a trusted folder."),
     # Vibe has no hook for the start of a session, so the base is pinned before its first call.
-    "vibe": Dialect(".vibe/hooks.toml", ("pre_tool",), "post_agent", block="deny", notice="system_message"),
+    "vibe": Dialect(
+        ".vibe/hooks.toml",
+        ("pre_tool",),
+        "post_agent",
+        block="deny",
+        notice="system_message",
+        next_step="Vibe runs them only in a trusted folder.",
+    ),
 }
 
 
@@ -64,17 +79,36 @@ def install(project: Path, agent: str, options: Sequence[str]) -> Path:
         event: shlex.join([*program, "hook", verb, "--for", agent, *options]) for event, verb in verbs.items()
     }
     _rewrite(project / dialect.file, dialect, commands)
+    if dialect.shared_file:
+        _remove_ours(project / dialect.shared_file, dialect)  # They would run twice.
+        _keep_out_of_git(project, dialect.file)
     return project / dialect.file
 
 
-def uninstall(project: Path, agent: str) -> Path | None:
-    """None if the hooks were not there."""
+def uninstall(project: Path, agent: str) -> list[Path]:
+    """The files that had the hooks."""
     dialect = dialect_of(agent)
-    path = project / dialect.file
+    paths = (project / file for file in (dialect.file, dialect.shared_file) if file)
+    return [path for path in paths if _remove_ours(path, dialect)]
+
+
+def _remove_ours(path: Path, dialect: Dialect) -> bool:
     if not (path.exists() and _OURS.search(path.read_text(errors="replace"))):
-        return None
+        return False
     _rewrite(path, dialect, {})
-    return path
+    return True
+
+
+def _keep_out_of_git(project: Path, file: str) -> None:
+    """Claude Code has git ignore its personal settings only when it makes that file itself."""
+    exclude = git(project, "rev-parse", "--git-path", "info/exclude")
+    if exclude is None or git(project, "check-ignore", "--no-index", file):
+        return
+
+    path = project / os.fsdecode(exclude.rstrip(b"\n"))
+    path.parent.mkdir(exist_ok=True)
+    with path.open("a") as rules:
+        rules.write(f"\n**/{file}\n")
 
 
 def _rewrite(path: Path, dialect: Dialect, commands: dict[str, str]) -> None:
