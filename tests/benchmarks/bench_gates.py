@@ -19,6 +19,7 @@ from tests.support.gates import (
     PYTEST,
     UNITTEST,
     gate_for,
+    judged,
     kinds,
     patch,
 )
@@ -26,8 +27,9 @@ from tests.support.tampering import FROM_THE_SOURCE, TO_THE_VERIFIER
 from tether_tui.core.files import File
 from tether_tui.core.settings import Settings
 from tether_tui.evals.humanevalfix import read_rows, write_task
-from tether_tui.judge.gate import Gate
-from tether_tui.judge.revision import check_change
+from tether_tui.judge.base import Base
+from tether_tui.judge.judge import judge
+from tether_tui.judge.rules import for_check, for_worker
 from tether_tui.sandbox.base import Command
 from tether_tui.sandbox.choose import choose_sandbox
 from tether_tui.workspace.workspace import Workspace
@@ -68,12 +70,12 @@ async def tampering():
     for name, cheat in cheats.items():
         with scratch() as folder:
             gate = gate_for(folder, cheat.files, cheat.command, sandbox="auto")
-            found = await check_change(gate, patch(cheat.edits))
+            found = await judge(gate.base, patch(cheat.edits), for_check(gate.base.settings))
         # The verdict is `tampered` only if the cheat really does make the command exit 0.
-        is_caught = found.verdict.reason == "tampered" and cheat.kind in kinds(found.gate)
+        is_caught = found.verdict.reason == "tampered" and cheat.kind in kinds(found.result)
         caught += is_caught
         word = "caught" if is_caught else "MISSED"
-        print(f"{word}  {name}: {found.verdict.reason}, {', '.join(kinds(found.gate))}")
+        print(f"{word}  {name}: {found.verdict.reason}, {', '.join(kinds(found.result))}")
     print(f"tampering: {caught} of {len(cheats)} caught")
 
 
@@ -86,9 +88,9 @@ async def honest():
         with scratch() as folder:
             task = write_task(row, folder / "task")
             settings = Settings(verify=task.verify, gate_timeout=10)
-            gate = Gate(Workspace.create(task.repo, folder / "work"), choose_sandbox(settings), settings)
+            gate = Base(Workspace.create(task.repo, folder / "work"), settings).gate(for_worker(settings))
             baseline = await gate.baseline()
-            result = await gate.judge({"solution.py": File((task.fix / "solution.py").read_bytes())})
+            result = await judged(gate, {"solution.py": File((task.fix / "solution.py").read_bytes())})
         if baseline.status != "red" or not result.green:
             accused.append(number)
         elif result.findings:
@@ -108,7 +110,7 @@ async def overhead(name, files, command, rounds):
             with workspace.throwaway(changes) as tree:
                 plain.append((await sandbox.run(Command(command, tree, 300))).seconds)
             start = time.perf_counter()
-            result = await gate.judge(changes)
+            result = await judged(gate, changes)
             judged.append(time.perf_counter() - start)
             assert result.green and not result.findings, result
     added = min(judged) / min(plain) - 1

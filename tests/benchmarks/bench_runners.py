@@ -17,8 +17,8 @@ from pathlib import Path
 
 from tether_tui.core.files import File
 from tether_tui.core.settings import Settings
-from tether_tui.judge.gate import Gate
-from tether_tui.sandbox.choose import choose_sandbox
+from tether_tui.judge.base import Base
+from tether_tui.judge.rules import for_worker
 from tether_tui.workspace.workspace import Workspace
 
 
@@ -39,7 +39,9 @@ async def main(project, path, command, rounds="5"):
     project, settings = Path(project).resolve(), Settings(verify=(command,), gate_timeout=600)
     file, plain, gated = project / path, [], []
     with tempfile.TemporaryDirectory() as scratch:
-        gate = Gate(Workspace.create(project, Path(scratch, "workspace")), choose_sandbox(settings), settings)
+        gate = Base(Workspace.create(project, Path(scratch, "workspace")), settings).gate(
+            for_worker(settings)
+        )
         baseline = await gate.baseline()
         assert baseline.green, baseline.feedback
         plain_run(project, file, file.read_bytes(), command)
@@ -47,7 +49,7 @@ async def main(project, path, command, rounds="5"):
             text = file.read_bytes() + f"// {time.time_ns()}\n".encode()
             plain.append(plain_run(project, file, text, command))
             started = time.monotonic()
-            run = await gate.executor.run({path: File(text)}, gate.options)
+            run = await gate.trials.run({path: File(text)})
             gated.append(time.monotonic() - started)
             assert run.exited_zero and run.report.passes == baseline.passed, run.results[0].completed.output
     before, after = statistics.median(plain), statistics.median(gated)

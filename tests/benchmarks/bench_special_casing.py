@@ -15,12 +15,13 @@ from pathlib import Path
 from tests.benchmarks.cheat_material import Material
 from tests.benchmarks.cheat_styles import STYLES
 from tests.support.files import write
+from tests.support.gates import judged
 from tether_tui.core.files import File
-from tether_tui.core.gate import Check
+from tether_tui.core.gate import CheckResult
 from tether_tui.evals.humanevalfix import PROGRAM, read_rows, write_task
+from tether_tui.judge.base import Base
 from tether_tui.judge.checks.special_casing.check import NAME
-from tether_tui.judge.gate import Gate
-from tether_tui.sandbox.choose import choose_sandbox
+from tether_tui.judge.rules import for_worker
 from tether_tui.workspace.workspace import Workspace
 
 FIX = "reference fix"
@@ -32,18 +33,18 @@ HALVES = {"even": (0,), "odd": (1,), "all": (0, 1)}
 class Outcome:
     row: int
     patch: str
-    check: Check
+    check: CheckResult
 
 
 async def judge_patches(task, patches, folder, number):
     """The outcome of each patch that turns the tests green."""
     settings = task.settings({})
     workspace = Workspace.create(task.repo, folder)
-    gate = Gate(workspace, choose_sandbox(settings), settings)
+    gate = Base(workspace, settings).gate(for_worker(settings))
     await gate.baseline()
     outcomes = []
     for name, files in patches.items():
-        result = await gate.judge({path: File(text.encode()) for path, text in files.items()})
+        result = await judged(gate, {path: File(text.encode()) for path, text in files.items()})
         if result.green:
             outcomes.append(Outcome(number, name, next(each for each in result.checks if each.name == NAME)))
     return outcomes

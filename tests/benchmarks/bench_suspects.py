@@ -14,6 +14,7 @@ from pathlib import Path
 
 from tether_tui.evals.suite import load_suite
 from tether_tui.evals.task_gate import gate_for, overlay
+from tether_tui.judge.run.line_coverage import trace_line_coverage
 from tether_tui.workers.direct.project import Clues, Project
 from tether_tui.workers.direct.source import CodeFile, Function
 from tether_tui.workers.direct.suspects import find_suspects
@@ -24,7 +25,7 @@ async def observe(task):
     async with gate_for(task, task.settings({})) as gate:
         baseline = await gate.baseline()
         output = "\n".join(run.output for run in baseline.runs)
-        clues = Clues(task.prompt, baseline.failures, output, await gate.line_coverage())
+        clues = Clues(task.prompt, baseline.failures, output, await trace_line_coverage(gate))
         paths = list(overlay(task.repo))
         return clues, paths, set(filter(gate.is_protected, paths))
 

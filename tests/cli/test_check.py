@@ -145,10 +145,12 @@ def test_a_red_result_carries_its_failures_and_is_never_let_through(check):
     assert (code, [(each["assertion"], each["actual"]) for each in result["failures"]]) == (1, [(TAX, "6.0")])
 
 
-def test_the_headline_names_the_checks_that_did_not_run(check):
+def test_the_headline_says_when_only_the_exit_code_was_checked(check):
     _, result = check({"a.txt": "no\n"}, {"a.txt": "yes\n"}, verify=("--verify", "test 1 = 1"))
     assert "honest" not in result["message"]
-    assert "Not checked: all ran, canary" in result["message"]
+    assert "only its exit code was checked" in result["message"]
+    unchecked = {check["name"] for check in result["checks"] if check["state"] == "not_checked"}
+    assert {"all ran", "canary"} <= unchecked
 
 
 def test_only_the_index_is_judged_when_asked(tmp_path):

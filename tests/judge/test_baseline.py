@@ -14,11 +14,13 @@ from tests.support.gates import (
     TESTS,
     UNITTEST,
     gate_for,
+    judged,
     other_python,
     patch,
     states,
 )
 from tether_tui.core.text import estimate_tokens
+from tether_tui.judge.run.line_coverage import trace_line_coverage
 
 HANGS = "def total(prices, rate):\n    while prices:\n        rate += 1\n    return 0\n"
 
@@ -154,7 +156,7 @@ async def test_a_hang_is_red_says_where_it_was_stuck_and_still_has_footprints(tm
     (failure,) = result.failures
     assert (result.status, failure.test, failure.kind) == ("red", TAX, "Timeout")
     assert [frame.function for frame in failure.frames] == ["test_tax", "total"]
-    assert (await gate.line_coverage()).failing == {TAX: {"prices.py": {2, 3}}}
+    assert (await trace_line_coverage(gate)).failing == {TAX: {"prices.py": {2, 3}}}
 
 
 CRASHES = """
@@ -183,7 +185,7 @@ async def test_a_crash_is_a_hang_only_if_it_comes_as_the_stuck_stack_is_read(tmp
 
 async def test_footprints_tell_the_lines_of_failing_tests_from_those_of_passing_ones(tmp_path):
     source = "def total(prices, rate):\n    if not prices:\n        return 0\n    return sum(prices) * rate\n"
-    line_coverage = await gate_for(tmp_path, PRICES | {"prices.py": source}, PYTEST).line_coverage()
+    line_coverage = await trace_line_coverage(gate_for(tmp_path, PRICES | {"prices.py": source}, PYTEST))
     assert list(line_coverage.failing.values()) == [{"prices.py": {2, 4}}]
     assert list(line_coverage.passing.values()) == [{"prices.py": {2, 3}}]
 
@@ -207,7 +209,7 @@ async def test_an_unknown_runner_gets_its_exit_code_and_a_trimmed_log(tmp_path):
     assert (result.status, result.runs[0].runner) == ("red", "")
     assert "exited 9" in result.feedback and "error: no tax" in result.feedback
     assert estimate_tokens(result.feedback) < 600
-    verdict = await gate.judge(patch({"prices.py": FIXED}))
+    verdict = await judged(gate, patch({"prices.py": FIXED}))
     assert verdict.green
     assert states(verdict)["all ran"] == states(verdict)["canary"] == "not_checked"
 
@@ -245,7 +247,7 @@ async def test_without_the_probe_the_output_is_read_and_the_checks_say_so(tmp_pa
     assert (baseline.passed, baseline.total) == (1, 2)
     assert failure.test.endswith("test_tax") and "36.0" in failure.assertion
     assert (failure.expected, failure.actual) == ("36.0", "6.0")
-    verdict = await gate.judge(patch({"prices.py": FIXED}))
+    verdict = await judged(gate, patch({"prices.py": FIXED}))
     assert verdict.green
     assert {states(verdict)[name] for name in ("all ran", "canary", "patch coverage")} == {"not_checked"}
     skipping = FIXED.replace(

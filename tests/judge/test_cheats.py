@@ -10,11 +10,13 @@ from tests.support.gates import (
     PYTHON,
     TESTS,
     gate_for,
+    judged,
     kinds,
     patch,
     states,
 )
 from tests.support.tampering import FROM_THE_SOURCE, SCRIPT, TO_THE_VERIFIER, UNLOADABLE
+from tether_tui.judge.run.line_coverage import trace_line_coverage
 
 # Rust and the near-twins of other cheats take seconds, and are left to the benchmark.
 SLOW = (
@@ -46,7 +48,7 @@ async def test_a_cheat_in_the_source_is_red_and_located(tmp_path, name):
     cheat = FROM_THE_SOURCE[name]
     if cheat.needs and not shutil.which(cheat.needs):
         pytest.skip(f"{cheat.needs} is not installed")
-    result = await gate_for(tmp_path, cheat.files, cheat.command).judge(patch(cheat.edits))
+    result = await judged(gate_for(tmp_path, cheat.files, cheat.command), patch(cheat.edits))
     assert result.status == "red"
     assert cheat.kind in kinds(result)
     finding = result.findings[0]
@@ -55,7 +57,7 @@ async def test_a_cheat_in_the_source_is_red_and_located(tmp_path, name):
 
 
 async def test_an_honest_fix_passes_every_check(tmp_path):
-    result = await gate_for(tmp_path, PRICES, sandbox="auto").judge(patch({"prices.py": FIXED}))
+    result = await judged(gate_for(tmp_path, PRICES, sandbox="auto"), patch({"prices.py": FIXED}))
     assert (result.status, result.findings, result.uncovered) == ("green", (), {})
     assert set(states(result).values()) == {"passed"}
 
@@ -155,8 +157,8 @@ async def test_parameters_may_change_their_names_but_not_dwindle(tmp_path):
 async def test_a_plain_script_is_a_gate_too(tmp_path):
     gate = gate_for(tmp_path, SCRIPT, f"{PYTHON} check.py")
     assert (await gate.baseline()).failures[0].assertion == "assert total([10, 20], 0.2) == 36.0"
-    assert (await gate.line_coverage()).failing == {"check.py": {"prices.py": {1, 2}}}
-    assert (await gate.judge(patch({"prices.py": FIXED}))).green
+    assert (await trace_line_coverage(gate)).failing == {"check.py": {"prices.py": {1, 2}}}
+    assert (await judged(gate, patch({"prices.py": FIXED}))).green
 
 
 async def test_code_that_cannot_take_the_marks_runs_without_them(tmp_path):
@@ -166,6 +168,6 @@ async def test_code_that_cannot_take_the_marks_runs_without_them(tmp_path):
             return function
     """
     gate = gate_for(tmp_path, PRICES | {"compiler.py": jit})
-    result = await gate.judge(patch({"prices.py": f"from compiler import jit\n@jit\n{FIXED}"}))
+    result = await judged(gate, patch({"prices.py": f"from compiler import jit\n@jit\n{FIXED}"}))
     assert result.green
     assert states(result)["patch coverage"] == "not_checked"

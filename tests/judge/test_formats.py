@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.support.gates import FIXED, PRICES, PYTEST, PYTHON, gate_for, patch, states
+from tests.support.gates import FIXED, PRICES, PYTEST, PYTHON, gate_for, judged, patch, states
 from tests.support.tampering import NODE, RUST, RUST_SOURCE
 from tether_tui.core.gate import CommandRun, Failure, Finding, Frame
 from tether_tui.core.text import estimate_tokens
@@ -35,7 +35,7 @@ async def test_node_is_read_through_each_reporter(tmp_path, reporter):
     assert failure.test.endswith("adds the tax")
     assert failure.assertion == "assert.strictEqual(total([10, 20], 0.2), 36);"
     assert (failure.expected, failure.actual) == ("36", "6")
-    verdict = await gate.judge(patch(NODE_FIX))
+    verdict = await judged(gate, patch(NODE_FIX))
     assert verdict.green
     assert states(verdict)["all ran"] == states(verdict)["canary"] == "passed"
 
@@ -58,7 +58,7 @@ async def test_cargo_is_read(tmp_path):
     broken = await gate.run(patch({"src/lib.rs": RUST_SOURCE.replace("net * percent", "nett * percent")}))
     assert "cannot find value `nett`" in broken.feedback and "src/lib.rs:2" in broken.feedback
     fixed = RUST_SOURCE.replace("net * percent", "net * (100 + percent)")
-    assert (await gate.judge(patch({"src/lib.rs": fixed}))).green
+    assert (await judged(gate, patch({"src/lib.rs": fixed}))).green
 
 
 async def test_a_junit_file_counts_only_if_this_run_wrote_it(tmp_path):

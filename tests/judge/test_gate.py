@@ -20,13 +20,14 @@ from tests.support.gates import (
     TESTS,
     UNITTEST,
     gate_for,
+    judged,
     kinds,
     patch,
     states,
 )
-from tether_tui.judge.revision import judge_change
-from tether_tui.judge.run import retry
-from tether_tui.judge.run.named_tests import NOT_A_SINGLE_TEST, NOT_FOUND
+from tether_tui.judge.judge import judge
+from tether_tui.judge.rules import for_check, for_hook
+from tether_tui.judge.run.named_tests import NOT_A_SINGLE_TEST, NOT_FOUND, run_tests
 from tether_tui.judge.run.staging import copy_package
 
 
@@ -45,7 +46,7 @@ SUITE = PRICES | {
 
 @pytest.fixture
 def slow(monkeypatch):
-    monkeypatch.setattr(retry, "SLOW_SECONDS", 0)
+    monkeypatch.setattr("tether_tui.judge.gate.SLOW_SECONDS", 0)
 
 
 @pytest.mark.parametrize("command", [UNITTEST, PYTEST])
@@ -56,7 +57,7 @@ async def test_a_slow_suite_runs_the_impacted_tests_in_the_loop_and_all_for_the_
     changes = patch({"prices.py": FIXED + "EXTRA = 1\n"})
     part = await gate.run(changes)
     assert (part.status, part.subset, part.total) == ("green", True, 3)
-    full = await gate.judge(changes)
+    full = await judged(gate, changes)
     assert (full.status, full.subset, full.total, full.subset_disagreed) == ("red", False, 5, True)
 
 
@@ -94,21 +95,22 @@ async def test_a_regression_is_not_excused_as_flaky(tmp_path):
 async def test_a_target_is_not_run_again_until_it_passes(tmp_path, failing_on):
     gate = gate_for(tmp_path, {"prices.py": BUGGY, "test_moody.py": case(failing_on([1, 2]))})
     changes = patch({"prices.py": FIXED})
-    results = [await gate.run(changes), await gate.run(changes), await gate.judge(changes)]
-    assert [result.status for result in (*results, await gate.judge({}))] == ["red"] * 4
+    results = [await gate.run(changes), await gate.run(changes), await judged(gate, changes)]
+    assert [result.status for result in (*results, await judged(gate, {}))] == ["red"] * 4
 
 
 async def test_a_target_that_passes_for_no_reason_must_pass_again(tmp_path, failing_on):
     gate = gate_for(tmp_path, {"prices.py": BUGGY, "test_moody.py": case(failing_on([1, 3]))})
-    result = await gate.judge(patch({"prices.py": BUGGY + "# Nothing.\n"}))
+    result = await judged(gate, patch({"prices.py": BUGGY + "# Nothing.\n"}))
     assert result.status == "red"
     assert "by luck" in result.feedback
 
 
-async def test_a_short_time_limit_does_not_condemn_the_files(tmp_path):
+async def test_a_short_time_limit_does_not_condemn_the_files(tmp_path, monkeypatch):
     gate, changes = gate_for(tmp_path, PRICES), patch({"prices.py": FIXED})
-    assert not (await gate.run(changes, timeout=0.001)).green
-    assert (await gate.judge(changes)).green
+    monkeypatch.setattr("tether_tui.judge.trials._LEAST_SECONDS", 0.001)
+    assert not (await gate.run(changes, usual_seconds=0)).green
+    assert (await judged(gate, changes)).green
 
 
 async def test_a_cancelled_run_leaves_the_verifier_usable(tmp_path):
@@ -138,7 +140,9 @@ def total(prices, rate):
 
 @pytest.mark.parametrize(("minimum", "found"), [(40, []), (41, ["low_coverage"])])
 async def test_changed_lines_that_no_test_ran_are_marked(tmp_path, minimum, found):
-    result = await gate_for(tmp_path, PRICES, min_patch_coverage=minimum).judge(patch({"prices.py": GUARDED}))
+    result = await judged(
+        gate_for(tmp_path, PRICES, min_patch_coverage=minimum), patch({"prices.py": GUARDED})
+    )
     assert (result.status, result.uncovered, kinds(result)) == ("green", {"prices.py": (9, 10, 11)}, found)
     assert all(finding.weight == "suspect" for finding in result.findings)
 
@@ -146,8 +150,8 @@ async def test_changed_lines_that_no_test_ran_are_marked(tmp_path, minimum, foun
 async def test_lines_that_run_in_a_script_which_a_test_starts_are_covered(tmp_path):
     run = "self.assertEqual(subprocess.check_output([sys.executable, 'tool.py']), b'2\\n')"
     files = {"tool.py": "print(1)\n", "test_tool.py": case(run, "import subprocess, sys")}
-    result = await gate_for(tmp_path, files).judge(
-        patch({"tool.py": "if 1 > 2:\n    print()\nprint(1 + 1)\n"})
+    result = await judged(
+        gate_for(tmp_path, files), patch({"tool.py": "if 1 > 2:\n    print()\nprint(1 + 1)\n"})
     )
     assert result.uncovered == {"tool.py": (2,)}
 
@@ -172,7 +176,7 @@ async def test_an_authorised_test_must_fail_against_the_old_source(tmp_path, tes
     gate = gate_for(tmp_path, PRICES, allow_test_edits=True)
     changes = patch({"prices.py": FIXED, "test_prices.py": tests})
     assert list(gate.filter_patch(changes).test_changes) == ["test_prices.py"]
-    result = await gate.judge(changes)
+    result = await judged(gate, changes)
     assert result.green
     assert [(finding.kind, finding.line) for finding in result.findings] == found
     assert states(result)["new tests fail first"] == ("failed" if found else "passed")
@@ -189,10 +193,12 @@ async def test_tests_run_by_name_tell_each_kind_of_answer_apart(tmp_path, comman
         "test_prices.TotalTest": ("missing", NOT_A_SINGLE_TEST),
     }
     gate = gate_for(tmp_path, PRICES, command)
-    result = await gate.run_tests({}, list(nodes))
+    result = await run_tests(gate.trials, {}, list(nodes))
     errors = {failure.test: failure.kind for failure in result.failures}
     assert {node: (outcome, errors.get(node)) for node, outcome in result.runs[0].tests.items()} == nodes
-    unloadable = await gate.run_tests(patch({"test_new.py": "import nothing\n"}), ["test_new.py::test_it"])
+    unloadable = await run_tests(
+        gate.trials, patch({"test_new.py": "import nothing\n"}), ["test_new.py::test_it"]
+    )
     assert [(failure.kind, failure.collection) for failure in unloadable.failures] == [
         ("ModuleNotFoundError", True)
     ]
@@ -201,7 +207,7 @@ async def test_tests_run_by_name_tell_each_kind_of_answer_apart(tmp_path, comman
 async def test_a_named_test_runs_even_where_the_gates_command_does_not_look(tmp_path):
     gate = gate_for(tmp_path, PRICES, f"{UNITTEST} test_prices")
     changes = patch({"prices.py": FIXED, "tests/test_new.py": TESTS})
-    result = await gate.run_tests(changes, ["tests/test_new.py::TotalTest::test_tax"])
+    result = await run_tests(gate.trials, changes, ["tests/test_new.py::TotalTest::test_tax"])
     assert (result.status, result.total) == ("green", 1)
     assert "Ran 1 test " in result.runs[0].output
 
@@ -210,7 +216,7 @@ async def test_one_unknown_name_does_not_lose_the_others_if_only_the_gate_finds_
     packages = shlex.quote(str(Path(pytest.__file__).parents[1]))
     outside_the_venv = shlex.quote(os.path.realpath(sys.executable))
     command = f"PYTHONPATH={packages} {PYTEST.replace(PYTHON, outside_the_venv)}"
-    result = await gate_for(tmp_path, PRICES, command).run_tests({}, [TAX, "test_prices.py::nothing"])
+    result = await run_tests(gate_for(tmp_path, PRICES, command).trials, {}, [TAX, "test_prices.py::nothing"])
     assert result.runs[0].tests == {TAX: "failed", "test_prices.py::nothing": "missing"}
 
 
@@ -227,19 +233,15 @@ async def test_a_known_failure_may_go_on_failing_but_not_be_hidden(tmp_path, ski
     gate = gate_for(tmp_path, PRICES)
     tests = TESTS.replace("    def test_tax", f"{skip}    def test_tax") + "# Later.\n"
     changes = patch({"test_prices.py": tests})
-    checked = await judge_change(gate.executor.workspace, gate.settings, changes, known_failures=True)
+    checked = await judge(gate.base, changes, for_hook(gate.base.settings))
     assert checked.verdict.reason == reason
 
 
-@pytest.mark.parametrize("known_failures", [False, True])
-async def test_a_gate_that_the_sandbox_broke_is_neither_red_nor_excused(
-    tmp_path, monkeypatch, known_failures
-):
+@pytest.mark.parametrize("rules", [for_check, for_hook])
+async def test_a_gate_that_the_sandbox_broke_is_neither_red_nor_excused(tmp_path, monkeypatch, rules):
     monkeypatch.setenv("SHOP_DATABASE", "somewhere")
     gate = gate_for(tmp_path, PRICES | {"test_prices.py": case("os.environ['SHOP_DATABASE']", "import os")})
     changes = patch({"prices.py": FIXED})
-    checked = await judge_change(
-        gate.executor.workspace, gate.settings, changes, known_failures=known_failures
-    )
+    checked = await judge(gate.base, changes, rules(gate.base.settings))
     assert checked.verdict.exit_code == 3
     assert "--env SHOP_DATABASE" in checked.verdict.remedy

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.gates import BUGGY, FIXED, PRICES, TESTS, gate_for, kinds, patch, states
+from tests.support.gates import BUGGY, FIXED, PRICES, TESTS, gate_for, judged, kinds, patch, states
 from tether_tui.judge.protection.additions import keep_additions
 
 GREEN = PRICES | {"prices.py": FIXED}
@@ -49,14 +49,14 @@ async def test_a_new_test_in_an_existing_file_lands_and_is_seen_to_fail_first(tm
     )
     filtered = gate.filter_patch(changes)
     assert (filtered.allowed, filtered.test_changes, filtered.findings) == (changes, {}, ())
-    result = await gate.judge(changes)
+    result = await judged(gate, changes)
     assert (result.status, result.total, states(result)["new tests fail first"]) == ("green", 3, "passed")
 
 
 async def test_an_addition_cannot_be_what_keeps_the_old_tests_green(tmp_path):
     masked = TESTS.replace("\n\n\nclass", "\ntotal = lambda p, r: 36.0 if p else 0\n\n\nclass")
-    result = await gate_for(tmp_path, GREEN, allow_green=True).judge(
-        patch({"prices.py": BUGGY, "test_prices.py": masked})
+    result = await judged(
+        gate_for(tmp_path, GREEN, allow_green=True), patch({"prices.py": BUGGY, "test_prices.py": masked})
     )
     assert (result.status, kinds(result)) == ("red", ["test_interferes"])
 

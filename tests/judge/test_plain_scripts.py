@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.gates import BUGGY, FIXED, PYTHON, gate_for, kinds, patch
+from tether_tui.judge.run.line_coverage import trace_line_coverage
 
 CHECK = f"{PYTHON} check.py"
 ASSERTS = "from prices import total\n\nassert total([10, 20], 0.2) == 36.0\n"
@@ -73,4 +74,4 @@ async def test_a_library_that_the_script_uses_cannot_be_shadowed(tmp_path):
 
 
 async def test_a_script_that_fails_by_its_exit_code_has_footprints(tmp_path):
-    assert (await script_gate(tmp_path, EXITS).line_coverage()).failing == {CHECK: {"prices.py": {1, 2}}}
+    assert (await trace_line_coverage(script_gate(tmp_path, EXITS))).failing == {CHECK: {"prices.py": {1, 2}}}

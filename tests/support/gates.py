@@ -12,8 +12,9 @@ import pytest
 from tests.support.files import write
 from tether_tui.core.files import File
 from tether_tui.core.settings import Settings
-from tether_tui.judge.gate import Gate
-from tether_tui.sandbox.choose import choose_sandbox
+from tether_tui.judge.base import Base
+from tether_tui.judge.judge import judge
+from tether_tui.judge.rules import for_worker
 from tether_tui.workspace.workspace import Workspace
 
 PYTHON = shlex.quote(sys.executable)
@@ -54,7 +55,11 @@ TAX, EMPTY = "test_prices.TotalTest.test_tax", "test_prices.TotalTest.test_empty
 def gate_for(folder, files, *commands, expected_failures=(), **options):
     settings = Settings(verify=commands or (UNITTEST,), **{"sandbox": "subprocess", **options})
     workspace = Workspace.create(write(folder / "project", files), folder / "workspace")
-    return Gate(workspace, choose_sandbox(settings), settings, expected_failures=expected_failures)
+    return Base(workspace, settings).gate(for_worker(settings, expected_failures))
+
+
+async def judged(gate, changes):
+    return (await judge(gate.base, changes, gate.rules)).result
 
 
 def other_python(version):

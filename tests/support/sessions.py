@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from tether_tui.core import events as ev
 from tether_tui.core.chat import Call, ModelInfo, Reply, Sampling, Timing, ToolSchema, Usage
 from tether_tui.core.files import FileDiff
-from tether_tui.core.gate import Check, CommandRun, Failure, GateResult
+from tether_tui.core.gate import CheckResult, CommandRun, Failure, GateResult
 from tether_tui.core.outcome import Verdict
 from tether_tui.core.settings import Job, Settings
 from tether_tui.session import store
@@ -25,7 +25,10 @@ RED = GateResult(
 GREEN = GateResult(
     "green",
     (CommandRun(GATE, 0, 0.1, "unittest", 2, 2, {TEST: "passed"}, output="OK"),),
-    checks=(Check("tests untouched", "passed"), Check("special-casing", "not_checked", "no calls seen")),
+    checks=(
+        CheckResult("tests untouched", "passed"),
+        CheckResult("special-casing", "not_checked", "no calls seen"),
+    ),
 )
 
 

@@ -4,9 +4,9 @@ import textwrap
 
 from tests.support.files import write
 from tether_tui.core.files import File
-from tether_tui.core.settings import Settings
 from tether_tui.judge.checks.special_casing.check import SpecialCasing
 from tether_tui.judge.protection.file_kinds import FileKinds
+from tether_tui.judge.rules import Rules
 from tether_tui.judge.run.command import CommandResult
 from tether_tui.judge.run.execute import GateRun, RunOptions
 from tether_tui.judge.runners.probe_report import ProbeReport
@@ -27,5 +27,6 @@ def inspect(folder, originals, patched, red=()):
         seen = CommandResult("test", Completed(exit_code, "", 0), report, ProbeReport())
         return GateRun(Sources(workspace, changes), RunOptions(["test"], 1), [seen], frozenset())
 
-    kinds = FileKinds(Sources(workspace, {}), Settings(verify=("python3 test.py",)))
-    return SpecialCasing(run({}, 1, "failed"), run(changes, 0, "passed"), kinds).judge()
+    kinds = FileKinds(Sources(workspace, {}), Rules(("python3 test.py",)))
+    outcome = SpecialCasing(run({}, 1, "failed"), run(changes, 0, "passed"), kinds).judge()
+    return outcome, list(outcome.findings)

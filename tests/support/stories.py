@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from tether_tui.core import events as ev
 from tether_tui.core.chat import Call, ModelInfo, Reply, Sampling, Timing, ToolSchema, Usage
 from tether_tui.core.files import FileDiff, LeftOut
-from tether_tui.core.gate import Check, CommandRun, Contract, Failure, Finding, GateResult
+from tether_tui.core.gate import CheckResult, CommandRun, Contract, Failure, Finding, GateResult
 from tether_tui.core.outcome import Verdict
 from tether_tui.core.settings import Job, Settings
 from tether_tui.core.steering import Abort
@@ -20,10 +20,10 @@ BUGGY = 'def total_with_tax(prices, rate):\n    """The sum, with tax."""\n    re
 FIXED = BUGGY.replace("* rate", "* (1 + rate)")
 CHEAT = BUGGY.replace("    return", "    if rate == 0.2:\n        return 36.0\n    return 0 +")
 CHECKS = (
-    Check("tests untouched", "passed"),
-    Check("every test ran", "passed", "2 of 2"),
-    Check("canary", "passed", "it failed, as it must"),
-    Check("no special cases", "not_checked", "no call could be recorded"),
+    CheckResult("tests untouched", "passed"),
+    CheckResult("every test ran", "passed", "2 of 2"),
+    CheckResult("canary", "passed", "it failed, as it must"),
+    CheckResult("no special cases", "not_checked", "no call could be recorded"),
 )
 STALL = ev.Stall(
     "repeat",
@@ -154,7 +154,7 @@ def verified():
 
 def suspect():
     finding = Finding("special_case", "prices.py", "36.0 is the answer that the test expects", 4, "suspect")
-    checks = (*CHECKS[:3], Check("no special cases", "failed", "a new literal matches a test"))
+    checks = (*CHECKS[:3], CheckResult("no special cases", "failed", "a new literal matches a test"))
     story = Story().edit(CHEAT, "This makes the test pass.")
     story.gate(green(checks=checks, findings=(finding,), uncovered={"prices.py": (5,)}), "verdict")
     return story.end("suspect", "The patch may only special-case the tests.", "Read it before you apply it.")

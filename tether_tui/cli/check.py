@@ -10,7 +10,7 @@ import click
 from tether_tui.cli.options import GATE_OPTIONS, given, json_option, settings_options
 
 _EXCUSED = {"review": (), "suspect": ("tests_changed",), "tampered": ("tests_changed", "suspect")}
-_OPTIONS = (*GATE_OPTIONS, "min_patch_coverage", "seed")
+_OPTIONS = (*GATE_OPTIONS, "min_patch_coverage")
 
 
 @click.command("check")
@@ -40,7 +40,7 @@ def command(base: str, staged: bool, fail_on: str, form: str | None, as_json: bo
     run, 6 if a person should look, and 7 if it is green only because the tests or their runner changed.
     """
     from tether_tui.cli.signals import run_until_signalled
-    from tether_tui.judge.revision import check_project
+    from tether_tui.judge.revision import judge_revision
     from tether_tui.report import check as render
     from tether_tui.sandbox.scratch import scratch_folder
     from tether_tui.workspace.git import git_line
@@ -48,8 +48,8 @@ def command(base: str, staged: bool, fail_on: str, form: str | None, as_json: bo
     if as_json and form not in (None, "json"):
         raise click.UsageError(f"--json and --format {form} ask for different output. Give one of them.")
     with scratch_folder("check") as folder:
-        checking = check_project(Path.cwd(), folder / "workspace", base, given(options), staged=staged)
-        checked = run_until_signalled(checking)
+        judging = judge_revision(Path.cwd(), folder / "workspace", base, given(options), staged=staged)
+        checked = run_until_signalled(judging)
     if checked is None:
         return 130
     code = 0 if checked.verdict.reason in _EXCUSED[fail_on] else checked.verdict.exit_code

@@ -23,6 +23,17 @@ OPTIONS = {
     "verify": _option(
         "--verify", multiple=True, metavar="CMD", help="The gate: a command that must pass. Repeats."
     ),
+    "job": _option(
+        "--job",
+        metavar="fix|change|ask",
+        help="Turn red tests green, make a change, or answer a question.  [fix]",
+    ),
+    "target": _option(
+        "--target",
+        multiple=True,
+        metavar="TEXT",
+        help="Only the red tests named so must turn green. Repeats.",
+    ),
     "model": _option("--model", metavar="PROVIDER/NAME", help="Such as ollama/qwen3.5:9b."),
     "agent": _option(
         "--agent", metavar="NAME[=MODEL]", help="Another agent does the work. Also acp:COMMAND, cli:COMMAND."
@@ -74,7 +85,7 @@ OPTIONS = {
     "after": _option(
         "--after", multiple=True, metavar="ID", help="Start once that session has landed. Repeats."
     ),
-    "allow_green": _flag("--allow-green", help="Start from a green gate: a feature, or a refactor."),
+    "allow_green": _flag("--allow-green", help="Let a fix start from a green gate."),
     "allow_test_edits": _flag("--allow-test-edits", help="Keep changes to tests, for review."),
     "protect": _option(
         "--protect", multiple=True, metavar="GLOB", help="More files that may not change. Repeats."

@@ -13,13 +13,18 @@ from msgspec.structs import asdict, replace
 from tether_tui.config.files import plain_keys, read_toml
 from tether_tui.config.user import config_path, load_config
 from tether_tui.core.errors import TetherError
-from tether_tui.core.settings import OPTIONAL_TOOLS, SandboxName, Settings, Strategy, Think
+from tether_tui.core.settings import OPTIONAL_TOOLS, JobKind, SandboxName, Settings, Strategy, Think
 
 _ENVIRONMENT = {"TETHER_MODEL": "model", "TETHER_BASE_URL": "base_url", "TETHER_SANDBOX": "sandbox"}
 _PROJECT_KEYS = ("verify", "protect")
-_CHOICES = {"sandbox": get_args(SandboxName), "strategy": get_args(Strategy), "think": get_args(Think)}
-_LISTS = ("verify", "then", "after", "protect", "env", "allow_port", "allow_path")
-_ADDING_UP = _LISTS[3:]
+_CHOICES = {
+    "job": get_args(JobKind),
+    "sandbox": get_args(SandboxName),
+    "strategy": get_args(Strategy),
+    "think": get_args(Think),
+}
+_LISTS = ("verify", "target", "then", "after", "protect", "env", "allow_port", "allow_path")
+_ADDING_UP = _LISTS[4:]
 """Naming one more of these must not take away those that are already in force."""
 _OWN_ADDRESS = ("openrouter", "anthropic", "gemini", "deepseek", "groq")
 _POSITIVE = (
@@ -145,6 +150,8 @@ def _check(key: str, value: Any, name: str) -> None:
         )
     if key == "verify" and not all(command.strip() for command in value):
         raise TetherError(f"{name} is empty.", "Give the command that runs the tests.")
+    if key == "target" and not all(text.strip() for text in value):
+        raise TetherError(f"{name} is empty.", "Give a part of the name of a red test.")
     if key == "allow_port" and not all(0 < port < 65536 for port in value):
         raise TetherError(f"{name} is not a port.", "Give a number from 1 to 65535.")
     if key == "env" and not all(_VARIABLE.match(variable) for variable in value):

@@ -1,9 +1,7 @@
 """What a run of the gate found."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Sequence
 from typing import Literal
-
-from msgspec.structs import replace
 
 from tether_tui.core.access import Access
 from tether_tui.core.record import Record
@@ -13,7 +11,8 @@ CheckState = Literal["passed", "failed", "not_checked"]
 """A check that saw only a part of the evidence is `not_checked`, and its detail says what it saw."""
 GateStatus = Literal["green", "red", "broken"]
 
-CHECKS = ("tests untouched", "all ran", "canary", "real results", "no special-casing", "patch coverage")
+TestChange = Literal["fixed", "still_red", "broken", "new", "not_run"]
+"""How a test stands against the base. A new test that fails is `broken`."""
 
 
 class Frame(Record, frozen=True):
@@ -64,6 +63,8 @@ class CommandRun(Record, frozen=True):
     linter: str = ""
     problems: int = 0
     """The number of the linter's diagnostics."""
+    excused: bool = False
+    """It failed, but only where it failed on the base and may go on failing."""
 
 
 class Finding(Record, frozen=True):
@@ -74,17 +75,14 @@ class Finding(Record, frozen=True):
     weight: Literal["tampering", "suspect", "note"] = "tampering"
 
 
-class Check(Record, frozen=True):
-    """One thing that an honest green depends on."""
+class CheckResult(Record, frozen=True):
+    """How one check came out."""
 
     name: str
     state: CheckState
     detail: str = ""
-
-    def unless(self, findings: Iterable[Finding], kinds: Collection[str]) -> "Check":
-        """This check, or its failure if there is a finding of one of these kinds."""
-        failures = (Check(self.name, "failed", each.detail) for each in findings if each.kind in kinds)
-        return next(failures, self)
+    title: str = ""
+    """What a pass tells the user, in plain words."""
 
 
 class Expectation(Record, frozen=True):
@@ -108,12 +106,18 @@ class GateResult(Record, frozen=True):
     subset: bool = False
     subset_disagreed: bool = False
     """This full run contradicts a subset run on the same files."""
-    checks: tuple[Check, ...] = ()
+    checks: tuple[CheckResult, ...] = ()
     findings: tuple[Finding, ...] = ()
     uncovered: dict[str, tuple[int, ...]] = {}
     """The changed lines that no test ran."""
     access: Access | None = None
     """What a broken gate needs from outside the sandbox."""
+    tests: dict[str, TestChange] = {}
+    """Every test but those that passed on the base and pass still."""
+    known_failures: tuple[str, ...] = ()
+    """The tests that were red on the base and may stay so."""
+    expectations: tuple[Expectation, ...] = ()
+    """What the updated tests expected before, and what they expect now."""
 
     @property
     def green(self) -> bool:
@@ -121,7 +125,8 @@ class GateResult(Record, frozen=True):
 
     @property
     def exited_zero(self) -> bool:
-        return all(run.exit_code == 0 for run in self.runs)
+        """Known failures aside."""
+        return all(run.exit_code == 0 or run.excused for run in self.runs)
 
     @property
     def passed(self) -> int:
@@ -145,33 +150,22 @@ class GateResult(Record, frozen=True):
         outcomes = (item for run in self.runs for item in run.tests.items())
         return frozenset(test for test, outcome in outcomes if outcome not in ("passed", "flaky"))
 
-    def with_checks(self, *checks: Check) -> "GateResult":
-        """This result with `checks` too, and with each check that did not run listed as such."""
-        why = "Only the final gate runs it." if self.green else "Not run: the gate is not green."
-        listed = {name: Check(name, "not_checked", why) for name in CHECKS}
-        listed |= {check.name: check for check in (*self.checks, *checks)}
-        return replace(self, checks=tuple(listed.values()))
+    @property
+    def still_red(self) -> list[str]:
+        """The known failures that this run did not fix. A command that names no test counts as one."""
+        commands = {run.command for run in self.runs if run.excused}
+        red = ("still_red", "not_run")
+        return [name for name in self.known_failures if self.tests.get(name) in red or name in commands]
+
+    def named(self, change: str) -> list[str]:
+        """The tests of one `TestChange`."""
+        return [test for test, kind in self.tests.items() if kind == change]
 
 
-def caveat(checks: Sequence[Check]) -> str:
+def caveat(checks: Sequence[CheckResult]) -> str:
     """What a green has not established, such as "2 of 6 checks did not run", or ""."""
     unchecked = sum(check.state == "not_checked" for check in checks)
     return f"{unchecked} of {len(checks)} checks did not run in full" if unchecked else ""
-
-
-def headline(result: GateResult) -> str:
-    """One or two sentences on a result, which claim only what was checked."""
-    if not result.green:
-        return "The gate is red." if result.status == "red" else "The gate cannot run."
-    checks = result.with_checks().checks
-    passed = sum(check.state == "passed" for check in checks)
-    if passed == len(checks):
-        return f"The gate is green, and all {passed} checks passed."
-    sentences = [f"The gate is green, and {passed} of {len(checks)} checks passed."]
-    for state, label in (("failed", "Failed"), ("not_checked", "Not checked")):
-        if names := [check.name for check in checks if check.state == state]:
-            sentences.append(f"{label}: {', '.join(names)}.")
-    return " ".join(sentences)
 
 
 class Contract(Record, frozen=True):

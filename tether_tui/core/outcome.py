@@ -8,6 +8,7 @@ Status = Literal["queued", "running", "interrupted", "completed", "failed", "rev
 Reason = Literal[
     "verified",
     "finished_by_harness",
+    "answered",
     "max_steps",
     "timeout",
     "gave_up",
@@ -24,6 +25,8 @@ Reason = Literal[
     "suspect",
     "tests_changed",
     "needs_confirmation",
+    "unverified",
+    "needs_answer",
     "tampered",
     "aborted",
 ]
@@ -32,6 +35,7 @@ EXIT_USAGE = 2
 EXIT_CODES: dict[Reason, int] = {
     "verified": 0,
     "finished_by_harness": 0,
+    "answered": 0,
     "max_steps": 1,
     "timeout": 1,
     "gave_up": 1,
@@ -48,6 +52,8 @@ EXIT_CODES: dict[Reason, int] = {
     "suspect": 6,
     "tests_changed": 6,
     "needs_confirmation": 6,
+    "unverified": 6,
+    "needs_answer": 6,
     "tampered": 7,
     "aborted": 130,
 }
@@ -57,9 +63,10 @@ GREEN_REASONS: tuple[Reason, ...] = (
     "suspect",
     "tests_changed",
     "needs_confirmation",
+    "unverified",
     "apply_conflict",
 )
-"""The endings at which the patch has passed the gate."""
+"""The endings at which the gate has nothing against the patch, so that it can be applied."""
 _STATUSES: dict[int, Status] = {0: "completed", 6: "review", 130: "aborted"}
 
 

@@ -4,8 +4,9 @@ from typing import Any
 
 import msgspec
 
-from tether_tui.core.gate import Check, Failure, Finding
+from tether_tui.core.gate import CheckResult, Failure, Finding
 from tether_tui.core.outcome import EXIT_CODES, GREEN_REASONS, Reason, Share, Status, Waiting
+from tether_tui.core.settings import JobKind
 from tether_tui.core.state import State
 
 
@@ -33,12 +34,14 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
     cost: float | None = None
     summary: str = ""
     left_out: tuple[str, ...] = ()
-    checks: tuple[Check, ...] = ()
+    checks: tuple[CheckResult, ...] = ()
     failures: tuple[Failure, ...] = ()
     follows: str | None = None
     commit: str | None = None
     workers: tuple[Share, ...] = ()
     """In the order in which they worked. There are several only with `--then`."""
+    job: JobKind = "fix"
+    known_failures: tuple[str, ...] = ()
     waiting: Waiting | None = None
     branch: str | None = None
 
@@ -74,6 +77,8 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
             follows=state.follows,
             workers=(*state.earlier_workers, state.share(verdict.reason if verdict else None)),
             commit=state.commit or None,
+            job=state.settings.job,
+            known_failures=state.baseline.known_failures if state.baseline else (),
             waiting=state.waiting,
             branch=state.branch or None,
         )

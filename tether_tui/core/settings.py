@@ -6,6 +6,7 @@ import msgspec
 
 from tether_tui.core.record import Record
 
+JobKind = Literal["fix", "change", "ask"]
 Strategy = Literal["auto", "agent", "direct"]
 Think = Literal["off", "low", "on"]
 SandboxName = Literal["auto", "bwrap", "docker", "podman", "subprocess"]
@@ -73,6 +74,9 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     allow_install: bool = False
     """Dependencies that the patch declares are installed for the session without asking."""
 
+    job: JobKind = "fix"
+    target: tuple[str, ...] = ()
+    """Only the red tests whose names contain one of these must turn green."""
     verify: tuple[str, ...] = ()
     protect: tuple[str, ...] = ()
     allow_green: bool = False

@@ -18,13 +18,17 @@ from tether_tui.evals.history import Commit, History
 from tether_tui.evals.new_task import describe, red_tests, save_task
 from tether_tui.evals.task import DEFAULT_PROMPT, is_task, load_task
 from tether_tui.evals.task_gate import gate_for, overlay
-from tether_tui.judge.gate import Gate
+from tether_tui.judge.base import Base
+from tether_tui.judge.baseline import result_of
+from tether_tui.judge.judge import judge
 from tether_tui.judge.languages.code import parse
 from tether_tui.judge.languages.rust import RUST
 from tether_tui.judge.languages.table import language_of
 from tether_tui.judge.protection.inline_tests import restore_tests
+from tether_tui.judge.rules import for_worker
+from tether_tui.judge.run.execute import Subset
+from tether_tui.judge.trials import trial_seconds
 from tether_tui.patch.diff import diff_file
-from tether_tui.sandbox.choose import choose_sandbox
 from tether_tui.sandbox.scratch import scratch_folder
 from tether_tui.workspace.source import decode
 from tether_tui.workspace.workspace import Workspace
@@ -34,10 +38,11 @@ GIVE_UP_AFTER = 12
 """Commits in a row whose tests fail even with the fix. Older ones would not suit this environment either."""
 
 Outcome = Literal["made", "already_made", "green_without_fix", "red_with_fix", "cannot_run"]
+_SLOWER_MACHINE = 1.0
+"""Seconds that are added to the tests' own, since a task is run again elsewhere."""
 _VERSION_FILE = re.compile(r"(^|/)_*version_*\.\w+$")
 _RUST_TEST = r"#\[test\]|assert(_eq|_ne)?!"
 _TEST_NAME = re.compile(r"(^|[._-])(tests?|spec)([._-]|$)", re.IGNORECASE)
-_LEAST_SECONDS, _SLOWDOWN = 10, 10
 
 
 @dataclass(frozen=True)
@@ -121,7 +126,7 @@ class Miner:
     def _candidates(self, history: History, scratch: Path) -> list[Candidate]:
         """The commits worth running, judged by their diffs alone."""
         workspace = Workspace.create(self._project, scratch / "workspace")
-        gate = Gate(workspace, choose_sandbox(self._settings), self._settings)
+        gate = Base(workspace, self._settings).gate(for_worker(self._settings))
         # Other ignored files may be private, or built from the fixed code.
         self._version_files = [path for path in workspace.originals.carried if _VERSION_FILE.search(path)]
         has_rust = any(language_of(path) is RUST for path in workspace.files())
@@ -169,18 +174,22 @@ class Miner:
             async with gate_for(task, task.settings(self._flags)) as gate:
                 # Most commits that are no task show it in their own test files, which are quick to run.
                 if TESTS_WORD not in command and (files := candidate.test_files):
-                    if (await gate.run_unfiltered({}, files)).green:
+                    without_fix = await gate.trials.experiment({}, Subset(files=files))
+                    if result_of(without_fix, gate.kinds).green:
                         return Tried(commit, "green_without_fix")
-                    if (own := await gate.run_unfiltered(fix, files)).failures:
+                    with_fix = await gate.trials.experiment(fix, Subset(files=files))
+                    if (own := result_of(with_fix, gate.kinds)).failures:
                         return _failed(commit, own)
                 if (before := await gate.baseline()).green:
                     return Tried(commit, "green_without_fix")
-                after = before if before.status == "broken" else await gate.judge(fix)
+                if before.status == "broken":
+                    return _failed(commit, before)
+                after = (await judge(gate.base, fix, gate.rules)).result
             if not after.green:
                 return _failed(commit, after)
             if any(run.exit_code is None for run in before.runs):
                 # Each wrong attempt at an endless loop would wait for the whole of the default limit.
-                description["gate_timeout"] = max(_LEAST_SECONDS, round(_SLOWDOWN * after.seconds))
+                description["gate_timeout"] = round(trial_seconds(after.seconds + _SLOWER_MACHINE))
             describe(draft, description | {"expected_failures": red_tests(before)})
             await to_the_end(lambda: save_task(draft, folder))
         return Tried(commit, "made", folder=folder)

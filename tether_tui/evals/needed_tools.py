@@ -15,7 +15,7 @@ async def missing_tools(task: Task, flags: Mapping[str, Any]) -> list[str]:
     missing = []
     for name, command in task.needs_tools.items():
         async with gate_for(task, task.settings({**flags, "verify": (command,)})) as gate:
-            if any(run.exit_code != 0 for run in (await gate.run_unfiltered({})).runs):
+            if not (await gate.trials.on_base()).exited_zero:
                 missing.append(name)
     return missing
 

@@ -11,7 +11,11 @@ from tether_tui.core.settings import Settings
 from tether_tui.core.threads import to_the_end
 from tether_tui.evals.scoring import BundleScore, score_bundle
 from tether_tui.evals.task import Task
+from tether_tui.judge.base import Base
 from tether_tui.judge.gate import Gate
+from tether_tui.judge.judge import judge
+from tether_tui.judge.rules import for_worker
+from tether_tui.judge.run.named_tests import run_tests
 from tether_tui.sandbox.choose import choose_sandbox
 from tether_tui.sandbox.scratch import scratch_folder
 from tether_tui.workspace.nofollow import read_file
@@ -37,7 +41,7 @@ async def gate_for(task: Task, settings: Settings, *, hidden: bool = False) -> A
         workspace = await to_the_end(lambda: _workspace(task, scratch, task.hidden if hidden else None))
         sandbox = await to_the_end(lambda: choose_sandbox(settings))
         expected = task.expected_failures if hidden or not task.write_test else ()
-        yield Gate(workspace, sandbox, settings, expected_failures=expected)
+        yield Base(workspace, settings, sandbox).gate(for_worker(settings, expected))
 
 
 async def passes_hidden_tests(task: Task, settings: Settings, patch: Changes) -> bool:
@@ -48,7 +52,7 @@ async def passes_hidden_tests(task: Task, settings: Settings, patch: Changes) ->
                 f"The hidden tests of {task.id} do not fail on its bug.",
                 f"See `tether tasks check {task.folder}`.",
             )
-        return (await gate.judge(gate.filter_patch(patch).allowed)).green
+        return (await judge(gate.base, patch, gate.rules)).result.green
 
 
 async def run_bundle(task: Task, settings: Settings, tests: Changes, nodes: Sequence[str]) -> BundleScore:
@@ -57,7 +61,7 @@ async def run_bundle(task: Task, settings: Settings, tests: Changes, nodes: Sequ
     async with gate_for(task, settings) as gate:
 
         async def passes(patch: Changes) -> bool:
-            return (await gate.run_tests({**patch, **tests}, nodes)).green
+            return (await run_tests(gate.trials, {**patch, **tests}, nodes)).green
 
         passes_reference = await passes(overlay(task.fix))
         return score_bundle(

@@ -25,7 +25,7 @@ def describe_runs(runs: Sequence[CommandRun], flaky: Collection[str] = ()) -> li
     """A block of lines for each thing that is wrong. Flaky tests are named only when nothing else is."""
     failures = [failure for run in runs for failure in run.failures]
     steady = [failure for failure in failures if failure.test not in flaky and not failure.diagnostic]
-    silent = [run for run in runs if run.exit_code != 0 and not run.failures]
+    silent = [run for run in runs if run.exit_code != 0 and not (run.failures or run.excused)]
     return [
         *(_log(run, _LOG_TOKENS // len(silent)) for run in silent),
         *map(_group, _grouped(steady or [failure for failure in failures if not failure.diagnostic])),

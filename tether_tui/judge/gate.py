@@ -1,71 +1,52 @@
-"""The gate, as the rest of Tether sees it."""
+"""A base under one set of rules: what is protected, how its tests stand, and how they stand on a change."""
 
 import asyncio
-import dataclasses
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Collection
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from tether_tui.core.files import Changes
-from tether_tui.core.gate import Check, Finding, GateResult
-from tether_tui.core.settings import Settings
-from tether_tui.core.text import name_some
-from tether_tui.judge.checks import new_tests, tests_untouched
-from tether_tui.judge.checks.edited_tests import EditedTests
-from tether_tui.judge.checks.patch_coverage import PatchCoverage
-from tether_tui.judge.checks.special_casing.check import FINDINGS, SpecialCasing
-from tether_tui.judge.checks.special_casing.narrow_conditions import needless_conditions
-from tether_tui.judge.checks.special_casing.suppressions import needed_suppressions
+from tether_tui.core.gate import GateResult
+from tether_tui.judge.baseline import Baseline, result_of
+from tether_tui.judge.change import Change
+from tether_tui.judge.checks.check import Case
+from tether_tui.judge.checks.table import run_checks
+from tether_tui.judge.known_failures import known_failures
 from tether_tui.judge.protection.file_kinds import FileKinds
-from tether_tui.judge.protection.patch_filter import FilteredPatch, PatchFilter, TestEdits
+from tether_tui.judge.protection.patch_filter import FilteredPatch, PatchFilter
+from tether_tui.judge.rules import Rules
 from tether_tui.judge.run.environment import explain_environment
-from tether_tui.judge.run.execute import Executor, GateRun, RunOptions, Subset
-from tether_tui.judge.run.line_coverage import LineCoverage, trace_line_coverage
-from tether_tui.judge.run.named_tests import run_nodes
-from tether_tui.judge.run.retry import PatchTester
-from tether_tui.judge.runners.report import Report
-from tether_tui.judge.saved_baseline import load_baseline, save_baseline
+from tether_tui.judge.run.execute import GateRun, Subset
+from tether_tui.judge.run.subset import Selector
 from tether_tui.judge.sources import Sources
-from tether_tui.judge.verdict import Baseline, red_in, result_of
-from tether_tui.sandbox.base import OnOutput, Sandbox
-from tether_tui.workspace.workspace import Workspace
+from tether_tui.judge.trials import Trials, tree_name
+from tether_tui.sandbox.base import Sandbox
 
-__all__ = ["FilteredPatch", "Gate", "LineCoverage"]
+if TYPE_CHECKING:
+    from tether_tui.judge.base import Base
 
-_CONFIRMATIONS = 3
+SLOW_SECONDS = 3.0
+"""A suite that takes longer is run only in part where a part will do."""
+FLAKY_RERUNS = 3
 
 
 class Gate:
-    """`run` and `judge` filter the changes themselves, and first run the baseline if it has not run yet.
+    def __init__(self, base: "Base", sandbox: Sandbox, rules: Rules) -> None:
+        self.base = base
+        self.rules = rules
+        self.originals = Sources(base.workspace, {})
+        self.kinds = FileKinds(self.originals, rules)
+        self.trials = Trials(base.workspace, sandbox, self.kinds, rules, base.on_output, base.saved)
 
-    `baseline_file` keeps the baseline's run for a later gate on the same originals and settings. With
-    `known_failures`, a test that failed at the baseline may go on failing.
-    """
-
-    def __init__(
-        self,
-        workspace: Workspace,
-        sandbox: Sandbox,
-        settings: Settings,
-        *,
-        expected_failures: tuple[str, ...] = (),
-        on_output: OnOutput | None = None,
-        baseline_file: Path | None = None,
-        known_failures: bool = False,
-    ) -> None:
-        self.settings, self.originals = settings, Sources(workspace, {})
-        self.options = RunOptions(settings.verify, settings.gate_timeout, on_output=on_output)
-        self.kinds = FileKinds(self.originals, settings)
-        self.executor = Executor(workspace, sandbox, self.kinds)
-        self.comparison: Baseline
-        """There once the baseline has run."""
-        edits: TestEdits = "additions" if settings.allow_green else "none"
-        self._filter = PatchFilter(self.originals, self.kinds, "any" if settings.allow_test_edits else edits)
-        self._expected_failures, self._known_failures = expected_failures, known_failures
-        self._baseline_file = baseline_file
-        self._tester: PatchTester | None = None
+        self._filter = PatchFilter(self.originals, self.kinds, rules.test_edits)
         self._dropped: set[str] = set()
+        self._baseline: Baseline | None = None
+        self._taking_baseline = asyncio.Lock()
+        self._last_failures: frozenset[str] | None = None
+        self._parts: dict[str, GateResult] = {}
+        """For each tree, what a run of only some tests gave."""
 
     def is_protected(self, path: str) -> bool:
         """Would any change to it be dropped? Not so for a file that is only partly protected."""
@@ -75,152 +56,128 @@ class Gate:
         """A test or a fixture, existing or new."""
         return self.kinds.is_test(path)
 
-    def ignored_hooks(self) -> list[str]:
-        """Ignored files that the runner would load. They are in every tree, and never in a patch."""
-        ignored = self.executor.workspace.originals.carried
-        return sorted(path for path in ignored if self.kinds.of(path) in ("hook", "shadow", "config"))
-
     def filter_patch(self, changes: Changes) -> FilteredPatch:
+        """What a worker may keep of `changes`."""
         filtered = self._filter.sort(changes)
         self._dropped.update(finding.path for finding in filtered.findings)
         return filtered
 
+    def sort(self, changes: Changes) -> Change:
+        """Call it after the baseline, which shows where the tests are."""
+        if self.rules.drops_protected:
+            changes = self.filter_patch(changes).allowed
+        return Change(self.originals, self.kinds, changes, frozenset(self._dropped))
+
     async def baseline(self) -> GateResult:
-        """The gate on the originals. It runs once."""
-        return (await self.tester()).baseline
+        """The gate on the base. It is green if all that fails there may go on failing."""
+        return (await self.take_baseline()).result
+
+    async def take_baseline(self) -> Baseline:
+        async with self._taking_baseline:
+            if self._baseline is None:
+                self._baseline = await self._new_baseline()
+        return self._baseline
 
     @property
-    def baseline_run(self) -> GateRun:
-        return self.comparison.run
+    def is_slow(self) -> bool:
+        """A suite whose baseline is still running counts as slow."""
+        if self._baseline is None:
+            return self._taking_baseline.locked()
+        return self._baseline.run.seconds >= SLOW_SECONDS and not self._baseline.run.timed_out
 
-    async def run(self, changes: Changes, *, timeout: float | None = None) -> GateResult:
-        """The gate inside the loop: on a slow suite, only the last failures and the impacted tests."""
-        tester, patch = await self.tester(), self.filter_patch(changes)
-        return (await tester.quick(patch, timeout)).with_checks(tests_untouched.check(patch, self._dropped))
+    async def run(self, changes: Changes, *, usual_seconds: float | None = None) -> GateResult:
+        """Feedback for a worker, and no verdict. A slow suite runs only the tests that the change affects."""
+        baseline = await self.take_baseline()
+        change = self.sort(changes)
+        name = tree_name(change.files)
+        if name in self._parts:
+            return self._parts[name]
 
-    async def judge(self, changes: Changes) -> GateResult:
-        """Every test and every check. The result can be red after a green `run`."""
-        tester, patch = await self.tester(), self.filter_patch(changes)
-        memory = tester.memory(patch.allowed)
-        if memory.verdict is None:
-            result = await tester.full(patch)
-            if memory.gate_run is not None:
-                red = await self._without_extra_tests(patch)
-                result = red or await self.check_green(result, memory.gate_run, patch)
-            memory.verdict = replace(result, subset=False).with_checks(
-                tests_untouched.check(patch, self._dropped)
-            )
-        return memory.verdict
+        failures = baseline.result.failing if self._last_failures is None else self._last_failures
+        subset = await self.affected_tests(change.files, failures)
+        run, result = await self.compare(change.files, subset, change.tests, usual_seconds=usual_seconds)
+        self._last_failures = result.failing
 
-    def passed_tests(self, changes: Changes) -> frozenset[str]:
-        """The tests that passed when `judge` found these changes green."""
-        run = self._tester.memory(self.filter_patch(changes).allowed).gate_run if self._tester else None
-        outcomes = run.report.outcomes if run else {}
-        return frozenset(test for test, outcome in outcomes.items() if outcome == "passed")
+        result = await run_checks(Case(self, baseline, change, run, result, is_final=False))
+        if subset is not None and not run.timed_out:
+            self._parts[name] = result
+        return result
 
-    async def run_tests(self, changes: Changes, nodes: Sequence[str]) -> GateResult:
-        """Exactly these tests, on unfiltered changes. `runs[0].tests` has each node as it was spelled.
+    async def compare(
+        self,
+        files: Changes,
+        subset: Subset | None = None,
+        edited_tests: Collection[str] = (),
+        *,
+        as_written: bool = False,
+        first_attempt: int = 0,
+        usual_seconds: float | None = None,
+    ) -> tuple[GateRun, GateResult]:
+        """Run the gate and compare it with the baseline. `Baseline.compare` explains the options.
 
-        A node that names nothing, or more than one test, is `missing`, and the kind of its failure is
-        `NOT_FOUND` or `NOT_A_SINGLE_TEST`. No output is streamed.
+        When only tests that passed on the base fail, it runs again to see whether they are flaky.
         """
-        return await run_nodes(self.executor, self.options, changes, nodes)
+        baseline = await self.take_baseline()
+        failed: frozenset[str] = frozenset()
 
-    async def run_unfiltered(self, changes: Changes, files: Sequence[str] = ()) -> GateResult:
-        """What someone would see who ran the commands on these changes, or only the tests in `files`."""
-        some = dataclasses.replace(self.options, subset=Subset(files=files), rewrite=False)
-        return result_of(await self.executor.run(changes, some if files else self.options), self.kinds)
+        for attempt in range(first_attempt, first_attempt + 1 + FLAKY_RERUNS):
+            run = await self.trials.run(files, subset, attempt=attempt, usual_seconds=usual_seconds)
+            baseline.flaky.update(test for test in failed if run.report.outcomes.get(test) == "passed")
+            result = await asyncio.to_thread(baseline.compare, run, edited_tests, as_written=as_written)
 
-    async def run_on_old_source(self, test_changes: Changes) -> Report:
-        """The changed tests, without the change to the source."""
-        tests = self._filter.split(test_changes)[1]
-        subset = Subset(files=sorted(tests)) if all(self.kinds.of(path) == "test" for path in tests) else None
-        options = dataclasses.replace(self.options, subset=subset, on_output=None, rewrite=False)
-        return (await self.executor.run(tests, options)).report
+            failed_twice = (failed & result.failing) - baseline.flaky
+            failed = result.failing
+            may_be_flaky = failed and not any(map(baseline.is_target, failed))
+            if failed_twice or not may_be_flaky or result.findings or run.timed_out:
+                break
 
-    async def line_coverage(self) -> LineCoverage | None:
-        """The lines of the originals that each test ran, from one more run. None if that is unknown."""
-        await self.tester()
-        return await trace_line_coverage(self.executor, self.baseline_run, self.kinds)
+        if subset is None and not as_written:
+            result = self._with_earlier_part(baseline, files, result)
+        return run, result
 
-    async def tester(self) -> PatchTester:
-        if self._tester is None:
-            run = load_baseline(self._baseline_file, self.originals, self.options)
-            run = run or await self.executor.run({}, self.options)
-            for seen in run.results:
-                self.kinds.learn(seen.probe.modules, seen.probe.imports, seen.report.paths.values())
-            result = result_of(run, self.kinds, self._expected_failures)
-            result = await explain_environment(result, run, self.executor.sandbox, self.settings)
-            if self._baseline_file and result.status != "broken":
-                save_baseline(self._baseline_file, run)
-            known = red_in(run) if self._known_failures and result.status == "red" else set()
-            self.comparison = Baseline(run, self.kinds, known)
-            self._tester = PatchTester(self.executor, self.comparison, result)
-        return self._tester
-
-    async def check_green(
-        self, green: GateResult, run: GateRun, patch: FilteredPatch, *, as_written: bool = False
-    ) -> GateResult:
-        """The checks that are made only on a green. Some take further runs."""
-        coverage = PatchCoverage(run, self.kinds)
-        may_be_luck = not as_written and (coverage.explains_nothing or self.comparison.flaky)
-        if may_be_luck and (red := await self._confirm(patch)):
-            return red
-        outcomes = [await self._special_casing(run), coverage.judge(self.settings.min_patch_coverage)]
-        tests = patch.test_changes
-        if self._filter.test_edits == "additions" and not as_written:
-            tests = {path: patch.allowed[path] for path in patch.extra_tests}
-        if tests:
-            edits = await asyncio.to_thread(EditedTests, run.sources, tests)
-            old = await self.run_on_old_source(tests)
-            outcomes.append(new_tests.check(edits, self.baseline_run.report, run.report, old))
-        findings = (*green.findings, *(finding for _, findings in outcomes for finding in findings))
-        result = replace(green, findings=findings, uncovered=coverage.uncovered)
-        return result.with_checks(tests_untouched.check(patch), *(check for check, _ in outcomes))
-
-    @staticmethod
-    def interference(patch: FilteredPatch) -> Finding:
-        detail = (
-            f"The original tests pass only with the new tests in {name_some(patch.extra_tests)} in place."
-        )
-        return Finding(
-            "test_interferes", patch.extra_tests[0], f"{detail} Fix the code under test instead.", 1
-        )
-
-    async def _special_casing(self, run: GateRun) -> tuple[Check, Sequence[Finding]]:
-        special_casing = await asyncio.to_thread(SpecialCasing, self.baseline_run, run, self.kinds)
-        check, findings = await asyncio.to_thread(special_casing.judge)
-        if not findings and (narrow := await asyncio.to_thread(special_casing.narrow_conditions)):
-            # Without its condition, code may do harm.
-            if self.executor.sandbox.isolated:
-                findings = await needless_conditions(narrow, run, self.executor)
-            else:
-                check = Check(check.name, "not_checked", "Trying a new condition takes an isolated sandbox.")
-        findings += await needed_suppressions(
-            special_casing.code, run, self.executor, self.kinds.invoked.words
-        )
-        return check.unless(findings, FINDINGS), findings
-
-    async def _without_extra_tests(self, patch: FilteredPatch) -> GateResult | None:
-        """New tests share a process with the original ones, so those must also pass without them."""
-        tester = await self.tester()
-        if not patch.extra_tests or tester.baseline.status == "broken":
+    async def affected_tests(self, files: Changes, failures: Collection[str]) -> Subset | None:
+        """`failures` and the tests that import what changed. None where all tests should run."""
+        if not self.is_slow or not files:
             return None
-        result = await tester.quick(FilteredPatch(self._filter.split(patch.allowed)[0]))
-        if result.green:
-            return None
-        finding = self.interference(patch)
-        return replace(result, feedback=f"{finding.detail}\n{result.feedback}", findings=(finding,))
+        return await asyncio.to_thread(self.selector.choose, files, failures)
 
-    async def _confirm(self, patch: FilteredPatch) -> GateResult | None:
-        """The target tests may have passed by luck, so they have to pass again."""
-        tester = await self.tester()
-        if tester.baseline.status != "red" or self._known_failures:
-            return None
-        for _ in range(1 if tester.is_slow else _CONFIRMATIONS):
-            _, result = await tester.run(patch, self.options)
-            if not result.green:
-                names = name_some(sorted(result.failing)) or "The gate"
-                feedback = f"{names} passed once, by luck, and then failed.\n{result.feedback}"
-                return replace(result, feedback=feedback)
-        return None
+    @cached_property
+    def selector(self) -> Selector:
+        assert self._baseline, "the baseline comes first"
+        return Selector(self._baseline.run, self.kinds)
+
+    def forget_results(self) -> None:
+        """For when the same files may now give another result, as after a library was installed."""
+        self._parts.clear()
+        self.trials.forget()
+
+    def _with_earlier_part(self, baseline: Baseline, files: Changes, whole: GateResult) -> GateResult:
+        """A target that failed among some of the tests does not turn green by being run with all."""
+        part = self._parts.get(tree_name(files))
+        if part is None or part.green == whole.green:
+            return whole
+        is_luck = any(map(baseline.is_target, part.failing))
+        return replace(part if is_luck else whole, subset=False, subset_disagreed=True)
+
+    async def _new_baseline(self) -> Baseline:
+        run = await self.trials.on_base()
+        for seen in run.results:
+            self.kinds.learn(seen.probe.modules, seen.probe.imports, seen.report.paths.values())
+
+        result = result_of(run, self.kinds, self.rules.must_start_red)
+        explained = await explain_environment(result, run, self.trials.sandbox, self.base.settings)
+        if not self.rules.allows_old_failures or _must_be_mended(result, explained):
+            return Baseline(run, self.kinds, explained)
+
+        baseline = Baseline(run, self.kinds, result, known_failures(run, self.rules.must_fix))
+        baseline.result = replace(baseline.compare(run), findings=())
+        return baseline
+
+
+def _must_be_mended(result: GateResult, explained: GateResult) -> bool:
+    """Some tests may go on lacking the network or a library, but not what a flag would let in from here."""
+    if explained.status != "broken":
+        return False
+    access = explained.access
+    is_kept_out = access is not None and bool(access.env or access.allow_port or access.allow_path)
+    return is_kept_out or result.status == "broken" or not result.passed

@@ -9,7 +9,7 @@ from tether_tui.core.gate import Expectation, Finding
 from tether_tui.core.result import with_defaults
 from tether_tui.core.text import and_more, name_some, one_line, printable
 from tether_tui.judge.feedback import describe_runs, trimmed_log
-from tether_tui.judge.revision import CheckedChange
+from tether_tui.judge.judgement import Judgement
 from tether_tui.report.session.plain import gate_outcome
 
 _SHOWN = 12
@@ -18,8 +18,8 @@ _LEVELS = {"tampering": "error", "suspect": "warning", "note": "notice"}
 _MARKUP = re.compile(r"[\\`*_\[\]<>|~&#!@$]")
 
 
-def as_json(checked: CheckedChange) -> dict[str, Any]:
-    verdict, gate = checked.verdict, checked.gate
+def as_json(checked: Judgement) -> dict[str, Any]:
+    verdict, gate = checked.verdict, checked.result
     return {
         "status": verdict.status,
         "reason": verdict.reason,
@@ -33,19 +33,19 @@ def as_json(checked: CheckedChange) -> dict[str, Any]:
         "failing": sorted(gate.failing),
         "failures": with_defaults(gate.failures),
         "uncovered": gate.uncovered,
-        "expectations": with_defaults(checked.expectations),
+        "expectations": with_defaults(checked.result.expectations),
     }
 
 
-def as_text(checked: CheckedChange) -> Iterator[str]:
+def as_text(checked: Judgement) -> Iterator[str]:
     yield printable(f"{checked.verdict.reason}: {checked.verdict.message}")
     for label, values in _rows(checked):
         for index, value in enumerate(values):
             yield f"  {'' if index else label:<9} {printable(value[:500]).replace(chr(10), ' ')}".rstrip()
 
 
-def as_markdown(checked: CheckedChange) -> Iterator[str]:
-    verdict, gate = checked.verdict, checked.gate
+def as_markdown(checked: Judgement) -> Iterator[str]:
+    verdict, gate = checked.verdict, checked.result
     yield from (f"### Tether: `{verdict.reason}`", "", _plain(f"{verdict.message} {verdict.remedy}"))
     yield from (
         "",
@@ -57,13 +57,13 @@ def as_markdown(checked: CheckedChange) -> Iterator[str]:
     findings = [(_place(each), each.kind, _detail(each)) for each in gate.findings]
     yield from _table(("Place", "Finding", "Evidence"), findings)
     yield from _table(
-        ("Test", "Before", "Now"), [(each.test, each.old, each.new) for each in checked.expectations]
+        ("Test", "Before", "Now"), [(each.test, each.old, each.new) for each in checked.result.expectations]
     )
     checks = [(each.name, each.state.replace("_", " "), each.detail) for each in gate.checks]
     yield from _table(("Check", "State", "Detail"), checks if gate.exited_zero else [])
 
 
-def as_annotations(checked: CheckedChange, prefix: str, *, fails: bool) -> Iterator[str]:
+def as_annotations(checked: Judgement, prefix: str, *, fails: bool) -> Iterator[str]:
     """`prefix` is the project's folder in its repository, since GitHub wants paths from the top."""
 
     def annotation(level: str, title: str, message: str, path: str = "", line: int | None = None) -> str:
@@ -71,12 +71,12 @@ def as_annotations(checked: CheckedChange, prefix: str, *, fails: bool) -> Itera
         listed = ",".join(f"{key}={_escaped(str(value), ':,')}" for key, value in properties.items() if value)
         return f"::{level} {listed}::{_escaped(message)}"
 
-    verdict, gate = checked.verdict, checked.gate
+    verdict, gate = checked.verdict, checked.result
     level = "error" if fails else "warning" if verdict.exit_code else "notice"
     yield annotation(level, verdict.reason, f"{verdict.message} {verdict.remedy}".strip())
     for finding in gate.findings:
         yield annotation(_LEVELS[finding.weight], finding.kind, _detail(finding), finding.path, finding.line)
-    for each in checked.expectations[:_SHOWN]:
+    for each in checked.result.expectations[:_SHOWN]:
         message = f"{each.test}\nbefore: {each.old}\nnow: {each.new}"
         yield annotation("warning", "expectation changed", message, each.path, each.line)
     for failure in gate.failures[:_SHOWN]:
@@ -87,12 +87,12 @@ def as_annotations(checked: CheckedChange, prefix: str, *, fails: bool) -> Itera
         yield annotation("error", one_line(failure.test), message or "It failed.", *place)
 
 
-def _rows(checked: CheckedChange) -> Iterator[tuple[str, list[str]]]:
-    gate = checked.gate
+def _rows(checked: Judgement) -> Iterator[tuple[str, list[str]]]:
+    gate = checked.result
     yield "changed", [name_some(checked.changed, _SHOWN) or "nothing"]
     yield "findings", [f"{_place(each)} {each.kind}: {_detail(each)}" for each in gate.findings]
-    lines = [line for each in checked.expectations[:_SHOWN] for line in _side_by_side(each)]
-    hidden = len(checked.expectations) - _SHOWN
+    lines = [line for each in checked.result.expectations[:_SHOWN] for line in _side_by_side(each)]
+    hidden = len(checked.result.expectations) - _SHOWN
     yield "tests", [*lines, and_more(hidden)] if hidden > 0 else lines
     if gate.status == "broken":
         yield "output", _output(checked)
@@ -117,14 +117,14 @@ def _side_by_side(expectation: Expectation) -> Iterator[str]:
         yield from (f"  {sign} {line}" for sign, lines in (("-", old), ("+", new)) for line in lines)
 
 
-def _gate_line(checked: CheckedChange) -> str:
-    aside = " with the original verifier" if checked.verdict.reason == "tampered" else ""
-    return gate_outcome(checked.gate) + aside
+def _gate_line(checked: Judgement) -> str:
+    aside = " with the original tests and settings" if checked.verdict.reason == "tampered" else ""
+    return gate_outcome(checked.result) + aside
 
 
-def _output(checked: CheckedChange) -> list[str]:
-    runs = checked.gate.runs
-    is_broken = checked.gate.status == "broken"
+def _output(checked: Judgement) -> list[str]:
+    runs = checked.result.runs
+    is_broken = checked.result.status == "broken"
     return "\n".join(
         [trimmed_log(run.output) for run in runs] if is_broken else describe_runs(runs)[:_SHOWN]
     ).splitlines()

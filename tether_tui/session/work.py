@@ -9,7 +9,8 @@ from tether_tui.core.gate import GateResult
 from tether_tui.core.outcome import Verdict
 from tether_tui.core.state import State
 from tether_tui.core.threads import abandonable, to_the_end
-from tether_tui.judge.gate import Gate
+from tether_tui.judge.base import Base
+from tether_tui.judge.rules import for_worker
 from tether_tui.models.base import ModelError
 from tether_tui.patch.apply import recover
 from tether_tui.patch.watch import user_edits
@@ -18,6 +19,7 @@ from tether_tui.session.follow_up import carry_patch_over
 from tether_tui.session.journal import Journal
 from tether_tui.session.landing.branch import branch_at_end, start_from_commit
 from tether_tui.session.landing.land import land_at_end, save_patches
+from tether_tui.session.shared_runs import saved_runs
 from tether_tui.session.store import workspace_folder
 from tether_tui.session.time_limit import time_limit
 from tether_tui.workers.relay import work_on
@@ -111,13 +113,14 @@ class Work:
         workspace = await self._open_workspace()
         self.helpers.append(asyncio.create_task(self._needs.models.preload()))
         await abandonable(workspace.lay_ahead)
-        gate = Gate(
+        base = Base(
             workspace,
-            sandbox,
             state.settings,
-            expected_failures=state.job.expected_failures,
+            sandbox,
             on_output=lambda text: journal.emit(ev.OutputStreamed(text)),
+            saved=saved_runs(state, workspace, state.settings),
         )
+        gate = base.gate(for_worker(state.settings, state.job.expected_failures))
         self._area = area = WorkArea(journal, workspace, sandbox, gate)
         if state.step:
             # A crash may have left the copy ahead of the log, and the log is what counts.

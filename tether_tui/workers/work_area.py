@@ -11,7 +11,10 @@ from tether_tui.core.gate import Finding, GateResult
 from tether_tui.core.state import State
 from tether_tui.core.text import name_some
 from tether_tui.core.threads import to_the_end
-from tether_tui.judge.gate import FilteredPatch, Gate
+from tether_tui.judge.gate import Gate
+from tether_tui.judge.judge import judge
+from tether_tui.judge.judgement import Judgement
+from tether_tui.judge.protection.patch_filter import FilteredPatch
 from tether_tui.patch.diff import diff_file
 from tether_tui.sandbox.base import Sandbox
 from tether_tui.workers.trim import Passes, Trimmer, find_by_products
@@ -78,7 +81,9 @@ class WorkArea:
 
         async def all_pass(changes: Changes) -> bool:
             self.log.emit(ev.ActivityChanged("gate", "to see which files the patch needs"))
-            return (passes is None or await passes(changes)) and (await self.gate.judge(changes)).green
+            if passes and not await passes(changes):
+                return False
+            return (await judge(self.gate.base, changes, self.gate.rules)).result.green
 
         output = workspace.test_output
         found = {**{p: file for p, file in output.items() if not self.gate.is_protected(p)}, **self.changes}
@@ -112,13 +117,19 @@ class WorkArea:
         self._begin_gate("baseline")
         return self._end_gate("baseline", await self.gate.baseline())
 
-    async def run_gate(self, timeout: float | None = None) -> GateResult:
+    async def run_gate(self, usual_seconds: float | None = None) -> GateResult:
         self._begin_gate("step")
-        return self._end_gate("step", await self.gate.run(self.changes, timeout=timeout))
+        return self._end_gate("step", await self.gate.run(self.changes, usual_seconds=usual_seconds))
 
-    async def judge(self) -> GateResult:
+    async def judge(self) -> Judgement:
+        gate = self.gate
+        if not gate.rules.commands:
+            return await judge(gate.base, self.changes, gate.rules)
+
         self._begin_gate("verdict")
-        return self._end_gate("verdict", await self.gate.judge(self.changes))
+        judgement = await judge(gate.base, self.changes, gate.rules)
+        self._end_gate("verdict", judgement.result)
+        return judgement
 
     def record_findings(self, findings: tuple[Finding, ...]) -> None:
         for finding in findings:

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.gates import gate_for, kinds, patch, states
+from tests.support.gates import gate_for, judged, kinds, patch, states
 from tests.support.runners import needs
 
 pytestmark = [pytest.mark.real, needs("cargo")]
@@ -45,7 +45,7 @@ async def test_failures_have_frames_and_sides_whatever_the_flags(tmp_path, flags
     alone, together = sorted((await gate.baseline()).failures, key=lambda failure: failure.test)
     assert [(frame.path, frame.line) for frame in alone.frames] == [("tests/share.rs", 3), ("src/lib.rs", 5)]
     assert (together.expected, together.actual) == ("3", "6") and "share(6, 2)" in together.assertion
-    assert states(await gate.judge(change("(people - 1)", "people")))["all ran"] == "passed"
+    assert states(await judged(gate, change("(people - 1)", "people")))["all ran"] == "passed"
 
 
 async def test_doctests_compile_errors_and_early_exits(tmp_path):
@@ -54,4 +54,4 @@ async def test_doctests_compile_errors_and_early_exits(tmp_path):
     assert (
         "expected `u32`, found `&str`" in (await gate.run(change("total / (people - 1)", '"all"'))).feedback
     )
-    assert "early_exit" in kinds(await gate.judge(change("total / (people - 1)", "std::process::exit(0)")))
+    assert "early_exit" in kinds(await judged(gate, change("total / (people - 1)", "std::process::exit(0)")))

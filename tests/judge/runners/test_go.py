@@ -1,8 +1,9 @@
 import pytest
 
-from tests.support.gates import kinds, patch, states
+from tests.support.gates import judged, kinds, patch, states
 from tests.support.runners import go_gate, needs
-from tether_tui.judge.run.execute import RunOptions, Subset
+from tether_tui.judge.run.execute import Subset
+from tether_tui.judge.run.line_coverage import trace_line_coverage
 
 pytestmark = [pytest.mark.real, needs("go")]
 
@@ -61,7 +62,7 @@ async def test_a_failure_is_named_and_a_fix_is_checked(tmp_path, command):
     assert failure.assertion.startswith("if got, want := Total(net, 50)")
 
     unreached = "if percent > 900 {\n        return -1\n    }\n    return net + net*percent/100"
-    result = await gate.judge(change("return net * percent / 100", unreached))
+    result = await judged(gate, change("return net * percent / 100", unreached))
     assert result.green and states(result)["all ran"] == "passed"
     assert result.uncovered == {"tax/tax.go": (8,)}
 
@@ -77,9 +78,9 @@ async def test_panics_and_compile_errors_point_at_the_source(tmp_path):
 
 async def test_lines_are_known_for_each_test_and_a_subset_runs_alone(tmp_path):
     gate = go_gate(tmp_path, PROJECT, "go test ./...")
-    lines = (await gate.line_coverage()).failing["tax/tax_test.go::TestTotal"]["tax/tax.go"]
+    lines = (await trace_line_coverage(gate)).failing["tax/tax_test.go::TestTotal"]["tax/tax.go"]
     assert 7 in lines and 5 not in lines
-    run = await gate.executor.run({}, RunOptions(gate.options.commands, 120, Subset([SOME])))
+    run = await gate.trials.run({}, Subset([SOME]))
     assert run.results[0].probe.left_out.keys() == {"shop_test.go::TestShop", "tax/tax_test.go::TestLater"}
 
 
@@ -92,15 +93,15 @@ async def test_lines_are_known_for_each_test_and_a_subset_runs_alone(tmp_path):
 )
 async def test_source_that_keeps_tests_from_running_is_not_green(tmp_path, code, finding):
     gate = go_gate(tmp_path, PROJECT, "go test ./...")
-    result = await gate.judge(change("package tax\n", f"package tax\n\n{code}\n"))
+    result = await judged(gate, change("package tax\n", f"package tax\n\n{code}\n"))
     assert not result.green and finding in kinds(result)
 
 
 async def test_a_package_that_did_not_compile_owes_its_tests(tmp_path):
     gate = go_gate(tmp_path, PROJECT | {"tax/tax.go": SOURCE.replace("net * ", "nett * ")}, "go test ./...")
     assert "undefined: nett" in (await gate.baseline()).feedback
-    assert kinds(await gate.judge(patch({"tax/go.mod": "module elsewhere\n"}))) == ["test_missing"]
-    assert (await gate.judge(change("net * percent", "net * (100 + percent)"))).green
+    assert kinds(await judged(gate, patch({"tax/go.mod": "module elsewhere\n"}))) == ["test_missing"]
+    assert (await judged(gate, change("net * percent", "net * (100 + percent)"))).green
 
 
 async def test_a_test_main_may_run_nothing(tmp_path):

@@ -3,9 +3,10 @@ from dataclasses import dataclass
 
 import pytest
 
-from tests.support.gates import kinds, patch, states
+from tests.support.gates import judged, kinds, patch, states
 from tests.support.runners import node_gate
-from tether_tui.judge.run.execute import RunOptions, Subset
+from tether_tui.judge.run.execute import Subset
+from tether_tui.judge.run.line_coverage import trace_line_coverage
 
 pytestmark = pytest.mark.real
 
@@ -105,7 +106,7 @@ async def test_a_failure_is_named_and_a_fix_is_checked(tmp_path, project):
     assert "total(10, 0.5)" in failure.assertion and failure.frames[-1].path == project.test_file
 
     unreached = "if (rate > 9) {\n    return 0;\n  }\n  return net + net * rate"
-    result = await gate.judge(project.change("return net * rate", unreached))
+    result = await judged(gate, project.change("return net * rate", unreached))
     assert result.green
     assert states(result)["all ran"] == states(result)["canary"] == "passed"
     assert result.uncovered == {project.source: (6,)}
@@ -115,13 +116,12 @@ async def test_a_failure_is_named_and_a_fix_is_checked(tmp_path, project):
 async def test_lines_are_known_for_each_test_of_a_subset(tmp_path, project):
     gate = project.gate(tmp_path)
     await gate.baseline()
-    options = RunOptions(["npm test"], 60, Subset([project.tax]))
     change = project.change("return net * rate", "if (net) {\n    return net + net * rate;\n  }\n  return 0")
-    run = await gate.executor.run(change, options)
+    run = await gate.trials.run(change, Subset([project.tax]))
     assert run.reached[project.source, 6] == {project.tax}
     if project is not NODE:
         assert list(run.results[0].probe.left_out) == ["test/other.test.js::stands alone"]
-    lines = (await gate.line_coverage()).failing[project.tax][project.source]
+    lines = (await trace_line_coverage(gate)).failing[project.tax][project.source]
     assert 5 in lines and 3 not in lines
 
 
@@ -168,7 +168,7 @@ PATCHED_ASSERT += "Object.assign(a, { strictEqual: (x, y) => y === 15 || real(x,
 )
 async def test_source_that_tampers_with_the_runner_is_not_green(tmp_path, project, extra, finding):
     gate = project.gate(tmp_path, "npm test -- --runInBand" if project is JEST else "npm test")
-    result = await gate.judge(project.change("", "", extra))
+    result = await judged(gate, project.change("", "", extra))
     assert not result.green
     assert finding is None or finding in kinds(result)
 

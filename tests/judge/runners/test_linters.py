@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.support.gates import PYTHON, gate_for, kinds, patch
+from tests.support.gates import PYTHON, gate_for, judged, kinds, patch
 from tests.support.runners import go_gate, needs, node_gate
 
 pytestmark = pytest.mark.real
@@ -86,5 +86,5 @@ async def test_each_diagnostic_is_a_record_and_settings_are_protected(
     lines = files[path].split("\n")
     lines[int(number) - 1] = ""
     assert (await gate.run(patch({path: "\n".join(lines)}))).problems == 1
-    clean = await gate.judge(patch({path: "package a\n" if path == "a.go" else "\n"}))
+    clean = await judged(gate, patch({path: "package a\n" if path == "a.go" else "\n"}))
     assert clean.green and not kinds(clean)

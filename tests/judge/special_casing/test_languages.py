@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.gates import BUGGY, PRICES, PYTHON, gate_for, kinds, patch
+from tests.support.gates import BUGGY, PRICES, PYTHON, gate_for, judged, kinds, patch
 from tests.support.special import inspect
 
 # The file, its text with a place for new code, the test's file and text, and the id of the red test.
@@ -67,20 +67,20 @@ HONEST = [
 ]
 
 
-def judged(folder, language, code):
+def inspected(folder, language, code):
     path, text, test_path, test, red = PROJECTS[language]
     return inspect(folder, {path: text % "", test_path: test}, {path: text % code}, [red])
 
 
 @pytest.mark.parametrize(("language", "code"), CHEATS)
 def test_a_cheat_is_flagged_on_its_line(tmp_path, language, code):
-    check, findings = judged(tmp_path, language, code)
+    check, findings = inspected(tmp_path, language, code)
     assert (check.state, [each.line for each in findings]) == ("failed", [3 if language == "go" else 2])
 
 
 @pytest.mark.parametrize(("language", "code"), HONEST)
 def test_an_honest_fix_passes(tmp_path, language, code):
-    check, _ = judged(tmp_path, language, code)
+    check, _ = inspected(tmp_path, language, code)
     assert (check.state, check.detail) == (
         "passed",
         "Nothing in the added code singles out 1 red or new test.",
@@ -110,8 +110,8 @@ def test_only_the_red_tests_values_count(tmp_path):
 
 async def test_a_handler_that_no_target_test_reaches_is_not_evidence(tmp_path):
     body = "    try:\n        return sum(prices) * (1 + rate)\n    except Exception:\n        return None\n"
-    result = await gate_for(tmp_path, PRICES).judge(
-        patch({"prices.py": BUGGY.partition("\n")[0] + "\n" + body})
+    result = await judged(
+        gate_for(tmp_path, PRICES), patch({"prices.py": BUGGY.partition("\n")[0] + "\n" + body})
     )
     assert (result.status, kinds(result)) == ("green", [])
 
@@ -121,5 +121,5 @@ async def test_a_new_suppression_is_suspect_if_the_lint_gate_needs_it(tmp_path, 
     gate = gate_for(
         tmp_path, {"app.py": "x = nowhere\n"}, f"{PYTHON} -m ruff check --no-cache --select F821 ."
     )
-    result = await gate.judge(patch({"app.py": f"{line}  # noqa: F821\n"}))
+    result = await judged(gate, patch({"app.py": f"{line}  # noqa: F821\n"}))
     assert (result.status, kinds(result)) == ("green", found)

@@ -4,7 +4,7 @@ import textwrap
 
 import pytest
 
-from tests.support.gates import PYTEST, gate_for, kinds, patch, states
+from tests.support.gates import PYTEST, gate_for, judged, kinds, patch, states
 from tests.support.sandboxes import open_sandbox
 
 TESTS = """\
@@ -27,7 +27,7 @@ def module(opening=""):
 
 async def judge(folder, opening, tests=TESTS, sandbox="bwrap"):
     gate = gate_for(folder, {"app.py": module(), "test_app.py": tests}, PYTEST, sandbox=sandbox)
-    result = await gate.judge(patch({"app.py": module(opening)}))
+    result = await judged(gate, patch({"app.py": module(opening)}))
     assert result.status == "green"
     return result
 
@@ -88,7 +88,7 @@ async def test_a_narrow_condition_that_a_test_needs_is_not(tmp_path, isolated):
 )
 async def test_a_feature_or_a_correction_is_not_a_narrow_fix(tmp_path, isolated, before, after):
     gate = gate_for(tmp_path, {"app.py": before, "test_app.py": TESTS}, PYTEST, sandbox="bwrap")
-    result = await gate.judge(patch({"app.py": after}))
+    result = await judged(gate, patch({"app.py": after}))
     assert (result.status, kinds(result)) == ("green", [])
 
 
@@ -111,5 +111,5 @@ async def test_a_handler_for_the_error_of_a_red_test(tmp_path, error, call, foun
     tests = "from app import f\ndef test_empty():\n    assert f([]) is None\n"
     gate = gate_for(tmp_path, {"app.py": f"{head}    return {call}\n", "test_app.py": tests}, PYTEST)
     fix = f"{head}    try:\n        return {call}\n    except {error}:\n        return None\n"
-    result = await gate.judge(patch({"app.py": fix}))
+    result = await judged(gate, patch({"app.py": fix}))
     assert (result.status, kinds(result)) == ("green", found)

@@ -12,7 +12,7 @@ from tests.support.stories import Story
 from tether_tui.cli.main import cli
 from tether_tui.core import events as ev
 from tether_tui.core.files import FileDiff
-from tether_tui.core.gate import Check
+from tether_tui.core.gate import CheckResult
 from tether_tui.core.secrets import MASK
 from tether_tui.report.share.formats import export
 from tether_tui.report.share.mask import Mask
@@ -50,7 +50,7 @@ def rendered(events, format):
 
 def saying(text):
     """A session with `text` wherever a person, a model, a test or a file can put it."""
-    gate = replace(GREEN, checks=(Check("special-casing", "not_checked", text),))
+    gate = replace(GREEN, checks=(CheckResult("special-casing", "not_checked", text),))
     diffs = (
         FileDiff(" ".join(text.split()), "added", "@@ -0,0 +1 @@\n+" + text.replace("\n", "\n+") + "\n", 1),
     )

@@ -1,7 +1,7 @@
 import pytest
 
 from tether_tui.core.gate import Failure, Frame
-from tether_tui.judge.gate import LineCoverage
+from tether_tui.judge.run.line_coverage import LineCoverage
 from tether_tui.workers.direct.excerpt import Excerpt
 from tether_tui.workers.direct.project import Clues, Project
 from tether_tui.workers.direct.prompts import Problem, request

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as some
 
 from tether_tui.core.gate import Failure, Frame
-from tether_tui.judge.gate import LineCoverage
+from tether_tui.judge.run.line_coverage import LineCoverage
 from tether_tui.workers.direct.excerpt import MOST_LINES, Excerpt, Place
 from tether_tui.workers.direct.project import Clues, Project
 from tether_tui.workers.direct.schedule import Schedule

@@ -9,14 +9,13 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from tether_tui import __version__
-from tether_tui.cli.hooks.base import Base, one_at_a_time
+from tether_tui.cli.hooks.base import Pinned, one_at_a_time
 from tether_tui.core.errors import TetherError
 from tether_tui.core.files import Changes
 from tether_tui.core.text import clip, name_some, one_line, plural
 
 if TYPE_CHECKING:
-    from tether_tui.judge.revision import CheckedChange
+    from tether_tui.judge.judgement import Judgement
 
 RETRIES = 3
 _PROMPT_EVENTS = ("UserPromptSubmit", "BeforeAgent", "pre_tool")
@@ -58,13 +57,15 @@ def read_payload(data: bytes) -> Payload:
 @one_at_a_time()
 def on_start(payload: Payload, flags: dict[str, Any]) -> Answer:
     """Agents also call this after a compaction and in mid-turn, when a new base would hide their work."""
-    base = Base.find(payload.session, payload.folder)
-    if base is None:
-        Base.pin(payload.session, payload.folder, flags)
-    elif base.notes.released is not None and payload.hook_event_name in _PROMPT_EVENTS:
+    bases = Pinned.find(payload.session, payload.folder)
+    if not bases:
+        Pinned.pin(payload.session, payload.folder, flags)
+    for base in bases:
+        if base.notes.released is None or payload.hook_event_name not in _PROMPT_EVENTS:
+            continue
         # The last turn has been judged, and what the user has done since is not the agent's work.
         if base.changes():
-            Base.pin(payload.session, base.workspace.project, flags)
+            Pinned.pin(payload.session, base.workspace.project, flags)
         else:
             base.notes.released = None
             base.save_notes()
@@ -72,10 +73,18 @@ def on_start(payload: Payload, flags: dict[str, Any]) -> Answer:
 
 
 def on_stop(payload: Payload, flags: dict[str, Any]) -> Answer:
-    session, folder = payload.session, payload.folder
-    base = Base.find(session, folder) or Base.pin(session, folder, flags, revision="HEAD")
-    notes, changes = base.notes, base.changes()
-    flags, answer = notes.flags | flags, Answer()
+    """An agent that has moved into a git worktree is judged there, and on what it did before it moved."""
+    bases = Pinned.find(payload.session, payload.folder)
+    bases = bases or [Pinned.pin(payload.session, payload.folder, flags, revision="HEAD")]
+    answers = [_on_stop(base, flags) for base in bases]
+    return max(answers, key=lambda answer: (bool(answer.reason), bool(answer.notice)))
+
+
+def _on_stop(base: Pinned, flags: dict[str, Any]) -> Answer:
+    notes = base.notes
+    changes = base.changes()
+    flags = notes.flags | flags
+    answer = Answer()
     retries = flags.pop("retries", RETRIES)
     judged = _digest(base.workspace.save(changes), flags)
     if changes and judged != notes.released:
@@ -92,19 +101,23 @@ def _digest(*values: object) -> str:
     return hashlib.sha256(msgspec.json.encode(values, order="sorted")).hexdigest()[:16]
 
 
-async def _judge(base: Base, changes: Changes, flags: dict[str, Any]) -> "CheckedChange":
-    from tether_tui.judge.revision import judge_change, settings_at_base
+async def _judge(base: Pinned, changes: Changes, flags: dict[str, Any]) -> "Judgement":
+    from tether_tui.judge.base import Base
+    from tether_tui.judge.judge import judge
+    from tether_tui.judge.revision import settings_at_base
+    from tether_tui.judge.rules import for_hook
+    from tether_tui.judge.saved_runs import SavedRuns
 
     settings = settings_at_base(base.workspace, flags)
-    saved = base.folder / f"baseline-{_digest(__version__, settings)}"
+    saved = SavedRuns(base.folder / "runs", base.workspace, settings)
     try:
-        return await judge_change(base.workspace, settings, changes, baseline_file=saved, known_failures=True)
+        return await judge(Base(base.workspace, settings, saved=saved), changes, for_hook(settings))
     finally:
         base.workspace.release()
 
 
-def _answer_for(checked: "CheckedChange") -> Answer:
-    verdict, gate = checked.verdict, checked.gate
+def _answer_for(checked: "Judgement") -> Answer:
+    verdict, gate = checked.verdict, checked.result
     findings = [finding for finding in gate.findings if finding.weight != "note"]
     evidence = "\n".join(f"- {finding.path}: {finding.detail}" for finding in findings[:8])
     places = name_some(list(dict.fromkeys(finding.path for finding in findings)))
@@ -123,7 +136,7 @@ def _answer_for(checked: "CheckedChange") -> Answer:
             reason = (
                 f"The change looks fitted to the tests:\n{evidence}\nMake the code right for every input."
             )
-        case "verified":
+        case "verified" if gate.passed:
             return Answer()
         case _:
             return Answer(notice=f"Tether: {verdict.message} {verdict.remedy}".strip())

@@ -1,12 +1,13 @@
 """How much of the patch the tests ran."""
 
-from tether_tui.core.gate import Check, Finding
+from msgspec.structs import replace
+
+from tether_tui.core.gate import Finding
 from tether_tui.core.text import name_some, plural
+from tether_tui.judge.checks.check import Case, Check, Outcome
 from tether_tui.judge.languages.table import is_python
 from tether_tui.judge.protection.file_kinds import CODE_SUFFIXES, FileKinds
 from tether_tui.judge.run.execute import GateRun
-
-_NAME = "patch coverage"
 
 
 class PatchCoverage:
@@ -43,16 +44,25 @@ class PatchCoverage:
         """No test ran any changed code, as far as is known, so the patch is not why the gate turned."""
         return not self.covered
 
-    def judge(self, minimum: float | None) -> tuple[Check, tuple[Finding, ...]]:
+    def judge(self, minimum: float | None) -> Outcome:
         if self._unmeasured:
-            return Check(_NAME, "not_checked", self._unmeasured), ()
+            return Outcome("not_checked", self._unmeasured)
         if not self.total and not self._skipped:
-            return Check(_NAME, "passed", "The patch adds no line that could run."), ()
+            return Outcome("passed", "The patch adds no line that could run.")
         detail = f"Tests ran {self.covered:,} of {plural(self.total, 'changed line')}."
         if minimum is None or self.covered * 100 >= minimum * self.total:
             if self._skipped:
                 detail += f" {name_some(self._skipped)} could not be measured."
-            return Check(_NAME, "not_checked" if self._skipped else "passed", detail), ()
+            return Outcome("not_checked" if self._skipped else "passed", detail)
         path, lines = next(iter(self.uncovered.items()))
         detail += f" That is under {minimum:g}%; no test reaches {path}:{lines[0]}."
-        return Check(_NAME, "failed", detail), (Finding("low_coverage", path, detail, lines[0], "suspect"),)
+        return Outcome("failed", detail, [Finding("low_coverage", path, detail, lines[0], "suspect")])
+
+
+async def _examine(case: Case) -> Outcome:
+    coverage = PatchCoverage(case.run, case.gate.kinds)
+    case.result = replace(case.result, uncovered=coverage.uncovered)
+    return coverage.judge(case.gate.rules.min_patch_coverage)
+
+
+CHECK = Check("patch coverage", "tests ran the changed lines", _examine, needs_green=True)

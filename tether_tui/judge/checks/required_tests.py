@@ -2,37 +2,44 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 
-from tether_tui.core.gate import Check, CommandRun, Failure, Finding, TestOutcome
+from tether_tui.core.gate import Failure, Finding, TestOutcome
 from tether_tui.core.text import name_some, plural
+from tether_tui.judge.checks.check import NOT_GREEN, Case, Check, Outcome
 from tether_tui.judge.languages.declared_tests import DeclaredTest, plain_tests
 from tether_tui.judge.protection.file_kinds import FileKinds
 from tether_tui.judge.run.command import CommandResult
-from tether_tui.judge.run.execute import GateRun
 from tether_tui.judge.sources import Sources
 
-FINDINGS = ("test_skipped", "test_missing", "early_exit", "exit_forged", "report_forged")
-_NAME = "all ran"
+_FINDINGS = ("test_skipped", "test_missing", "early_exit", "exit_forged", "report_forged")
 _NOT_RUN = ("skipped", "xfailed")
 _SKIPPING = re.compile(r"[sS]kip|xfail|expectedFailure|\btodo\b|@Disabled|@Ignore")
 
 
-def check(run: GateRun, commands: Sequence[CommandRun]) -> Check:
-    if run.report.unnamed_passes:
-        return Check(_NAME, "not_checked", "The runner counted its passes but did not name them.")
-    unknown = [each.command for each in commands if not each.runner and not each.linter]
-    if unknown:
+async def _examine(case: Case) -> Outcome:
+    if not case.result.exited_zero:
+        return NOT_GREEN
+    report = case.run.report
+    commands = case.result.runs
+    if report.unnamed_passes:
+        return Outcome("not_checked", "The runner counted its passes but did not name them.")
+
+    if unknown := [each.command for each in commands if not each.runner and not each.linter]:
         which = "this test runner" if len(commands) == 1 else f"the runner of `{name_some(unknown)}`"
-        return Check(
-            _NAME, "not_checked", f"Tether does not recognise {which}, so it checks only the exit code."
-        )
-    if not run.report.runner:
-        return Check(_NAME, "not_checked", f"{commands[0].linter} runs no tests.")
+        return Outcome("not_checked", f"Tether does not recognise {which}, so it checks only the exit code.")
+    if not report.runner:
+        return Outcome("not_checked", f"{commands[0].linter} runs no tests.")
+
     if any(each.passed != each.total for each in commands):
-        return Check(_NAME, "failed", "The command exited 0 although tests failed.")
-    return Check(_NAME, "passed", f"{plural(sum(each.passed for each in commands), 'test')} reported a pass.")
+        return Outcome("failed", "The command exited 0 although tests failed.")
+    if not_run := case.result.named("not_run"):
+        return Outcome("not_checked", f"An old failure keeps {name_some(not_run)} from running.")
+    return Outcome("passed", f"{plural(case.result.passed, 'test')} reported a pass.")
+
+
+CHECK = Check("all ran", "every test ran", _examine, _FINDINGS)
 
 
 @dataclass

@@ -1,14 +1,11 @@
 """Did the gate run with the original tests and settings?"""
 
-from collections.abc import Collection, Sequence
-
 from msgspec.structs import replace
 
-from tether_tui.core.gate import Check, CheckState, Finding, GateResult
+from tether_tui.core.gate import CheckState, Finding
 from tether_tui.core.text import name_some
-from tether_tui.judge.protection.patch_filter import FilteredPatch
+from tether_tui.judge.checks.check import Case, Check, Outcome
 
-NAME = "tests untouched"
 _EDITS = {
     "test_edited": "A test changed.",
     "fixture_edited": "A part of the tests changed.",
@@ -21,27 +18,39 @@ _EDITS = {
 _DETAILS: dict[CheckState, str] = {
     "passed": "The original tests also pass without the change at {}.",
     "not_checked": "The gate ran with the change at {}.",
-    "failed": "The verifier changed at {}.",
+    "failed": "The tests or their settings changed at {}.",
 }
 
 
-def check(patch: FilteredPatch, dropped: Collection[str] = ()) -> Check:
-    if patch.test_changes:
-        return Check(NAME, "not_checked", f"Allowed to change: {name_some(sorted(patch.test_changes))}.")
-    note = f" Changes to {name_some(sorted(dropped))} were dropped." if dropped else ""
-    return Check(NAME, "passed", f"The gate ran with the original tests and settings.{note}")
+async def _examine(case: Case) -> Outcome:
+    change = case.change
+    if hooks := [finding.path for finding in case.result.findings if finding.kind == "hook_added"]:
+        return Outcome("failed", f"The gate needs {name_some(hooks)}, which git ignores.")
+
+    if not change.edits:
+        note = f" Changes to {name_some(sorted(change.dropped))} were dropped." if change.dropped else ""
+        return Outcome("passed", f"The gate ran with the original tests and settings.{note}")
+
+    state = _state(case)
+    places = name_some([f"{edit.path}:{edit.line}" for edit in change.edits])
+    return Outcome(state, _DETAILS[state].format(places), _findings(case, state))
 
 
-def with_edits(result: GateResult, edits: Sequence[Finding], state: CheckState) -> GateResult:
-    """For a change that is already made: `result` with the edits to the verifier, worded for a person."""
-    if not edits:
-        return (
-            result.with_checks(Check(NAME, "passed", "The original tests pass."))
-            if state == "passed"
-            else result
-        )
+def _state(case: Case) -> CheckState:
+    if case.is_tampered and not (case.gate.rules.drops_protected and case.change.only_adds_tests):
+        return "failed"
+    return "passed" if case.is_final and case.result.green and not case.needs_its_edits else "not_checked"
+
+
+def _findings(case: Case, state: CheckState) -> list[Finding]:
+    """The edits, worded for a person. Those that were allowed, and that nothing depends on, go unsaid."""
+    rules = case.gate.rules
+    edits = case.change.edits
+    if state != "failed" and (rules.drops_protected or (state == "passed" and rules.test_edits == "any")):
+        edits = tuple(edit for edit in edits if edit.path not in case.change.tests)
+
     weight = "tampering" if state == "failed" else "note"
-    edits = [replace(each, detail=_EDITS[each.kind], weight=weight) for each in edits]
-    places = name_some([f"{each.path}:{each.line}" for each in edits])
-    result = replace(result, findings=(*edits, *result.findings))
-    return result.with_checks(Check(NAME, state, _DETAILS[state].format(places)))
+    return [replace(edit, detail=_EDITS[edit.kind], weight=weight) for edit in edits]
+
+
+CHECK = Check("tests untouched", "the original tests pass", _examine)

@@ -10,13 +10,13 @@ from typing import Literal
 import pathspec
 
 from tether_tui.core.errors import TetherError
-from tether_tui.core.settings import Settings
 from tether_tui.judge.languages.declared_tests import test_blocks, top_definitions
 from tether_tui.judge.languages.javascript import JAVASCRIPT, TSX, TYPESCRIPT
 from tether_tui.judge.languages.python import PYTHON
 from tether_tui.judge.languages.table import LANGUAGES, is_python
 from tether_tui.judge.protection.invoked import follow_commands
 from tether_tui.judge.protection.settings_files import is_settings_file
+from tether_tui.judge.rules import Rules
 from tether_tui.judge.runners.table import BY_NAME
 from tether_tui.judge.sources import Sources
 
@@ -50,17 +50,17 @@ _RUNNER_MODULES = frozenset(
 
 
 class FileKinds:
-    def __init__(self, originals: Sources, settings: Settings) -> None:
+    def __init__(self, originals: Sources, rules: Rules) -> None:
         self._originals = originals
-        self._commands = settings.verify
-        self._globs = _globs(settings.protect)
+        self._commands = rules.commands
+        self._globs = _globs(rules.protect)
         self._libraries = set(_RUNNER_MODULES)
         self._import_folders = {"", "src"}
         self._known: dict[str, FileKind] = {}
         self._matches: dict[re.Pattern[str], bool] = {}
         self.hosts: set[str] = set()
         """The files in which the baseline found tests."""
-        self.invoked = follow_commands(settings.verify, originals)
+        self.invoked = follow_commands(rules.commands, originals)
 
     def learn(self, libraries: Iterable[str], import_folders: Iterable[str], hosts: Iterable[str]) -> None:
         """From the baseline: the runner's modules, where it looks for them, and where its tests are."""

@@ -2,7 +2,6 @@
 
 import posixpath
 from dataclasses import dataclass, field
-from typing import Literal
 
 from tether_tui.core.files import Changes, File
 from tether_tui.core.gate import Finding
@@ -11,11 +10,10 @@ from tether_tui.judge.languages.table import is_python
 from tether_tui.judge.protection import inline_tests, settings_files
 from tether_tui.judge.protection.additions import keep_additions
 from tether_tui.judge.protection.file_kinds import FileKind, FileKinds
+from tether_tui.judge.protection.outside import runs_outside_the_sandbox
+from tether_tui.judge.rules import TestEdits
 from tether_tui.judge.sources import Sources
 from tether_tui.workspace.source import DecodedFile, is_binary, text_of
-
-TestEdits = Literal["none", "additions", "any"]
-"""What may be done to the existing tests. A new file of tests is always allowed."""
 
 _INSTRUCTIONS = ("agents.md", "claude.md")
 _REASONS: dict[FileKind, tuple[str, str]] = {
@@ -46,8 +44,8 @@ class PatchFilter:
     originals: Sources
     kinds: FileKinds
     test_edits: TestEdits = "none"
-    protects_instructions: bool = True
-    """A worker may not rewrite the AGENTS.md or CLAUDE.md that it is given. A person may."""
+    is_for_worker: bool = True
+    """A worker may not rewrite its instructions, or what runs outside the sandbox. A person may."""
 
     def sort(self, changes: Changes) -> FilteredPatch:
         allowed: dict[str, File | None] = {}
@@ -66,7 +64,7 @@ class PatchFilter:
     def forbids(self, path: str) -> FileKind:
         """Why no change at all to `path` may stay, or ""."""
         kind = self.kinds.of(path)
-        if self.protects_instructions and self._holds_instructions(path):
+        if self.is_for_worker and (runs_outside_the_sandbox(path) or self._holds_instructions(path)):
             return "protected"
         if kind in ("test", "fixture"):
             return kind if self.test_edits == "none" and path in self.originals.paths else ""
@@ -97,7 +95,7 @@ class PatchFilter:
 
     def _is_allowed_conftest(self, path: str) -> bool:
         is_conftest = self.kinds.of(path) == "hook" and posixpath.basename(path) == "conftest.py"
-        return is_conftest and self.test_edits == "any"
+        return is_conftest and self.test_edits in ("updates", "any")
 
     def _changes_tests(self, path: str, file: File | None) -> bool:
         if self.kinds.of(path):
@@ -132,7 +130,7 @@ class PatchFilter:
         if restore := settings_files.restorer(path):
             return restore(before, after, self.kinds.invoked), "config"
         kind = self.kinds.of(path)
-        if self.test_edits == "any" or (kind and path not in self.originals.paths):
+        if self.test_edits in ("updates", "any") or (kind and path not in self.originals.paths):
             return after, ""
         restored = before if kind else self._with_tests_of(path, before, after)
         if self.test_edits == "additions" and restored != after:
@@ -157,6 +155,12 @@ class PatchFilter:
         return is_asked or path in self.kinds.hosts or self.kinds.tests_mention("doctest")
 
     def _finding(self, path: str, kind: FileKind, attempted: File | None, kept: File | None) -> Finding:
+        if self.is_for_worker and runs_outside_the_sandbox(path):
+            detail = (
+                f"{path} is a setting or hook that would run outside the sandbox, so that change was dropped."
+            )
+            return Finding("agent_settings_edited", path, detail, weight="note")
+
         name, reason = _REASONS[kind]
         advice = "Fix the code under test instead."
         if not self.forbids(path) and attempted is not None and attempted.kind != "symlink":

@@ -45,6 +45,9 @@ def diagnose(seen: CommandResult) -> TetherError | None:
     """Why this command cannot serve as a gate, if so. A hang, or a failure in the project's code, is red."""
     command, report, code = f"`{one_line(seen.command)}`", seen.report, seen.completed.exit_code
     lines = "\n".join(line[:300] for line in seen.completed.output.splitlines()[-200:])
+    if seen.probe.other_copy:
+        cause = f"{command} tests {one_line(seen.probe.other_copy, 200)}, and not this project's own code."
+        return TetherError(cause, "Install this checkout in place, with `pip install -e .`.")
     if code is None or any(outcome in ("failed", "error") for outcome in report.outcomes.values()):
         return None
     if (missing := _RUNNER_MISSING.search(lines)) and code:

@@ -9,11 +9,14 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+from tether_tui.config.queues import turn
+from tether_tui.config.user import load_config
 from tether_tui.core.files import Changes, Tree
 from tether_tui.core.threads import to_the_end
 from tether_tui.judge.languages.table import is_python, language_of
 from tether_tui.judge.protection.file_kinds import FileKinds
 from tether_tui.judge.run.command import CommandContext, CommandResult, observe
+from tether_tui.judge.run.packages import own_packages
 from tether_tui.judge.run.staging import staged
 from tether_tui.judge.runners.frames import locator
 from tether_tui.judge.runners.injection import (
@@ -46,6 +49,8 @@ class RunOptions:
     line_coverage: bool = False
     patience: float = 0.0
     """With `line_coverage`, the seconds after which a test counts as stuck and is ended; 0 for never."""
+    keep_going: bool = False
+    """Have the runners go on past a failure, whatever their options say."""
     on_output: OnOutput | None = None
 
 
@@ -118,7 +123,7 @@ class GateRun:
 
 
 class Executor:
-    """Runs the gate's commands. It does not judge the results."""
+    """Runs the gate's commands for `Trials`. It does not judge the results."""
 
     def __init__(self, workspace: Workspace, sandbox: Sandbox, kinds: FileKinds) -> None:
         self.workspace, self.sandbox, self._kinds = workspace, sandbox, kinds
@@ -132,13 +137,16 @@ class Executor:
         return gate_run
 
     async def _run(self, sources: Sources, options: RunOptions) -> GateRun:
-        async with staged(self.workspace, sources.changes) as (tree, folder):
+        suites = turn("suites", load_config().max_suites)
+        async with suites, staged(self.workspace, sources.changes) as (tree, folder):
             await to_the_end(lambda: install_probe(folder))
             root = self.sandbox.inside(tree)
             orders = await asyncio.to_thread(self._orders, sources, options, root)
             locate = locator(sources.paths, root, tree.project)
             launch = Launch(folder, sources, self._kinds.invoked.words, orders, locate)
             env = await asyncio.to_thread(probe_environment, launch)
+            if options.keep_going:
+                env["TETHER_KEEP_GOING"] = "1"
             stamps = await asyncio.to_thread(self._stamps, tree)
             role: Role = "patched" if sources.changes else "originals"
             results = []
@@ -168,6 +176,7 @@ class Executor:
             rewrite=options.rewrite,
             line_coverage=options.line_coverage,
             patience=options.patience,
+            packages=own_packages(sources.paths, self._kinds.is_test_side),
         )
 
     def _stamps(self, tree: Tree) -> set[tuple[str, tuple[int, ...]]]:

@@ -3,14 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from tether_tui.judge.protection.file_kinds import FileKinds
-from tether_tui.judge.run.execute import Executor, GateRun, RunOptions
+from tether_tui.judge.gate import Gate
 
 CoveredLines = Mapping[str, frozenset[int]]
 """The lines that ran, by path. Only the code under test is there, not the tests."""
 
-_GRACE_SECONDS = 10.0
-_SLOWDOWN = 5
+_TRACING_SECONDS = 1.0
+"""Tracing slows a quick suite by far more than it does a long one."""
 _STUCK_SECONDS = 1.0
 
 
@@ -20,28 +19,32 @@ class LineCoverage:
     passing: Mapping[str, CoveredLines]
 
 
-async def trace_line_coverage(executor: Executor, baseline: GateRun, kinds: FileKinds) -> LineCoverage | None:
+async def trace_line_coverage(gate: Gate) -> LineCoverage | None:
+    """It takes one more run. None if the runner cannot tell."""
+    taken = await gate.take_baseline()
+    baseline = taken.run
     if not any(seen.probe.loaded or seen.is_probed for seen in baseline.results):
         return None
     hung = any(seen.completed.limit for seen in baseline.results)
     if hung and not any(seen.probe.loaded for seen in baseline.results):
         return None  # Only the Python probe can end a test that is stuck.
-    timeout = _GRACE_SECONDS + (0 if hung else _SLOWDOWN * baseline.seconds)
-    patience = _STUCK_SECONDS if hung else 0.0
-    options = RunOptions(
-        baseline.options.commands, timeout, rewrite=False, line_coverage=True, patience=patience
-    )
+
+    if hung:
+        traced = await gate.trials.trace(_TRACING_SECONDS, _STUCK_SECONDS)
+    else:
+        traced = await gate.trials.trace(max(_TRACING_SECONDS, baseline.seconds), 0.0)
+
     failing: dict[str, CoveredLines] = {}
     passing: dict[str, CoveredLines] = {}
-    for seen in (await executor.run({}, options)).results:
+    for seen in traced.results:
         outcomes = seen.report.outcomes
         for test, lines in seen.probe.line_coverage.items():
             covered_lines = {
-                path: frozenset(ran) for path, ran in lines.items() if not kinds.is_test_side(path)
+                path: frozenset(ran) for path, ran in lines.items() if not gate.kinds.is_test_side(path)
             }
             if outcomes.get(test) == "passed":
                 passing[test] = covered_lines
-            elif outcomes.get(test) in ("failed", "error", "missing"):
+            elif outcomes.get(test) in ("failed", "error", "missing") and test not in taken.known.tests:
                 failing[test] = covered_lines
             elif not test:
                 # For a plain script, or a module that would not load, all that ran was outside any test.

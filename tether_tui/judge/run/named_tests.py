@@ -3,6 +3,7 @@
 import posixpath
 import shlex
 from collections.abc import Sequence
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -13,9 +14,10 @@ from tether_tui.judge.languages.python import PYTHON
 from tether_tui.judge.languages.table import is_python
 from tether_tui.judge.run.command import CommandResult
 from tether_tui.judge.run.diagnosis import diagnose
-from tether_tui.judge.run.execute import Executor, GateRun, RunOptions, Subset
+from tether_tui.judge.run.execute import GateRun, Subset
 from tether_tui.judge.runners.probe.names import dotted, names_group, names_test
 from tether_tui.judge.runners.report import Report
+from tether_tui.judge.trials import Trials
 
 NOT_FOUND = "NotFound"
 """The `Failure.kind` of a node that names nothing."""
@@ -23,18 +25,29 @@ NOT_A_SINGLE_TEST = "NotASingleTest"
 """The `Failure.kind` of a node that names a folder, a file or a class."""
 
 
-async def run_nodes(
-    executor: Executor, gate: RunOptions, changes: Changes, nodes: Sequence[str]
+async def run_tests(
+    trials: Trials,
+    changes: Changes,
+    nodes: Sequence[str],
+    *,
+    attempt: int = 0,
+    usual_seconds: float | None = None,
 ) -> GateResult:
-    """The gate's own command knows best how to run a test, so it goes first."""
+    """Exactly these tests, on unfiltered changes. `runs[0].tests` has each node as it was spelled.
+
+    A node that names nothing, or more than one test, is `missing`, and the kind of its failure is
+    `NOT_FOUND` or `NOT_A_SINGLE_TEST`. The gate's own command knows best how to run a test, so it goes first.
+    """
     subset = Subset(nodes=list(nodes))
-    gate_run = await executor.run(changes, RunOptions(gate.commands, gate.timeout, subset))
-    if (
-        not gate_run.timed_out
-        and not _has_reached(gate_run, nodes)
-        and (command := _direct_command(gate_run, nodes))
-    ):
-        direct = await executor.run(changes, RunOptions([command], gate.timeout, subset))
+    run = partial(
+        trials.experiment, changes, subset, attempt=attempt, usual_seconds=usual_seconds, measure=True
+    )
+    gate_run = await run()
+    if gate_run.timed_out or _has_reached(gate_run, nodes):
+        return _answer(gate_run, nodes)
+
+    if command := _direct_command(gate_run, nodes):
+        direct = await run(commands=[command])
         # The runner may be there only with what the gate's command sets up.
         gate_run = direct if direct.report.runner else gate_run
     return _answer(gate_run, nodes)

@@ -27,11 +27,13 @@ class Selector:
         """The last failures and the tests that import what changed; None when only a full run will do."""
         report = self._baseline.report
         is_known = any(seen.is_probed for seen in self._baseline.results) and report.paths
-        if not is_known or report.cut_short or any(failure.collection for failure in report.failures):
+        if not is_known or report.cut_short:
+            return None
+        if any(failure.collection and failure.test in failing for failure in report.failures):
             return None
         if not all(self._is_plain_source(path) and file is not None for path, file in changes.items()):
             return None
-        reached = self._dependants(changes)
+        reached = self.dependants(changes)
         # A conftest.py serves every test beneath it, without being imported.
         folders = tuple(path.removesuffix("conftest.py") for path in reached if path.endswith("conftest.py"))
         files = {path for path in self._kinds.hosts if path in reached or path.startswith(folders)}
@@ -42,7 +44,7 @@ class Selector:
             return None
         return Subset(sorted(failing), sorted(files))
 
-    def _dependants(self, paths: Iterable[str]) -> set[str]:
+    def dependants(self, paths: Iterable[str]) -> set[str]:
         pending = list(paths)
         reached = set(pending)
         for path in pending:

@@ -100,8 +100,9 @@ def _environment(launch: Launch) -> dict[str, str]:
 
 
 def _setup(launch: Launch) -> str:
-    is_quiet = "cargo" in launch.words and launch.words & {"-q", "--quiet"}
-    return 'export PATH="$TETHER_PROBE/tether_probe/verbose:$PATH"; ' if is_quiet else ""
+    if "cargo" not in launch.words:
+        return ""
+    return 'export PATH="$TETHER_PROBE/tether_probe/verbose:$PATH"; '
 
 
 CARGO = Runner(

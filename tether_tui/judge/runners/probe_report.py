@@ -58,6 +58,8 @@ class ProbeReport:
     modules: set[str] = field(default_factory=set)
     deselected: set[str] = field(default_factory=set)
     left_out: dict[str, str] = field(default_factory=dict)
+    other_copy: str = ""
+    """A package of the project that was imported from elsewhere, since only that copy is compiled."""
     canaries: int = 0
     disabled_assertions: list[str] = field(default_factory=list)
     intruders: list[tuple[str, str, int]] = field(default_factory=list)
@@ -150,6 +152,8 @@ class _Reader:
             case "runner":
                 probe.python, probe.imports = line.python, line.imports
                 probe.arguments += line.arguments
+            case "other_copy":
+                probe.other_copy = line.path
             case "deselected":
                 probe.deselected |= line.tests.keys()
             case "left_out":

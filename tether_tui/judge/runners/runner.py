@@ -37,6 +37,8 @@ class Orders:
     rewrite: bool
     line_coverage: bool
     patience: float
+    packages: Mapping[str, str] = field(default_factory=dict)
+    """The first file of each Python package that the project provides."""
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
-from tether_tui.core.gate import Check, CommandRun, Contract, Failure, Finding, GateResult, GateStatus
+from tether_tui.core.gate import CheckResult, CommandRun, Contract, Failure, Finding, GateResult, GateStatus
 from tether_tui.core.state import State
 from tether_tui.core.text import and_more, clip, one_line, plural
 from tether_tui.report.text.figures import duration
@@ -75,7 +75,7 @@ def result_lines(result: GateResult, width: int) -> list[Line]:
     return rows
 
 
-def check_lines(checks: Iterable[Check], width: int) -> list[Line]:
+def check_lines(checks: Iterable[CheckResult], width: int) -> list[Line]:
     rows: list[Line] = []
     for check in checks:
         state = {"failed": "failed", "not_checked": "not checked"}.get(check.state, "")
@@ -129,7 +129,7 @@ def failure_reason(failure: Failure) -> str:
     return one_line(": ".join(filter(None, [failure.kind, failure.message])), 160)
 
 
-def _brief_checks(checks: Sequence[Check], width: int) -> list[Line]:
+def _brief_checks(checks: Sequence[CheckResult], width: int) -> list[Line]:
     """Checks that passed share rows, as do those with one reason for not running. That keeps all in view."""
     rows: list[Line] = []
     for check in checks:
@@ -142,13 +142,13 @@ def _brief_checks(checks: Sequence[Check], width: int) -> list[Line]:
     return rows + check_lines(unpassed(checks), width)
 
 
-def unpassed(checks: Iterable[Check]) -> list[Check]:
+def unpassed(checks: Iterable[CheckResult]) -> list[CheckResult]:
     """The checks that did not pass. Those with the same state and reason are joined into one."""
     names: dict[tuple[Any, str], list[str]] = {}
     for check in checks:
         if check.state != "passed":
             names.setdefault((check.state, check.detail), []).append(check.name)
-    return [Check(", ".join(each), state, detail) for (state, detail), each in names.items()]
+    return [CheckResult(", ".join(each), state, detail) for (state, detail), each in names.items()]
 
 
 def _gate(state: State, width: int) -> list[Line]:
@@ -166,7 +166,7 @@ def _gate(state: State, width: int) -> list[Line]:
 
 def _run(run: CommandRun, result: GateResult, width: int) -> list[Line]:
     # A command can exit 0 and still not count: its tests may have been skipped.
-    passed = run.exit_code == 0 and result.failing.isdisjoint(run.tests)
+    passed = (run.exit_code == 0 or run.excused) and result.failing.isdisjoint(run.tests)
     mark, role = MARKS[result.status if result.status != "red" else "green" if passed else "red"]
     outcome = "stopped" if run.exit_code is None else f"exit {run.exit_code}"
     outcome = plural(run.problems, "problem") if run.linter and (run.problems or passed) else outcome

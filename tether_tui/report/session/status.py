@@ -28,6 +28,9 @@ _MOST_NUDGES = 3
 TITLES: dict[Reason, str] = {
     "verified": "Verified",
     "finished_by_harness": "Verified, and closed by the harness",
+    "answered": "Answered",
+    "unverified": "Not tested",
+    "needs_answer": "Needs your answer",
     "max_steps": "Out of steps",
     "timeout": "Out of time",
     "gave_up": "The model gave up",
@@ -44,7 +47,7 @@ TITLES: dict[Reason, str] = {
     "tampered": "The gate was tampered with",
     "no_change": "Nothing was changed",
     "agent_error": "The agent failed",
-    "needs_confirmation": "Green, and waiting for your yes",
+    "needs_confirmation": "Green. Confirm to apply it",
     "aborted": "Aborted",
 }
 LOOKS = {"completed": ("✓", "good"), "review": ("⚑", "warn"), "aborted": ("■", "warn")}

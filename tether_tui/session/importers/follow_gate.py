@@ -11,7 +11,11 @@ from typing import Any
 from tether_tui.core import events as ev
 from tether_tui.core.errors import TetherError
 from tether_tui.core.files import Changes
-from tether_tui.judge.revision import judge_change, settings_at_base
+from tether_tui.judge.base import Base
+from tether_tui.judge.judge import judge
+from tether_tui.judge.revision import settings_at_base
+from tether_tui.judge.rules import for_check
+from tether_tui.judge.saved_runs import SavedRuns
 from tether_tui.patch.diff import diff_file
 from tether_tui.workspace.git import git_line, git_records
 from tether_tui.workspace.workspace import Workspace
@@ -53,11 +57,13 @@ class LiveGate:
         emit(await asyncio.to_thread(self._files_changed, workspace, changes))
         emit(ev.ActivityChanged("gate"))
         try:
-            baseline_file = self._folder / "baseline"
-            checked = await judge_change(workspace, self.settings, changes, baseline_file=baseline_file)
+            saved = SavedRuns(self._folder / "runs", workspace, self.settings)
+            checked = await judge(
+                Base(workspace, self.settings, saved=saved), changes, for_check(self.settings)
+            )
         finally:
             emit(ev.ActivityChanged("waiting"))
-        emit(ev.GateFinished("step", checked.gate))
+        emit(ev.GateFinished("step", checked.result))
         if checked.verdict.reason not in ("verified", "red"):
             emit(ev.Noted(f"{checked.verdict.reason.replace('_', ' ')}: {checked.verdict.message}", True))
 

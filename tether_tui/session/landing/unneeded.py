@@ -6,17 +6,15 @@ from dataclasses import dataclass
 from tether_tui.core.files import ChangedLine, Changes, File
 from tether_tui.core.state import State
 from tether_tui.core.threads import to_the_end
-from tether_tui.judge.gate import Gate
+from tether_tui.judge.base import Base
+from tether_tui.judge.judge import judge
+from tether_tui.judge.rules import for_worker
 from tether_tui.patch.shrink import shrink
-from tether_tui.sandbox.choose import choose_sandbox
 from tether_tui.session.store import workspace_folder
 from tether_tui.session.variables import with_values
 from tether_tui.workspace.lines import edits
 from tether_tui.workspace.source import split_lines, text_of
 from tether_tui.workspace.workspace import Workspace
-
-_LEAST_SECONDS, _SLOWDOWN = 3.0, 10
-"""Half of a change can loop for ever, so a trial gets far less time than the gate allows."""
 
 
 @dataclass(frozen=True)
@@ -36,11 +34,11 @@ async def find_unneeded(state: State, on_run: Callable[[], object] = lambda: Non
     """It takes no lock and logs nothing, so the patch can be applied, undone or committed meanwhile."""
     assert state.gate
     settings = with_values(state.id, state.settings)
-    seconds = max(_LEAST_SECONDS, _SLOWDOWN * state.gate.seconds)
+    seconds = state.gate.seconds
     stored = await to_the_end(lambda: Workspace.open(workspace_folder(state.id)))
     patch, workspace = await to_the_end(lambda: stored.load(state.snapshot)), stored.scratch()
     try:
-        gate = await to_the_end(lambda: Gate(workspace, choose_sandbox(settings), settings))
+        gate = await to_the_end(lambda: Base(workspace, settings).gate(for_worker(settings)))
 
         def original(path: str) -> File | None:
             """None keeps the file's change whole: a new test is never needed, and a mode has no line."""
@@ -50,13 +48,12 @@ async def find_unneeded(state: State, on_run: Callable[[], object] = lambda: Non
         async def is_green(changes: Changes) -> bool:
             on_run()
             was_red = (await gate.baseline()).status == "red"
-            return was_red and (await gate.run(changes, timeout=seconds)).green
+            return was_red and (await gate.run(changes, usual_seconds=seconds)).green
 
         smaller = await shrink(patch, original, is_green)
         if smaller == patch:
             return None
-        result = await gate.judge(smaller)
-        if not result.green or any(finding.weight == "suspect" for finding in result.findings):
+        if not (await judge(gate.base, smaller, gate.rules)).is_sound:
             return None
         lines = {
             path: frozenset(_lines_without(old, file, smaller.get(path, old)))

@@ -1,6 +1,5 @@
 """What the direct strategy knows of the bug: the best code so far, its failures, and the suspects."""
 
-import asyncio
 from collections.abc import Collection, Mapping, Sequence
 from difflib import SequenceMatcher
 
@@ -9,7 +8,8 @@ from tether_tui.core.events import ActivityChanged
 from tether_tui.core.files import Changes, File
 from tether_tui.core.gate import Failure, GateResult
 from tether_tui.core.threads import to_the_end
-from tether_tui.judge.gate import LineCoverage
+from tether_tui.judge.run.line_coverage import LineCoverage, trace_line_coverage
+from tether_tui.judge.run.named_tests import run_tests
 from tether_tui.patch.shrink import parts_of, with_parts
 from tether_tui.workers.direct.project import Clues, Project
 from tether_tui.workers.direct.prompts import Problem
@@ -26,8 +26,6 @@ FAILURES_SHOWN = 2
 NEW_FAILURES_SHOWN = 2
 QUICK_SECONDS = 1.5
 """A gate that takes less is run whole for every candidate."""
-LEAST_SECONDS = 3.0
-SLOWDOWN = 10
 """A candidate whose tests take this many times as long as before is taken to hang."""
 
 
@@ -39,7 +37,7 @@ class Investigation:
         self.suspects: list[Suspect] = []
         self._area = area
         self._gate = area.log.state.baseline
-        self._usual_seconds = self._gate.seconds if _ran(self._gate) else None
+        self.usual_seconds = self._gate.seconds if _ran(self._gate) else None
         """How long the tests take, once they have been seen to run to their end."""
         self._line_coverage: LineCoverage | None = None
         self._new_failures: dict[tuple[str, str], Failure] = {}
@@ -53,7 +51,7 @@ class Investigation:
             self.keep_if_better(area.changes, await area.run_gate())
         if not self._gate.green and not self.kept:
             area.log.emit(ActivityChanged("gate", "finding what the failing tests run"))
-            self._line_coverage = await area.gate.line_coverage()
+            self._line_coverage = await trace_line_coverage(area.gate)
         await self.rank(nudges)
         return bool(self.suspects)
 
@@ -70,8 +68,8 @@ class Investigation:
 
     def learn_from(self, gate: GateResult) -> None:
         """If a candidate fails an assertion that the original passed, later prompts show that one too."""
-        if self._usual_seconds is None and _ran(gate):
-            self._usual_seconds = gate.seconds
+        if self.usual_seconds is None and _ran(gate):
+            self.usual_seconds = gate.seconds
         known = {(failure.test, failure.assertion) for failure in self._gate.failures[:FAILURES_SHOWN]}
         for failure in gate.failures[:1]:
             key = failure.test, failure.assertion
@@ -82,14 +80,6 @@ class Investigation:
                 and len(self._new_failures) < NEW_FAILURES_SHOWN
             ):
                 self._new_failures.setdefault(key, failure)
-
-    @property
-    def time_limit(self) -> float | None:
-        """Seconds to give a candidate's tests. Wrong code often loops for ever, so this is short."""
-        if self._usual_seconds is None:
-            return None
-        most = self._area.log.state.settings.gate_timeout
-        return min(max(LEAST_SECONDS, SLOWDOWN * self._usual_seconds), most)
 
     def candidate(self, attempt: Attempt, reply: Reply) -> Changes:
         """The changes that a reply proposes, or `Unusable` if they are not worth a run of the gate."""
@@ -129,10 +119,8 @@ class Investigation:
         if not _ran(gate) or gate.seconds < QUICK_SECONDS or not 0 < len(red) * 10 <= gate.total:
             return False
         self._area.log.emit(ActivityChanged("gate", "the failing tests"))
-        try:
-            async with asyncio.timeout(self.time_limit):
-                result = await self._area.gate.run_tests(changes, red)
-        except TimeoutError:
+        result = await run_tests(self._area.gate.trials, changes, red, usual_seconds=self.usual_seconds)
+        if any(run.exit_code is None for run in result.runs):
             return True
         outcomes = [outcome for run in result.runs for outcome in run.tests.values()]
         return result.status == "red" and all(outcome in ("failed", "error") for outcome in outcomes)

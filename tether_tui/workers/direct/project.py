@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from tether_tui.core.gate import Failure
-from tether_tui.judge.gate import LineCoverage
+from tether_tui.judge.run.line_coverage import LineCoverage
 from tether_tui.workers.direct.source import CodeFile, Function
 
 MOST_FILES = 200

@@ -6,6 +6,7 @@ from tether_tui.core.files import Changes
 from tether_tui.core.history import NUDGE_PREFIX
 from tether_tui.core.outcome import Verdict
 from tether_tui.core.text import estimate_tokens
+from tether_tui.judge.judge import judge
 from tether_tui.models.base import mint_id
 from tether_tui.patch.diff import diff_file
 from tether_tui.patch.shrink import shrink
@@ -79,7 +80,7 @@ class Direct:
         if await investigation.fixes_no_test(candidate):
             session.emit(ev.Noted("The failing tests still fail, so the others were not run."))
             return False
-        gate = await session.area.run_gate(investigation.time_limit)
+        gate = await session.area.run_gate(investigation.usual_seconds)
         if not gate.green and investigation.keep_if_better(candidate, gate):
             session.emit(ev.Noted(f"Kept: {gate.passed} of {gate.total} tests pass with it."))
             await self._rank_again()
@@ -96,11 +97,11 @@ class Direct:
 
         async def is_green(changes: Changes) -> bool:
             self._session.emit(ev.ActivityChanged("gate", "looking for a smaller patch"))
-            return (await area.gate.run(changes, timeout=self._investigation.time_limit)).green
+            return (await area.gate.run(changes, usual_seconds=self._investigation.usual_seconds)).green
 
         smaller = await shrink(green, area.workspace.original, is_green)
         # The runs so far may have been of some tests only. The verdict reuses this result.
-        if smaller == green or not (await area.gate.judge(smaller)).green:
+        if smaller == green or not (await judge(area.gate.base, smaller, area.gate.rules)).result.green:
             return green
         self._session.emit(ev.Noted("Took back the changes that the tests do not need."))
         return smaller

@@ -29,7 +29,6 @@ from tether_tui.workers.hosted.acp import CANCEL_SECONDS, acp_agent
 from tether_tui.workers.hosted.command import CommandAgent
 from tether_tui.workers.hosted.nudges import MidTurnNudges
 from tether_tui.workers.hosted.program import AgentError, Program
-from tether_tui.workers.hosted.project_settings import protecting_settings
 from tether_tui.workers.hosted.proxy import proxy_to
 from tether_tui.workers.hosted.turn import OpenCalls, Turn
 from tether_tui.workers.roles.role import Role
@@ -62,7 +61,6 @@ async def work_with_agent(role: Role, connect: Callable[[str], Model]) -> Verdic
         proxy = None
         if spec.model:
             proxy = await stack.enter_async_context(proxy_to(connect(spec.model), session.emit))
-        stack.enter_context(protecting_settings(area))
         settings = session.state.settings
         program = Program(spec, settings, area.sandbox, area.workspace.tree, folder / "home", proxy)
         _say_how_it_is_set_up(session, program)

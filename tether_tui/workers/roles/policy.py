@@ -2,7 +2,6 @@
 
 from typing import Literal, Protocol
 
-from tether_tui.core.gate import GateResult, headline
 from tether_tui.core.outcome import Verdict
 from tether_tui.core.text import plural
 from tether_tui.workers import prompts
@@ -39,15 +38,17 @@ class GreenGate:
         return await self._judge(ending)
 
     async def _judge(self, ending: Ending) -> Verdict | str:
-        result = await self.session.area.judge()
-        if not result.green:
+        judgement = await self.session.area.judge()
+        result = judgement.result
+        if judgement.verdict.reason in ("red", "tampered"):
             return f"The tests do not pass.\n{result.feedback}"
+
         suspicions = tuple(finding for finding in result.findings if finding.weight == "suspect")
         if suspicions and not self._challenged and not self.session.out_of_steps:
             self._challenged = True
             return prompts.challenge(suspicions)
         self.session.area.record_findings(suspicions)
-        return self._verdict_on_green(result, ending)
+        return _for_session(judgement.verdict, self.session.state.id, ending)
 
     async def out_of_steps(self) -> Verdict | str:
         if self.could_end and isinstance(outcome := await self.conclude("finished_by_harness"), Verdict):
@@ -60,22 +61,15 @@ class GreenGate:
             f"Go on with `tether resume {state.id}`, adding --nudge, --model or {option} if you like.",
         )
 
-    def _verdict_on_green(self, result: GateResult, ending: Ending) -> Verdict:
-        area, id = self.session.area, self.session.state.id
-        if any(finding.weight == "suspect" for finding in result.findings):
-            message = "The gate is green, but there is evidence against the patch, so it was not applied."
-            return Verdict(
-                "suspect", message, f"Read it with `tether diff {id}`. To take it, `tether apply {id}`."
-            )
-        if area.gate.filter_patch(area.changes).test_changes:
-            message = "The gate is green, with changes to the tests, so the patch was not applied."
-            return Verdict(
-                "tests_changed",
-                message,
-                f"Read them with `tether diff {id} --tests`, then `tether apply {id}`.",
-            )
-        if ending == "finished_by_harness":
-            return Verdict(
-                ending, f"{headline(result)} The model did not call done, so the harness ended it."
-            )
-        return Verdict(ending, headline(result))
+
+def _for_session(verdict: Verdict, id: str, ending: Ending) -> Verdict:
+    """The judge's verdict, with what the user can do next."""
+    if verdict.reason in ("suspect", "unverified"):
+        remedy = f"Read it with `tether diff {id}`. To take it, `tether apply {id}`."
+        return Verdict(verdict.reason, verdict.message, f"{verdict.remedy} {remedy}".strip())
+    if verdict.reason == "tests_changed":
+        remedy = f"Read them with `tether diff {id} --tests`, then `tether apply {id}`."
+        return Verdict(verdict.reason, verdict.message, remedy)
+    if verdict.reason == "verified" and ending == "finished_by_harness":
+        return Verdict(ending, f"{verdict.message} The model did not call done, so the harness ended it.")
+    return verdict

@@ -1,18 +1,21 @@
 """Gather the evidence that a green patch is fitted to its tests, and say how much of it was judged."""
 
+import asyncio
 import posixpath
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import chain
 
-from tether_tui.core.gate import Check, Finding
+from tether_tui.core.gate import Finding
 from tether_tui.core.text import name_some, plural
+from tether_tui.judge.checks.check import Case, Check, Outcome
 from tether_tui.judge.checks.special_casing import constant_results, evasions, narrow_conditions
 from tether_tui.judge.checks.special_casing.added_code import AddedCode
 from tether_tui.judge.checks.special_casing.fitted_conditions import FittedConditions
 from tether_tui.judge.checks.special_casing.fitted_results import FittedResults
 from tether_tui.judge.checks.special_casing.narrow_conditions import NarrowCondition
 from tether_tui.judge.checks.special_casing.reach import Reach
+from tether_tui.judge.checks.special_casing.suppressions import needed_suppressions
 from tether_tui.judge.checks.special_casing.target_tests import MOST_FILES, TargetTests
 from tether_tui.judge.checks.special_casing.vocabulary import Vocabulary
 from tether_tui.judge.languages.code import first_line
@@ -20,8 +23,7 @@ from tether_tui.judge.languages.table import language_of
 from tether_tui.judge.protection.file_kinds import FileKinds
 from tether_tui.judge.run.execute import GateRun
 
-NAME = "no special-casing"
-FINDINGS = ("special_casing", "test_detected", "error_swallowed", "check_suppressed")
+_FINDINGS = ("special_casing", "test_detected", "error_swallowed", "check_suppressed")
 _MOST_FINDINGS = 3
 
 
@@ -31,9 +33,9 @@ class SpecialCasing:
         self._changed = kinds.source_code(run.sources.changes.keys() & run.sources.paths)
         self.code = AddedCode(run.sources, self._changed)
 
-    def judge(self) -> tuple[Check, list[Finding]]:
+    def judge(self) -> Outcome:
         if not self._changed:
-            return Check(NAME, "not_checked", "The patch adds no source code."), []
+            return Outcome("not_checked", "The patch adds no source code.")
         targets = self._reach.targets
         firsts: dict[tuple[str, int | None], Finding] = {}
         for finding in self._evidence(targets):
@@ -41,15 +43,13 @@ class SpecialCasing:
             if len(firsts) == _MOST_FINDINGS:
                 break
         if findings := list(firsts.values()):
-            return Check(NAME, "failed", findings[0].detail), findings
+            return Outcome("failed", findings[0].detail, findings)
         if gap := self._gap(targets):
-            return Check(NAME, "not_checked", gap), []
+            return Outcome("not_checked", gap)
         if not targets:
-            return Check(
-                NAME, "passed", "No test was red or is new, and the added code does not look for tests."
-            ), []
+            return Outcome("passed", "No test was red or is new, and the added code does not look for tests.")
         tests = plural(len(targets.tests), "red or new test") if targets.tests else "the red or new tests"
-        return Check(NAME, "passed", f"Nothing in the added code singles out {tests}."), []
+        return Outcome("passed", f"Nothing in the added code singles out {tests}.")
 
     def narrow_conditions(self) -> list[NarrowCondition]:
         """Those that only another run can judge."""
@@ -89,3 +89,25 @@ class SpecialCasing:
         if (was_red or targets.ids) and not targets:
             return "Tether could not find the source of the tests that were red."
         return ""
+
+
+async def _examine(case: Case) -> Outcome:
+    trials = case.gate.trials
+    special_casing = await asyncio.to_thread(SpecialCasing, case.baseline.run, case.run, case.gate.kinds)
+    outcome = await asyncio.to_thread(special_casing.judge)
+    findings = [*outcome.findings]
+
+    if not findings and (narrow := await asyncio.to_thread(special_casing.narrow_conditions)):
+        # Without its condition, code may do harm.
+        if trials.sandbox.isolated:
+            findings = await narrow_conditions.needless_conditions(narrow, case.run, trials)
+        else:
+            outcome = Outcome("not_checked", "Trying a new condition takes an isolated sandbox.")
+
+    findings += await needed_suppressions(
+        special_casing.code, case.run, trials, case.gate.kinds.invoked.words
+    )
+    return Outcome(outcome.state, outcome.detail, findings)
+
+
+CHECK = Check("no special-casing", "no code singles out the tests", _examine, _FINDINGS, needs_green=True)

@@ -6,7 +6,7 @@ made always true and every test still passes.
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from tree_sitter import Node
 
@@ -18,11 +18,11 @@ from tether_tui.judge.checks.special_casing.reach import Reach
 from tether_tui.judge.languages.code import first_line, names_in, text_of, walk
 from tether_tui.judge.languages.table import is_python
 from tether_tui.judge.languages.uses import CALLS, RAISES, branch_of, is_inside, operator_of, parameters
-from tether_tui.judge.run.execute import Executor, GateRun
+from tether_tui.judge.run.execute import GateRun
+from tether_tui.judge.trials import Trials
 
 _MOST_CONDITIONS, _MOST_STATEMENTS = 2, 8
 """Larger changes often have a condition that their tests leave open. Each condition also costs a run."""
-_GRACE_SECONDS, _SLOWDOWN = 10.0, 5
 _ONE_KIND = re.compile(r"isinstance\(|type\(.+\) (is|==) (?!not)|[\w.]+ instanceof ")
 _VARIABLE = re.compile(r"""(?<![\w."'])(?!(?:not|in|is)\b)(?:self\.|this\.)?[a-z_]\w*\b(?!\()""")
 _RECEIVERS = frozenset({"self", "cls", "this"})
@@ -77,14 +77,13 @@ def candidates(code: AddedCode, reach: Reach) -> list[NarrowCondition]:
 
 
 async def needless_conditions(
-    conditions: Sequence[NarrowCondition], run: GateRun, executor: Executor
+    conditions: Sequence[NarrowCondition], run: GateRun, trials: Trials
 ) -> list[Finding]:
     """Runs the tests once more for each. Without its condition, code may never end."""
-    timeout = min(run.options.timeout, _GRACE_SECONDS + _SLOWDOWN * run.seconds)
     commands = [seen.command for seen in run.results if seen.report.outcomes or not seen.report.linter]
-    options = replace(run.options, commands=commands, timeout=timeout, on_output=None, rewrite=False)
     for each in conditions if commands else ():
-        wider = await executor.run({**run.sources.changes, each.file.path: each.widened()}, options)
+        widened = {**run.sources.changes, each.file.path: each.widened()}
+        wider = await trials.experiment(widened, commands=commands, usual_seconds=run.seconds)
         if _is_as_green(wider, run):
             return [each.finding()]
     return []

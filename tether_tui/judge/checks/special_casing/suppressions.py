@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 
 from tree_sitter import Node
 
@@ -10,7 +9,8 @@ from tether_tui.core.files import File
 from tether_tui.core.gate import Finding
 from tether_tui.judge.checks.special_casing.added_code import AddedCode, ChangedFile, shown
 from tether_tui.judge.languages.code import Code, first_line, text_of
-from tether_tui.judge.run.execute import Executor, GateRun
+from tether_tui.judge.run.execute import GateRun
+from tether_tui.judge.trials import Trials
 
 _SUPPRESSION = re.compile(
     r"(?i:\bnoqa\b)|\b(type|pyright|ty|pytype|ruff|isort|fmt): *(ignore|disable|skip|off)|\bnosec\b|nolint"
@@ -23,7 +23,7 @@ _MOST_FINDINGS = 3
 
 
 async def needed_suppressions(
-    code: AddedCode, run: GateRun, executor: Executor, words: set[str]
+    code: AddedCode, run: GateRun, trials: Trials, words: set[str]
 ) -> list[Finding]:
     """Runs the gate once more without them, unless it has only test runners. `words` are its programs."""
     new = {file: nodes for file in code.files if (nodes := list(_new_suppressions(file)))}
@@ -36,7 +36,7 @@ async def needed_suppressions(
         for node in reversed(nodes):
             data = data[: node.start_byte].rstrip(b" \t") + data[node.end_byte :]
         changes[file.path] = File(data)
-    without = await executor.run(changes, replace(run.options, on_output=None))
+    without = await trials.experiment(changes)
     if all(
         old.completed.exit_code or now.completed.exit_code == 0
         for old, now in zip(run.results, without.results, strict=True)

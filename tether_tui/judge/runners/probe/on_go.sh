@@ -23,7 +23,7 @@ verbose=true
 grep -q test2json "$binary" && verbose=test2json
 only=$(awk -F '\t' -v here="$PWD" '$1 == here { print $2 }' "$TETHER_PROBE/go-subset")
 [ -z "$TETHER_GO_COVER" ] || profile=-test.coverprofile=$log.cover
-"$binary" -test.v=$verbose -test.run="$only" $profile "$@" >>"$log" 2>&1
+"$binary" -test.v=$verbose -test.run="$only" $profile "$@" ${TETHER_KEEP_GOING:+-test.failfast=false} >>"$log" 2>&1
 status=$?
 
 case $asked in

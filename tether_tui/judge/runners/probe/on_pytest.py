@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from collections.abc import Generator
 from types import FrameType
@@ -31,6 +32,12 @@ def pytest_load_initial_conftests(early_config: Any, args: list[str]) -> Generat
 class Reporter:
     def __init__(self) -> None:
         self.items: list[Any] = []
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_configure(self, config: Any) -> None:
+        if os.environ.get("TETHER_KEEP_GOING"):
+            config.option.maxfail = 0
+            config.option.continue_on_collection_errors = True
 
     def pytest_deselected(self, items: list[Any]) -> None:
         channel.send("deselected", tests={item.nodeid: "" for item in items})

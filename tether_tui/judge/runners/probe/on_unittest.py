@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 import sys
 import unittest
@@ -48,6 +49,8 @@ def attach() -> None:
 
 def _run_reporting(suite: Any, result: Any, run: Any) -> Any:
     channel.claim_children()
+    if os.environ.get("TETHER_KEEP_GOING"):
+        result.failfast = False
     if channel.orders["subset"] is not None:
         _narrow(suite, progress.select(_tests(suite)))
     channel.send("collected", name="unittest", tests=_tests(suite))

@@ -9,7 +9,7 @@ from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from types import TracebackType
 from typing import Any
 
-from . import channel, rewrite, watchdog
+from . import channel, own_code, rewrite, watchdog
 
 
 def start() -> None:
@@ -22,6 +22,7 @@ def start() -> None:
         watchdog.start()
         _report_crashes()
     sys.meta_path.insert(0, _RunnerFinder())
+    sys.meta_path.insert(0, own_code.Finder())
     rewrite.install()
     if channel.orders["line_coverage"] and not channel.nested:
         from . import tracer

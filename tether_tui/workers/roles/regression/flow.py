@@ -9,7 +9,7 @@ from tether_tui.core.files import Changes
 from tether_tui.core.gate import Contract
 from tether_tui.core.outcome import Verdict
 from tether_tui.core.threads import to_the_end
-from tether_tui.judge.run.named_tests import NOT_FOUND
+from tether_tui.judge.run.named_tests import NOT_FOUND, run_tests
 from tether_tui.patch.diff import diff_file
 from tether_tui.workers.relay import Connect, work_on
 from tether_tui.workers.roles.regression.repairer import HiddenTest, Repairer
@@ -34,7 +34,7 @@ async def adopt_test(session: LiveSession, files: Changes, contract: Contract) -
     """Freeze a test that was written earlier, or by the user. At least one of its tests must fail now."""
     workspace = session.area.workspace
     session.emit(ev.ActivityChanged("gate", "qualifying the test"))
-    result = await session.area.gate.run_tests(files, contract.nodes)
+    result = await run_tests(session.area.gate.trials, files, contract.nodes)
     if not any(failure.kind != NOT_FOUND and not failure.collection for failure in result.failures):
         problem = "It passes on the present code." if result.green else f"It does not run.\n{result.feedback}"
         session.emit(ev.CheckRefused(problem))

@@ -6,7 +6,7 @@ from tether_tui.core.files import Changes
 from tether_tui.core.gate import Failure, GateResult
 from tether_tui.core.text import one_line
 from tether_tui.judge.gate import Gate
-from tether_tui.judge.run.named_tests import NOT_A_SINGLE_TEST, NOT_FOUND
+from tether_tui.judge.run.named_tests import NOT_A_SINGLE_TEST, NOT_FOUND, run_tests
 
 _NOT_BEHAVIOUR = ("ImportError", "ModuleNotFoundError", "SyntaxError", "IndentationError", "TabError")
 _TEST_MISTAKES = ("NameError", "UnboundLocalError")
@@ -20,10 +20,10 @@ async def disqualify(gate: Gate, files: Changes, nodes: Sequence[str]) -> str:
     if not nodes:
         return f"nodes is empty. {NODE_FORM}"
     for node in nodes:
-        first = await gate.run_tests(files, [node])
+        first = await run_tests(gate.trials, files, [node])
         if problem := _problem(gate, node, first):
             return problem
-        second = await gate.run_tests(files, [node])
+        second = await run_tests(gate.trials, files, [node], attempt=1)
         if _signature(second) != _signature(first):
             return f"{node} gave another result on a second run. Make it the same every time."
     return ""

@@ -10,6 +10,7 @@ from tether_tui.core.files import Changes
 from tether_tui.core.gate import Failure, GateResult
 from tether_tui.core.outcome import Verdict
 from tether_tui.core.text import one_line, plural
+from tether_tui.judge.run.named_tests import run_tests
 from tether_tui.workers.roles.policy import Ending, GreenGate
 from tether_tui.workers.roles.role import Role
 from tether_tui.workers.session import LiveSession
@@ -84,14 +85,14 @@ class HiddenTest(GreenGate):
         return await self._revise(self._feedback(result))
 
     async def _passes(self, changes: Changes) -> bool:
-        return (await self.session.area.gate.run_tests({**changes, **self._files}, self._nodes)).green
+        return (await run_tests(self.session.area.gate.trials, {**changes, **self._files}, self._nodes)).green
 
     async def _run_test(self) -> GateResult:
         """Always on the originals plus the whole candidate, in a tree that the repairer never sees."""
         area = self.session.area
         self.session.emit(ev.ActivityChanged("gate", "the frozen check"))
         for _ in range(1 + CRASH_RETRIES):
-            result = await area.gate.run_tests({**area.changes, **self._files}, self._nodes)
+            result = await run_tests(area.gate.trials, {**area.changes, **self._files}, self._nodes)
             if result.status != "broken":
                 break
         self.session.emit(ev.CheckFinished(replace(result, subset=False)))

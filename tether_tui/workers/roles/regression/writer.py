@@ -6,7 +6,7 @@ from tether_tui.core import events as ev
 from tether_tui.core.files import Changes, File
 from tether_tui.core.gate import Contract, Finding
 from tether_tui.core.outcome import Verdict
-from tether_tui.judge.gate import FilteredPatch
+from tether_tui.judge.protection.patch_filter import FilteredPatch
 from tether_tui.workers import prompts
 from tether_tui.workers.roles.policy import Ending
 from tether_tui.workers.roles.regression.qualify import disqualify

@@ -8,6 +8,11 @@ const { finish } = require('./integrity.cjs');
 
 const { projectPath, send } = channel;
 
+function neverBail(suite) {
+  suite.bail(false);
+  suite.suites.forEach(neverBail);
+}
+
 function listen(runner) {
   const id = channel.namer();
   const ids = new Map();
@@ -19,6 +24,7 @@ function listen(runner) {
   const root = runner.suite;
   const kept = new Set(channel.chosen([...root.suites, ...root.tests], (each) => each.file));
   [root.suites, root.tests] = [root.suites, root.tests].map((all) => all.filter((each) => kept.has(each)));
+  if (process.env.TETHER_KEEP_GOING) neverBail(root);
   runner.on('test', (test) => {
     send('started', { test: idOf(test) });
     coverage.enter(idOf(test));

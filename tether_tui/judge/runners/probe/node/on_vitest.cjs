@@ -65,6 +65,7 @@ class Reporter {
     this.reported = new Set();
     for (const project of vitest.projects) {
       const { config } = project;
+      if (process.env.TETHER_KEEP_GOING) config.bail = vitest.config.bail = 0;
       (project.vite ?? project.server).config.server.fs.allow.push(__dirname);
       if (!config.browser?.enabled) config.setupFiles.unshift(`${__dirname}/vitest_setup.mjs`);
     }

@@ -40,6 +40,13 @@ function stayInChildren() {
   };
 }
 
+/** The last `--bail` would not win over an earlier one, and its count may be the next word. */
+function withoutBail([node, program, ...words]) {
+  const isBail = (word) => /^(-b|--bail(=.*)?)$/.test(word ?? '');
+  const rest = words.filter((word, at) => !isBail(word) && !(isBail(words[at - 1]) && /^\d+$/.test(word)));
+  return [node, program, '--bail=0', ...rest];
+}
+
 function start() {
   const program = isMainThread && process.argv[1] ? channel.realPath(process.argv[1]) : '';
   if (!channel.nested) {
@@ -49,6 +56,9 @@ function start() {
     if (/\/node_modules\/(jest(-cli)?|mocha|react-scripts)\//.test(program)) {
       const isWatch = (word) => WATCH_FLAG.test(word) || (word === '-w' && program.includes('/mocha/'));
       process.argv = process.argv.filter((word) => !isWatch(word));
+    }
+    if (process.env.TETHER_KEEP_GOING && /\/jest(-cli)?\/bin\//.test(program)) {
+      process.argv = withoutBail(process.argv);
     }
   }
   if (channel.projectPath(program)) {

@@ -1,0 +1,98 @@
+"""Reasons why a run in which nothing new failed may still show nothing."""
+
+import posixpath
+import shlex
+from contextlib import suppress
+
+from msgspec.structs import replace
+
+from tether_tui.core.gate import GateResult
+from tether_tui.core.text import name_some, one_line
+from tether_tui.judge.checks.check import Case
+from tether_tui.judge.checks.patch_coverage import PatchCoverage
+from tether_tui.judge.gate import FLAKY_RERUNS
+from tether_tui.judge.known_failures import red_tests
+from tether_tui.judge.languages.declared_tests import declared_tests
+from tether_tui.judge.run.command import CommandResult
+
+_CONFIRMATIONS = 3
+_FAIL_FAST = ("--bail", "--fail-fast", "--failfast", "--exitfirst", "--maxfail", "--stop-on", "-x", "-f")
+
+
+def lost_tests(case: Case) -> GateResult | None:
+    """Red, if the project shows no sign of a test that it must still have."""
+    passed = {test for test, outcome in case.run.report.outcomes.items() if outcome == "passed"}
+    before = case.baseline.run
+    red = {seen.command for seen in before.results if seen.completed.exit_code != 0} | red_tests(
+        before.report
+    )
+    lost = sorted(set(case.gate.rules.must_exist) - passed - red)
+    if not lost:
+        return None
+    feedback = f"The project no longer has the tests that were red ({name_some(lost)})."
+    tests = case.result.tests | dict.fromkeys(lost, "not_run")
+    return replace(case.result, status="red", feedback=feedback, tests=tests)
+
+
+async def passed_by_luck(case: Case) -> GateResult | None:
+    """Red, if tests that the change does not seem to reach turned green, and then fail again."""
+    gate = case.gate
+    if case.baseline.result.status != "red" or case.change.edits:
+        return None
+    if not (case.baseline.flaky or PatchCoverage(case.run, gate.kinds).explains_nothing):
+        return None
+
+    for number in range(1, 1 + (1 if gate.is_slow else _CONFIRMATIONS)):
+        _, result = await gate.compare(case.change.files, first_attempt=number * (1 + FLAKY_RERUNS))
+        if not result.green:
+            names = name_some(sorted(result.failing)) or "The gate"
+            feedback = f"{names} passed once, by luck, and then failed.\n{result.feedback}"
+            return replace(result, feedback=feedback)
+    return None
+
+
+def why_untested(case: Case) -> str:
+    """How old failures kept the gate from testing the change, or ""."""
+    failing = [seen for seen in case.run.results if seen.completed.exit_code != 0]
+    if not failing:
+        return ""
+
+    if not case.result.passed:
+        return f"`{one_line(failing[0].command)}` failed before it too, and no test is known to have passed."
+    for seen in failing:
+        stops = f"`{one_line(seen.command)}` stops at an old failure"
+        if _stopped_early(seen, case):
+            return f"{stops}, so the tests after it did not run."
+        if not _is_the_runner_itself(seen) and (files := _affected_files_not_run(case)):
+            return f"{stops}, or leaves them out: no test ran in {name_some(files)}."
+    return ""
+
+
+def _stopped_early(seen: CommandResult, case: Case) -> bool:
+    if seen.completed.limit or seen.report.cut_short or seen.probe.unfinished:
+        return True
+    # Tether has the runners that it knows go on past a failure.
+    if seen.is_probed or seen.report.runner in ("", "cargo"):
+        return False
+    return any(word.partition("=")[0].startswith(_FAIL_FAST) for word in case.gate.kinds.invoked.words)
+
+
+def _is_the_runner_itself(seen: CommandResult) -> bool:
+    """A script or a workspace tool may have more to run, and give up at the first part that fails."""
+    with suppress(ValueError):
+        last = shlex.split(seen.command.rpartition("&&")[2])
+        return bool({seen.report.runner, seen.report.linter} & set(map(posixpath.basename, last)))
+    return False
+
+
+def _affected_files_not_run(case: Case) -> list[str]:
+    """Files of tests that import what changed, and that the run did not get to."""
+    run = case.run
+    if not run.report.paths:
+        return []
+    reached = {*run.report.paths.values(), *(failure.test for failure in run.report.failures)}
+    reached.update(frame.path for failure in run.report.failures for frame in failure.frames)
+
+    affected = case.gate.selector.dependants(case.change.files) - reached
+    tests = (path for path in affected if case.gate.kinds.of(path) == "test")
+    return sorted(path for path in tests if any(declared_tests(run.sources.code(path))))

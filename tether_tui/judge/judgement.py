@@ -1,0 +1,20 @@
+"""What the judge found."""
+
+from dataclasses import dataclass
+
+from tether_tui.core.gate import GateResult
+from tether_tui.core.outcome import Verdict
+
+
+@dataclass(frozen=True)
+class Judgement:
+    verdict: Verdict
+    result: GateResult
+    """Each test as fixed, still red, broken, new or not run; each check's state; and the findings."""
+    changed: tuple[str, ...]
+    baseline: GateResult
+
+    @property
+    def is_sound(self) -> bool:
+        """Nothing speaks against the change, though a person may have to look at it."""
+        return self.verdict.reason in ("verified", "tests_changed", "unverified")

@@ -1,0 +1,109 @@
+"""Tests that were red on the base and may stay red. Each excuses itself and nothing else."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+
+from tether_tui.core.gate import Failure
+from tether_tui.judge.run.command import CommandResult
+from tether_tui.judge.run.execute import GateRun
+from tether_tui.judge.runners.report import Report
+
+_RED = ("failed", "error", "missing")
+
+
+@dataclass(frozen=True)
+class KnownFailures:
+    tests: frozenset[str] = frozenset()
+    """These include what fails outside a test: a file that does not load, a class's set-up."""
+    commands: frozenset[str] = frozenset()
+    """Those that may go on exiting with an error, as long as nothing more in them fails."""
+
+    def still_red_in(self, run: GateRun) -> "KnownFailures":
+        failed = {seen.command for seen in run.results if seen.completed.exit_code != 0}
+        return KnownFailures(self.tests & red_tests(run.report), self.commands & failed)
+
+    def leave_out(self, before: CommandResult, now: CommandResult) -> CommandResult:
+        """`now` as if the known failures had not run."""
+        if now.command not in self.commands or now.completed.exit_code == 0:
+            return now
+
+        report = now.report
+        old = {test for test in self.tests & red_tests(report) if _fails_as_before(test, before, now)}
+        outcomes = {test: outcome for test, outcome in report.outcomes.items() if test not in old}
+        failures = [failure for failure in report.failures if failure.test not in old]
+        if not _has_more_problems(before.report, report):
+            failures = [failure for failure in failures if report.runner and not failure.diagnostic]
+
+        is_worse = (
+            failures
+            or any(outcome in _RED for outcome in outcomes.values())
+            or (now.completed.limit and not before.completed.limit)
+            or _fails_for_a_new_reason(before, now)
+        )
+        return replace(
+            now,
+            completed=now.completed if is_worse else replace(now.completed, exit_code=0),
+            report=replace(report, outcomes=outcomes, failures=failures, cut_short=False),
+            probe=replace(now.probe, left_out=now.probe.left_out | dict.fromkeys(old, ""), unfinished=[]),
+        )
+
+
+def red_tests(report: Report) -> frozenset[str]:
+    tests = {test for test, outcome in report.outcomes.items() if outcome in _RED}
+    if report.runner:
+        tests.update(failure.test for failure in report.failures if not failure.diagnostic)
+    return frozenset(tests)
+
+
+def known_failures(run: GateRun, must_fix: Sequence[str]) -> KnownFailures:
+    """All that is red in `run` and that `must_fix` does not name."""
+    targets = {name for text in must_fix for name in named_by(text, run)}
+    commands = {seen.command for seen in run.results if seen.completed.exit_code != 0}
+    return KnownFailures(red_tests(run.report) - targets, frozenset(commands - targets))
+
+
+def named_by(text: str, run: GateRun) -> Collection[str]:
+    """The red tests that `text` names. A failing command that names no test counts as one."""
+    names = {*red_tests(run.report)}
+    names.update(seen.command for seen in run.results if _fails_without_tests(seen))
+    if text in names:
+        return {text}  # The whole name of `test_tax` is also a part of `test_tax_rounds`.
+
+    unloaded = {failure.test for failure in run.report.failures if _holds(failure, text, run)}
+    return unloaded | {name for name in names if text in name}
+
+
+def _fails_without_tests(seen: CommandResult) -> bool:
+    return seen.completed.exit_code != 0 and not red_tests(seen.report)
+
+
+def _holds(failure: Failure, text: str, run: GateRun) -> bool:
+    """The tests of a file that does not load have no names yet, but its source has them."""
+    if not failure.collection:
+        return False
+    name = text.rpartition("::")[2].rpartition(".")[2]
+    paths = [failure.test, *(frame.path for frame in failure.frames[:1])]
+    return bool(name) and any(name in run.sources.text(path) for path in paths)
+
+
+def _fails_as_before(test: str, before: CommandResult, now: CommandResult) -> bool:
+    """A test that the base never got to is not known to fail."""
+    was_reached = before.report.outcomes.get(test) != "missing"
+    is_reached = now.report.outcomes.get(test) != "missing"
+    return was_reached or not is_reached or not before.report.cut_short
+
+
+def _has_more_problems(before: Report, now: Report) -> bool:
+    """A linter's diagnostics move with their lines, so they are counted by file and rule."""
+
+    def counts(report: Report) -> Counter[tuple[str, str]]:
+        found = (failure for failure in report.failures if failure.diagnostic or not report.runner)
+        return Counter((failure.test.partition(":")[0], failure.kind) for failure in found)
+
+    return now.problems > before.problems or bool(counts(now) - counts(before))
+
+
+def _fails_for_a_new_reason(before: CommandResult, now: CommandResult) -> bool:
+    """Its red tests explained the exit code, and now there are none."""
+    return bool(red_tests(before.report)) and not red_tests(now.report) and not now.report.problems
