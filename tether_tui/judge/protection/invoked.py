@@ -27,8 +27,8 @@ _PREFIXES = frozenset(
     | {"uv", "poetry", "pdm", "pipenv", "hatch", "coverage", "run", "npx", "xvfb-run", "cross-env"}
 )
 _VALUED_FLAGS = frozenset({"-W", "-X", "--with", "--extra", "--group", "--python", "--source"})
-_PACKAGE_MANAGERS = ("npm", "yarn", "pnpm", "bun", "run-s", "run-p", "npm-run-all", "turbo", "lerna")
-_EVERY_PACKAGE = re.compile(r"-[rwF]$|-ws$|--(recursive|filter|workspace)|workspaces?$|turbo$|lerna$")
+_PACKAGE_MANAGERS = ("npm", "yarn", "pnpm", "bun", "run-s", "run-p", "npm-run-all", "turbo", "lerna", "nx")
+_EVERY_PACKAGE = re.compile(r"-[rwF]$|-ws$|--(recursive|filter|workspace)|workspaces?$|turbo$|lerna$|nx$")
 _INPUTS = ("<", "--require", "--import", "--loader", "--config", "--rcfile", "--config-file", "--file")
 _SETTINGS_SUFFIXES = (".ini", ".cfg", ".toml", ".json", *SUFFIXES)
 _GATE_NAME = re.compile(
@@ -149,6 +149,9 @@ class _Follower:
             except (ValueError, KeyError, TypeError):
                 scripts = {}
             names = ["test" if word == "t" else word for word in words[1:]]
+            if "nx" in words:
+                # It names scripts as `shop:test`, `--target=test` and `-t test,lint`.
+                names += [part for word in names for part in re.split(r"[:=,]", word)]
             names += [
                 name for word in names if "*" in word for name in fnmatch.filter(map(str, scripts), word)
             ]

@@ -15,11 +15,17 @@ _HEADING = re.compile(
 _EVIDENCE = re.compile(r"(?i:expect|assert|panic|mismatch|\bgot\b|\bwant\b|error:|exception)")
 _TROUBLE = re.compile(r"(?i)error|fail|fatal|denied")
 _SUMMARY = re.compile(r"(?i)\d+ (tests?|examples?|pass|fail|errors?)|(tests?|passed|failed|failures):? +\d")
+# turbo and pnpm put the package and the script before each line, which would hide where a failure starts.
+_RUNS_PACKAGES = re.compile(r"^ *(?:• Packages in scope: |Scope: .* workspace projects)", re.MULTILINE)
+_PACKAGE_PREFIX = re.compile(r"^[@\w./-]{1,100}[: ][a-z][\w:-]{0,40}:(?: |$)", re.MULTILINE)
 _TOKENS_FOR_MARKS = 45
 
 
 def trimmed_log(output: str, tokens: int = 420) -> str:
-    lines = [_shortened(line) for line in printable(output).strip("\n").rstrip().split("\n")]
+    text = printable(output).strip("\n").rstrip()
+    if _RUNS_PACKAGES.search(text):
+        text = _PACKAGE_PREFIX.sub("", text)
+    lines = [_shortened(line) for line in text.split("\n")]
     if estimate_tokens("\n".join(lines[:tokens])) <= tokens and len(lines) <= tokens:
         return "\n".join(lines)
     last = next((n for n in reversed(range(len(lines))[-5:]) if _SUMMARY.search(lines[n])), None)

@@ -14,16 +14,6 @@ def _guess_make(project: Path) -> str | None:
 MAKE = Runner("make", guess=_guess_make)
 SETTINGS_ONLY = (
     Runner(
-        "task runners",
-        settings=("tox.ini", "tox.toml", "noxfile.py"),
-        sections={
-            "pyproject.toml": tuple(
-                f"tool.{key}" for key in ("tether", "tox", "poe", "taskipy", "hatch.envs", "pdm.scripts")
-            ),
-            "setup.cfg": ("tox", "testenv"),
-        },
-    ),
-    Runner(
         "coverage",
         settings=(".coveragerc",),
         sections={

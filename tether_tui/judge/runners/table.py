@@ -11,6 +11,7 @@ from tether_tui.judge.runners import (
     pytest,
     tap,
     unittest,
+    wrappers,
 )
 
 RUNNERS = (
@@ -28,6 +29,7 @@ RUNNERS = (
     tap.TAP,
     node.NODE,
     *linters.LINTERS,
+    *wrappers.WRAPPERS,
     *others.SETTINGS_ONLY,
 )
 BY_NAME = {runner.name: runner for runner in RUNNERS}
