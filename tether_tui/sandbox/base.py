@@ -74,7 +74,9 @@ class Sandbox(Protocol):
     name: str
     isolated: bool
     fallback_reason: str
-    """Why `auto` found nothing that isolates, and how to mend that. Otherwise empty."""
+    """Why `auto` could not use a better sandbox, and how to mend that. Otherwise empty."""
+    caveat: str
+    """Where it isolates less than the others do. Otherwise empty."""
 
     def inside(self, tree: Tree) -> Path:
         """Where commands see the tree's root."""

@@ -15,7 +15,7 @@ def lendable(tree: Tree, *, with_builds: bool) -> list[str]:
     return [path for path in paths if with_builds or os.path.basename(path) not in _BUILD_FOLDERS]
 
 
-def _is_plain(root: Path, path: str) -> bool:
+def is_plain(root: Path, path: str) -> bool:
     """Whether there is no symlink on the way from `root` to `path`. Earlier commands could have left one."""
     expected = os.path.normpath(os.path.join(os.path.realpath(root), path))
     return os.path.realpath(expected) == expected
@@ -30,7 +30,7 @@ def is_free(path: Path) -> bool:
 
 def make_mount_point(root: Path, path: str, *, is_folder: bool, with_parents: bool) -> bool:
     """Put an empty folder or file at `path`. False if something else is in the way."""
-    if not _is_plain(root, os.path.dirname(path)):
+    if not is_plain(root, os.path.dirname(path)):
         return False
     point = root / path
     try:
@@ -53,7 +53,7 @@ def link(root: Path, path: str, target: Path) -> None:
     with suppress(OSError):
         if os.readlink(place) == str(target):
             return
-    if _is_plain(root, os.path.dirname(path)):
+    if is_plain(root, os.path.dirname(path)):
         with suppress(OSError):
             # A session that is resumed in another sandbox still has its mount points.
             if place.is_dir() and not place.is_symlink():

@@ -1,6 +1,5 @@
 """Choosing the backend."""
 
-import shutil
 import sys
 from pathlib import Path
 
@@ -10,12 +9,12 @@ from tether_tui.sandbox.backends.bubblewrap import Bubblewrap
 from tether_tui.sandbox.backends.container import Container
 from tether_tui.sandbox.backends.plain import Subprocess
 from tether_tui.sandbox.backends.probe import Unavailable
+from tether_tui.sandbox.backends.seatbelt.backend import open_seatbelt
 from tether_tui.sandbox.base import Sandbox
 from tether_tui.sandbox.profile import Limits
 from tether_tui.sandbox.toolchains import too_wide
 
 _ENGINES = ("podman", "docker")
-_NO_ENGINE = "No container engine is installed. Install Docker, then run `tether setup --sandbox docker`."
 
 
 def choose_sandbox(settings: Settings, limits: Limits | None = None) -> Sandbox:
@@ -29,30 +28,33 @@ def choose_sandbox(settings: Settings, limits: Limits | None = None) -> Sandbox:
             )
     if settings.sandbox != "auto":
         return _open(settings.sandbox, settings, limits)
-    refusals = []
-    names = _ENGINES if settings.image else ("bwrap", *_ENGINES)
-    for name in names:
+
+    native = "seatbelt" if sys.platform == "darwin" else "bwrap"
+    refusals: list[Unavailable] = []
+    for name in _ENGINES if settings.image else (native, *_ENGINES, "subprocess"):
         try:
-            return _open(name, settings, limits)
+            sandbox = _open(name, settings, limits)
         except Unavailable as refusal:
             refusals.append(refusal)
-    if settings.image:
-        causes = " ".join(refusal.cause for refusal in refusals)
-        raise TetherError(causes, "Make the image available to one of them, or leave out --image.")
-    # On Linux, bubblewrap is the easiest to get working. Elsewhere it does not exist.
-    engines = (str(refusal) for name, refusal in zip(names, refusals, strict=True) if shutil.which(name))
-    return Subprocess(
-        settings, limits, str(refusals[0]) if sys.platform == "linux" else next(engines, _NO_ENGINE)
-    )
+            continue
+        # The system's own sandbox is the one to mend, since only it can run the user's toolchains and agents.
+        if refusals and not settings.image and (native == "seatbelt" or not sandbox.isolated):
+            sandbox.fallback_reason = str(refusals[0])
+        return sandbox
+
+    causes = " ".join(refusal.cause for refusal in refusals)
+    raise TetherError(causes, "Make the image available to one of them, or leave out --image.")
 
 
 def _open(name: str, settings: Settings, limits: Limits) -> Sandbox:
     if name == "bwrap":
         return Bubblewrap(settings, limits)
+    if name == "seatbelt":
+        return open_seatbelt(settings, limits)
     if name in _ENGINES:
         return Container(name, settings, limits)
     if name == "subprocess":
         return Subprocess(settings, limits)
     raise TetherError(
-        f"There is no sandbox called {name!r}.", "Choose auto, bwrap, docker, podman or subprocess."
+        f"There is no sandbox called {name!r}.", "Choose auto, bwrap, seatbelt, docker, podman or subprocess."
     )

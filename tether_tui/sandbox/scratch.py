@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -45,7 +46,11 @@ def remove_folder(folder: Path) -> None:
 
 def copy_folder(source: Path, target: Path) -> None:
     """`cp` keeps the times of files, and shares their blocks where the file system can."""
-    subprocess.run(["cp", "-a", f"{source}/.", target], env=_tools(), stderr=subprocess.DEVNULL)
+    # A Mac's cp shares blocks only with -c, and may then fail on a file system that cannot.
+    for flags in ("-ac", "-a") if sys.platform == "darwin" else ("-a",):
+        done = subprocess.run(["cp", flags, f"{source}/.", target], env=_tools(), stderr=subprocess.DEVNULL)
+        if done.returncode == 0:
+            return
 
 
 def _tools() -> dict[str, str]:

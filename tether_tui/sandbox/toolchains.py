@@ -16,6 +16,8 @@ from tether_tui.sandbox.profile import Toolchain, profile
 
 _EDITABLE_PATH = re.compile(r"""^(/.*)$|['"](/[^'"\n]+)['"]""", re.MULTILINE)
 _MAX_LINKS = 16
+CREDENTIAL = re.compile(rb"(?m)^.*\b(?:token|secret-key|password)\s*=.*$")
+"""A line of a toolchain's settings that commands must not see."""
 
 
 def toolchain_homes() -> Iterator[tuple[Toolchain, Path]]:

@@ -48,4 +48,10 @@ async def check_sandbox(settings: Settings) -> Diagnosis:
     if not sandbox.isolated:
         detail = f"a test ran under {sandbox.name}, which does not isolate it"
         return Diagnosis("sandbox", "WARN", detail, sandbox.fallback_reason or _TRY_AUTO)
-    return Diagnosis("sandbox", "PASS", f"a test ran under {sandbox.name} in {done.seconds:.1f} s")
+
+    detail = f"a test ran under {sandbox.name} in {done.seconds:.1f} s"
+    if sandbox.fallback_reason:
+        return Diagnosis("sandbox", "WARN", detail, sandbox.fallback_reason)
+    if sandbox.caveat:
+        detail += f", and its self-test passed. {sandbox.caveat}"
+    return Diagnosis("sandbox", "PASS", detail)

@@ -3,9 +3,6 @@
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
-
-import psutil
 
 from tether_tui.core.access import Access
 from tether_tui.core.settings import Settings
@@ -13,12 +10,15 @@ from tether_tui.core.text import name_some
 from tether_tui.judge.run.environment_variables import Need, Symptom
 from tether_tui.judge.sources import Sources
 from tether_tui.sandbox.environment import is_withheld
+from tether_tui.sandbox.listeners import listening_ports
 from tether_tui.sandbox.toolchains import allowed_variables
 
 _REFUSED = re.compile(
     r"(?i)connection ?refused|ECONNREFUSED|connect call failed|connection to server .* failed"
     r"|(?:could not|can.?t|cannot|unable to|failed to) connect|cannot assign requested address"
     r"|all connection attempts failed|fetch failed|max retries per request"
+    # Seatbelt forbids the connection, where the other sandboxes have nothing to answer it.
+    r"|connect EPERM|connect: operation not permitted|\[Errno 1\] Operation not permitted(?!: ['\"])"
 )
 _TURNED_AWAY = re.compile(r'password authentication failed|(?:role|database) "\S+" does not exist')
 _DROPPED = re.compile(
@@ -62,7 +62,8 @@ def missing_services(
     dropped = settings.allow_port and any(_DROPPED.search(symptom.text) for symptom in symptoms)
     if not (refused or dropped or wanted):
         return
-    listening, allowed = _listening_ports(), set(settings.allow_port)
+    listening = listening_ports() or set()
+    allowed = set(settings.allow_port)
     text = "\n".join(symptom.text for symptom in refused)
     code = "\n".join(symptom.code for symptom in refused)
     files = "\n".join(map(sources.text, {path for symptom in refused for path in symptom.files}))
@@ -107,12 +108,3 @@ def _usual(text: str) -> set[int]:
 
 def _ports(ports: Sequence[int]) -> str:
     return f"port{'s' * (len(ports) > 1)} {name_some([str(port) for port in ports])}"
-
-
-def _listening_ports() -> set[int]:
-    """From the system's own table: nothing is connected to. A Mac shows it only to root."""
-    with suppress(psutil.Error, OSError):
-        return {
-            c.laddr.port for c in psutil.net_connections("tcp") if c.laddr and c.status == psutil.CONN_LISTEN
-        }
-    return set()

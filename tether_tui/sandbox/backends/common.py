@@ -30,6 +30,7 @@ class Backend(ABC):
     name: str
     isolated = True
     fallback_reason = ""
+    caveat = ""
     _scratch_parent: Path | None = None
 
     def __init__(self, settings: Settings, limits: Limits) -> None:

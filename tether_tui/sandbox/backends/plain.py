@@ -13,6 +13,7 @@ from tether_tui.core.settings import Settings
 from tether_tui.sandbox.backends.common import Backend
 from tether_tui.sandbox.borrowing import is_free, lendable, link, make_mount_point
 from tether_tui.sandbox.environment import environment, launcher
+from tether_tui.sandbox.poetry import poetry_virtualenv
 from tether_tui.sandbox.profile import Limits
 from tether_tui.sandbox.supervise import Launch, Setup
 from tether_tui.sandbox.usage import process_limit, task_allowance
@@ -24,9 +25,8 @@ class Subprocess(Backend):
     name = "subprocess"
     isolated = False
 
-    def __init__(self, settings: Settings, limits: Limits, fallback_reason: str = "") -> None:
+    def __init__(self, settings: Settings, limits: Limits) -> None:
         super().__init__(settings, limits)
-        self.fallback_reason = fallback_reason
         # Tests make sockets in TMPDIR, and a socket's path may have only about 100 characters.
         if len(os.path.realpath(tempfile.gettempdir())) > _LONGEST_TMPDIR and os.access("/tmp", os.W_OK):
             self._scratch_parent = Path("/tmp")
@@ -35,19 +35,30 @@ class Subprocess(Backend):
         return tree.root
 
     def _launch(self, setup: Setup) -> Launch:
-        command, processes, limits = setup.command, setup.processes, self._limits
-        tree, home = command.tree, command.home or setup.scratch / "home"
-        self._link(setup, home)
-        own = {"HOME": str(home), "TMPDIR": str(setup.scratch / "tmp")}
+        command = setup.command
+        processes = setup.processes
+        limits = self._limits
+        tree = command.tree
+        self._link(setup, _home(setup))
+
+        env = environment(command, self._settings, self._variables(setup), network=self._has_network(command))
+        env |= _redirection(tree, env.get("PYTHONPATH")) | processes.marker
+        if "VIRTUAL_ENV" not in env and (poetrys := poetry_virtualenv(tree.project)):
+            env["VIRTUAL_ENV"] = str(poetrys)
+        if _link_user_packages(_home(setup)):
+            env.pop("PYTHONUSERBASE", None)
+
+        argv = launcher(_redirected(command.script, tree), limits, tasks=task_allowance(limits))
+        return Launch(argv, env, processes.terminate, lambda: process_limit(processes.members(), limits))
+
+    def _variables(self, setup: Setup) -> dict[str, str]:
+        own = {"HOME": str(_home(setup)), "TMPDIR": str(setup.scratch / "tmp")}
         if setup.cache:
             cache = setup.cache.writable(setup.scratch)
             # Without mounts the cache cannot appear at `target`, where such a gate looks for its program.
             names_target = any("target/" in gate for gate in self._settings.verify)
             own |= cache.variables(cache.tools, None if names_target else cache.cargo)
-        env = environment(command, self._settings, own, network=self._has_network(command))
-        env |= _redirection(tree, env.get("PYTHONPATH")) | processes.marker
-        argv = launcher(_redirected(command.script, tree), limits, tasks=task_allowance(limits))
-        return Launch(argv, env, processes.terminate, lambda: process_limit(processes.members(), limits))
+        return own
 
     def _link(self, setup: Setup, home: Path) -> None:
         """Without mounts, symlinks stand in."""
@@ -64,6 +75,21 @@ class Subprocess(Backend):
             if outer in path.parents and is_free(root / name):
                 make_mount_point(root, name, is_folder=False, with_parents=True)
                 link(root, name, path)
+
+
+def _home(setup: Setup) -> Path:
+    return setup.command.home or setup.scratch / "home"
+
+
+def _link_user_packages(home: Path) -> bool:
+    """A Mac's Pythons have two places for user packages, and PYTHONUSERBASE can name only one."""
+    if "PYTHONUSERBASE" in os.environ or not (Path.home() / "Library/Python").is_dir():
+        return False
+    for name in ("Library/Python", ".local/lib"):
+        packages = Path.home() / name
+        if packages.is_dir() and make_mount_point(home, name, is_folder=True, with_parents=True):
+            link(home, name, packages)
+    return True
 
 
 def _redirection(tree: Tree, python_path: str | None) -> dict[str, str]:
