@@ -65,7 +65,7 @@ OPTIONS = {
     "seed": _option("--seed", type=int, metavar="N", help="For sampling."),
     "think": _option("--think", metavar="off|low|on", help="How much a reasoning model may think."),
     "sandbox": _option(
-        "--sandbox", metavar="NAME", help="auto, bwrap, docker, podman or subprocess.  [auto]"
+        "--sandbox", metavar="NAME", help="auto, bwrap, seatbelt, docker, podman or subprocess.  [auto]"
     ),
     "image": _option("--image", metavar="NAME", help="The container image."),
     "network": _flag("--network/--no-network", help="Let commands and the gate use the network."),

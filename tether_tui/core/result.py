@@ -32,6 +32,7 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
     remedy: str = ""
     agent: str | None = None
     cost: float | None = None
+    cached_tokens: int = 0
     summary: str = ""
     left_out: tuple[str, ...] = ()
     checks: tuple[CheckResult, ...] = ()
@@ -70,6 +71,7 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
             remedy=verdict.remedy if verdict else "",
             agent=agent,
             cost=state.cost,
+            cached_tokens=state.cached_tokens,
             summary=state.summary,
             left_out=tuple(file.path for file in state.left_out),
             checks=gate.checks if gate else (),

@@ -9,7 +9,7 @@ from tether_tui.core.record import Record
 JobKind = Literal["fix", "change", "ask"]
 Strategy = Literal["auto", "agent", "direct"]
 Think = Literal["off", "low", "on"]
-SandboxName = Literal["auto", "bwrap", "docker", "podman", "subprocess"]
+SandboxName = Literal["auto", "bwrap", "seatbelt", "docker", "podman", "subprocess"]
 
 OPTIONAL_TOOLS = ("read", "search", "edit", "bash", "test")
 SOLVE_MAX_STEPS = 10

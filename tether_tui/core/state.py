@@ -54,6 +54,8 @@ class State(msgspec.Struct, frozen=True, kw_only=True):
     """Why it may not work yet."""
 
     prompt_tokens: int = 0
+    cached_tokens: int = 0
+    """Those of `prompt_tokens` that the server read from its cache."""
     completion_tokens: int = 0
     cost: float | None = None
     """In US dollars, where the server reports it."""
@@ -257,6 +259,7 @@ def _replied(state: State, event: ev.ReplyFinished) -> Update:
         "summary": reply.text.strip() if closes else "",
         "cost": _plus(state.cost, usage.cost),
         "prompt_tokens": state.prompt_tokens + usage.prompt,
+        "cached_tokens": state.cached_tokens + (usage.cached or 0),
         "completion_tokens": state.completion_tokens + usage.completion,
         "context_tokens": usage.prompt + usage.completion or state.context_tokens,
         "peak_prompt": max(state.peak_prompt, usage.prompt),

@@ -13,12 +13,12 @@ _INSTALL = "Install it for that interpreter, or name the one that has it, such a
 _RUNNER_MISSING = re.compile(r"^\S*: No module named ([\w.]+)$|No module named '(pytest)'", re.MULTILINE)
 _CANNOT_RUN = (
     (
-        r"^(?:bwrap|docker|podman|Error: crun|Error: runc): .*",
+        r"^(?:bwrap|sandbox-exec|docker|podman|Error: crun|Error: runc): .*",
         "Run `tether doctor`, or choose another --sandbox.",
     ),
     (
         r".*(?:Network is unreachable|failure in name resolution|Could not resolve host|ENETUNREACH|EAI_AGAIN"
-        r"|dns error).*",
+        r"|dns error|nodename nor servname).*",
         "The gate has no network. Install what it needs beforehand, or pass --network.",
     ),
     (

@@ -80,15 +80,24 @@ def header(state: State, now: float, width: int) -> list[Line]:
         "context": _context(state),
         "gauge": _context_gauge(state),
         "speed": _speed(state),
+        "cached": _cached(state),
         "cost": BLANK if state.cost is None else ((dollars(state.cost), ""),),
         "time": ((clock(state.seconds if state.verdict else now), ""),) if now else BLANK,
     }
     parts = {name: part for name, part in parts.items() if width_of(part)}
-    for name in ("id", "gauge", "strategy", "brand", "sandbox", "job", "speed"):
+    for name in ("id", "gauge", "cached", "strategy", "brand", "sandbox", "job", "speed"):
         if sum(width_of(part) + 2 for part in parts.values()) > width:
             parts.pop(name, None)
-    figures = [parts.pop(name, BLANK) for name in ("step", "context", "gauge", "speed", "cost", "time")]
+    figures = [
+        parts.pop(name, BLANK) for name in ("step", "context", "gauge", "speed", "cached", "cost", "time")
+    ]
     return [spread(join(parts.values()), join(figures), width)]
+
+
+def _cached(state: State) -> Line:
+    if not (state.cached_tokens and state.prompt_tokens):
+        return BLANK
+    return ((f"{state.cached_tokens / state.prompt_tokens:.0%} cached", "muted"),)
 
 
 def short_name(worker: str) -> str:

@@ -153,12 +153,22 @@ def _standing(state: State, running: bool) -> str:
 
 
 def totals(state: State) -> str:
-    spent = _spent(state.step, state.prompt_tokens, state.completion_tokens, state.cost, state.estimated)
+    spent = _spent(
+        state.step,
+        state.prompt_tokens,
+        state.completion_tokens,
+        state.cost,
+        state.estimated,
+        state.cached_tokens,
+    )
     return f"{spent}, {state.seconds:,.1f} s" if state.seconds else spent
 
 
-def _spent(steps: int, prompt: int, completion: int, cost: float | None, estimated: bool) -> str:
-    tokens = f"{'about ' * estimated}{prompt:,} tokens in and {completion:,} out"
+def _spent(
+    steps: int, prompt: int, completion: int, cost: float | None, estimated: bool, cached: int = 0
+) -> str:
+    from_cache = f" ({cached:,} cached)" if cached else ""
+    tokens = f"{'about ' * estimated}{prompt:,} tokens in{from_cache} and {completion:,} out"
     parts = [
         plural(steps, "step"),
         tokens if prompt or completion else "",

@@ -45,7 +45,7 @@ def json_page(timeline: Timeline, step: int) -> list[Section]:
     if request is None:
         return [_why_no_request(timeline, step)]
     body = json.dumps(request.wire(), indent=2, ensure_ascii=False)
-    return [Section("Body of the request", body, "json", muted("less the model and stream options"))]
+    return [Section("Body of the request", body, "json", muted("as a chat completion, less the model"))]
 
 
 def steps_with(timeline: Timeline, query: str, start: int, direction: int) -> Iterator[tuple[int, bool]]:
