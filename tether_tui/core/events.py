@@ -296,6 +296,22 @@ class ProjectEdited(Event, frozen=True):
     paths: tuple[str, ...]
 
 
+class Rebased(Event, frozen=True):
+    """A green patch no longer fitted the project. The originals are now the project as it is."""
+
+    base: int
+    """Their number in the workspace."""
+    problem: str
+    conflicts: tuple[str, ...] = ()
+    """The files in which edits of the patch were taken out."""
+    snapshot: str = ""
+    """What is left of the patch. A `FilesChanged` follows with its diffs."""
+
+
+class RebaseUndone(Event, frozen=True):
+    """The worker could not mend the patch. The originals and the patch are as before the last `Rebased`."""
+
+
 class FilesLeftOut(Event, frozen=True):
     """All that changed in the copy and is not in the patch. It replaces the list before it."""
 

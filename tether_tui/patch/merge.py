@@ -12,7 +12,7 @@ from tether_tui.workspace.source import is_binary
 class Conflict(TetherError):
     def __init__(self, paths: Iterable[str], remedy: str = "Your files were left as they are.") -> None:
         self.paths = tuple(sorted(paths))
-        super().__init__(f"Your edits to {name_some(self.paths, 5)} overlap the patch.", remedy)
+        super().__init__(f"Newer edits to {name_some(self.paths, 5)} overlap the patch.", remedy)
 
 
 def merge_files(versions: Mapping[str, tuple[File | None, File | None, File | None]]) -> Changes:

@@ -9,6 +9,7 @@ from tether_tui.patch.apply import recover
 from tether_tui.session import store
 from tether_tui.session.index import list_sessions
 from tether_tui.workers.hosted.loan import end_abandoned_loans
+from tether_tui.workspace.bases import drop_bases
 from tether_tui.workspace.workspace import Workspace, disk_use, reclaim
 
 _DAY = 86_400
@@ -59,6 +60,7 @@ def _clean_session(id: str, days: float, delete: bool, cleaned: Cleaned) -> None
         size = disk_use(workspace)
         if old and workspace.exists():
             reclaim(workspace)
+            drop_bases(workspace)
         else:
             with suppress(TetherError):  # It never had a workspace, or that is already reclaimed.
                 Workspace.open(workspace).release()

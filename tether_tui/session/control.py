@@ -8,7 +8,7 @@ import asyncio
 import operator
 import os
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
 from functools import reduce
 from pathlib import Path
@@ -23,6 +23,7 @@ from tether_tui.session.codec import LineDecoder, encode_line
 
 # Looking into an empty folder is cheaper than a watcher's thread, of which an eval would need one a run.
 _POLL_SECONDS = 0.05
+_IDLE_POLL_SECONDS = 0.25
 
 
 def send(id: str, request: Steer) -> None:
@@ -38,15 +39,18 @@ def send(id: str, request: Steer) -> None:
     write_atomically(inbox / f"{time.time_ns():020}-{os.urandom(4).hex()}.json", encode_line(request))
 
 
-async def receive(id: str) -> AsyncIterator[Steer]:
-    """The requests for a session that this process runs, in the order in which they were sent."""
+async def receive(id: str, is_idle: Callable[[], bool] = lambda: False) -> AsyncIterator[Steer]:
+    """The requests for a session that this process runs, in the order in which they were sent.
+
+    A session can be idle for hours, so it then looks less often.
+    """
     decoder = LineDecoder[Steer](reduce(operator.or_, STEER_TYPES))
     inbox = store.inbox_folder(id)
     while True:
         for path in _waiting(inbox):
             if request := _take(path, decoder):
                 yield request
-        await asyncio.sleep(_POLL_SECONDS)
+        await asyncio.sleep(_IDLE_POLL_SECONDS if is_idle() else _POLL_SECONDS)
 
 
 def discard_requests(id: str) -> None:

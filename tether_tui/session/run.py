@@ -128,7 +128,7 @@ class Run:
         return await self._work.do()
 
     async def _listen(self) -> None:
-        async for request in receive(self.id):
+        async for request in receive(self.id, lambda: bool(self.state.waiting or self.state.queued)):
             self.steer(request)
 
     async def _guard_log(self) -> None:

@@ -75,6 +75,15 @@ def exclusively() -> Iterator[None]:
         yield
 
 
+@contextmanager
+def between_transactions() -> Iterator[None]:
+    """For reading a project whole, which must not see half of another session's patch."""
+    recover()
+    with (private_folder(_JOURNALS) / "lock").open("wb") as lock:
+        fcntl.flock(lock, fcntl.LOCK_SH)
+        yield
+
+
 def recover() -> None:
     if any((state_folder() / _JOURNALS / name).exists() for name in (_OPEN, _COMMITTED)):
         with exclusively():

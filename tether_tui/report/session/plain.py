@@ -147,7 +147,7 @@ def _remark(event: ev.Event) -> str:
         case ev.ActivityChanged(activity="loading"):
             return f"Loading the model {event.detail}"
         case ev.ActivityChanged(activity="queued"):
-            return "Waiting for its turn on the server"
+            return f"Waiting for its turn {event.detail or 'on the server'}"
         case ev.Queued():
             return f"Queued {event.why}"
         case ev.FindingRecorded():

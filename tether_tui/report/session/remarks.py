@@ -132,8 +132,14 @@ REMARKS: dict[type[ev.Event], Callable[[Any], Remark | None]] = {
     ev.Noted: lambda e: Remark("⚠", e.text, "warn") if e.warning else Remark("·", e.text),
     ev.RetryScheduled: _retry,
     ev.HistoryFolded: _compacted,
-    ev.ProjectEdited: lambda e: Remark("✎", f"You edited {', '.join(e.paths)} meanwhile", "warn"),
-    ev.PatchApplied: lambda e: Remark("✓", "Patch applied" + ", merged with your edits" * e.merged, "good"),
+    ev.ProjectEdited: lambda e: Remark(
+        "✎", f"Changed in the project meanwhile: {', '.join(e.paths)}", "warn"
+    ),
+    ev.Rebased: lambda e: Remark("↻", f"{e.problem} Going on from the project as it is now.", "warn"),
+    ev.RebaseUndone: lambda e: Remark("↶", "Back to the patch as it was when green", "warn"),
+    ev.PatchApplied: lambda e: Remark(
+        "✓", "Patch applied" + ", merged with newer changes" * e.merged, "good"
+    ),
     ev.PatchUndone: lambda e: Remark("↶", "Patch undone", "warn"),
     ev.StallWarned: lambda e: Remark("⚠", e.stall.description, "warn"),
     ev.StallCleared: lambda e: Remark("·", "The model is no longer repeating itself"),

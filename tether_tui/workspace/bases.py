@@ -1,0 +1,63 @@
+"""A workspace whose originals move on to the project as it is now, and can move back.
+
+Each set of originals is a numbered base, with a pack and a manifest of its own. The first is 0. The one in
+use is the one whose manifest is also the workspace's, so changing over is one rename.
+"""
+
+import json
+from pathlib import Path
+
+from tether_tui.config.files import write_atomically
+from tether_tui.workspace.originals import MANIFEST, link_or_copy
+from tether_tui.workspace.workspace import Workspace
+
+
+def add_base(workspace: Workspace, number: int) -> Workspace:
+    """Capture the project as base `number`, but do not use it yet. The result is only for reading."""
+    folder = workspace.folder
+    if not _manifest(folder, 0).exists():
+        write_atomically(_manifest(folder, 0), (folder / MANIFEST).read_bytes())
+
+    fresh = Workspace.create(workspace.project, workspace.scratch().folder)
+    try:
+        manifest = vars(fresh.originals.manifest) | {"pack": f"originals-{number}.pack"}
+        (fresh.folder / fresh.originals.manifest.pack).replace(folder / manifest["pack"])
+        write_atomically(_manifest(folder, number), json.dumps(manifest).encode())
+    finally:
+        fresh.discard()
+    return Workspace(folder, fresh.originals)
+
+
+def has_base(folder: Path, number: int) -> bool:
+    return _manifest(folder, number).exists()
+
+
+def use_base(folder: Path, number: int) -> None:
+    """Nothing happens if it is in use already, or if `drop_bases` has left no choice."""
+    if not has_base(folder, number):
+        return
+
+    wanted = _manifest(folder, number).read_bytes()
+    if wanted != (folder / MANIFEST).read_bytes():
+        Workspace.open(folder).release()
+        write_atomically(folder / MANIFEST, wanted)
+
+
+def share_bases(folder: Path, fork: Path) -> None:
+    for file in (*folder.glob("manifest-*.json"), *folder.glob("originals*.pack")):
+        if not (fork / file.name).exists():
+            link_or_copy(file, fork / file.name)
+
+
+def drop_bases(folder: Path) -> None:
+    """Make the base in use the only one. Its pack stays until the originals no longer name it."""
+    for manifest in folder.glob("manifest-*.json"):
+        manifest.unlink()
+
+    for pack in folder.glob("originals-*.pack"):
+        if pack.name != json.loads((folder / MANIFEST).read_bytes())["pack"]:
+            pack.unlink()
+
+
+def _manifest(folder: Path, number: int) -> Path:
+    return folder / f"manifest-{number}.json"
