@@ -69,7 +69,7 @@ async def test_a_provider_with_its_own_api_gets_its_own_key_and_no_other(provide
         async with opened(f"{provider}/maker/m") as model:
             await model.prepare(lambda event: None)
             await model.reply(request(), lambda event: None)
-    assert str(server.seen).count(KEY) == len(server.seen)
+    assert {headers["authorization"] for _, headers in server.seen} == {f"Bearer {KEY}"}
     assert "key-of" not in str(server.seen)
     assert server.requests[0]["model"] == "maker/m"
 

@@ -86,7 +86,8 @@ class AnthropicMock(Provider):
         )
 
     def check(self, body, headers):
-        require(headers.get("x-api-key") == KEY, "invalid x-api-key", 401)
+        keys = (headers.get("x-api-key"), headers.get("authorization", "").removeprefix("Bearer "))
+        require(KEY in keys, "invalid x-api-key", 401)
         require(headers.get("anthropic-version") == "2023-06-01", "anthropic-version: header is required")
         for field in body.keys() - self.FIELDS - {"temperature"}:
             require(False, f"{field}: Extra inputs are not permitted")

@@ -34,7 +34,11 @@ class Link:
         self._headers = {"User-Agent": f"tether/{__version__}"}
         if key:
             self._headers["Authorization"] = f"Bearer {key}"
-        self._own_headers = _own_headers(target, key, self._headers)
+        if target.provider == "anthropic":
+            self._headers["anthropic-version"] = "2023-06-01"
+        if target.provider == "anthropic" and key:
+            # Anthropic takes the key either way. A gateway to it may know only this one.
+            self._headers["x-api-key"] = key
         self._http = _http_client(target.address)
         self._openai: AsyncOpenAI | None = None
 
@@ -46,7 +50,7 @@ class Link:
         try:
             async with (
                 asyncio.timeout(seconds),
-                self._http.stream(method, url, json=body, headers=self._own_headers) as response,
+                self._http.stream(method, url, json=body, headers=self._headers) as response,
             ):
                 return await _read_answer(response)
         except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError) as error:
@@ -57,19 +61,19 @@ class Link:
     @asynccontextmanager
     async def stream(self, url: str, body: Json) -> AsyncIterator[AsyncIterator[bytes]]:
         """POST to the server's own API, and give the response as it comes."""
-        async with self._post(url, body, self._own_headers) as response:
+        async with self._post(url, body) as response:
             if response.status_code != 200:
                 raise self.refusal(await _read_answer(response))
             yield response.aiter_bytes()
 
     def forward(self, path: str, body: Json) -> AbstractAsyncContextManager[httpx2.Response]:
         """POST to the OpenAI-compatible API, and give the response as it comes, whatever its status."""
-        return self._post(self.target.address + path, body, self._headers)
+        return self._post(self.target.address + path, body)
 
     @asynccontextmanager
-    async def _post(self, url: str, body: Json, headers: dict[str, str]) -> AsyncIterator[httpx2.Response]:
+    async def _post(self, url: str, body: Json) -> AsyncIterator[httpx2.Response]:
         try:
-            async with self._http.stream("POST", url, json=body, headers=headers) as response:
+            async with self._http.stream("POST", url, json=body, headers=self._headers) as response:
                 yield response
         except httpx2.HTTPError as error:
             raise self._broken(error) from error
@@ -134,19 +138,6 @@ class Link:
         if isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
             return unreachable(self.target)
         return ConnectionLost(f"The connection to {address} broke before the reply was complete.")
-
-
-def _own_headers(target: Target, key: str | None, usual: dict[str, str]) -> dict[str, str]:
-    """For the server's own API, beside the OpenAI-compatible one."""
-    if target.provider != "anthropic":
-        return usual
-
-    headers = usual | {"anthropic-version": "2023-06-01"}
-    if key:
-        headers["x-api-key"] = key
-    if target.at_provider:  # A gateway may read either header.
-        headers.pop("Authorization", None)
-    return headers
 
 
 def _http_client(address: str) -> httpx2.AsyncClient:

@@ -30,9 +30,7 @@ async def test_a_tool_loop_sends_its_thinking_back_and_learns_the_window(talk, h
     assert kinds(server.requests[2]) == [["thinking", "text", "tool_use"], ["tool_use"]]
     assert server.requests[2]["messages"][1]["content"][2]["input"] == {"command": "ls"}
     assert (talk.info.window, server.refusals, talk.remarks) == (200_000, [], [])
-    assert {(headers["x-api-key"], headers.get("authorization")) for _, headers in server.seen} == {
-        (KEY, None)
-    }
+    assert {headers["x-api-key"] for _, headers in server.seen} == {KEY}
 
 
 async def test_thirty_steps_pay_for_under_a_quarter_of_their_input(talk):
