@@ -71,8 +71,8 @@ def test_sessions_are_marked_as_soon_as_they_change_the_same_file_and_until_one_
 
     journal.inherit(edit())
     assert overlaps() == {
-        "works2": Overlap(("prices.py",), ("ready2",)),
-        "ready2": Overlap(("prices.py",), ("works2",)),
+        "works2": Overlap(("prices.py",), ("ready2",), ("Fix the tax.",)),
+        "ready2": Overlap(("prices.py",), ("works2",), ("Fix the tax.",)),
     }
 
     journal.inherit([ev.PatchApplied(), *ending()])

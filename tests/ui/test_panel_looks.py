@@ -1,22 +1,16 @@
 """Snapshots of the home screen, its form and the comparison. Update them with --snapshot-update."""
 
-from types import SimpleNamespace
+from contextlib import nullcontext
 
 import pytest
 
-from tests.support.comparisons import cheating, looking, named, quick, roundabout, stuck
+from tests.support.busy_day import busy_day
+from tests.support.comparisons import cheating, looking, quick, roundabout, stuck
 from tests.support.screens import Svg, showing, svg_of, until
-from tests.support.sessions import STARTED, save
 from tether_tui.core import events as ev
 from tether_tui.ui.screens.compare import CompareScreen
 from tether_tui.ui.screens.compare_live import LiveCompareScreen
 from tether_tui.ui.screens.home import HomeScreen
-
-
-def home_screen():
-    for number, story in enumerate((quick(), roundabout(), stuck(), cheating())):
-        save(named(story, story.id, story.events[0].settings.model, started=STARTED - 20**number).events)
-    return HomeScreen()
 
 
 def live():
@@ -34,8 +28,10 @@ def recorded(*stories):
 
 SMALL, LARGE = (80, 24), (130, 40)
 SCENES = {
-    "home": (home_screen, "light", SMALL, ["space"], "c compare"),
-    "form": (HomeScreen, "dark", SMALL, ["n"], "choose from 3"),
+    "home": (HomeScreen, "light", SMALL, [], "pytest -q"),
+    "question": (HomeScreen, "dark", LARGE, ["tab"], "k3v9x2 ·"),
+    "to-review": (HomeScreen, "high-contrast", SMALL, ["down"] * 5, "c4r6ze ·"),
+    "form": (HomeScreen, "dark", SMALL, ["ctrl+n"], "choose from 3"),
     "live": (live, "dark", LARGE, [], "Quit"),
     "recorded": (recorded(quick, roundabout), "light", SMALL, ["p"], "Leave"),
     "scoreboard": (recorded(quick, roundabout, stuck, cheating), "dark", LARGE, ["f2"] * 3, "Leave"),
@@ -50,12 +46,11 @@ async def test_screen(scene, home, monkeypatch, snapshot):
     screen, theme, size, keys, sign = SCENES[scene]
     (home / "config.toml").write_text(f'theme = "{theme}"')
     monkeypatch.setattr("tether_tui.ui.feeds.monotonic", lambda: 0.0)
-    monkeypatch.setattr("tether_tui.ui.widgets.session_list.time", SimpleNamespace(time=lambda: STARTED + 60))
     monkeypatch.setattr("tether_tui.models.discover.find_models", find_models)
     monkeypatch.setattr("tether_tui.ui.screens.new_run.installed_agents", lambda: ["pi"])
-    monkeypatch.setattr("tether_tui.ui.screens.new_run.getcwd", lambda: "/projects/prices")
-    async with showing(screen, size) as pilot:
-        await pilot.press(*keys)
-        await until(pilot, sign)
-        await pilot.pause()
-        assert svg_of(pilot.app) == snapshot(extension_class=Svg)
+    with busy_day() if screen is HomeScreen else nullcontext():
+        async with showing(screen, size) as pilot:
+            await pilot.press(*keys)
+            await until(pilot, sign)
+            await pilot.pause()
+            assert svg_of(pilot.app) == snapshot(extension_class=Svg)

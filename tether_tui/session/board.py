@@ -24,6 +24,7 @@ class Overlap:
 
     paths: tuple[str, ...]
     sessions: tuple[str, ...]
+    goals: tuple[str, ...]
 
 
 @dataclass(slots=True)
@@ -78,9 +79,11 @@ def arrange(listings: Sequence[Listing], folder: str) -> list[Thread]:
 def find_overlaps(listings: Sequence[Listing]) -> dict[str, Overlap]:
     """By id. The sessions of a comparison are meant to change the same files, and are left out."""
     changers: dict[tuple[str, str], list[str]] = defaultdict(list)
+    goals = {}
     for listing in _latest(listings):
         result = listing.result
         if _group(listing) != Group.DONE and not (listing.batch or result.task_id or result.applied):
+            goals[result.id] = result.goal
             for path in result.changed:
                 changers[result.project, path].append(result.id)
 
@@ -92,7 +95,11 @@ def find_overlaps(listings: Sequence[Listing]) -> dict[str, Overlap]:
                 paths[id].append(path)
                 others[id].update(ids)
 
-    return {id: Overlap(tuple(paths[id]), tuple(sorted(others[id] - {id}))) for id in paths}
+    overlaps = {}
+    for id, shared in paths.items():
+        ids = sorted(others[id] - {id})
+        overlaps[id] = Overlap(tuple(shared), tuple(ids), tuple(goals[other] for other in ids))
+    return overlaps
 
 
 def _latest(listings: Sequence[Listing]) -> list[Listing]:

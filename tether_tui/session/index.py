@@ -75,7 +75,7 @@ class Index:
         return _row(id, stamp, state, running=running) if state.id else None
 
     def _read(self, log: str, *, running: bool) -> State:
-        tail, state = self._running.pop(log, None) or (LogTail(Path(log)), State())
+        tail, state = self._running.pop(log, (LogTail(Path(log)), State()))
         if not running:
             return fold_all(LogReader(log).feed(whole_lines(read_bytes(Path(log)))))
 

@@ -4,6 +4,7 @@ import operator
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache, reduce
+from io import BytesIO
 
 import msgspec
 
@@ -52,7 +53,7 @@ def _candidates(log: str, as_logged: bytes) -> Iterator[str]:
     if as_logged not in lowered:
         return
 
-    for line, lowered_line in zip(data.split(b"\n"), lowered.split(b"\n"), strict=True):
+    for line, lowered_line in zip(BytesIO(data), BytesIO(lowered), strict=True):
         if as_logged in lowered_line:
             with suppress(ValueError, msgspec.ValidationError):
                 yield from _texts(_decoder().decode(line))

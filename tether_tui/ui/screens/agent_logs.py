@@ -16,9 +16,8 @@ from tether_tui.report.text.lines import Line, prose, span, spread
 from tether_tui.session.importers.folders import FoundLog, project_logs
 from tether_tui.session.importers.follow import AgentLogFollower
 from tether_tui.session.traces import read_trace
-from tether_tui.ui.home_actions import REPLAY_SESSION
 from tether_tui.ui.host import OpenSession, app_of
-from tether_tui.ui.keys import HELP, LEAVE
+from tether_tui.ui.keys import HELP, LEAVE, REPLAY_SESSION
 from tether_tui.ui.screens.base import BaseScreen
 from tether_tui.ui.screens.replay import ReplayScreen
 from tether_tui.ui.widgets.keybar import KeyBar

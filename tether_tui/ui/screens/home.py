@@ -1,224 +1,363 @@
-"""The home screen: past and running sessions, and the way to start one."""
+"""The home screen: every session at a glance, and one box that speaks to whichever row is chosen."""
 
 import asyncio
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
+from os import getcwd
 from pathlib import Path
 
 from textual.app import ComposeResult
-from textual.binding import Binding
-from textual.containers import Horizontal, Vertical
+from textual.containers import Container, Horizontal, Vertical
 
 from tether_tui.core.feed import Feed
 from tether_tui.core.result import Result
-from tether_tui.core.text import plural
-from tether_tui.core.timeline import Timeline
-from tether_tui.report import home
-from tether_tui.report.text.document import NOTHING
-from tether_tui.report.text.lines import Line, prose
-from tether_tui.session.index import list_sessions
-from tether_tui.session.log import read_log
-from tether_tui.session.store import is_running, log_path
+from tether_tui.report.home import preview, rows
+from tether_tui.report.text.document import NOTHING, Block, fixed
+from tether_tui.report.text.lines import prose
+from tether_tui.session.board import Group, Thread
+from tether_tui.session.store import is_running
 from tether_tui.ui import home_actions
-from tether_tui.ui.dialogs.forms import ConfirmDialog
+from tether_tui.ui.board_watch import BoardWatch
+from tether_tui.ui.draft import Draft, best_worker, is_a_guess, offered_models
+from tether_tui.ui.home_search import HomeSearch
 from tether_tui.ui.host import OpenSession, app_of
-from tether_tui.ui.keys import key_for, label_of
-from tether_tui.ui.patch_actions import PatchActions
+from tether_tui.ui.keys import key_for
 from tether_tui.ui.screens.base import BaseScreen
 from tether_tui.ui.session_actions import open_session
-from tether_tui.ui.widgets.controls import ActionButton, TextBox
+from tether_tui.ui.session_controls import SessionControls
+from tether_tui.ui.widgets.controls import TextBox
+from tether_tui.ui.widgets.home_box import HomeBox
 from tether_tui.ui.widgets.keybar import KeyBar
 from tether_tui.ui.widgets.paint import Lines
+from tether_tui.ui.widgets.preview import Preview
 from tether_tui.ui.widgets.session_list import SessionList
 
-_REFRESH_SECONDS = 0.5
+_ROOMY_WIDTH = 120
+_ROOMY_HEIGHT = 30
 
 
 class HomeScreen(BaseScreen):
     DEFAULT_CSS = """
     HomeScreen {
-        #sessions { height: 1fr; border: round $faint; &:focus-within { border: round $primary; } }
-        #headings { padding-right: 2; }
-        #details { padding: 0 2; }
-        #controls { height: 1; padding: 0 1; TextBox { width: 1fr; padding: 0 1; } }
+        #panes { height: 1fr; }
+        #sessions { height: 4fr; }
+        Preview { height: 3fr; }
+        #controls { height: auto; padding: 0 1; }
+        #addressee { width: 12; }
+        #controls TextBox { width: 1fr; padding: 0 1; display: none; }
+        #paths { padding: 0 2 0 12; }
+        &.empty SessionList { height: 1; }
+        &.roomy #panes { layout: horizontal; }
+        &.roomy #sessions { width: 1fr; height: 1fr; padding: 1 0 1 1; }
+        &.roomy Preview { width: 1fr; height: 1fr; }
     }
     """
-    AUTO_FOCUS = "SessionList"
-    BINDINGS = [
-        *home_actions.BINDINGS,
-        Binding("up", "move(-1)", show=False),
-        Binding("down", "move(1)", show=False),
-    ]
+    AUTO_FOCUS = "HomeBox"
+    BINDINGS = [*home_actions.BINDINGS]
 
     def __init__(self) -> None:
         super().__init__()
+        self._folder = getcwd()
+        self._board = BoardWatch(self, self._folder, self.sync)
+        self._search = HomeSearch(self, self.sync)
+        self._draft = Draft(Path(self._folder))
+        self._writing_a_job = asyncio.Event()
+        self._shown_last: Feed | None = None
+
         self.list = SessionList(self._show_chosen)
-        self._sessions = list_sessions()
-        self._header, self._details = Lines(id="header"), Lines(id="details")
-        self._headings, self._empty = Lines(id="headings"), Lines()
-        self._filter = TextBox()
-        self._last_shown: Feed | None = None
-        self._buttons = [ActionButton(label_of(action), action) for action in home_actions.BUTTONS]
+        self._header = Lines(id="header")
+        self._notice = Lines()
+        self._preview = Preview()
+        self._addressee = Lines(id="addressee")
+        self._box = HomeBox(Path(self._folder))
+        self._search_box = TextBox(placeholder="goals, transcripts and changed paths")
+        self._keys = KeyBar()
 
     def compose(self) -> ComposeResult:
         yield self._header
-        yield Vertical(self._headings, self._empty, self.list, id="sessions")
-        yield self._details
-        yield Horizontal(self._filter, *self._buttons, id="controls")
-        yield KeyBar()
+        yield Container(Vertical(self.list, self._notice, id="sessions"), self._preview, id="panes")
+        yield self._box.menu
+        yield Horizontal(self._addressee, self._box, self._search_box, id="controls")
+        yield self._keys
 
     def on_mount(self) -> None:
-        self._filter.placeholder = f"{key_for(self, 'filter')} filter…"
         self.sync()
-        self.run_worker(self._keep_fresh(), group="list")
+        self.run_worker(self._board.run(), group="board")
+        self.call_after_refresh(self.run_worker, self._fill_in_draft, group="draft")
 
-    async def _keep_fresh(self) -> None:
-        """Polled and not watched: a session whose process is killed changes no file."""
-        while True:
-            await asyncio.sleep(_REFRESH_SECONDS)
-            if self.is_current:
-                await self._reload()
-
-    async def _reload(self) -> None:
+    async def _fill_in_draft(self) -> None:
+        """No server is asked for its models until the user begins to write a job."""
         with app_of(self).showing_errors():
-            self._sessions = await asyncio.to_thread(list_sessions)
+            usual = await asyncio.to_thread(self._draft.filled_in)
+            if not self._draft.worker:
+                self._set_draft(replace(usual, job=self._draft.job))
+
+            if is_a_guess(self._draft.worker):
+                await self._writing_a_job.wait()
+                models = await offered_models()
+                self._set_draft(replace(self._draft, worker=best_worker(self._draft.worker, models)))
+
+    def _set_draft(self, draft: Draft) -> None:
+        self._draft = draft
+        self._show_chosen()
+
+    def on_resize(self) -> None:
         self.sync()
 
     def on_screen_resume(self) -> None:
-        self.call_later(self._come_back)
+        self._board.look_now()
 
-    async def _come_back(self) -> None:
-        """The cursor goes to the session that was just shown, which may be a follow-up or a fork."""
-        feed = app_of(self).shown_feed
-        await self._reload()
-        if feed and feed is not self._last_shown:
-            self._last_shown = feed
-            self.list.choose_session(feed.id)
-
-    def sync(self) -> None:
-        words = self._filter.text.lower().split()
-        shown = [session for session in self._sessions if not words or home.matches(session, words)]
-        self.list.show(shown)
-        self._header.show(partial(home.header, self._sessions, len(shown)))
-        self._headings.show(home.headings if shown else NOTHING)
-        self._empty.show(NOTHING if shown else self._why_empty())
-        self._show_chosen()
-
-    def _why_empty(self) -> Callable[[int], list[Line]]:
-        if self._sessions:
-            return partial(prose, "  No session matches the filter.", roles="muted")
-        return partial(home.welcome, key_for(self, "new_run"))
-
-    def _show_chosen(self) -> None:
-        if self.offer_actions():
-            for button in self._buttons:
-                button.display = button.id in self.offered
-        compare_key = key_for(self, "compare") if "compare" in self.offered else ""
-        self._details.show(partial(home.details, self.list.chosen, self.list.marked, compare_key))
-
-    def actions(self) -> dict[str, bool]:
-        return home_actions.available_actions(self.list.chosen, self.list.marked)
+    # Drawing
 
     @property
-    def _chosen(self) -> Result:
-        assert self.list.chosen, "an action on a session is offered only while one is chosen"
-        return self.list.chosen
+    def _roomy(self) -> bool:
+        return self.app.size.width >= _ROOMY_WIDTH and self.app.size.height >= _ROOMY_HEIGHT
 
-    def on_input_changed(self) -> None:
-        self.sync()
-        self.list.choose(0)
+    def sync(self) -> None:
+        if not self.is_current:
+            return
 
-    def on_input_submitted(self) -> None:
-        self.set_focus(self.list)
+        threads = self._board.threads
+        matches = self._search.matches(threads) if self._search.text else None
+        shown: list[Thread | None] = [None, *threads]
+        if matches is not None:
+            shown = [thread for thread in threads if thread.result.id in matches]
+
+        with_cost = any(thread.cost is not None for thread in threads)
+        self.set_class(self._roomy, "roomy")
+        self.set_class(not any(shown), "empty")
+        self.list.show(shown, rows.Layout(self._roomy, with_cost, self._folder), matches or {})
+        self._header.show(
+            partial(rows.header, self._folder, threads, None if matches is None else len(shown))
+        )
+        self._notice.show(self._why_empty(shown))
+        self._follow_shown_session()
+        self._show_chosen()
+
+        waiting = sum(thread.group == Group.NEEDS_YOU for thread in threads)
+        app_of(self).set_terminal_title(f"● {waiting} waiting · tether" if waiting else "tether")
+
+    def _why_empty(self, shown: list[Thread | None]) -> Block:
+        if shown == [None]:
+            return preview.welcome
+        if shown:
+            return NOTHING
+        text = "Reading the transcripts…" if self._search.reading else "No session matches."
+        return partial(prose, f"  {text}", roles="muted")
+
+    def _follow_shown_session(self) -> None:
+        """The cursor goes to the session that was just shown, which may be a follow-up or a fork."""
+        feed = app_of(self).shown_feed
+        if feed and feed is not self._shown_last and self.list.choose_session(feed.id):
+            self._shown_last = feed
+
+    def _show_chosen(self) -> None:
+        thread = self.list.chosen
+        self._box.address(thread)
+        if thread:
+            self._preview.show_thread(thread, roomy=self._roomy)
+        elif self._search.text:
+            self._preview.show_text("", NOTHING)
+        else:
+            keys = (key_for(self, "next_job"), key_for(self, "new_run"))
+            self._preview.show_text(
+                "New job", partial(preview.draft_lines, self._draft.job, self._draft.facts, keys)
+            )
+
+        self._box.project = Path(thread.result.project) if thread else self._draft.project
+        self._show_controls()
+
+    def _show_controls(self) -> None:
+        session = self._session
+        verb, hint = home_actions.box_words(session, self._draft.job)
+        label = (verb.lower(), "warn bold" if session and session.waiting else "nudge bold")
+        if self._search_box.display:
+            label = ("search", "accent bold")
+        elif session is None:
+            label = (self._draft.job, "accent bold")
+
+        self._addressee.show(fixed(((f"{label[0]} > ".rjust(12), label[1]),)))
+        self._box.show_hint(hint)
+        waiting = self._board.waiting
+        self._keys.relabel(
+            {
+                "send": verb,
+                "clear_filter": "Clear" if self._search.text or self._search_box.display else "New job",
+                "next_waiting": "To review"
+                if waiting and waiting[0].group == Group.TO_REVIEW
+                else "Needs you",
+            }
+        )
+        self.offer_actions()
+
+    @property
+    def _session(self) -> Result | None:
+        return self.list.chosen.result if self.list.chosen else None
+
+    def actions(self) -> dict[str, bool]:
+        searching = self._search_box.display
+        typed = bool(self._box.prompt) and not searching
+        return {
+            **home_actions.available_actions(self._session, self.list.marked, typed=typed),
+            "next_waiting": bool(self._board.waiting),
+            "clear_filter": bool(self._session or searching or self._search.text or self.list.marked),
+            "filter": bool(self._board.threads) and not searching,
+            "new_run": self._session is None,
+            "stats": bool(self._board.threads),
+        }
+
+    def on_text_area_changed(self) -> None:
+        if self._box.text and not self._session:
+            self._writing_a_job.set()
+        self.offer_actions()
+
+    # Moving about
 
     def action_move(self, distance: int) -> None:
-        self.list.action_move(distance)
+        self.list.move_cursor(distance)
+
+    def action_page(self, direction: int) -> None:
+        self.list.page_cursor(direction)
+
+    def action_jump(self, to_end: int) -> None:
+        self.list.choose(len(self._board.threads) if to_end else 0)
+
+    def action_scroll_preview(self, direction: int) -> None:
+        self._preview.pager.action_page(direction)
+
+    def action_next_waiting(self) -> None:
+        ids = [thread.result.id for thread in self._board.waiting]
+        chosen = self._session.id if self._session else None
+        following = ids.index(chosen) + 1 if chosen in ids else 0
+
+        self._end_search()
+        self.list.choose_session(ids[following % len(ids)])
+
+    def action_mark(self) -> None:
+        assert self._session
+        marked = self.list.marked
+        if self._session.id in marked:
+            marked.remove(self._session.id)
+        elif len(marked) < home_actions.MOST_MARKED:
+            marked.append(self._session.id)
+        else:
+            app_of(self).say("Four sessions are the most that fit side by side.")
+        self.list.move_cursor(1)
+
+    # Searching
 
     def action_filter(self) -> None:
-        self.set_focus(self._filter)
+        self._show_search_box(True)
+
+    def _show_search_box(self, shown: bool) -> None:
+        self._search_box.display = shown
+        self._box.display = not shown
+        self.set_focus(self._search_box if shown else self._box)
+        self._show_controls()
+
+    def on_input_changed(self) -> None:
+        if self._search_box.text != self._search.text:
+            self._search.look_for(self._search_box.text, self._board.sessions)
+            self.sync()
+            self.list.choose(0)
+
+    def on_input_submitted(self) -> None:
+        self._show_search_box(False)
+
+    def _end_search(self) -> None:
+        self._search_box.text = ""
+        self._search.look_for("", ())
+        self._show_search_box(False)
+        self.sync()
 
     def action_clear_filter(self) -> None:
-        self._filter.text = ""
+        self._box.keep_for_new_job()
         self.list.marked.clear()
-        self.set_focus(self.list)
-        self.sync()
+        self._end_search()
+        self.list.choose(0)
+
+    # Starting work
+
+    def action_next_job(self) -> None:
+        self._set_draft(replace(self._draft, job=preview.job_beside(self._draft.job, 1)))
+
+    def action_send(self) -> None:
+        """The text stays in the box if it could not be sent."""
+        from tether_tui.session.detach import detach
+
+        with app_of(self).showing_errors():
+            if self._session:
+                SessionControls(self, self._session, self._board.look_now).tell(self._box.prompt)
+            else:
+                detach(self._draft.filled_in().start(self._box.prompt))
+                self._board.look_now()
+            self._box.prompt = ""
 
     def action_new_run(self) -> None:
         from tether_tui.ui.screens.new_run import NewRunDialog
 
+        def started(answer: tuple[Draft, Feed]) -> None:
+            draft, feed = answer
+            self._draft = replace(draft, write_test=False)
+            self._box.prompt = ""
+            self.post_message(OpenSession(feed))
+
         with app_of(self).showing_errors():
-            NewRunDialog().ask(self._watch)
+            NewRunDialog(self._draft.filled_in(), self._box.prompt).ask(started)
 
-    def _watch(self, feed: Feed) -> None:
-        self.post_message(OpenSession(feed))
+    # The chosen session
 
-    def _own_feeds(self) -> dict[str, Feed]:
-        """The sessions that run in this process."""
-        players = app_of(self).players
-        return {player.feed.id: player.feed for player in players if player.owned and not player.ended}
+    def _control(self, action: Callable[[SessionControls], None]) -> None:
+        assert self._session, "an action on a session is offered only while one is chosen"
+        with app_of(self).showing_errors():
+            action(SessionControls(self, self._session, self._board.look_now))
+
+    def action_decide(self) -> None:
+        self._control(SessionControls.decide)
+
+    def action_resume_session(self) -> None:
+        self._control(SessionControls.resume)
+
+    def action_abort_session(self) -> None:
+        self._control(SessionControls.abort)
+
+    def action_apply_session(self) -> None:
+        self._control(SessionControls.apply)
+
+    def action_commit_session(self) -> None:
+        self._control(SessionControls.commit)
+
+    def action_undo_session(self) -> None:
+        self._control(SessionControls.undo)
+
+    def action_delete_session(self) -> None:
+        self._control(SessionControls.delete)
+
+    def action_review_session(self) -> None:
+        def send_comments(text: str) -> None:
+            self._box.prompt = text
+            self.action_send()
+
+        self._control(partial(SessionControls.review, follow_up=send_comments))
+
+    # Other screens
 
     def action_open_session(self) -> None:
-        if feed := self._own_feeds().get(self._chosen.id):
-            self._watch(feed)
+        assert self._session
+        own = {player.feed.id: player.feed for player in app_of(self).own_players}
+        if feed := own.get(self._session.id):
+            self.post_message(OpenSession(feed))
         else:
-            open_session(self, self._chosen.id)
+            open_session(self, self._session.id)
 
     def action_replay_session(self) -> None:
         from tether_tui.session.traces import open_trace
         from tether_tui.ui.screens.replay import ReplayScreen
 
+        assert self._session
         with app_of(self).showing_errors():
-            self.app.push_screen(ReplayScreen(open_trace(self._chosen.log)))
-
-    def action_resume_session(self) -> None:
-        from tether_tui.session.launch import resume
-
-        with app_of(self).showing_errors():
-            self._watch(resume(self._chosen.id, attended=True))
-
-    def action_apply_session(self) -> None:
-        session = self._chosen
-        if session.status != "review":
-            self._change_patch(PatchActions.apply)
-            return
-        apply_named = partial(PatchActions.apply, confirmed=None)
-        warning = f"Session {session.id} needs review. {session.message} Open it to see the evidence."
-        self._confirm("Apply anyway", warning, partial(self._change_patch, apply_named))
-
-    def action_commit_session(self) -> None:
-        self._change_patch(PatchActions.commit)
-
-    def action_undo_session(self) -> None:
-        self._change_patch(PatchActions.undo)
-
-    def _change_patch(self, action: Callable[[PatchActions], None]) -> None:
-        with app_of(self).showing_errors():
-            action(PatchActions(self, Timeline(read_log(log_path(self._chosen.id))), self.sync))
-
-    def action_delete_session(self) -> None:
-        session = self._chosen
-        undo = " Its patch stays on the project, and can then not be undone." * session.applied
-        warning = f"The log and the patch of session {session.id} go for good.{undo}"
-        self._confirm("Delete", warning, lambda: self.run_worker(self._delete(session.id)))
-
-    async def _delete(self, id: str) -> None:
-        from tether_tui.session.store import delete_session
-
-        with app_of(self).showing_errors():
-            await asyncio.to_thread(delete_session, id)
-        if id in self.list.marked:
-            self.list.marked.remove(id)
-        await self._reload()
-
-    def action_mark(self) -> None:
-        id, marked = self._chosen.id, self.list.marked
-        if id in marked:
-            marked.remove(id)
-        elif len(marked) < home_actions.MOST_MARKED:
-            marked.append(id)
-        else:
-            app_of(self).say("Four sessions are the most that fit side by side.")
-        self.list.action_move(1)
+            self.app.push_screen(ReplayScreen(open_trace(self._session.log)))
 
     def action_compare(self) -> None:
         from tether_tui.session.follow import SessionFollower
@@ -226,7 +365,7 @@ class HomeScreen(BaseScreen):
         from tether_tui.ui.screens.compare_live import LiveCompareScreen
 
         with app_of(self).showing_errors():
-            ids = home_actions.to_compare(self.list.chosen, self.list.marked)
+            ids = home_actions.to_compare(self._session, self.list.marked)
             feeds = [SessionFollower(id) for id in ids]
             if any(map(is_running, ids)):
                 self.app.push_screen(LiveCompareScreen(feeds, owned=False))
@@ -237,23 +376,11 @@ class HomeScreen(BaseScreen):
         from tether_tui.ui.screens.agent_logs import AgentLogsScreen
 
         with app_of(self).showing_errors():
-            self.app.push_screen(AgentLogsScreen(Path.cwd()))
+            self.app.push_screen(AgentLogsScreen(Path(self._folder)))
 
     async def action_stats(self) -> None:
         from tether_tui.evals.stats import gather
         from tether_tui.ui.screens.stats import StatsScreen
 
         with app_of(self).showing_errors():
-            self.app.push_screen(StatsScreen(await asyncio.to_thread(gather, self._sessions)))
-
-    async def action_leave_home(self) -> None:
-        if running := len(self._own_feeds()):
-            warning = (
-                f"Quitting aborts {plural(running, 'session')} that you started here. Resume goes on later."
-            )
-            self._confirm("Quit", warning, self.app.action_quit)
-        else:
-            await self.app.action_quit()
-
-    def _confirm(self, action: str, consequence: str, then: Callable[[], object]) -> None:
-        ConfirmDialog(action, consequence).ask(lambda _: self.call_later(then))
+            self.app.push_screen(StatsScreen(await asyncio.to_thread(gather, self._board.sessions)))

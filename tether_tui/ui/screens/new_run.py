@@ -1,27 +1,27 @@
-"""The form that starts a run."""
+"""The form with a new job's options."""
 
 import asyncio
 from functools import partial
-from os import getcwd
 from os.path import abspath, expanduser
 from pathlib import Path
 
+from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.content import Content
 from textual.widgets import Checkbox, Input, OptionList
 
 from tether_tui.config.agents import installed_agents
-from tether_tui.config.resolve import override, resolve_settings
-from tether_tui.config.user import load_config
 from tether_tui.core.errors import TetherError
 from tether_tui.core.feed import Feed
-from tether_tui.core.settings import Job, Settings
+from tether_tui.core.settings import JobKind
 from tether_tui.core.text import one_line
 from tether_tui.evals.task import DEFAULT_PROMPT
-from tether_tui.report.text.lines import prose
+from tether_tui.report.home.preview import JOBS, job_at, job_beside, job_choice
+from tether_tui.report.text.lines import Line, fit, prose, span
 from tether_tui.session.comparison import AGENT_PREFIX
 from tether_tui.ui.dialogs.base import Dialog, field
+from tether_tui.ui.draft import Draft, best_worker, offered_models, usual_gate
 from tether_tui.ui.keys import CONFIRM
 from tether_tui.ui.widgets.completion import PathBox
 from tether_tui.ui.widgets.controls import TextBox
@@ -50,19 +50,40 @@ class _GoalBox(PathBox):
         return super().check_action(action, parameters)
 
 
-class NewRunDialog(Dialog[Feed]):
-    """Answers with the run, not yet playing. What is refused is said in the form, which keeps its values."""
+class _JobChoice(Lines, can_focus=True):
+    BINDINGS = [Binding("left", "turn(-1)", show=False), Binding("right,space", "turn(1)", show=False)]
+
+    def __init__(self, job: JobKind) -> None:
+        super().__init__(self._lines, id="job")
+        self.job = job
+
+    def _lines(self, width: int) -> list[Line]:
+        return [fit((*job_choice(self.job), span(f" {JOBS[self.job]}", "muted")), width)]
+
+    def action_turn(self, direction: int) -> None:
+        self.job = job_beside(self.job, direction)
+        self.show(self._lines)
+
+    def on_click(self, event: events.Click) -> None:
+        self.job = job_at(event.x) or self.job
+        self.show(self._lines)
+
+
+class NewRunDialog(Dialog[tuple[Draft, Feed]]):
+    """Answers with the choices, and the run, not yet playing. What is refused is said in the form."""
 
     DEFAULT_CSS = """
     NewRunDialog {
-        #frame { width: 90; max-height: 100%; padding: 0 2 1 2; overflow-y: auto; }
+        #frame { width: 90; max-height: 100%; padding: 0 2; overflow-y: auto; }
         OptionList, Checkbox, Lines { margin-left: 9; background: $background; }
-        OptionList { max-height: 4; margin: 0 0 1 10; scrollbar-size: 1 1; color: $muted; }
+        OptionList { max-height: 3; margin: 0 0 1 10; scrollbar-size: 1 1; color: $muted; }
         Lines { padding-left: 1; }
+        #job { width: 1fr; margin: 0; padding: 0; &:focus { background: $panel; } }
+        TextBox { padding: 0 1 !important; }
     }
     """
     AUTO_FOCUS = "#goal"
-    HEADING = "New run"
+    HEADING = "New job"
     BUTTONS = {"confirm": "Start", "close": "Cancel"}
     BINDINGS = [
         CONFIRM,
@@ -70,52 +91,50 @@ class NewRunDialog(Dialog[Feed]):
         Binding("down", "model(1)", show=False),
     ]
 
-    def __init__(self) -> None:
+    def __init__(self, draft: Draft, goal: str) -> None:
         super().__init__()
-        self._defaults = resolve_settings({})
-        self._goal = _GoalBox(Path(getcwd()), DEFAULT_PROMPT, id="goal")
-        self._project = TextBox(getcwd(), "The project's folder")
-        self._gate = TextBox(placeholder="The command that runs the tests")
-        self._model = TextBox(_worker(self._defaults), "provider/name, or agent:NAME", suggested=True)
-        self._apply = Tick("Apply the patch once it is verified", self._defaults.apply, compact=True)
-        self._approve = Tick("Ask before each command and edit", self._defaults.approve, compact=True)
-        self._write_test = Tick(
-            "No test fails yet: have one written first", self._defaults.write_test, compact=True
-        )
-        self._offers, self._problem = OptionList(compact=True), Lines()
+        self._goal = _GoalBox(draft.project, "What should be done?", id="goal")
+        self._first_goal = goal
+        self._job = _JobChoice(draft.job)
+        self._project = TextBox(str(draft.project), "The project's folder")
+        self._gate = TextBox(draft.gate, "The command that runs the tests")
+        self._model = TextBox(draft.worker, "provider/name, or agent:NAME", suggested=True)
+        self._apply = Tick("Apply the patch once it is verified", draft.apply, compact=True)
+        self._approve = Tick("Ask before each command and edit", draft.approve, compact=True)
+        self._write_test = Tick("No test fails yet: have one written first", draft.write_test, compact=True)
+
+        self._offers = OptionList(compact=True)
         self._offers.can_focus = False
+        self._problem = Lines()
         self._about_models = paragraph("◐ Asking the server for its models", "muted")
         self._models: list[str] = []
-        self._guess = ""
+        self._guess = draft.gate
+        self._guessed_for = draft.project
 
     def body(self) -> ComposeResult:
-        fields = {"Goal": self._goal, "Project": self._project, "Gate": self._gate, "Worker": self._model}
-        for label, box in fields.items():
-            yield field(label, box)
-            if box is self._goal:
-                yield self._goal.menu
-        yield from (
-            self._about_models,
-            self._offers,
-            self._apply,
-            self._approve,
-            self._write_test,
-            self._problem,
-        )
+        yield field("Goal", self._goal)
+        yield self._goal.menu
+        yield field("Job", self._job)
+        yield field("Project", self._project)
+        yield field("Gate", self._gate)
+        yield field("Worker", self._model)
+        yield from (self._about_models, self._offers)
+        yield from (self._apply, self._approve, self._write_test)
+        yield self._problem
 
     def on_mount(self) -> None:
+        self._goal.prompt = self._first_goal
         self.run_worker(self._find_models(), group="models")
 
     async def _find_models(self) -> None:
-        from tether_tui.models.discover import find_models
-
         agents = [AGENT_PREFIX + name for name in await asyncio.to_thread(installed_agents)]
-        models = await find_models(self._defaults.base_url, api_key=load_config().api_key)
+        models = await offered_models()
         self._models = [*models, *agents]
-        # The built-in default is only a guess, unlike a model that was configured or typed.
-        # An agent is never chosen for the user: it may cost money, and it reaches the network.
-        if models and self._model.text == Settings().model and self._model.text not in models:
-            self._model.text = models[0]
+
+        worker = best_worker(self._model.text, models)
+        if worker != self._model.text:
+            self._model.text = worker
+
         about = f"↑↓ choose from {len(self._models)}" if models else _NO_MODELS
         self._about_models.show(partial(prose, about, roles="muted" if models else "warn"))
         self._list_models()
@@ -126,7 +145,8 @@ class NewRunDialog(Dialog[Feed]):
         self._offers.highlighted = self._models.index(chosen) if chosen in self._models else None
 
     def on_input_changed(self, message: Input.Changed) -> None:
-        if message.input is self._project:
+        if message.input is self._project and self._folder != self._guessed_for:
+            self._guessed_for = self._folder
             self._goal.project = self._folder
             self.run_worker(self._guess_gate(self._folder), group="gate")
         elif message.input is self._model and self._models:
@@ -134,9 +154,10 @@ class NewRunDialog(Dialog[Feed]):
 
     async def _guess_gate(self, folder: Path) -> None:
         """The guess follows the folder, until the person writes a gate of their own."""
-        guess = await asyncio.to_thread(_usual_gate, folder)
+        guess = await asyncio.to_thread(usual_gate, folder)
         if folder == self._folder and self._gate.text == self._guess:
-            self._gate.text = self._guess = guess
+            self._guess = guess
+            self._gate.text = guess
 
     @property
     def _folder(self) -> Path:
@@ -150,45 +171,21 @@ class NewRunDialog(Dialog[Feed]):
         self._model.text = self._models[message.option_index]
 
     def action_confirm(self) -> None:
+        draft = Draft(
+            project=self._folder,
+            job="fix" if self._write_test.value else self._job.job,
+            worker=self._model.text,
+            gate=self._gate.text,
+            apply=self._apply.value,
+            approve=self._approve.value,
+            write_test=self._write_test.value,
+        )
+        # Only the red tests can stand in for a goal.
+        goal = self._goal.prompt
+        if not goal and draft.job == "fix" and not draft.write_test:
+            goal = DEFAULT_PROMPT
+
         try:
-            self.dismiss(self._start())
+            self.dismiss((draft, draft.start(goal)))
         except (TetherError, OSError) as error:
             self._problem.show(partial(prose, f"\n✗ {error}", roles="bad"))
-
-    def _start(self) -> Feed:
-        from tether_tui.session.launch import start
-        from tether_tui.workspace.workspace import check_project
-
-        folder, gate = self._folder, self._gate.text
-        check_project(folder)
-        if not gate:
-            raise TetherError("There is no gate.", "Give the command that runs the tests.")
-        if self._write_test.value and not self._goal.prompt:
-            raise TetherError("A test is written from the goal.", "Say there what goes wrong.")
-        is_agent = self._model.text.startswith(AGENT_PREFIX)
-        flags = {
-            "agent" if is_agent else "model": self._model.text.removeprefix(AGENT_PREFIX),
-            "apply": self._apply.value,
-            "approve": self._approve.value,
-            "write_test": self._write_test.value,
-        }
-        settings = resolve_settings(flags, folder)
-        if gate != " && ".join(settings.verify):
-            settings = override(settings, {"verify": (gate,)})
-        return start(Job(self._goal.prompt or DEFAULT_PROMPT, str(folder)), settings, attended=True)
-
-
-def _worker(settings: Settings) -> str:
-    return AGENT_PREFIX + settings.agent if settings.agent else settings.model
-
-
-def _usual_gate(folder: Path) -> str:
-    """The project's own gates, or else the test command that it appears to use."""
-    from tether_tui.judge.runners.guess import guess_gate
-    from tether_tui.workspace.workspace import check_project
-
-    try:
-        check_project(folder)
-        return " && ".join(resolve_settings({}, folder).verify) or guess_gate(folder) or ""
-    except (TetherError, OSError):
-        return ""  # Half a path, perhaps. Starting says what is wrong.

@@ -26,6 +26,11 @@ class KeyBar(Lines):
         self.screen.bindings_updated_signal.subscribe(self, lambda _: self.show(self._line))
         self.show(self._line)
 
+    def relabel(self, labels: Mapping[str, str]) -> None:
+        if labels != self.labels:
+            self.labels = labels
+            self.show(self._line)
+
     def _line(self, width: int) -> list[Line]:
         bindings: dict[str, Binding] = {}
         for _, binding, enabled, _ in self.screen.active_bindings.values():

@@ -1,7 +1,6 @@
 """The box in which a person writes to a worker: several lines, history, and their own editor."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 
 import click
 from textual import events
@@ -95,12 +94,11 @@ class PromptBox(TextArea):
             return
 
         bound = self.screen.active_bindings.get(event.key)
-        if bound:
+        if bound or not event.is_printable:
             event.prevent_default()
             event.stop()
+        if bound:
             await self.app.run_action(bound.binding.action, bound.node)
-        elif event.key == "enter":
-            event.prevent_default()
 
     def on_paste(self, event: events.Paste) -> None:
         event.prevent_default()
@@ -119,9 +117,13 @@ class PromptBox(TextArea):
         return self.navigator.is_last_wrapped_line(self.cursor_location)
 
     @property
+    def in_history(self) -> bool:
+        return self._place > 0
+
+    @property
     def recalling(self) -> bool:
         """The box shows an earlier prompt, unchanged."""
-        return self._place > 0 and self.text == self._recalled[self._place]
+        return self.in_history and self.text == self._recalled[self._place]
 
     def action_up(self) -> None:
         if self.on_first_row or self.recalling:
@@ -130,14 +132,14 @@ class PromptBox(TextArea):
             self.action_cursor_up()
 
     def action_down(self) -> None:
-        if self._place and (self.on_last_row or self.recalling):
+        if self.in_history and (self.on_last_row or self.recalling):
             self._recall(-1)
         else:
             self.action_cursor_down()
 
     def _recall(self, direction: int) -> None:
         """The draft, and any change to an earlier prompt, are still there on the way back."""
-        if not self._place:
+        if not self.in_history:
             earlier = dict.fromkeys(printable(text) for text in reversed(self._history()) if text)
             self._recalled = [self.text, *earlier]
 
@@ -155,7 +157,7 @@ class PromptBox(TextArea):
         failure = None
         with app.batch_update(), app.suspend():
             try:
-                edited = await abandonable(partial(click.edit, self.text, extension=".md"))
+                edited = await abandonable(lambda: click.edit(self.text, extension=".md"))
             except (click.ClickException, OSError, UnicodeError) as error:
                 failure = TetherError(f"{error}.", "Your text is as it was. Check $VISUAL and $EDITOR.")
 

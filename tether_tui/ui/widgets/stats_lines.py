@@ -9,7 +9,7 @@ from tether_tui.core.result import Result
 from tether_tui.core.text import dollars, one_line, plural
 from tether_tui.evals.report import figure
 from tether_tui.evals.stats import FRICTIONS, ModelStats, Stats
-from tether_tui.report.home import STATUSES
+from tether_tui.report.home.rows import STATUS_MARKS
 from tether_tui.report.text.figures import gauge
 from tether_tui.report.text.lines import BLANK, Line, join, span, spread
 from tether_tui.ui.widgets.line_table import Sheet, room_for, widest
@@ -76,7 +76,7 @@ def models_sheet(models: Sequence[ModelStats], width: int) -> Sheet:
 def bars_of(stats: ModelStats) -> list[Bar]:
     status = {result.id: result.status for result in stats.sessions}
     endings = [
-        Bar(way.replace("_", " "), dict.fromkeys(ids, 1), STATUSES[status[ids[0]]][1])
+        Bar(way.replace("_", " "), dict.fromkeys(ids, 1), STATUS_MARKS[status[ids[0]]][1])
         for way, ids in stats.endings().items()
     ]
     friction = [
@@ -127,7 +127,12 @@ def _chart(heading: str, bars: Sequence[Bar]) -> list[Bar]:
 
 def _session_line(result: Result, count: int, width: int) -> Line:
     job = result.task_id or f"{PurePath(result.project).name}: {result.goal}"
-    status, roles = STATUSES[result.status]
-    left = ((status[0], roles), (" ", ""), span(result.id, "accent"), ("  ", ""), span(one_line(job, 200)))
+    left = (
+        STATUS_MARKS[result.status],
+        (" ", ""),
+        span(result.id, "accent"),
+        ("  ", ""),
+        span(one_line(job, 200)),
+    )
     steps: Line = ((plural(result.steps, "step"), "muted"),) if width >= 50 else BLANK
     return spread(left, join([((f"×{count}", "warn"),) if count > 1 else BLANK, steps]), width)

@@ -1,0 +1,47 @@
+"""The home screen's prompt box. It speaks to the chosen row, and keeps a draft for each."""
+
+from functools import partial
+from pathlib import Path
+
+from tether_tui.session.board import Thread
+from tether_tui.ui.prompt_history import earlier_prompts
+from tether_tui.ui.widgets.completion import PathBox
+
+_NEW_JOB = ""
+
+
+class HomeBox(PathBox):
+    def __init__(self, project: Path) -> None:
+        super().__init__(project, history=partial(earlier_prompts, str(project)))
+        self._addressee = _NEW_JOB
+        self._drafts: dict[str, str] = {}
+
+    def address(self, thread: Thread | None) -> None:
+        """What was written for one row is put aside, so that it is never sent to another."""
+        id = thread.result.id if thread else _NEW_JOB
+        same_thread = thread.holds(self._addressee) if thread else id == self._addressee
+        if not same_thread:
+            self._drafts[self._addressee] = self.text
+            self.prompt = self._drafts.pop(id, "")
+            self.history.clear()
+        self._addressee = id
+
+    def keep_for_new_job(self) -> None:
+        """For a sentence that was begun on a session's row by mistake."""
+        if self._addressee != _NEW_JOB and not self._drafts.get(_NEW_JOB):
+            self._drafts[_NEW_JOB] = self.text
+            self.prompt = ""
+
+    def check_consume_key(self, key: str, character: str | None = None) -> bool:
+        """In an empty box, a character that the screen has a use for, such as `/`, is the screen's."""
+        return bool(self.text) and super().check_consume_key(key, character)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        """The arrows move through the list, unless they are of use in the box."""
+        if action == "up":
+            return self.completing or not self.on_first_row or self._addressee == _NEW_JOB
+        if action == "down":
+            return self.completing or not self.on_last_row or self.in_history
+        if action in ("cursor_up", "cursor_down"):
+            return bool(self.text and parameters)  # With Shift, which selects.
+        return super().check_action(action, parameters)
