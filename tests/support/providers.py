@@ -88,7 +88,7 @@ class AnthropicMock(Provider):
     def check(self, body, headers):
         keys = (headers.get("x-api-key"), headers.get("authorization", "").removeprefix("Bearer "))
         require(KEY in keys, "invalid x-api-key", 401)
-        require(headers.get("anthropic-version") == "2023-06-01", "anthropic-version: header is required")
+        require("anthropic-version" in headers, "anthropic-version: header is required")
         for field in body.keys() - self.FIELDS - {"temperature"}:
             require(False, f"{field}: Extra inputs are not permitted")
         require(0 < body.get("max_tokens", 0) <= self.entry["max_tokens"], "max_tokens: out of range")

@@ -35,6 +35,7 @@ class Link:
         if key:
             self._headers["Authorization"] = f"Bearer {key}"
         if target.provider == "anthropic":
+            # The later version takes no temperature, and older gateways do not know it.
             self._headers["anthropic-version"] = "2023-06-01"
         if target.provider == "anthropic" and key:
             # Anthropic takes the key either way. A gateway to it may know only this one.
