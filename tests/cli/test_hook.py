@@ -153,3 +153,30 @@ def test_claudes_hooks_move_to_its_personal_settings_which_git_ignores(shop):
     shared.write_text(json.dumps(earlier))
     invoke("uninstall", "claude")
     assert [json.loads(file.read_text()) for file in shared.parent.iterdir()] == [{"theme": "dark"}]
+
+
+@pytest.mark.parametrize("place", [".claude/worktrees/w", "../beside"])
+def test_an_agent_is_followed_into_a_worktree_even_after_a_commit_there(tmp_path, monkeypatch, place):
+    project = tmp_path / "shop"
+    project.mkdir()
+    for name, text in {"shop.py": SHOP, "test_shop.py": TESTS, ".gitignore": ".claude/\n"}.items():
+        (project / name).write_text(text)
+    monkeypatch.chdir(project)
+    for arguments in (["init", "-q"], ["add", "-A"], ["commit", "-qm", "Start"]):
+        git(*arguments)
+    hook("start", project)
+
+    git("worktree", "add", "-q", place, "-b", "w")
+    (project / place / "shop.py").write_text(BROKEN)
+    git("-C", place, "commit", "-qam", "Break it")
+
+    assert "test_double" in hook("stop", project / place)["reason"]
+
+
+@pytest.mark.parametrize(("gate", "said"), [("false", "Nothing shows"), ("true", "only its exit code")])
+def test_the_hook_is_silent_only_when_a_test_has_passed(shop, gate, said):
+    payload = json.dumps({"session_id": "s", "cwd": str(shop)})
+    invoke("start", "--verify", gate, input=payload)
+    (shop / "shop.py").write_text(BROKEN)
+
+    assert said in invoke("stop", "--verify", gate, input=payload).stderr

@@ -24,6 +24,8 @@ def command(goal: str | None, issue: Path | None, **options: Any) -> int:
 
     \b
     tether run --verify "python3 -m unittest -q" "The tax is wrong. Fix prices.py."
+    tether run --job change --verify "npm test" "Add a discount option."
+    tether run --job ask "Where is the tax rounded?"
     """
     from tether_tui.session.launch import start
 
@@ -46,8 +48,10 @@ def project_job(
     elif not goal:
         raise TetherError("There is no goal.", 'Say what is wrong, such as "The tests fail. Fix the code."')
     settings = resolve_settings(flags, project)
-    if not settings.verify:
+    if not settings.verify and settings.job == "fix":
         settings = override(settings, {"verify": _ask_for_gate(project, display)})
+    elif not settings.verify and settings.job == "change" and display.live:
+        settings = override(settings, {"verify": _offer_gate(project)})
     return Job(goal or "", str(project)), settings
 
 
@@ -59,3 +63,12 @@ def _ask_for_gate(project: Path, display: Display) -> str:
         return str(click.prompt("Which command runs the tests?", default=guess))
     example = f'This project appears to use: --verify "{guess}"' if guess else 'Name one with --verify "CMD".'
     raise TetherError("There is no gate to decide when the work is done.", example)
+
+
+def _offer_gate(project: Path) -> tuple[str, ...]:
+    from tether_tui.judge.runners.guess import guess_gate
+
+    guess = guess_gate(project)
+    if guess and click.confirm(f"Test the change with `{guess}`?", default=True):
+        return (guess,)
+    return ()

@@ -289,6 +289,8 @@ def _plus(total: float | None, cost: float | None) -> float | None:
 def _call_started(state: State, event: ev.CallStarted) -> Update:
     call = event.call
     if call.name == "done" and isinstance(summary := call.arguments.get("summary"), str):
+        if state.settings.job == "ask":  # The answer is the reply, where the call only sums that up.
+            return {"summary": max(summary.strip(), state.summary, key=len)}
         return {"summary": summary.strip() or state.summary}
     command = call.arguments.get("command") if call.name == "bash" and not call.problem else None
     if not isinstance(command, str) or len(state.commands) >= COMMANDS_KEPT or command in state.commands:

@@ -80,6 +80,19 @@ def _check_branch(job: Job, settings: Settings, state: State | None) -> None:
     check_new_branch(Path(job.project), settings.branch or "")
 
 
+def _check_job(settings: Settings) -> None:
+    tests_first = settings.write_test or settings.frozen_check
+    if settings.job == "ask" and (settings.target or tests_first):
+        raise TetherError(
+            "--job ask runs no tests, so it cannot have a target or a written test.", "Leave one of them out."
+        )
+    if not settings.verify and (settings.job == "fix" or settings.target or tests_first):
+        raise TetherError(
+            "There is no gate to decide when the work is done.",
+            'Name one with --verify "CMD". For work that needs none, pass --job change or --job ask.',
+        )
+
+
 def assemble(
     job: Job,
     settings: Settings,
@@ -90,10 +103,7 @@ def assemble(
     state: State | None = None,
     repair: bool = True,
 ) -> Dependencies:
-    if not settings.verify:
-        raise TetherError(
-            "There is no gate to decide when the work is done.", 'Name one with --verify "CMD".'
-        )
+    _check_job(settings)
     if settings.approve and not attended:
         raise TetherError(
             "--approve needs the live screen: without it, nobody would be asked.",
@@ -103,7 +113,7 @@ def assemble(
         raise TetherError(
             "--test-model names a test writer, but no test is to be written.", "Add --write-test."
         )
-    if settings.commit and job.task_id is None and not settings.branch:
+    if settings.commit and job.task_id is None and not settings.branch and settings.job != "ask":
         if not settings.apply:
             raise TetherError("--commit needs the patch to be applied.", "Pass --apply, or --no-commit.")
         from tether_tui.patch.commit import check_can_commit

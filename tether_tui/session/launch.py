@@ -69,8 +69,7 @@ def resume(
                 f'Ask for more with `tether resume {id} --nudge "…"`, or use `tether fork {id} --step N`.',
             )
         job = replace(state.job, goal=nudge, expected_failures=(), group=None)
-        fresh = {"allow_green": True, "write_test": False, "test_model": None, "frozen_check": None}
-        settings = replace(settings, **fresh)
+        settings = _for_follow_up(settings, overrides or {})
         if state.branch and settings.branch == state.branch:
             from tether_tui.patch.commit import next_free_branch
 
@@ -110,6 +109,21 @@ def fork(
     for queued in state.nudges:
         journal.emit(ev.NudgeWithdrawn(queued))
     return _go_on(journal, settings, needs, nudge)
+
+
+def _for_follow_up(settings: Settings, overrides: Mapping[str, Any]) -> Settings:
+    """After a fix comes a change, and after a question another, unless the user says otherwise."""
+    job = "change" if settings.job == "fix" and "job" not in overrides else settings.job
+    target = settings.target if "target" in overrides else ()
+    return replace(
+        settings,
+        job=job,
+        target=target,
+        allow_green=True,
+        write_test=False,
+        test_model=None,
+        frozen_check=None,
+    )
 
 
 def _begin(job: Job, settings: Settings, needs: Dependencies, earlier: Sequence[ev.Event] = ()) -> Run:

@@ -4,12 +4,15 @@ import asyncio
 from contextlib import suppress
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from tether_tui.core import events as ev
-from tether_tui.core.gate import GateResult
 from tether_tui.core.outcome import Verdict
 from tether_tui.core.state import State
-from tether_tui.core.threads import abandonable, to_the_end
+from tether_tui.core.text import name_some
+from tether_tui.core.threads import abandonable, to_the_end, uncancelled
 from tether_tui.judge.base import Base
+from tether_tui.judge.gate import SLOW_SECONDS
 from tether_tui.judge.rules import for_worker
 from tether_tui.models.base import ModelError
 from tether_tui.patch.apply import recover
@@ -20,29 +23,33 @@ from tether_tui.session.journal import Journal
 from tether_tui.session.landing.branch import branch_at_end, start_from_commit
 from tether_tui.session.landing.land import land_at_end, save_patches
 from tether_tui.session.shared_runs import saved_runs
+from tether_tui.session.starting import can_begin_early, suggest_a_gate, unusable_baseline
 from tether_tui.session.store import workspace_folder
 from tether_tui.session.time_limit import time_limit
 from tether_tui.workers.relay import work_on
-from tether_tui.workers.roles.building import Builder, ChangeMade
+from tether_tui.workers.roles.asking import Answerer
+from tether_tui.workers.roles.building import Builder
 from tether_tui.workers.roles.policy import GreenGate
 from tether_tui.workers.roles.regression.flow import adopt_test, begin_repair, write_test
-from tether_tui.workers.roles.role import Role
+from tether_tui.workers.roles.role import Role, about_the_gate
 from tether_tui.workers.session import LiveSession
 from tether_tui.workers.steering import Steering
 from tether_tui.workers.tools.offer import offered_tools
+from tether_tui.workers.tools.test import TEST
 from tether_tui.workers.work_area import WorkArea
 from tether_tui.workspace.workspace import Workspace
 
 
 class Work:
     def __init__(self, journal: Journal, needs: Dependencies, steering: Steering) -> None:
-        self.helpers: list[asyncio.Task[None]] = []
+        self.helpers: list[asyncio.Task[object]] = []
         """Tasks that go on beside the work, for the run to stop when it is over."""
         self._journal = journal
         self._needs = needs
         self._steering = steering
         self._area: WorkArea | None = None
-        self._may_apply = journal.state.settings.apply and journal.state.job.task_id is None
+        state = journal.state
+        self._may_apply = state.settings.apply and state.job.task_id is None and state.settings.job != "ask"
 
     def save_patches(self) -> None:
         if self._area:
@@ -78,19 +85,78 @@ class Work:
         area = await self._prepare()
         if self._state.follows and not (self._state.step or self._state.parent):
             await carry_patch_over(area, self._state.follows)
+        if paths := area.workspace.originals.manifest.unreadable:
+            advice = "If the tests need that, correct its permissions and start again."
+            area.log.emit(ev.Noted(f"Cannot read {name_some(paths)}, so the copy lacks it. {advice}", True))
+
+        session = LiveSession(area, self._steering)
+        settings = self._state.settings
+        if settings.job == "ask":
+            return await self._play(session)
+        if not settings.verify:
+            return await self._without_a_gate(session)
+        if can_begin_early(settings, area.gate) and not self._state.step:
+            return await self._beside_the_baseline(session)
+
+        told = about_the_gate(self._state)
         already_reported = self._state.patch and not self._state.gate_stale
-        baseline = await area.baseline()
-        if verdict := _unusable_baseline(baseline, self._state):
+        if verdict := await unusable_baseline(area, await area.baseline()):
             return verdict
+        if self._state.step and about_the_gate(self._state) not in ("", told):
+            session.news.append(about_the_gate(self._state))
         if already_reported:
             await area.run_gate()  # Otherwise the loop would tell a resumed model the same result twice.
-        settings, needs = self._state.settings, self._needs
-        session = LiveSession(area, self._steering)
+        return await self._play(session)
+
+    async def _without_a_gate(self, session: LiveSession) -> Verdict:
+        suggestion = suggest_a_gate(session.area)
+        session.emit(
+            ev.Noted(f"There is no gate, so nothing will test the change. {suggestion}".strip(), True)
+        )
+        verdict = await self._play(session)
+        if verdict.reason != "unverified":
+            return verdict
+        return replace(verdict, remedy=f"{verdict.remedy} {suggestion}".strip())
+
+    async def _beside_the_baseline(self, session: LiveSession) -> Verdict:
+        """If the suite turns out to be slow, the worker reads while it runs."""
+        area = session.area
+        session.emit(ev.ActivityChanged("gate", " && ".join(self._state.settings.verify)))
+        baseline = area.baseline_in_background()
+        self.helpers.append(baseline)
+        await asyncio.wait([baseline], timeout=SLOW_SECONDS)
+        if baseline.done():
+            return await unusable_baseline(area, baseline.result()) or await self._play(session)
+
+        session.emit(ev.Noted("The suite is slow, so the work begins while it runs on your files."))
+        playing = asyncio.create_task(self._play(session))
+        try:
+            await asyncio.wait([baseline, playing], return_when=asyncio.FIRST_COMPLETED)
+            if baseline.done():
+                if verdict := await unusable_baseline(area, baseline.result()):
+                    return verdict
+                session.news += filter(None, [about_the_gate(self._state)])
+            return await playing
+        finally:
+            playing.cancel()
+            await uncancelled(asyncio.wait([playing]))
+
+    async def _play(self, session: LiveSession) -> Verdict:
+        area = session.area
+        needs = self._needs
+        settings = self._state.settings
+        baseline = self._state.baseline
         tools = [*offered_tools(settings, isolated=needs.sandbox.isolated), *needs.extra_tools]
-        if self._state.follows or baseline.green:
-            role: Role = Builder(session, tools, ChangeMade(session))
+        if settings.job == "ask" or not settings.verify:
+            tools = [tool for tool in tools if tool is not TEST]
+
+        if settings.job == "ask":
+            role: Role = Answerer(session, tools)
+        elif settings.job == "change" or self._state.follows or (baseline and baseline.green):
+            role = Builder(session, tools)
         else:
             role = Role(session, tools, GreenGate(session))
+
         if (settings.write_test or settings.frozen_check) and self._state.frozen_test is None:
             if needs.frozen_test:
                 tests = [path for path in area.workspace.files() if area.gate.is_test_file(path)]
@@ -117,7 +183,7 @@ class Work:
             workspace,
             state.settings,
             sandbox,
-            on_output=lambda text: journal.emit(ev.OutputStreamed(text)),
+            on_output=lambda text: area.show_gate_output(text),
             saved=saved_runs(state, workspace, state.settings),
         )
         gate = base.gate(for_worker(state.settings, state.job.expected_failures))
@@ -159,18 +225,3 @@ class Work:
             async for paths in user_edits(workspace):
                 if not self._state.activity or self._state.activity.activity != "applying":
                     self._journal.emit(ev.ProjectEdited(paths))
-
-
-def _unusable_baseline(baseline: GateResult, state: State) -> Verdict | None:
-    """The verdict on a gate that cannot tell a fix from no fix."""
-    settings = state.settings
-    if baseline.status == "broken":
-        return Verdict("gate_misconfigured", baseline.feedback, baseline.remedy)
-    if baseline.green and not (settings.allow_green or settings.write_test or settings.frozen_check):
-        return Verdict(
-            "gate_already_green",
-            "The gate is already green, so it cannot show a fix.",
-            "For a feature or a refactor, pass --allow-green. For a bug, point --verify at a failing test, "
-            "or have one written with --write-test.",
-        )
-    return None

@@ -25,6 +25,8 @@ class LiveSession:
         self.step_refused = False
         """The server refused the last request, so sending it again does not use up a step."""
         self.worker_changed = False
+        self.news: list[str] = []
+        """What the worker is to be told before its next step."""
         area.log.subscribe(self._see)
 
     @property
@@ -35,7 +37,36 @@ class LiveSession:
     def out_of_steps(self) -> bool:
         return self.state.step - self.step_refused >= self.state.last_step
 
+    @property
+    def has_capable_worker(self) -> bool:
+        return bool(self.state.settings.agent) or self.state.limits.roomy
+
+    @property
+    def runs_gate_unasked(self) -> bool:
+        """A small model needs the gate after each edit. A capable one need not wait for a slow suite."""
+        state = self.state
+        if state.settings.job == "ask" or not state.settings.verify:
+            return False
+        if state.baseline and state.baseline.status == "broken":
+            return False
+        return not (self.has_capable_worker and self.area.gate.is_slow)
+
+    async def ask(self, question: str) -> Verdict | str:
+        """Wait for the user's answer, which comes as a nudge. With nobody attached, the session ends."""
+        state = self.state
+        if self.steering.attended:
+            if not state.nudges:
+                await self.steering.answer(question)
+            return "The user has answered."
+
+        remedy = f'To answer, `tether resume {state.id} --nudge "…"`.'
+        if state.snapshot in ("", state.first_snapshot):
+            return Verdict("no_change", f"No file was changed. It asks: {question}", remedy)
+        return Verdict("needs_answer", f"It asks: {question}", remedy)
+
     async def before_step(self) -> None:
+        while self.news:
+            self.tell(self.news.pop(0), "gate")
         heard = len(self.records.nudges)
         await self.steering.before_step()
         for file in attachments(self.area, "\n".join(self.records.nudges[heard:])):

@@ -24,6 +24,12 @@ async def work_with_model(conversation: Conversation, role: Role) -> Verdict:
     session, wanted = role.session, role.session.state.settings.strategy
     if role.needs_tools or wanted == "agent":
         return await _with_tools(conversation, role, role.needs_tools or "asked for")
+    if (
+        session.state.baseline is None
+        or not session.state.baseline.runs
+        or session.state.settings.job == "ask"
+    ):
+        return await _with_tools(conversation, role, "there are no failures to start from")
     if wanted == "direct":
         return await _directly(conversation, role, Investigation(session.area), "asked for")
     verdict = await _auto(conversation, role)
@@ -97,7 +103,12 @@ def _why_direct_first(session: LiveSession) -> str:
 
 def _fixes_a_red_test(session: LiveSession) -> bool:
     state = session.state
-    return state.baseline is not None and not state.baseline.green and not state.follows
+    return (
+        state.baseline is not None
+        and not state.baseline.green
+        and not state.follows
+        and state.settings.job == "fix"
+    )
 
 
 def _learns(session: LiveSession) -> bool:

@@ -1,5 +1,6 @@
 """The private copy, the sandbox and the gate, with every change to them recorded as an event."""
 
+import asyncio
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 
@@ -9,7 +10,6 @@ from tether_tui.core.feed import Recorder
 from tether_tui.core.files import Changes, File, LeftOut, LeftOutReason
 from tether_tui.core.gate import Finding, GateResult
 from tether_tui.core.state import State
-from tether_tui.core.text import name_some
 from tether_tui.core.threads import to_the_end
 from tether_tui.judge.gate import Gate
 from tether_tui.judge.judge import judge
@@ -33,6 +33,7 @@ class WorkArea:
         """The patch so far. Only what has passed `filter_patch` gets in."""
         self.filter_patch: Callable[[Changes], FilteredPatch] = gate.filter_patch
         self._known_left_out: frozenset[str] = frozenset()
+        self._background: asyncio.Task[GateResult] | None = None
 
     @property
     def result_tokens(self) -> int:
@@ -43,6 +44,10 @@ class WorkArea:
 
     def show_output(self, text: str) -> None:
         self.log.emit(ev.OutputStreamed(text))
+
+    def show_gate_output(self, text: str) -> None:
+        if self._background is None:
+            self.show_output(text)
 
     async def settle(self) -> tuple[Finding, ...]:
         """Take in whatever was done to the copy, by any means. Returns the attempts that were dropped."""
@@ -111,14 +116,25 @@ class WorkArea:
         await self._adopt(changes, since)
 
     async def baseline(self) -> GateResult:
-        if paths := self.workspace.originals.manifest.unreadable:
-            advice = "If the tests need that, correct its permissions and start again."
-            self.log.emit(ev.Noted(f"Cannot read {name_some(paths)}, so the copy lacks it. {advice}", True))
-        self._begin_gate("baseline")
+        await self._begin_gate("baseline")
         return self._end_gate("baseline", await self.gate.baseline())
 
+    def baseline_in_background(self) -> asyncio.Task[GateResult]:
+        """It is logged when it has ended, so that its output does not run into the worker's."""
+
+        async def take() -> GateResult:
+            try:
+                result = await self.gate.baseline()
+            finally:
+                self._background = None
+            self.log.emit(ev.GateStarted("baseline"))
+            return self._end_gate("baseline", result)
+
+        self._background = asyncio.create_task(take())
+        return self._background
+
     async def run_gate(self, usual_seconds: float | None = None) -> GateResult:
-        self._begin_gate("step")
+        await self._begin_gate("step")
         return self._end_gate("step", await self.gate.run(self.changes, usual_seconds=usual_seconds))
 
     async def judge(self) -> Judgement:
@@ -126,7 +142,7 @@ class WorkArea:
         if not gate.rules.commands:
             return await judge(gate.base, self.changes, gate.rules)
 
-        self._begin_gate("verdict")
+        await self._begin_gate("verdict")
         judgement = await judge(gate.base, self.changes, gate.rules)
         self._end_gate("verdict", judgement.result)
         return judgement
@@ -136,8 +152,10 @@ class WorkArea:
             if finding not in self.log.state.findings:
                 self.log.emit(ev.FindingRecorded(finding))
 
-    def _begin_gate(self, purpose: ev.GatePurpose) -> None:
+    async def _begin_gate(self, purpose: ev.GatePurpose) -> None:
         self.log.emit(ev.ActivityChanged("gate", " && ".join(self.log.state.settings.verify)))
+        if self._background:
+            await asyncio.shield(self._background)
         self.log.emit(ev.GateStarted(purpose))
 
     def _end_gate(self, purpose: ev.GatePurpose, result: GateResult) -> GateResult:

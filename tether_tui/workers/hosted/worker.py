@@ -274,6 +274,8 @@ class HostedWorker:
         return dropped
 
     async def _report_gate(self) -> None:
+        if not self._session.runs_gate_unasked:
+            return
         result = await self._session.area.run_gate()
         self._session.tell("The tests pass." if result.green else result.feedback, "gate")
 

@@ -40,7 +40,10 @@ class ToolLoop:
         """Start the role's conversation, or go on with the one in the log."""
         session, role, history = self._session, self._role, self._conversation.history
         native = not session.state.model or session.state.model.native_tools is not False
-        system = f"{role.instructions} {role.closing}"
+        closing = role.closing
+        if closing == Role.closing and not session.runs_gate_unasked:
+            closing = "Run the tests that you need. When the bug is fixed, call done."
+        system = f"{role.instructions} {closing}"
         if session.state.limits.roomy:
             system += f"\n\n{prompts.SURROUNDINGS}"
         system += project_text.instructions(session.area)
@@ -65,7 +68,9 @@ class ToolLoop:
         if verdict := await run_calls(session, self._tools, reply.calls):
             return verdict
         changed = await self._report_changes()
-        if self._policy.could_end and self._idles(session.records.steps[-1], changed):
+        is_talk = not reply.calls and reply.finish not in prompts.CUT_SHORT
+        may_end = self._policy.could_end or (is_talk and self._policy.ends_on_talk)
+        if may_end and self._idles(session.records.steps[-1], changed):
             return self._pass_on(await self._policy.conclude("finished_by_harness"))
         if not reply.calls:
             session.tell(prompts.CUT_SHORT.get(reply.finish) or role.after_talk(), "refusal")

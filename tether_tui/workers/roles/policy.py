@@ -2,9 +2,11 @@
 
 from typing import Literal, Protocol
 
+from tether_tui.core.limits import is_small
 from tether_tui.core.outcome import Verdict
 from tether_tui.core.text import plural
 from tether_tui.workers import prompts
+from tether_tui.workers.questions import asks_a_question
 from tether_tui.workers.session import LiveSession
 
 Ending = Literal["verified", "finished_by_harness"]
@@ -16,6 +18,10 @@ class Policy(Protocol):
     @property
     def could_end(self) -> bool:
         """The work looks complete, so the harness may end it for a worker that does not."""
+
+    @property
+    def ends_on_talk(self) -> bool:
+        """The worker's last reply made no call, and is to be taken as its closing words."""
 
     async def conclude(self, ending: Ending) -> Verdict | str: ...
 
@@ -33,6 +39,24 @@ class GreenGate:
     def could_end(self) -> bool:
         return self.session.state.green
 
+    @property
+    def ends_on_talk(self) -> bool:
+        state = self.session.state
+        is_untested = state.gate_stale and not self.session.runs_gate_unasked
+        return state.green or is_untested or bool(self.question)
+
+    @property
+    def question(self) -> str:
+        """The worker's last words, if they ask the user something."""
+        session = self.session
+        state = session.state
+        # In a task nobody could answer. A small model that fixes a test asks out of habit, and can go on.
+        is_habit = state.settings.job == "fix" and state.model is not None and is_small(state.model)
+        if not session.steering.attended and (state.job.task_id or is_habit):
+            return ""
+        has_worked = state.snapshot not in ("", state.first_snapshot)
+        return state.summary if asks_a_question(state.summary, has_worked=has_worked) else ""
+
     async def conclude(self, ending: Ending) -> Verdict | str:
         await self.session.area.trim()
         return await self._judge(ending)
@@ -41,6 +65,8 @@ class GreenGate:
         judgement = await self.session.area.judge()
         result = judgement.result
         if judgement.verdict.reason in ("red", "tampered"):
+            if self.question:
+                return await self.session.ask(self.question)
             return f"The tests do not pass.\n{result.feedback}"
 
         suspicions = tuple(finding for finding in result.findings if finding.weight == "suspect")
@@ -51,9 +77,11 @@ class GreenGate:
         return _for_session(judgement.verdict, self.session.state.id, ending)
 
     async def out_of_steps(self) -> Verdict | str:
-        if self.could_end and isinstance(outcome := await self.conclude("finished_by_harness"), Verdict):
-            return outcome
         state = self.session.state
+        may_be_green = self.could_end or (state.gate_stale and not self.session.runs_gate_unasked)
+        if may_be_green and isinstance(outcome := await self.conclude("finished_by_harness"), Verdict):
+            return outcome
+
         noun, option = ("attempt", "--attempts") if state.strategy == "direct" else ("step", "--max-steps")
         return Verdict(
             "max_steps",

@@ -61,6 +61,7 @@ class QualifiedTest:
     """The work is over when a submitted test fails for the right reason, and the person accepts it."""
 
     could_end = False
+    ends_on_talk = False
 
     def __init__(self, session: LiveSession) -> None:
         self._session = session

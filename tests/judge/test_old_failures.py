@@ -1,0 +1,105 @@
+"""A failure on the base excuses that test and nothing else."""
+
+import pytest
+
+from tests.support.gates import BUGGY, FIXED, PRICES, PYTEST, PYTHON, TAX, TESTS, UNITTEST, gate_for, patch
+from tether_tui.judge.judge import judge
+from tether_tui.judge.run.chains import split_chains
+
+GREEN = PRICES | {"prices.py": FIXED}
+HEAD = "import os\nimport unittest\n\n\nclass Old(unittest.TestCase):\n"
+FAILS = HEAD + "    def test_old(self):\n        self.fail()\n"
+CRASHES = HEAD + "    def test_old(self):\n        os._exit(1)\n"
+NO_SERVICE = (
+    HEAD
+    + "    @classmethod\n    def setUpClass(cls):\n        raise OSError\n\n"
+NO_SERVICE += "    def test_old(self):\n        pass\n"
+)
+HARMLESS = {"prices.py": FIXED + "# A remark.\n"}
+BREAKING = {"prices.py": BUGGY}
+
+
+async def judgement(folder, files, command, change, **options):
+    gate = gate_for(folder, files, command, **{"job": "change"} | options)
+    return await judge(gate.base, patch(change), gate.rules)
+
+
+@pytest.mark.parametrize(
+    ("old", "command"),
+    [
+        (FAILS, f"{UNITTEST} -f"),
+        (FAILS, f"{PYTEST} -x"),
+        ("import not_written_yet\n", PYTEST),
+        (NO_SERVICE, UNITTEST),
+        (FAILS, f"{UNITTEST} test_a_old && {UNITTEST} test_prices"),
+    ],
+    ids=["unittest -f", "pytest -x", "no collection", "set-up", "a chain"],
+)
+async def test_the_tests_after_an_old_failure_still_run(tmp_path, old, command):
+    gate = gate_for(tmp_path, GREEN | {"test_a_old.py": old}, command, job="change")
+
+    harmless = await judge(gate.base, patch(HARMLESS), gate.rules)
+    breaking = await judge(gate.base, patch(BREAKING), gate.rules)
+
+    assert (harmless.verdict.reason, harmless.result.passed) == ("verified", 2)
+    assert harmless.result.still_red and "old failure" in harmless.verdict.message
+    assert (breaking.verdict.reason, len(breaking.result.named("broken"))) == ("red", 1)
+
+
+@pytest.mark.parametrize(
+    ("files", "command"),
+    [
+        (
+            {"test_prices.py": TESTS + "\n    def test_first(self):\n        __import__('os')._exit(1)\n"},
+            UNITTEST,
+        ),
+        ({"t.sh": "exit 1\n"}, "sh t.sh"),
+        (
+            {
+                "test_a_old.py": FAILS + "\n    def test_fine(self):\n        pass\n",
+                "t.sh": f"set -e\n{UNITTEST} test_a_old\n{UNITTEST} test_prices\n",
+            },
+            "sh t.sh",
+        ),
+    ],
+    ids=["a crash", "no names", "a script that gives up"],
+)
+async def test_what_an_old_failure_keeps_from_running_is_never_verified(tmp_path, files, command):
+    found = await judgement(tmp_path, GREEN | files, command, BREAKING)
+
+    assert (found.verdict.reason, found.verdict.exit_code) == ("unverified", 6)
+
+
+async def test_only_the_named_tests_must_turn_green(tmp_path):
+    found = await judgement(tmp_path, PRICES | {"test_old.py": FAILS}, UNITTEST, HARMLESS, target=("tax",))
+
+    assert found.result.tests == {"test_old.Old.test_old": "still_red", TAX: "fixed"}
+    assert found.verdict.message.startswith("2 tests pass: 1 fixed. 1 old failure remains.")
+
+
+async def test_a_target_in_a_file_that_does_not_load_is_no_known_failure(tmp_path):
+    files = PRICES | {"prices.py": "", "test_old.py": FAILS}
+
+    found = await judgement(tmp_path, files, UNITTEST, {"prices.py": "X = 1\n"}, target=("test_tax",))
+
+    assert (found.verdict.reason, found.result.known_failures) == ("red", ("test_old.Old.test_old",))
+
+
+async def test_a_command_that_fails_for_a_new_reason_is_not_excused(tmp_path):
+    files = PRICES | {"t.sh": f"{UNITTEST} || exit 1\n{PYTHON} -c 'raise SystemExit(1)'\n"}
+
+    assert (await judgement(tmp_path, files, "sh t.sh", HARMLESS)).verdict.reason == "red"
+
+
+@pytest.mark.parametrize(
+    ("command", "parts"),
+    [
+        ("pytest -q && mypy .", ["pytest -q", "mypy ."]),
+        ("cd web && npm test && npx tsc", ["cd web && npm test", "cd web && npx tsc"]),
+        ("cd web && npm test", ["cd web && npm test"]),
+        ("pytest -k 'a && b'", ["pytest -k 'a && b'"]),
+        ("pytest && ruff check || true", ["pytest && ruff check || true"]),
+    ],
+)
+def test_a_chain_is_split_only_where_that_keeps_its_meaning(command, parts):
+    assert list(split_chains([command])) == parts
