@@ -45,15 +45,23 @@ OPTIONS = {
         "--base-url", metavar="URL", help="The server, if not at the provider's usual address."
     ),
     "strategy": _option("--strategy", metavar="auto|agent|direct", help="Tool calls, or plain code.  [auto]"),
-    "tools": _option("--tools", metavar="LIST", help="Any of read,edit,bash,test."),
-    "max_steps": _option("--max-steps", type=int, metavar="N", help="Model requests.  [15; for a task, 10]"),
+    "tools": _option("--tools", metavar="LIST", help="Any of read,search,edit,bash,test."),
+    "max_steps": _option(
+        "--max-steps",
+        type=int,
+        metavar="N",
+        help="Model requests.  [15 to 200, by the window; for a task, 10]",
+    ),
     "attempts": _option("--attempts", type=int, metavar="N", help="Tries of the direct strategy.  [40]"),
     "timeout": _option("--timeout", type=float, metavar="SECONDS", help="For the whole session."),
     "gate_timeout": _option(
         "--gate-timeout", type=float, metavar="SECONDS", help="For each gate command.  [300]"
     ),
     "command_timeout": _option(
-        "--command-timeout", type=float, metavar="SECONDS", help="For each of the model's commands.  [60]"
+        "--command-timeout",
+        type=float,
+        metavar="SECONDS",
+        help="For each of the model's commands.  [60 or more]",
     ),
     "silence_timeout": _option(
         "--silence-timeout", type=float, metavar="SECONDS", help="For a stream that sends nothing.  [240]"
@@ -75,6 +83,9 @@ OPTIONS = {
     ),
     "allow_path": _option(
         "--allow-path", multiple=True, metavar="PATH", help="Let in a path, read-only. Repeats."
+    ),
+    "allow_install": _flag(
+        "--allow-install/--no-allow-install", help="Install the libraries that the patch declares, unasked."
     ),
     "approve": _flag("--approve/--no-approve", help="Ask before each command or edit."),
     "apply": _flag("--apply/--no-apply", help="Put a verified patch on the project.  [apply]"),

@@ -61,7 +61,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     attempts: int = 40
     timeout: float | None = None
     gate_timeout: float = 300.0
-    command_timeout: float = 60.0
+    command_timeout: float | None = None
     silence_timeout: float = 240.0
 
     sandbox: SandboxName = "auto"

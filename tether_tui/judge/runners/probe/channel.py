@@ -10,6 +10,7 @@ FOLDER = os.environ.get("TETHER_PROBE", "")
 _INSIDE_RUNNER = "TETHER_PROBE_NESTED"
 # Tests replace these with fakes, and their results must still get out.
 _open, _write, _close, _getpid, _encode = os.open, os.write, os.close, os.getpid, json.JSONEncoder().encode
+_open_file = open
 _REPORT = os.path.join(FOLDER, "report.jsonl")
 _INSTALLED = (os.sep + "site-packages" + os.sep, os.sep + "dist-packages" + os.sep)
 
@@ -52,9 +53,32 @@ def project_path(filename: str) -> str:
     if filename not in _paths:
         real = "" if filename.startswith("<") else os.path.realpath(filename)
         path = real[len(orders["root"]) :] if real.startswith(orders["root"]) else ""
-        installed = any(part in os.sep + path for part in _INSTALLED)
-        _paths[filename] = "" if installed else path
+        if not path or any(part in os.sep + path for part in _INSTALLED):
+            path = _installed_from(real)
+        _paths[filename] = path
     return _paths[filename]
+
+
+def is_just_installed(filename: str) -> bool:
+    """Did this run of the gate write the file? tox and nox install the project before they test it."""
+    return os.stat(filename).st_ctime >= os.stat(os.path.join(FOLDER, "orders.json")).st_ctime
+
+
+def _installed_from(filename: str) -> str:
+    """The project's file of which the gate has just installed this copy, or ""."""
+    inner = filename.rpartition(_INSTALLED[0])[2]
+    top = inner.partition(os.sep)[0]
+    own = orders["packages"].get(os.path.splitext(top)[0])
+    if own is None:
+        return ""
+
+    folder = os.path.dirname(own)
+    path = os.path.join(folder if top == inner else os.path.dirname(folder), inner)
+    try:
+        with _open_file(filename, "rb") as copy, _open_file(orders["root"] + path, "rb") as original:
+            return path if is_just_installed(filename) and copy.read() == original.read() else ""
+    except OSError:
+        return ""
 
 
 def is_changed(filename: str) -> bool:

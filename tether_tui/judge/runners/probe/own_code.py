@@ -49,8 +49,8 @@ def _is_another_copy(found: str, own: str) -> bool:
     """A library may have the same name as a folder of the project, so the name is not enough."""
     if channel.project_path(found) or os.path.basename(found) != os.path.basename(own):
         return False
-    if os.stat(found).st_ctime >= os.stat(os.path.join(channel.FOLDER, "orders.json")).st_ctime:
-        return False  # The gate has just installed it from this tree, as tox does.
+    if channel.is_just_installed(found):
+        return False
 
     is_library = "-packages" + os.sep in found or found.startswith(os.path.dirname(os.__file__))
     if not is_library:

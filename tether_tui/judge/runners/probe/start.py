@@ -67,6 +67,10 @@ class _RunnerLoader(SourceFileLoader):
         super().exec_module(module)
         if module.__name__ == "_pytest.config":
             module.default_plugins += ("tether_probe.on_pytest",)
+        elif module.__name__ == "tox" and not channel.nested:
+            from . import on_tox
+
+            on_tox.attach()
         elif not channel.nested:
             from . import on_unittest
 
@@ -77,7 +81,7 @@ class _RunnerFinder:
     """Attaches to a runner when it is imported, so that other Python processes pay nothing for it."""
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
-        if name not in ("unittest", "_pytest.config"):
+        if name not in ("unittest", "_pytest.config", "tox"):
             return None
         spec = PathFinder.find_spec(name, path, target)
         if spec is None or type(spec.loader) is not SourceFileLoader:
