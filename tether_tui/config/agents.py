@@ -52,6 +52,8 @@ class Recipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """JSON files of which only these keys are copied. Of `projects`, only this project's entry is."""
     project_settings: tuple[str, ...] = ()
     """Personal settings in the project. Git ignores them, so the private copy lacks them."""
+    temporary: tuple[str, ...] = ()
+    """Other places in which it keeps copies of its settings or variables. They are removed with those."""
     pass_env: tuple[str, ...] = ()
     overrides_login: tuple[str, ...] = ()
     """Variables, and fields of its settings, whose key the agent may prefer to a subscription."""
@@ -160,11 +162,16 @@ def _recipe(table: dict[str, Any], source: str) -> Recipe:
     except msgspec.ValidationError as error:
         keys = ", ".join(Recipe.__struct_fields__)
         raise TetherError(f"{source} is not valid: {error}.", f"Its keys are {keys}.") from error
-    parts = {_in_home(path, source): keys for path, keys in recipe.parts.items()}
+
     clouds = {name: Cloud(_all_in_home(c.login, source), c.pass_env) for name, c in recipe.clouds.items()}
-    login = _all_in_home(recipe.login, source)
-    settings = _all_in_home(recipe.settings, source)
-    return msgspec.structs.replace(recipe, login=login, settings=settings, parts=parts, clouds=clouds)
+    return msgspec.structs.replace(
+        recipe,
+        login=_all_in_home(recipe.login, source),
+        settings=_all_in_home(recipe.settings, source),
+        temporary=_all_in_home(recipe.temporary, source),
+        parts={_in_home(path, source): keys for path, keys in recipe.parts.items()},
+        clouds=clouds,
+    )
 
 
 def _all_in_home(paths: tuple[str, ...], source: str) -> tuple[str, ...]:

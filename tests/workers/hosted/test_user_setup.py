@@ -136,6 +136,18 @@ async def test_the_scripts_that_settings_run_come_with_them(user, prices, home, 
     assert any("~/.ssh/key" in note.text for note in events_of(session, ev.Noted))
 
 
+async def test_the_agent_has_the_users_certificates_and_a_login_that_it_stores_goes(
+    user, prices, home, monkeypatch
+):
+    put(user, {"company.pem": "the certificate"})
+    monkeypatch.setenv("NODE_EXTRA_CA_CERTS", str(user / "company.pem"))
+    own_agent(home, f'cat "$NODE_EXTRA_CA_CERTS"; echo key > ~/auth.json; {FIX}', 'login = ["auth.json"]')
+    session = launch.start(Job(GOAL, str(prices)), Settings(agent="mine", verify=(UNITTEST,)))
+    await session.play()
+
+    assert session.result.summary == "the certificate" and not list(home.rglob("auth.json"))
+
+
 async def test_an_agent_whose_token_the_user_has_just_spent_is_started_again(user, prices, home):
     put(user, {".mine/auth.json": {"refresh_token": "r1"}})
     spent = "{ touch ~/spent; echo invalid_grant; exit 1; }"

@@ -251,6 +251,7 @@ class AcpAgent:
             case "agent_message_chunk" | "agent_thought_chunk" as kind:
                 if (text := text_at(update, "content", "text")) and text != self._greeting:
                     await turn.say(text, thinking=kind == "agent_thought_chunk")
+                self._count_tokens(dig(update, "_meta", "usage"), turn)  # Qwen reports each request here.
             case "tool_call" | "tool_call_update":
                 await turn.update_call(update)
             case "plan":

@@ -6,7 +6,7 @@ the sandbox. The agent has had write access to this folder, so no symlink in it 
 
 import os
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -37,6 +37,8 @@ class Contents:
     settings: Mapping[str, Path] = field(default_factory=dict)
     links: Mapping[str, Path] = field(default_factory=dict)
     written: Mapping[str, str] = field(default_factory=dict)
+    temporary: Sequence[str] = ()
+    """Where the agent may itself store a secret, which must not outlast it."""
 
 
 def users_files(pattern: str) -> dict[str, Path]:
@@ -62,7 +64,7 @@ def temporary_agent_home(home: Path, contents: Contents) -> Iterator[Loan]:
     No process of the agent may be running when this is entered or left.
     """
     home.mkdir(mode=0o700, parents=True, exist_ok=True)
-    others = [*contents.settings, *contents.links, *contents.written, *_CACHES]
+    others = [*contents.settings, *contents.links, *contents.written, *contents.temporary, *_CACHES]
     with lending(home, contents.logins, others) as loan:
         for path, source in contents.settings.items():
             _copy(source, make_room(home, path))

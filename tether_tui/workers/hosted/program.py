@@ -103,7 +103,8 @@ class Program:
         lines = printable(self._output.decode(errors="replace")).splitlines()
         last = [one_line(line, 300) for line in lines if line.strip()][-_LAST_LINES:]
         words = "\nIts last output:\n" + "\n".join(last) if last else ""
-        if not remedy and self.spec.recipe.log_in and not self.proxy and _ABOUT_LOGIN.search(what + words):
+        is_about_login = any(map(_ABOUT_LOGIN.search, [what, *last[-1:]]))
+        if is_about_login and self.spec.recipe.log_in and not (remedy or self.proxy):
             remedy = self.user_setup.how_to_log_in
         check = f"Check it with `tether doctor --agent {shlex.quote(self.spec.text)}`."
         return AgentError(f"{self.spec.name} {what}{words}", f"{remedy} {check}".strip())

@@ -13,6 +13,7 @@ from tether_tui.core.settings import Settings
 from tether_tui.core.text import name_some
 from tether_tui.models.payload import dig, parse_json
 from tether_tui.sandbox.environment import is_withheld
+from tether_tui.sandbox.profile import profile
 from tether_tui.sandbox.toolchains import allowed_variables, program_files
 from tether_tui.sandbox.visible import within
 from tether_tui.workers.hosted.home import Contents, users_files
@@ -60,13 +61,16 @@ class UserSetup:
         scripts = () if self._has_mounts else self._scripts()
         at_home = [script for script in scripts if script.is_relative_to(Path.home())]
         links = {str(script.relative_to(Path.home())): script for script in at_home}
-        return Contents(self._logins, self._settings, links, self._parts)
+        temporary = [*self._recipe.login, *self._recipe.parts, *self._recipe.temporary]
+        return Contents(self._logins, self._settings, links, self._parts, temporary)
 
     @property
     def readable(self) -> tuple[Path, ...]:
         """What has to be visible where the user keeps it, since settings or variables give its path."""
         paths = [path for script in self._scripts() for path in program_files([str(script)])]
         paths += [Path(value) for name, value in self.variables.items() if _names_a_file(name, value)]
+        certificates = (os.environ.get(name, "") for name in profile().network_variables)
+        paths += [Path(path) for path in certificates if path.startswith(f"{Path.home()}/")]
         if not self._has_mounts:
             paths += self._settings.values()
         return tuple(paths)
@@ -106,8 +110,9 @@ class UserSetup:
                 return f"${name}, which is billed by use, and not a subscription."
 
         found = [f"~/{path}" for path in self._logins if f"~/{path}" != self._subscription]
-        found += [f"${name} (billed by use)" for name in self._keys]
-        found += [f"the {name} of its settings" for name in _KEY_FIELDS if name in self._named.fields]
+        found += [f"the key in ${name}" for name in self._keys]
+        if not self._named.keys:
+            found += [f"the {name} of its settings" for name in _KEY_FIELDS if name in self._named.fields]
         if self._subscription:
             found.insert(0, f"your subscription in {self._subscription}")
         if not found:
@@ -161,7 +166,7 @@ class UserSetup:
 
     @property
     def _keys(self) -> list[str]:
-        """The variables that the agent gets which hold a key that is billed by use."""
+        """The variables that the agent gets which hold a key."""
         let_in = [name for name in allowed_variables(self._session_settings) if name in self._recipe.pass_env]
         names = dict.fromkeys([*self.variables, *let_in])
         return [name for name in names if name.endswith(_KEY_ENDINGS) and not _is_subscription_token(name)]
