@@ -1,1 +1,1 @@
-"""Models: the protocol, the client for OpenAI-compatible servers, and stand-ins that need no server."""
+"""Models: the protocol, the client for servers, and stand-ins that need no server."""

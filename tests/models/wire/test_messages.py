@@ -133,6 +133,15 @@ async def test_think_is_sent_in_a_way_that_the_model_takes(talk, types, level, f
     assert not (listed and server.refusals)
 
 
+@pytest.mark.parametrize(
+    ("level", "asked", "sent"), [("off", 100, 100), (None, 100, 16_484), ("on", 60_000, 64_000)]
+)
+async def test_thinking_has_room_of_its_own_within_the_models_limit(talk, level, asked, sent):
+    with AnthropicMock([says("a")], ("adaptive", "disabled")) as server:
+        await talk.steps("anthropic/m", 1, server.url, think=level, max_tokens=asked)
+    assert server.requests[0]["max_tokens"] == sent
+
+
 async def test_an_overloaded_stream_is_tried_again(talk):
     overloaded = events({"type": "error", "error": {"type": "overloaded_error", "message": "Overloaded"}})
     with AnthropicMock([overloaded, says("a")]) as server:

@@ -16,7 +16,7 @@ from tether_tui.models.faults import BadRequest, declined
 from tether_tui.models.fields import OptionalFields
 from tether_tui.models.payload import count_at, dig, parse_json, text_at
 from tether_tui.models.servers.compatible import Loaded
-from tether_tui.models.stream.assembler import Assembler
+from tether_tui.models.stream.assembler import DEFAULT_THINKING_TOKENS, Assembler
 from tether_tui.models.thinking import BUDGET, EFFORT
 from tether_tui.models.wire.originals import Originals, fingerprint, with_original
 
@@ -51,9 +51,7 @@ class Messages:
         body |= {"messages": _with_cache_marks(turns), "stream": True}
         body |= self._optional.accepted(self._options(request))
 
-        # The limit covers the thinking too, and has to be above its budget.
-        limit = request.sampling.max_tokens or _USUAL_LIMIT
-        limit += count_at(body, "thinking", "budget_tokens") or 0
+        limit = (request.sampling.max_tokens or _USUAL_LIMIT) + self._room_to_think(body)
         body["max_tokens"] = min(limit, self._longest_reply or limit)
         return MessagesExchange(body, Assembler(request, emit), bound_to)
 
@@ -72,6 +70,13 @@ class Messages:
             self._thinking_types.remove(kind)
             return f"The model refuses thinking of the type `{kind}`, so that is not asked for again."
         return self._optional.learn(error.words, options)
+
+    def _room_to_think(self, body: Json) -> int:
+        """`max_tokens` covers the thinking too, which must not crowd out the call that follows it."""
+        if budget := count_at(body, "thinking", "budget_tokens"):
+            return budget
+        may_think = "adaptive" in self._thinking_types and text_at(body, "thinking", "type") != "disabled"
+        return DEFAULT_THINKING_TOKENS if may_think else 0
 
     def _options(self, request: Request) -> Json:
         options = self._thinking(request.sampling.think)
