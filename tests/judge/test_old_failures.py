@@ -7,14 +7,10 @@ from tether_tui.judge.judge import judge
 from tether_tui.judge.run.chains import split_chains
 
 GREEN = PRICES | {"prices.py": FIXED}
-HEAD = "import os\nimport unittest\n\n\nclass Old(unittest.TestCase):\n"
+HEAD = "import unittest\n\n\nclass Old(unittest.TestCase):\n"
 FAILS = HEAD + "    def test_old(self):\n        self.fail()\n"
-CRASHES = HEAD + "    def test_old(self):\n        os._exit(1)\n"
-NO_SERVICE = (
-    HEAD
-    + "    @classmethod\n    def setUpClass(cls):\n        raise OSError\n\n"
+NO_SERVICE = HEAD + "    @classmethod\n    def setUpClass(cls):\n        raise OSError\n\n"
 NO_SERVICE += "    def test_old(self):\n        pass\n"
-)
 HARMLESS = {"prices.py": FIXED + "# A remark.\n"}
 BREAKING = {"prices.py": BUGGY}
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import dataclasses
+import shlex
 
 import pytest
 
@@ -99,9 +100,9 @@ async def test_run_merge_check_and_the_hook_agree(tmp_path, monkeypatch, judgeme
     monkeypatch.setattr("tether_tui.judge.rules.for_hook", lambda _: rules)
     found = {}
 
-    edits = [calls("edit", path=path, new=text) for path, text in change.items()]
-    settings = {**FLAGS, **options, "strategy": "agent", "apply": False, "max_steps": len(edits) + 1}
-    run = await play(project, [*edits, DONE], **settings)
+    script = "; ".join(f"printf %s {shlex.quote(text)} > {path}" for path, text in change.items())
+    settings = {**FLAGS, **options, "tools": ("bash",), "apply": False, "max_steps": 2}
+    run = await play(project, [calls("bash", command=script), DONE], **settings)
     found["run"] = judgements[-1]
 
     write(project, {"NOTES.txt": "The user's own edit.\n"})
