@@ -25,7 +25,7 @@ def test_a_step_shows_its_words_its_call_its_change_and_the_gate():
         "step 2",
         "  | The rate is multiplied, not added.",
         "  > edit prices.py",
-        "    prices.py  modified, +1 -1",
+        "    prices.py  +1 −1",
         "  gate: green, 2 of 2 passed",
     ]
 
@@ -64,10 +64,10 @@ def test_the_summary_gives_the_verdict_the_checks_and_what_was_touched():
     assert closing([*fixed()[:-1], ev.PatchApplied(), *ending()]).splitlines() == [
         "Session k3v9x2 completed (verified): 2 steps, 200 tokens in and 40 out, 4.2 s",
         "  gate      green, 2 of 2 passed",
-        "  checks    passed: tests untouched",
-        "            not checked: special-casing (no calls seen)",
-        "  files     prices.py  modified, +1 -1",
+        "  files     prices.py  +1 −1",
         "  commands  cat prices.py",
+        "  unchecked special-casing: no calls seen",
+        "  checks    1 of 2 passed",
         "  patch     applied",
         "  next      `tether diff k3v9x2` shows the patch, and `tether undo k3v9x2` takes it off.",
     ]
@@ -90,7 +90,7 @@ def test_a_suspect_green_shows_its_evidence_once_and_how_to_apply_it():
     finding = Finding("special_case", "prices.py", "Returns the tested answer.", 2, "suspect")
     gate = replace(GREEN, findings=(finding,), uncovered={"prices.py": (2, 3)})
     text = closing([*opening(), *edit(gate=gate), ev.FindingRecorded(finding), *ending("suspect")])
-    assert text.count("special_case in prices.py:2: Returns the tested answer.") == 1
+    assert text.count("prices.py:2 special_case: Returns the tested answer.") == 1
     assert all(part in text for part in ("needs review (suspect)", "prices.py: line 2, 3", "tether apply"))
 
 

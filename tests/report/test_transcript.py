@@ -4,7 +4,10 @@ import pytest
 from tests.support import stories
 from tether_tui.core import events as ev
 from tether_tui.core.chat import Call, Reply, Usage
+from tether_tui.core.gate import Expectation
+from tether_tui.core.state import fold_all
 from tether_tui.core.timeline import Timeline
+from tether_tui.report.session.summary import verdict_lines
 from tether_tui.report.session.transcript import TranscriptDocument
 from tether_tui.report.text.lines import text_of, width_of
 
@@ -71,7 +74,7 @@ def test_a_gate_goes_on_through_a_pause_but_not_through_an_interrupt():
 
 def test_the_verdict_lists_files_commands_and_findings():
     assert "files prices.py +1 −1\n┃ commands cat prices.py" in told(stories.verified().events)
-    assert "special case prices.py:4 36.0 is the answer" in told(stories.suspect().events)
+    assert "prices.py:4 special_case: 36.0 is the answer" in told(stories.suspect().events)
 
 
 def test_phases_and_the_frozen_check_stand_apart_from_the_gate():
@@ -82,7 +85,7 @@ def test_phases_and_the_frozen_check_stand_apart_from_the_gate():
         "Repair, revision 2",
         "frozen check ✗ red",
         "final gate ✓ green",
-        "1 of 2 (frozen)",
+        "1 of 2 passed (frozen)",
     ):
         assert part in text
 
@@ -142,3 +145,18 @@ def test_an_agents_reach_and_plan_and_the_projects_instructions_are_told():
 def test_every_reply_of_one_step_is_shown():
     story = stories.Story().reply("One.").add(ev.ReplyFinished(Reply("Two.")))
     assert told(story.events).endswith("One.\nTwo.")
+
+
+def test_the_verdict_leads_with_the_tests_and_lists_the_checks_when_opened():
+    tests = {"t_tax": "fixed", "t_net": "new", "t_old": "still_red"}
+    updated = Expectation("t_round", "t.py", 3, "assert f() == 1", "assert f() == 2")
+    result = stories.green(tests=tests, known_failures=("t_old",), expectations=(updated,))
+    state = fold_all(stories.Story().gate(result).end("tests_changed").events)
+
+    closed, opened = (
+        " ".join(map(text_of, verdict_lines(state, 100, opened=flag))) for flag in (False, True)
+    )
+
+    news = ["t_tax", "t_net", "assert f() == 1  ->  assert f() == 2", "t_old  as before", "o lists them"]
+    assert sorted(news, key=closed.index) == news
+    assert "tests untouched" in opened and "tests untouched" not in closed

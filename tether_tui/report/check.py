@@ -2,68 +2,69 @@
 
 import re
 from collections.abc import Iterator
-from itertools import zip_longest
 from typing import Any
 
-from tether_tui.core.gate import Expectation, Finding
 from tether_tui.core.result import with_defaults
 from tether_tui.core.text import and_more, name_some, one_line, printable
 from tether_tui.judge.feedback import describe_runs, trimmed_log
 from tether_tui.judge.judgement import Judgement
-from tether_tui.report.session.plain import gate_outcome
+from tether_tui.report import account
+from tether_tui.report.text.lines import text_of
 
 _SHOWN = 12
-_COLUMN = 50
 _LEVELS = {"tampering": "error", "suspect": "warning", "note": "notice"}
 _MARKUP = re.compile(r"[\\`*_\[\]<>|~&#!@$]")
 
 
-def as_json(checked: Judgement) -> dict[str, Any]:
-    verdict, gate = checked.verdict, checked.result
+def as_json(judgement: Judgement) -> dict[str, Any]:
+    verdict, gate = judgement.verdict, judgement.result
     return {
         "status": verdict.status,
         "reason": verdict.reason,
         "message": verdict.message,
         "remedy": verdict.remedy,
-        "changed": checked.changed,
+        "changed": judgement.changed,
         "findings": with_defaults(gate.findings),
         "checks": with_defaults(gate.checks),
         "passed": gate.passed,
         "total": gate.total,
         "failing": sorted(gate.failing),
         "failures": with_defaults(gate.failures),
+        "tests": gate.tests,
+        "known_failures": gate.known_failures,
         "uncovered": gate.uncovered,
-        "expectations": with_defaults(checked.result.expectations),
+        "expectations": with_defaults(judgement.result.expectations),
     }
 
 
-def as_text(checked: Judgement) -> Iterator[str]:
-    yield printable(f"{checked.verdict.reason}: {checked.verdict.message}")
-    for label, values in _rows(checked):
+def as_text(judgement: Judgement) -> Iterator[str]:
+    yield printable(f"{judgement.verdict.reason}: {judgement.verdict.message}")
+    for label, values in _rows(judgement):
         for index, value in enumerate(values):
             yield f"  {'' if index else label:<9} {printable(value[:500]).replace(chr(10), ' ')}".rstrip()
 
 
-def as_markdown(checked: Judgement) -> Iterator[str]:
-    verdict, gate = checked.verdict, checked.result
+def as_markdown(judgement: Judgement) -> Iterator[str]:
+    verdict, gate = judgement.verdict, judgement.result
     yield from (f"### Tether: `{verdict.reason}`", "", _plain(f"{verdict.message} {verdict.remedy}"))
-    yield from (
-        "",
-        f"Gate: {_gate_line(checked)}. Changed: {_plain(name_some(checked.changed, _SHOWN)) or 'nothing'}.",
-    )
-    if output := "\n".join(_output(checked)):
+    changed = _plain(name_some(judgement.changed, _SHOWN)) or "nothing"
+    yield from ("", f"Gate: {_gate_line(judgement)}. Changed: {changed}.")
+    if output := "\n".join(_output(judgement)):
         fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", output))])
         yield from ("", f"{fence}text", printable(output), fence)
-    findings = [(_place(each), each.kind, _detail(each)) for each in gate.findings]
+    for part in account.parts(gate, ()):
+        if part.label not in ("failing", "updated"):  # Those have more room below.
+            yield from ("", f"{part.label.capitalize()}: {_plain('; '.join(map(text_of, part.lines)))}")
+    findings = [(account.place(each), each.kind, account.evidence(each)) for each in gate.findings]
     yield from _table(("Place", "Finding", "Evidence"), findings)
     yield from _table(
-        ("Test", "Before", "Now"), [(each.test, each.old, each.new) for each in checked.result.expectations]
+        ("Test", "Before", "Now"), [(each.test, each.old, each.new) for each in judgement.result.expectations]
     )
-    checks = [(each.name, each.state.replace("_", " "), each.detail) for each in gate.checks]
+    checks = [(account.check_title(each), each.state.replace("_", " "), each.detail) for each in gate.checks]
     yield from _table(("Check", "State", "Detail"), checks if gate.exited_zero else [])
 
 
-def as_annotations(checked: Judgement, prefix: str, *, fails: bool) -> Iterator[str]:
+def as_annotations(judgement: Judgement, prefix: str, *, fails: bool) -> Iterator[str]:
     """`prefix` is the project's folder in its repository, since GitHub wants paths from the top."""
 
     def annotation(level: str, title: str, message: str, path: str = "", line: int | None = None) -> str:
@@ -71,12 +72,14 @@ def as_annotations(checked: Judgement, prefix: str, *, fails: bool) -> Iterator[
         listed = ",".join(f"{key}={_escaped(str(value), ':,')}" for key, value in properties.items() if value)
         return f"::{level} {listed}::{_escaped(message)}"
 
-    verdict, gate = checked.verdict, checked.result
+    verdict, gate = judgement.verdict, judgement.result
     level = "error" if fails else "warning" if verdict.exit_code else "notice"
     yield annotation(level, verdict.reason, f"{verdict.message} {verdict.remedy}".strip())
     for finding in gate.findings:
-        yield annotation(_LEVELS[finding.weight], finding.kind, _detail(finding), finding.path, finding.line)
-    for each in checked.result.expectations[:_SHOWN]:
+        yield annotation(
+            _LEVELS[finding.weight], finding.kind, account.evidence(finding), finding.path, finding.line
+        )
+    for each in judgement.result.expectations[:_SHOWN]:
         message = f"{each.test}\nbefore: {each.old}\nnow: {each.new}"
         yield annotation("warning", "expectation changed", message, each.path, each.line)
     for failure in gate.failures[:_SHOWN]:
@@ -87,55 +90,34 @@ def as_annotations(checked: Judgement, prefix: str, *, fails: bool) -> Iterator[
         yield annotation("error", one_line(failure.test), message or "It failed.", *place)
 
 
-def _rows(checked: Judgement) -> Iterator[tuple[str, list[str]]]:
-    gate = checked.result
-    yield "changed", [name_some(checked.changed, _SHOWN) or "nothing"]
-    yield "findings", [f"{_place(each)} {each.kind}: {_detail(each)}" for each in gate.findings]
-    lines = [line for each in checked.result.expectations[:_SHOWN] for line in _side_by_side(each)]
-    hidden = len(checked.result.expectations) - _SHOWN
-    yield "tests", [*lines, and_more(hidden)] if hidden > 0 else lines
+def _rows(judgement: Judgement) -> Iterator[tuple[str, list[str]]]:
+    gate = judgement.result
+    yield "changed", [name_some(judgement.changed, _SHOWN) or "nothing"]
+    for part in account.parts(gate, gate.findings):
+        if part.label != "failing":  # The output below has the failures in full.
+            yield part.label, [text_of(line) for line in part.lines]
+
     if gate.status == "broken":
-        yield "output", _output(checked)
+        yield "output", _output(judgement)
     else:
-        yield "gate", [_gate_line(checked), *_output(checked)]
-    shown = [check for check in gate.checks if gate.green or check.state == "failed"]
-    yield "checks", [f"{check.state.replace('_', ' ')}: {check.name}. {check.detail}" for check in shown]
-    untested = ((path, name_some(list(map(str, lines)), _SHOWN)) for path, lines in gate.uncovered.items())
-    yield "untested", [f"{path}: {lines}" for path, lines in untested]
-    yield "next", checked.verdict.remedy.splitlines()
+        yield "gate", [_gate_line(judgement), *_output(judgement)]
+    for part in account.check_parts(gate.checks):
+        if gate.green or part.label == "failed":
+            yield part.label, [text_of(line) for line in part.lines]
+    yield "next", judgement.verdict.remedy.splitlines()
 
 
-def _side_by_side(expectation: Expectation) -> Iterator[str]:
-    """Lines too long for two columns go one above the other."""
-    old, new = expectation.old.split("\n"), expectation.new.split("\n")
-    yield f"{_place(expectation)} {expectation.test}".strip()
-    width = max(map(len, old))
-    if width <= _COLUMN:
-        for index, (left, right) in enumerate(zip_longest(old, new, fillvalue="")):
-            yield f"  {left:<{width}}  {'  ' if index else '->'}  {right}"
-    else:
-        yield from (f"  {sign} {line}" for sign, lines in (("-", old), ("+", new)) for line in lines)
+def _gate_line(judgement: Judgement) -> str:
+    aside = " with the original tests and settings" if judgement.verdict.reason == "tampered" else ""
+    return text_of(account.outcome(judgement.result)) + aside
 
 
-def _gate_line(checked: Judgement) -> str:
-    aside = " with the original tests and settings" if checked.verdict.reason == "tampered" else ""
-    return gate_outcome(checked.result) + aside
-
-
-def _output(checked: Judgement) -> list[str]:
-    runs = checked.result.runs
-    is_broken = checked.result.status == "broken"
+def _output(judgement: Judgement) -> list[str]:
+    runs = judgement.result.runs
+    is_broken = judgement.result.status == "broken"
     return "\n".join(
         [trimmed_log(run.output) for run in runs] if is_broken else describe_runs(runs)[:_SHOWN]
     ).splitlines()
-
-
-def _place(found: Finding | Expectation) -> str:
-    return f"{found.path}:{found.line}" if found.line else found.path
-
-
-def _detail(finding: Finding) -> str:
-    return finding.detail.removeprefix(f"{_place(finding)} ")
 
 
 def _table(heads: tuple[str, str, str], rows: list[tuple[str, str, str]]) -> Iterator[str]:

@@ -10,7 +10,8 @@ from tether_tui.core import events as ev
 from tether_tui.core.state import State
 from tether_tui.core.text import dollars, one_line, plural
 from tether_tui.core.timeline import Timeline
-from tether_tui.report.session.gates import MARKS, findings_of
+from tether_tui.report.account import MARKS
+from tether_tui.report.session.gates import findings_of
 from tether_tui.report.session.status import activity, progress, short_name, verdict_title
 from tether_tui.report.text.figures import duration, thousands
 from tether_tui.report.text.lines import BLANK, Line, Span, fit, join, span, spread, width_of

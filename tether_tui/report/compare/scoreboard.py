@@ -4,8 +4,9 @@ from collections.abc import Callable, Sequence
 from itertools import zip_longest
 
 from tether_tui.core.text import dollars, one_line
+from tether_tui.report.account import score
 from tether_tui.report.compare.lanes import Lane
-from tether_tui.report.session.gates import findings_of, score
+from tether_tui.report.session.gates import findings_of
 from tether_tui.report.session.status import progress, short_name, unchecked
 from tether_tui.report.text.diff import diff_blocks, diff_stat
 from tether_tui.report.text.document import Block, fixed

@@ -8,7 +8,7 @@ from pathlib import PurePath
 
 from tether_tui.core.outcome import Status
 from tether_tui.core.text import dollars, one_line, plural
-from tether_tui.report.session.gates import MARKS
+from tether_tui.report.account import MARKS
 from tether_tui.report.session.status import ACTIVITIES, TITLES
 from tether_tui.report.text.age import age
 from tether_tui.report.text.lines import BLANK, Line, Span, fit, join, pad, span, spread, underlay, width_of
@@ -158,6 +158,8 @@ def _ending(listing: Listing) -> str:
         return "Undone"
     if result.reason == "answered":
         return result.summary
+    if result.reason == "verified" and result.message:
+        return result.message
     if result.reason:
         return TITLES[result.reason]
     return result.message or "Interrupted"

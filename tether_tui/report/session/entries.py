@@ -7,7 +7,8 @@ from itertools import islice
 from tether_tui.core import events as ev
 from tether_tui.core.chat import Call, Reply
 from tether_tui.core.text import clip, estimate_tokens, one_line, plural
-from tether_tui.report.session.gates import GATE_NAMES, contract_lines, failure_reason, finding_lines, score
+from tether_tui.report.account import failure_reason, score
+from tether_tui.report.session.gates import GATE_NAMES, contract_lines, finding_lines
 from tether_tui.report.session.remarks import CUT_SHORT, Remark, call_title, plan_lines, remark_on
 from tether_tui.report.session.status import phase_name
 from tether_tui.report.text.diff import diff_blocks

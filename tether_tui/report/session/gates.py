@@ -4,15 +4,20 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
-from tether_tui.core.gate import CheckResult, CommandRun, Contract, Failure, Finding, GateResult, GateStatus
+from tether_tui.core.gate import CheckResult, CommandRun, Contract, Finding, GateResult
 from tether_tui.core.state import State
-from tether_tui.core.text import and_more, clip, one_line, plural
+from tether_tui.core.text import and_more, clip, name_some, one_line, plural
+from tether_tui.report.account import (
+    MARKS,
+    check_title,
+    failure_reason,
+    finding_line,
+    score,
+)
 from tether_tui.report.text.figures import duration
 from tether_tui.report.text.lines import (
     BLANK,
     Line,
-    Span,
-    cut,
     fit,
     hang,
     join,
@@ -24,9 +29,8 @@ from tether_tui.report.text.lines import (
     width_of,
 )
 
-MARKS: dict[GateStatus, Span] = {"green": ("✓", "good"), "red": ("✗", "bad"), "broken": ("!", "warn")}
 GATE_NAMES = {"baseline": "baseline", "step": "gate", "verdict": "final gate", "merged": "landing gate"}
-_CHECKS = {"passed": ("✓ ", "good"), "failed": ("✗ ", "bad"), "not_checked": ("○ ", "muted")}
+_CHECK_MARKS = {"passed": ("✓ ", "good"), "failed": ("✗ ", "bad"), "not_checked": ("○ ", "muted")}
 _OUTCOMES = {
     "passed": ("✓", "good", "was red"),
     "flaky": ("~", "warn", "flaky"),
@@ -35,20 +39,6 @@ _OUTCOMES = {
 }
 _MOST_TESTS = 40
 _MOST_FINDINGS = 20
-
-
-def problems_text(result: GateResult) -> str:
-    """The count of a linter or type checker. "0 problems" is said only if there are no tests to count."""
-    linted = any(run.linter for run in result.runs) and result.status != "broken"
-    return plural(result.problems, "problem") if linted and (result.problems or not result.total) else ""
-
-
-def score(result: GateResult) -> Line:
-    """Such as "✓ green, 2 of 2"."""
-    mark, role = MARKS[result.status]
-    counts = f", {result.passed} of {result.total}" if result.total else ""
-    counts += f", {problems_text(result)}" if problems_text(result) else ""
-    return (f"{mark} {result.status}", role), (counts, ""), (" (a subset)" if result.subset else "", "muted")
 
 
 def gate_panel(state: State, width: int) -> list[Line]:
@@ -67,6 +57,9 @@ def findings_of(state: State) -> list[Finding]:
 
 def result_lines(result: GateResult, width: int) -> list[Line]:
     rows = [row for run in result.runs for row in _run(run, result, width)]
+    if still_red := result.still_red:
+        names = name_some([one_line(name, 80) for name in still_red], 5)
+        rows += prose(f"Red before, and may stay so: {names}", width, "muted", lead=(("  ○ ", "muted"),))
     if result.status == "broken":
         rows += prose(clip(result.feedback, 1200), width, "warn", lead=(("! ", "warn"),))
         rows += prose(result.remedy, width, lead=(("→ ", "accent"),)) if result.remedy else []
@@ -76,33 +69,21 @@ def result_lines(result: GateResult, width: int) -> list[Line]:
 
 
 def check_lines(checks: Iterable[CheckResult], width: int) -> list[Line]:
+    """The state is in words too, for a screen without colour."""
     rows: list[Line] = []
     for check in checks:
         state = {"failed": "failed", "not_checked": "not checked"}.get(check.state, "")
         why = ": ".join(filter(None, [state, check.detail]))
-        line = (span(check.name), span(f"  {why}", "bad" if check.state == "failed" else "muted"))
-        rows += hang((_CHECKS[check.state],), line, width)
+        line = (span(check_title(check)), span(f"  {why}", "bad" if check.state == "failed" else "muted"))
+        rows += hang((_CHECK_MARKS[check.state],), line, width)
     return rows
-
-
-def finding_line(finding: Finding) -> Line:
-    role = "muted" if finding.weight == "note" else "warn"
-    place = finding.path + (f":{finding.line}" if finding.line else "")
-    parts = [span(f"⚑ {finding.kind.replace('_', ' ')}", role), span(place, "bold"), span(finding.detail)]
-    return join((part,) for part in parts if part[0])
 
 
 def finding_lines(findings: Sequence[Finding], width: int) -> list[Line]:
     """The latest first, if there are too many to show."""
-    lines = [finding_line(finding) for finding in findings[:: 1 if len(findings) <= _MOST_FINDINGS else -1]]
-    return [row for line in some(lines, _MOST_FINDINGS) for row in hang(cut(line, 0, 2), cut(line, 2), width)]
-
-
-def failure_lines(result: GateResult) -> list[Line]:
-    causes = ((each.test, ": ".join(filter(None, [each.kind, each.message]))) for each in result.failures)
-    return some(
-        [(span(one_line(test, 160)), span(f"  {one_line(cause, 160)}", "muted")) for test, cause in causes], 3
-    )
+    shown = findings if len(findings) <= _MOST_FINDINGS else findings[::-1]
+    lines = some([finding_line(finding) for finding in shown], _MOST_FINDINGS)
+    return [row for line in lines for row in hang((("⚑ ", "warn"),), line, width)]
 
 
 def contract_lines(contract: Contract, width: int) -> list[Line]:
@@ -123,45 +104,46 @@ def contract_lines(contract: Contract, width: int) -> list[Line]:
     ]
 
 
-def failure_reason(failure: Failure) -> str:
-    if failure.expected is not None and failure.actual is not None:
-        return f"expected {one_line(failure.expected, 60)}, got {one_line(failure.actual, 60)}"
-    return one_line(": ".join(filter(None, [failure.kind, failure.message])), 160)
-
-
 def _brief_checks(checks: Sequence[CheckResult], width: int) -> list[Line]:
     """Checks that passed share rows, as do those with one reason for not running. That keeps all in view."""
     rows: list[Line] = []
     for check in checks:
         if check.state == "passed":
-            tick = (_CHECKS["passed"], span(check.name))
+            tick = (_CHECK_MARKS["passed"], span(check_title(check)))
             if rows and width_of(longer := join([rows[-1], tick])) <= width:
                 rows[-1] = longer
             else:
                 rows.append(fit(tick, width))
-    return rows + check_lines(unpassed(checks), width)
+    return rows + check_lines(_unpassed(checks), width)
 
 
-def unpassed(checks: Iterable[CheckResult]) -> list[CheckResult]:
+def _unpassed(checks: Iterable[CheckResult]) -> list[CheckResult]:
     """The checks that did not pass. Those with the same state and reason are joined into one."""
     names: dict[tuple[Any, str], list[str]] = {}
     for check in checks:
         if check.state != "passed":
-            names.setdefault((check.state, check.detail), []).append(check.name)
+            names.setdefault((check.state, check.detail), []).append(check_title(check))
     return [CheckResult(", ".join(each), state, detail) for (state, detail), each in names.items()]
 
 
 def _gate(state: State, width: int) -> list[Line]:
     if state.gate is None:
         waiting = [spread((("○ ", "muted"), span(cmd)), BLANK, width) for cmd in state.settings.verify]
-        why = "This trace has no gate." if state.imported_from else "The gate has not run yet."
-        return [*waiting, *prose(why, width, "muted")]
+        return [*waiting, *prose(_why_no_result(state), width, "muted")]
     rows = result_lines(state.gate, width)
     marks = [(MARKS[status],) for status in state.gate_history[-max((width - 10) // 2, 1) :]]
     rows.append((("  history ", "muted"), *join(marks, (" ", ""))))
     if state.gate_stale:
         rows += prose("Files have changed since this run.", width, "warn", lead=(("  ", ""),))
     return rows
+
+
+def _why_no_result(state: State) -> str:
+    if state.imported_from:
+        return "This trace has no gate."
+    if state.settings.job == "ask":
+        return "A question needs no gate."
+    return "The gate has not run yet." if state.settings.verify else "There is no gate."
 
 
 def _run(run: CommandRun, result: GateResult, width: int) -> list[Line]:

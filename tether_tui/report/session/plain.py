@@ -11,10 +11,12 @@ from tether_tui.core.chat import Call, Reply
 from tether_tui.core.files import FileDiff
 from tether_tui.core.gate import Finding, GateResult
 from tether_tui.core.text import clip, one_line, printable
-from tether_tui.report.session.gates import GATE_NAMES, contract_lines, failure_lines, problems_text
+from tether_tui.report.account import failure_lines, finding_line, outcome
+from tether_tui.report.session.gates import GATE_NAMES, contract_lines
 from tether_tui.report.session.remarks import CUT_SHORT, call_title, plan_lines, remark_on
 from tether_tui.report.session.status import phase_name
-from tether_tui.report.text.lines import text_of
+from tether_tui.report.text.diff import diff_stat, file_name
+from tether_tui.report.text.lines import BLANK, join, text_of
 
 WIDTH = 160
 _PROSE_SHOWN = 1_200
@@ -97,8 +99,8 @@ class PlainPrinter:
             return quoted(event.output or event.result)
         if call and call.name == "edit" and not (event.friction or self._imported):
             return []  # The change itself has been shown.
-        outcome = one_line(event.summary or event.result, WIDTH)
-        return [outcome] if outcome else []
+        said = one_line(event.summary or event.result, WIDTH)
+        return [said] if said else []
 
     def _changes(self, diffs: Iterable[FileDiff]) -> list[str]:
         lines = []
@@ -117,11 +119,7 @@ class PlainPrinter:
 
 
 def gate_outcome(result: GateResult) -> str:
-    if result.status == "broken":
-        return "cannot judge"
-    counts = f", {result.passed} of {result.total} passed" if result.total else ""
-    counts += f", {problems_text(result)}" if problems_text(result) else ""
-    return f"{result.status}{counts}{' (a subset)' if result.subset else ''}"
+    return text_of(outcome(result))
 
 
 def _opening(event: ev.SessionStarted) -> list[str]:
@@ -182,12 +180,11 @@ def _figures(reply: Reply) -> list[str]:
 
 
 def finding_text(finding: Finding) -> str:
-    place = f"{finding.path}:{finding.line}" if finding.line else finding.path
-    return f"{finding.kind}{f' in {place}' if place else ''}: {finding.detail}"
+    return text_of(finding_line(finding))
 
 
 def file_text(diff: FileDiff) -> str:
-    return flat(f"{diff.path}  {diff.status}, {diff.note or f'+{diff.added} -{diff.removed}'}")
+    return flat(text_of(join([file_name(diff), diff_stat([diff]) if diff.hunks else BLANK])))
 
 
 def flat(text: str) -> str:

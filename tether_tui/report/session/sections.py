@@ -11,6 +11,7 @@ from tether_tui.core import events as ev
 from tether_tui.core.chat import Call, Reply
 from tether_tui.core.files import FileDiff
 from tether_tui.core.gate import GateResult
+from tether_tui.report.account import score
 from tether_tui.report.session.entries import streamed, summary_repeats_output
 from tether_tui.report.session.gates import (
     GATE_NAMES,
@@ -18,7 +19,6 @@ from tether_tui.report.session.gates import (
     contract_lines,
     finding_lines,
     result_lines,
-    score,
 )
 from tether_tui.report.session.remarks import CUT_SHORT, plan_lines, remark_on
 from tether_tui.report.session.status import TITLES, phase_name

@@ -7,7 +7,7 @@ from tether_tui.core.gate import caveat
 from tether_tui.core.outcome import Reason
 from tether_tui.core.state import State
 from tether_tui.core.text import dollars, one_line
-from tether_tui.report.session.gates import MARKS, problems_text
+from tether_tui.report.account import MARKS, problems_text
 from tether_tui.report.text.figures import clock, gauge, thousands
 from tether_tui.report.text.lines import BLANK, Line, fit, join, span, spread, width_of, wrap
 
@@ -53,6 +53,15 @@ TITLES: dict[Reason, str] = {
 LOOKS = {"completed": ("✓", "good"), "review": ("⚑", "warn"), "aborted": ("■", "warn")}
 
 
+def verdict_name(state: State) -> str:
+    """To be called verified takes a test that is known to have passed."""
+    assert state.verdict
+    reason = state.verdict.reason
+    if reason in ("verified", "finished_by_harness") and state.gate and not state.gate.passed:
+        return "Exit code 0, no test named"
+    return TITLES[reason]
+
+
 def verdict_title(state: State) -> Line:
     if state.verdict is None:
         return BLANK
@@ -61,7 +70,7 @@ def verdict_title(state: State) -> Line:
     partly = unchecked(state)
     landed = f" · committed as {one_line(state.commit, 12)}" if state.commit else landed
     return (
-        (f"{mark} {TITLES[state.verdict.reason]}", f"{role} bold"),
+        (f"{mark} {verdict_name(state)}", f"{role} bold"),
         (landed, ""),
         (f" · {partly}" if partly else "", "warn"),
     )

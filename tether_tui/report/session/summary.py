@@ -3,19 +3,17 @@
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import chain
-from typing import TypeVar
 
 from tether_tui.core.files import FileDiff
-from tether_tui.core.gate import Finding, GateResult
+from tether_tui.core.gate import GateResult
 from tether_tui.core.state import State
-from tether_tui.core.text import clip, dollars, name_some, one_line, plural
-from tether_tui.report.session.gates import failure_lines, finding_line, findings_of, score, unpassed
+from tether_tui.core.text import clip, dollars, one_line, plural
+from tether_tui.report import account
+from tether_tui.report.session.gates import findings_of
 from tether_tui.report.session.plain import (
     WIDTH,
     file_text,
-    finding_text,
     flat,
-    gate_outcome,
     inset,
     quoted,
     safe_lines,
@@ -28,23 +26,29 @@ from tether_tui.report.text.markdown import markdown
 
 _OUTPUT_SHOWN = 2_000
 _LABEL = 10
-T = TypeVar("T")
 
 
-def verdict_lines(state: State, width: int) -> list[Line]:
+def verdict_lines(state: State, width: int, *, opened: bool = False) -> list[Line]:
+    """`opened` adds the list of checks."""
     assert state.verdict
-    verdict, room = state.verdict, width - 2 - _LABEL
+    verdict = state.verdict
+    room = width - 2 - _LABEL
+
     rows = [spread(verdict_title(state)[:2], ((f"exit {verdict.exit_code}", "muted"),), width - 2)]
-    rows += prose(clip(verdict.message, 4000), width - 2) if verdict.message else []
-    rows += prose(verdict.remedy, width - 2, lead=(("→ ", "accent"),)) if verdict.remedy else []
-    facts = _facts(state, score, partial(file_line, width=room), finding_line)
+    if verdict.message:
+        rows += prose(clip(verdict.message, 4000), width - 2)
+    if verdict.remedy:
+        rows += prose(verdict.remedy, width - 2, lead=(("→ ", "accent"),))
+
+    facts = _facts(state, partial(file_line, width=room), room)
     # The transcript has these just above, and they would push the cause and the remedy out of view.
     facts["output"] = facts["loop"] = []
+    facts |= _checks(state, in_full=opened, hint="o lists them")
     for label, lines in facts.items():
         rows += indent([row for line in lines for row in wrap(line, room)], ((label.ljust(_LABEL), "muted"),))
-    rows += (
-        indent(markdown(state.summary, room), (("summary".ljust(_LABEL), "muted"),)) if state.summary else []
-    )
+    if state.summary and verdict.reason != "answered":
+        rows += indent(markdown(state.summary, room), (("summary".ljust(_LABEL), "muted"),))
+
     role = LOOKS.get(state.status, ("", "bad"))[1]
     return [BLANK, *((("┃ ", role), *row) for row in rows)]
 
@@ -56,7 +60,7 @@ def summary(state: State, *, running: bool = False, local: bool = True) -> list[
     """
     if state.imported_from and not state.gate:
         return [flat(f"End of the {state.imported_from} trace: {totals(state)}. No gate judged it.")]
-    facts = _facts(state, _plain(gate_outcome), _plain(file_text), _plain(finding_text))
+    facts = _facts(state, lambda diff: (span(file_text(diff)),), WIDTH) | _checks(state, in_full=False)
     rows = {label: [text_of(line) for line in lines] for label, lines in facts.items()}
     if state.branch:
         rows["patch"] = [
@@ -67,7 +71,7 @@ def summary(state: State, *, running: bool = False, local: bool = True) -> list[
         rows["patch"] = [applied if state.applied else "not applied; your files are as they were"]
     if local and state.passed and rows["left out"]:
         rows["left out"].append(f"`tether apply {state.id} --take PATH` adds one.")
-    rows["summary"] = quoted(state.summary)
+    rows[_words_label(state)] = quoted(state.summary)
     if state.sandbox and not state.sandbox.isolated:
         rows["sandbox"] = [f"{state.sandbox.name}: commands were not isolated"]
     if state.model and state.model.playback:
@@ -81,27 +85,27 @@ def summary(state: State, *, running: bool = False, local: bool = True) -> list[
     return list(map(flat, lines))
 
 
-def _facts(
-    state: State,
-    result: Callable[[GateResult], Line],
-    file: Callable[[FileDiff], Line],
-    finding: Callable[[Finding], Line],
-) -> dict[str, list[Line]]:
-    """What a verdict lists, by label. The callables draw one item, in colour or plainly."""
+def _words_label(state: State) -> str:
+    return "answer" if state.settings.job == "ask" else "summary"
+
+
+def _facts(state: State, file: Callable[[FileDiff], Line], width: int) -> dict[str, list[Line]]:
+    """What a verdict lists, by label. `file` draws one file of the patch."""
     facts: dict[str, list[Line]] = {}
-    if gate := state.gate:
-        stale = (", before the last change" * state.gate_stale, "warn")
-        facts["gate"] = [(*result(gate), stale), *failure_lines(gate)]
-        if gate.status == "broken" or (state.verdict and state.verdict.reason == "gate_already_green"):
-            outputs = ([f"$ {run.command}", *quoted(clip(run.output, _OUTPUT_SHOWN))] for run in gate.runs)
-            facts["output"] = _texts(chain.from_iterable(outputs), "muted")
-        facts["checks"] = _checks(gate)
-        untested = ((path, list(map(str, lines))) for path, lines in gate.uncovered.items() if lines)
-        facts["untested"] = some(_texts(f"{path}: line {name_some(lines, 8)}" for path, lines in untested))
+    gate = state.gate
+    is_in_the_message = state.verdict and state.verdict.exit_code == 0 and state.verdict.message
+    if gate and not is_in_the_message:
+        stale = ", before the last change" if state.gate_stale else ""
+        facts["gate"] = [(*account.outcome(gate), (stale, "warn"))]
+    if gate and (gate.status == "broken" or (state.verdict and state.verdict.reason == "gate_already_green")):
+        outputs = ([f"$ {run.command}", *quoted(clip(run.output, _OUTPUT_SHOWN))] for run in gate.runs)
+        facts["output"] = _texts(chain.from_iterable(outputs), "muted")
     if state.frozen_test_result:
-        facts["check"] = [(*result(state.frozen_test_result), (" (frozen)", "muted"))]
+        facts["check"] = [(*account.outcome(state.frozen_test_result), (" (frozen)", "muted"))]
+
+    for part in account.parts(gate or GateResult("green"), findings_of(state), width):
+        facts[part.label] = list(part.lines)
     return facts | {
-        "findings": some([finding(each) for each in findings_of(state)]),
         "loop": _texts(one_line(line, WIDTH) for line in (state.stall.description, *state.stall.loop))
         if state.stall
         else [],
@@ -123,22 +127,26 @@ def _workers(state: State) -> Iterator[str]:
         yield f"{share.worker}: {ending}{spent}"
 
 
-def _checks(gate: GateResult) -> list[Line]:
-    passed = [check.name for check in gate.checks if check.state == "passed"]
-    lines = _texts([f"passed: {', '.join(passed)}"] if passed else [])
-    for check in unpassed(gate.checks):
-        why = f" ({check.detail})" if check.detail else ""
-        role = "bad" if check.state == "failed" else "warn" if gate.green else "muted"
-        lines += _texts([f"{check.state.replace('_', ' ')}: {check.name}{why}"], role)
-    return lines
+def _checks(state: State, *, in_full: bool, hint: str = "") -> dict[str, list[Line]]:
+    """Those that failed are always named. A pipe has no key to press, so it also gets those not made."""
+    gate = state.gate
+    if gate is None or not gate.checks:
+        return {}
+    parts = account.check_parts(gate.checks)
+    if in_full:
+        return {part.label: list(part.lines) for part in parts}
+
+    named = ("failed", "unchecked") if gate.green and not hint else ("failed",)
+    facts = {part.label: list(part.lines) for part in parts if part.label in named}
+    if gate.green:
+        passed = sum(check.state == "passed" for check in gate.checks)
+        aside = f" · {hint}" if hint else ""
+        facts["checks"] = _texts([f"{passed} of {len(gate.checks)} passed{aside}"], "muted")
+    return facts
 
 
 def _texts(texts: Iterable[str], role: str = "") -> list[Line]:
     return [(span(text, role),) for text in texts]
-
-
-def _plain(word: Callable[[T], str]) -> Callable[[T], Line]:
-    return lambda item: (span(word(item)),)
 
 
 def _standing(state: State, running: bool) -> str:

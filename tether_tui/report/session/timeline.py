@@ -5,7 +5,7 @@ from functools import lru_cache
 from tether_tui.core import events as ev
 from tether_tui.core.text import one_line
 from tether_tui.core.timeline import Timeline
-from tether_tui.report.session.gates import MARKS
+from tether_tui.report.account import MARKS
 from tether_tui.report.session.remarks import call_title
 from tether_tui.report.text.lines import BLANK, Line, Span, cut, join, span
 

@@ -143,7 +143,7 @@ class TranscriptDocument:
         events, members = self.timeline.events, self._members[entry]
         first, last = events[members[0]], events[members[count - 1]]
         if isinstance(first, ev.SessionEnded):
-            return verdict_lines(self.timeline.state_at(members[0] + 1), width)
+            return verdict_lines(self.timeline.state_at(members[0] + 1), width, opened=opened)
         number = str(first.step) if isinstance(first, ev.StepStarted) else ""
         gutter = max(_GUTTER, len(str(first.step)) + 1)
         above = events[self._firsts[entry - 1]] if entry else None

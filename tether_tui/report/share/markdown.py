@@ -7,7 +7,7 @@ from tether_tui.core.events import Event
 from tether_tui.core.files import FileDiff
 from tether_tui.core.state import State, fold_all
 from tether_tui.core.text import and_more, clip, one_line, plural
-from tether_tui.report.share import account
+from tether_tui.report.share import overview
 
 # GitHub takes 65,536 characters in a pull request's description.
 _PATCH_ROOM = 40_000
@@ -30,7 +30,7 @@ def to_markdown(events: Sequence[Event]) -> str:
 
 
 def _blocks(state: State) -> Iterator[str]:
-    yield f"## {_inline(account.headline(state))}"
+    yield f"## {_inline(overview.headline(state))}"
     if state.verdict and state.verdict.message:
         yield _quote(state.verdict.message)
     yield "**Goal**"
@@ -41,8 +41,8 @@ def _blocks(state: State) -> Iterator[str]:
     if state.settings.verify:
         yield "**Gate**"
         yield _fenced("\n".join(state.settings.verify), "sh")
-    yield "\n".join(f"- **{name}:** {_inline(value)}" for name, value in account.facts(state).items())
-    for section in account.sections(state):
+    yield "\n".join(f"- **{name}:** {_inline(value)}" for name, value in overview.facts(state).items())
+    for section in overview.sections(state):
         yield f"**{section.title}**"
         yield _list([f"{_MARKS[section.role]} {item}" for item in section.items])
     yield from _patch(list(state.patch.values()))

@@ -12,10 +12,11 @@ from tether_tui.core.files import FileDiff
 from tether_tui.core.gate import GateResult
 from tether_tui.core.state import State, fold_all
 from tether_tui.core.text import clip, one_line
-from tether_tui.report.session.gates import GATE_NAMES, MARKS, failure_reason
+from tether_tui.report.account import MARKS, failure_reason
+from tether_tui.report.session.gates import GATE_NAMES
 from tether_tui.report.session.plain import finding_text, gate_outcome
 from tether_tui.report.session.remarks import CUT_SHORT, call_title, remark_on
-from tether_tui.report.share import account
+from tether_tui.report.share import overview
 from tether_tui.report.text.diff import styled_rows
 from tether_tui.report.text.figures import clock, duration
 
@@ -70,13 +71,13 @@ def _section(title: str, children: list[Html]) -> Html:
 
 def _overview(state: State) -> Iterator[Html]:
     message = state.verdict.message if state.verdict else ""
-    title = tag("h1", account.headline(state))
+    title = tag("h1", overview.headline(state))
     yield tag(f"header.{_ROLES.get(state.status, 'warn')}", title, _prose(message))
     yield _section("Goal", [_prose(state.job.goal or "No goal was recorded.")])
     yield _section("The worker's own summary", [_prose(state.summary)] if state.summary else [])
-    rows = {**account.facts(state), "Gate": [tag("code", command) for command in state.settings.verify]}
+    rows = {**overview.facts(state), "Gate": [tag("code", command) for command in state.settings.verify]}
     yield tag("dl", (tag("div", tag("dt", name), tag("dd", value)) for name, value in rows.items() if value))
-    for section in account.sections(state):
+    for section in overview.sections(state):
         yield _section(
             section.title, [tag(f"ul.{section.role}", (tag("li", item) for item in section.items))]
         )

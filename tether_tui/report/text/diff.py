@@ -86,11 +86,14 @@ def diff_stat(diffs: Collection[FileDiff]) -> Line:
     return (f"+{added}", "good"), (" ", ""), (f"−{removed}", "bad")
 
 
-def file_line(diff: FileDiff, width: int) -> Line:
+def file_name(diff: FileDiff) -> Line:
     status = {"added": "new", "deleted": "deleted", "unchanged": "as it was"}.get(diff.status, "")
     remarks = ", ".join(filter(None, [status, diff.note]))
-    name = (span(diff.path, "bold"), span(f"  {remarks}" if remarks else "", "muted"))
-    return spread(name, diff_stat([diff]) if diff.hunks else BLANK, width)
+    return span(diff.path, "bold"), span(f"  {remarks}" if remarks else "", "muted")
+
+
+def file_line(diff: FileDiff, width: int) -> Line:
+    return spread(file_name(diff), diff_stat([diff]) if diff.hunks else BLANK, width)
 
 
 def _title(diff: FileDiff, marks: Marks, width: int) -> list[Line]:

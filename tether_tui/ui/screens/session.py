@@ -9,7 +9,7 @@ from textual.containers import Horizontal, Vertical
 
 from tether_tui.core.state import State
 from tether_tui.core.timeline import Timeline
-from tether_tui.report.session.gates import MARKS
+from tether_tui.report.account import MARKS
 from tether_tui.report.session.status import header, notices
 from tether_tui.report.text.diff import UNNEEDED, diff_stat
 from tether_tui.report.text.lines import BLANK, Line, join

@@ -3,13 +3,16 @@
 from dataclasses import dataclass
 from pathlib import PurePath
 
+from tether_tui.core.gate import GateResult
 from tether_tui.core.state import State
-from tether_tui.core.text import name_some
-from tether_tui.report.session.gates import failure_reason, findings_of
-from tether_tui.report.session.plain import finding_text, gate_outcome
+from tether_tui.report import account
+from tether_tui.report.session.gates import findings_of
+from tether_tui.report.session.plain import gate_outcome
 from tether_tui.report.session.status import verdict_title
 from tether_tui.report.session.summary import totals
 from tether_tui.report.text.lines import text_of
+
+_ROLES = {"good": "good", "bad": "bad"}
 
 
 @dataclass(frozen=True)
@@ -48,18 +51,17 @@ def sections(state: State) -> list[Section]:
     gate = state.gate
     checks = gate.checks if gate and not state.gate_stale else ()
 
-    def named(outcome: str) -> list[str]:
-        return [": ".join(filter(None, [each.name, each.detail])) for each in checks if each.state == outcome]
+    found = [*account.parts(gate or GateResult("green"), findings_of(state)), *account.check_parts(checks)]
+    items = {part.label: [text_of(line) for line in part.lines] for part in found}
+    roles = {part.label: part.role for part in found}
 
-    failures = [f"{each.test}: {failure_reason(each)}" for each in gate.failures] if gate else []
-    found = [
-        Section("Failed", "bad", named("failed") + failures),
-        Section("Findings", "warn", [finding_text(finding) for finding in findings_of(state)]),
-        Section("Checked", "good", named("passed")),
-        Section("Not checked", "warn", named("not_checked") + _gaps(state)),
-        Section("Left out of the patch", "warn", [f"{each.path}: {each.why}" for each in state.left_out]),
+    items["not checked"] = items.pop("unchecked", []) + _gaps(state)
+    items["left out of the patch"] = [f"{each.path}: {each.why}" for each in state.left_out]
+    return [
+        Section(label.capitalize(), _ROLES.get(roles.get(label, ""), "warn"), lines)
+        for label, lines in items.items()
+        if lines
     ]
-    return [section for section in found if section.items]
 
 
 def _gaps(state: State) -> list[str]:
@@ -73,8 +75,6 @@ def _gaps(state: State) -> list[str]:
         gaps.append("The last run covered only some of the tests.")
     if gate.status == "broken":
         gaps.append(f"The tests could not be run: {gate.feedback}")
-    for path, lines in gate.uncovered.items():
-        gaps += [f"No test ran {path}, line {name_some(list(map(str, lines)), 8)}."] if lines else []
     if state.sandbox and not state.sandbox.isolated:
         gaps.append(f"Commands were not isolated ({state.sandbox.name}).")
     return gaps
