@@ -174,7 +174,9 @@ class Work:
 
     async def _prepare(self) -> WorkArea:
         journal, state, sandbox = self._journal, self._state, self._needs.sandbox
-        journal.emit(ev.SandboxChosen(sandbox.name, sandbox.isolated, sandbox.fallback_reason))
+        journal.emit(
+            ev.SandboxChosen(sandbox.name, sandbox.isolated, sandbox.fallback_reason or sandbox.caveat)
+        )
         journal.emit(ev.ActivityChanged("copying", state.job.project))
         workspace = await self._open_workspace()
         self.helpers.append(asyncio.create_task(self._needs.models.preload()))
