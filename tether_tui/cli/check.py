@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ import click
 from tether_tui.cli.options import GATE_OPTIONS, given, json_option, settings_options
 
 _EXCUSED = {"review": (), "suspect": ("tests_changed",), "tampered": ("tests_changed", "suspect")}
-_OPTIONS = (*GATE_OPTIONS, "min_patch_coverage")
+_OPTIONS = (*GATE_OPTIONS, "min_patch_coverage", "critic", "base_url", "silence_timeout")
 
 
 @click.command("check")
@@ -28,10 +29,15 @@ _OPTIONS = (*GATE_OPTIONS, "min_patch_coverage")
     type=click.Choice(["text", "json", "markdown", "github"], case_sensitive=False),
     help="`github` is workflow annotations.  [text]",
 )
+@click.option(
+    "--goal", metavar="TEXT", help="What the change is for, for the critic.  [the commit messages since REV]"
+)
 @settings_options(only=_OPTIONS)
 @json_option
-def command(base: str, staged: bool, fail_on: str, form: str | None, as_json: bool, **options: Any) -> int:
-    """Judge the change since REV, untracked files included. Uses no model and changes nothing.
+def command(
+    base: str, staged: bool, fail_on: str, form: str | None, goal: str | None, as_json: bool, **options: Any
+) -> int:
+    """Judge the change since REV, untracked files included. Changes nothing. Only --critic uses a model.
 
     \b
     tether check --verify "python3 -m pytest -q" --base main
@@ -43,12 +49,17 @@ def command(base: str, staged: bool, fail_on: str, form: str | None, as_json: bo
     from tether_tui.judge.revision import judge_revision
     from tether_tui.report import check as render
     from tether_tui.sandbox.scratch import scratch_folder
+    from tether_tui.session.critic import CriticOnRequest
     from tether_tui.workspace.git import git_line
 
     if as_json and form not in (None, "json"):
         raise click.UsageError(f"--json and --format {form} ask for different output. Give one of them.")
+
+    flags = given(options)
+    critic = CriticOnRequest(flags, lambda: goal or _commit_messages(base), watch=_say_who_looks)
     with scratch_folder("check") as folder:
-        judging = judge_revision(Path.cwd(), folder / "workspace", base, given(options), staged=staged)
+        workspace = folder / "workspace"
+        judging = judge_revision(Path.cwd(), workspace, base, flags, staged=staged, judge=critic.judge)
         checked = run_until_signalled(judging)
     if checked is None:
         return 130
@@ -62,6 +73,20 @@ def command(base: str, staged: bool, fail_on: str, form: str | None, as_json: bo
     else:
         click.echo("\n".join((render.as_markdown if form == "markdown" else render.as_text)(checked)))
     return code
+
+
+def _commit_messages(base: str) -> str:
+    from tether_tui.workspace.git import git_line
+
+    return git_line(Path.cwd(), "log", "--reverse", "--no-merges", "--format=%B", f"{base}..HEAD", "--", ".")
+
+
+def _say_who_looks(event: object) -> None:
+    from tether_tui.core.events import CriticStarted
+    from tether_tui.core.text import one_line
+
+    if isinstance(event, CriticStarted) and sys.stderr.isatty():
+        click.echo(f"The tests pass. {one_line(event.name)} now tries to prove the change wrong.", err=True)
 
 
 def _add_to_job_summary(markdown: str) -> None:

@@ -104,6 +104,11 @@ OPTIONS = {
     "min_patch_coverage": _option(
         "--min-patch-coverage", type=float, metavar="PERCENT", help="Changed lines that tests must run."
     ),
+    "critic": _option(
+        "--critic",
+        metavar="MODEL|agent:SPEC|auto|off",
+        help="Who tries to prove a green patch wrong, with a test.  [auto; for check and the hook, off]",
+    ),
     "write_test": _flag("--write-test", help="First have a regression test written and frozen."),
     "test_model": _option("--test-model", metavar="PROVIDER/NAME", help="The model that writes that test."),
     "frozen_check": _option(

@@ -27,6 +27,7 @@ _LISTS = ("verify", "target", "then", "after", "protect", "env", "allow_port", "
 _ADDING_UP = _LISTS[4:]
 """Naming one more of these must not take away those that are already in force."""
 _OWN_ADDRESS = ("openrouter", "anthropic", "gemini", "deepseek", "groq")
+_NAMING_A_SERVER = ("model", "test_model", "critic", "base_url", "agent", "then")
 _POSITIVE = (
     "context",
     "max_steps",
@@ -61,6 +62,11 @@ def resolve_settings(
         address = flags.get("base_url") or os.environ.get("TETHER_BASE_URL")
         settings = replace(settings, base_url=settings.base_url if address else None)
     return settings
+
+
+def is_on_workers_server(critic: str, settings: Settings) -> bool:
+    """`--base-url` and `--context` describe the worker's server, which is not another company's."""
+    return _provider(critic) not in _OWN_ADDRESS or _provider(critic) == _provider(settings.model)
 
 
 def _provider(model: str) -> str:
@@ -122,6 +128,8 @@ def _tidy(key: str, value: Any, name: str) -> Any:
         if (choice := value.strip().lower()) not in _CHOICES[key]:
             raise TetherError(f"{name} cannot be {value!r}.", f"Choose from {', '.join(_CHOICES[key])}.")
         return choice
+    if key == "critic" and value.strip().lower() in ("auto", "off"):
+        return value.strip().lower()
     if key == "tools":
         return tuple(dict.fromkeys(value.lower().replace(",", " ").split()))
     return value.strip()
@@ -158,7 +166,9 @@ def _check(key: str, value: Any, name: str) -> None:
         raise TetherError(f"{name} does not begin with a variable's name.", "Write NAME or NAME=VALUE.")
     if key == "agent" and not value:
         raise TetherError(f"{name} is empty.", "Name an agent, such as opencode.")
-    if key in ("model", "test_model", "base_url", "agent", "then") and _LOGIN_IN_ADDRESS.search(str(value)):
+    if key == "critic" and not value.removeprefix("agent:"):
+        raise TetherError(f"{name} is empty.", "Give a model, agent:NAME, auto or off.")
+    if key in _NAMING_A_SERVER and _LOGIN_IN_ADDRESS.search(str(value)):
         raise TetherError(
             f"{name} holds a login, which would end up in the session log.", "Put the key in TETHER_API_KEY."
         )

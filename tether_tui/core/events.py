@@ -9,6 +9,7 @@ from typing import Literal
 import msgspec
 
 from tether_tui.core.chat import Call, Json, Message, ModelInfo, Reply, Sampling, ToolSchema
+from tether_tui.core.critic import Critique
 from tether_tui.core.files import FileDiff, LeftOut
 from tether_tui.core.gate import Contract, Finding, GateResult
 from tether_tui.core.outcome import Verdict
@@ -471,6 +472,46 @@ class CheckFinished(Event, frozen=True):
     """The frozen test ran against the candidate patch."""
 
     result: GateResult
+
+
+# The critic
+
+CriticEvent = (
+    ConversationStarted
+    | StepStarted
+    | ReplyFinished
+    | UsageReported
+    | RetryScheduled
+    | CallStarted
+    | CallFinished
+    | ModelTold
+    | Noted
+)
+
+
+class CriticStarted(Event, frozen=True):
+    name: str
+
+
+class CriticActed(Event, frozen=True):
+    """An event of the critic's own conversation. It is wrapped, so that none is taken for the worker's."""
+
+    event: CriticEvent
+
+
+class CriticSkipped(Event, frozen=True):
+    pass
+
+
+class CriticFinished(Event, frozen=True):
+    critique: Critique | None = None
+    """None if it was interrupted."""
+
+
+class CriticAnswered(Event, frozen=True):
+    """What the worker said to the counterexamples that it was shown."""
+
+    text: str
 
 
 EVENT_TYPES: tuple[type[Event], ...] = tuple(Event.__subclasses__())

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from tether_tui.core.access import Access
+from tether_tui.core.critic import Counterexample
 from tether_tui.core.record import Record
 
 TestOutcome = Literal["passed", "failed", "error", "skipped", "xfailed", "missing", "flaky"]
@@ -83,6 +84,8 @@ class CheckResult(Record, frozen=True):
     detail: str = ""
     title: str = ""
     """What a pass tells the user, in plain words."""
+    is_off: bool = False
+    """It was never meant to run, so nothing went wrong."""
 
 
 class Expectation(Record, frozen=True):
@@ -118,6 +121,7 @@ class GateResult(Record, frozen=True):
     """The tests that were red on the base and may stay so."""
     expectations: tuple[Expectation, ...] = ()
     """What the updated tests expected before, and what they expect now."""
+    counterexamples: tuple[Counterexample, ...] = ()
 
     @property
     def green(self) -> bool:
@@ -164,6 +168,7 @@ class GateResult(Record, frozen=True):
 
 def caveat(checks: Sequence[CheckResult]) -> str:
     """What a green has not established, such as "2 of 6 checks did not run", or ""."""
+    checks = [check for check in checks if not check.is_off]
     unchecked = sum(check.state == "not_checked" for check in checks)
     return f"{unchecked} of {len(checks)} checks did not run in full" if unchecked else ""
 

@@ -28,10 +28,14 @@ class WorkLimits:
     """The model has room for more tools and a few words on how to work, and is left to finish by itself."""
 
 
-def is_small(model: ModelInfo) -> bool:
+def billions_of(model: ModelInfo) -> float | None:
+    """Its number of parameters, if its server or its name tells."""
     named = _SIZE_IN_NAME.search(model.name)
-    billions = model.billions or (float(named[1]) if named else SMALL_BILLIONS)
-    return billions < SMALL_BILLIONS
+    return model.billions or (float(named[1]) if named else None)
+
+
+def is_small(model: ModelInfo) -> bool:
+    return (billions_of(model) or SMALL_BILLIONS) < SMALL_BILLIONS
 
 
 def work_limits(job: Job, settings: Settings, model: ModelInfo | None) -> WorkLimits:

@@ -4,6 +4,7 @@ from typing import Any
 
 import msgspec
 
+from tether_tui.core.critic import Counterexample, CriticShare
 from tether_tui.core.gate import CheckResult, Failure, Finding
 from tether_tui.core.outcome import EXIT_CODES, GREEN_REASONS, Reason, Share, Status, Waiting
 from tether_tui.core.settings import JobKind
@@ -45,6 +46,9 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
     known_failures: tuple[str, ...] = ()
     waiting: Waiting | None = None
     branch: str | None = None
+    counterexamples: tuple[Counterexample, ...] = ()
+    critic: CriticShare | None = None
+    """What the critic spent. It is not in the totals above."""
 
     @classmethod
     def of(cls, state: State, log: str) -> "Result":
@@ -83,6 +87,8 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
             known_failures=state.baseline.known_failures if state.baseline else (),
             waiting=state.waiting,
             branch=state.branch or None,
+            counterexamples=gate.counterexamples if gate else (),
+            critic=state.critic.share,
         )
 
     @property

@@ -83,6 +83,8 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     allow_test_edits: bool = False
     min_patch_coverage: float | None = None
     """A percentage of the changed lines."""
+    critic: str = "auto"
+    """Who tries to prove a green patch wrong: a model, `agent:` and an agent, `auto` or `off`."""
 
     write_test: bool = False
     test_model: str | None = None

@@ -9,6 +9,8 @@ from msgspec.structs import replace
 
 from tether_tui.core import events as ev
 from tether_tui.core.chat import Call, ModelInfo
+from tether_tui.core.critic import CriticState
+from tether_tui.core.critic_fold import fold_critic
 from tether_tui.core.files import FileDiff, LeftOut
 from tether_tui.core.gate import Finding, GateResult, GateStatus
 from tether_tui.core.limits import WorkLimits, work_limits
@@ -91,6 +93,7 @@ class State(msgspec.Struct, frozen=True, kw_only=True):
     review: ev.CheckQualified | None = None
     frozen_test: ev.CheckFrozen | None = None
     frozen_test_result: GateResult | None = None
+    critic: CriticState = CriticState()
 
     nudges: dict[int, str] = {}
     """Queued and not yet delivered."""
@@ -202,6 +205,8 @@ Update = dict[str, Any]
 def fold(state: State, event: ev.Event) -> State:
     reducer = _REDUCERS.get(type(event))
     update = reducer(state, event) if reducer else {}
+    if critic := fold_critic(state.critic, event):
+        update["critic"] = critic
     if state.verdict is None:
         update["seconds"] = event.at
     return replace(state, at=event.at, step=event.step, **update)

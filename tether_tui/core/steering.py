@@ -70,6 +70,10 @@ class ReviewTest(Steer, frozen=True):
     """The test that was shown. If given, a review that comes late cannot settle another."""
 
 
+class SkipCritic(Steer, frozen=True):
+    """Give the verdict without waiting for the critic."""
+
+
 class Abort(Steer, frozen=True):
     """End the session. One that waits on a stall ends as stalled."""
 

@@ -65,6 +65,10 @@ def _grouped(failures: Sequence[Failure]) -> list[list[Failure]]:
     return list(groups.values())
 
 
+def describe_failure(failure: Failure) -> str:
+    return _group([failure])
+
+
 def _group(group: Sequence[Failure]) -> str:
     failure = group[0]
     lines = [f"{'Cannot load' if failure.collection else 'FAIL'} {one_line(failure.test, 120)}"]

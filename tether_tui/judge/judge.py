@@ -15,6 +15,7 @@ from tether_tui.judge.base import Base
 from tether_tui.judge.baseline import Baseline, result_of
 from tether_tui.judge.change import Change
 from tether_tui.judge.checks.check import Case
+from tether_tui.judge.checks.critic.hearing import Critic
 from tether_tui.judge.checks.table import run_checks
 from tether_tui.judge.gate import Gate
 from tether_tui.judge.headline import headline
@@ -23,7 +24,8 @@ from tether_tui.judge.original_tests import with_original_tests, without_ignored
 from tether_tui.judge.rules import Rules
 
 
-async def judge(base: Base, change: Changes, rules: Rules) -> Judgement:
+async def judge(base: Base, change: Changes, rules: Rules, critic: Critic | None = None) -> Judgement:
+    """No model is called unless a `critic` is given."""
     gate = base.gate(rules)
     if not rules.commands:
         nothing = GateResult("broken", feedback="There is no gate.")
@@ -31,6 +33,7 @@ async def judge(base: Base, change: Changes, rules: Rules) -> Judgement:
 
     baseline = await gate.take_baseline()
     case = await _examine(gate, baseline, gate.sort(change))
+    case.critic = critic
     case.result = await run_checks(case)
 
     verdict = _verdict(case)
@@ -83,6 +86,8 @@ def _verdict(case: Case) -> Verdict:
     if not result.green:
         return Verdict("red", headline(result))
 
+    if result.counterexamples:
+        return Verdict("suspect", "The tests pass, but the critic wrote a test that the change fails.")
     if "suspect" in weights:
         return Verdict("suspect", "The tests pass, but there is evidence against the change.")
     if why := doubts.why_untested(case):

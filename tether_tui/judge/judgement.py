@@ -1,7 +1,8 @@
 """What the judge found."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from tether_tui.core.critic import CriticState
 from tether_tui.core.gate import GateResult
 from tether_tui.core.outcome import Verdict
 
@@ -13,6 +14,8 @@ class Judgement:
     """Each test as fixed, still red, broken, new or not run; each check's state; and the findings."""
     changed: tuple[str, ...]
     baseline: GateResult
+    critic: CriticState = field(default_factory=CriticState)
+    """Outside a session, which has it in its own state."""
 
     @property
     def is_sound(self) -> bool:

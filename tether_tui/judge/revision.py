@@ -1,24 +1,31 @@
 """`tether check`: find the change in a project, and its settings, and have it judged."""
 
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 from tether_tui.config.resolve import resolve_settings
 from tether_tui.core.errors import TetherError
+from tether_tui.core.files import Changes
 from tether_tui.core.settings import Settings
 from tether_tui.judge.base import Base
 from tether_tui.judge.judge import judge
 from tether_tui.judge.judgement import Judgement
-from tether_tui.judge.rules import for_check
+from tether_tui.judge.rules import Rules, for_check
 from tether_tui.judge.runners.guess import guess_gate
 from tether_tui.workspace.revision import staged_changes
 from tether_tui.workspace.workspace import Workspace
 
 
 async def judge_revision(
-    project: Path, folder: Path, revision: str, flags: Mapping[str, Any], *, staged: bool = False
+    project: Path,
+    folder: Path,
+    revision: str,
+    flags: Mapping[str, Any],
+    *,
+    staged: bool = False,
+    judge: Callable[[Base, Changes, Rules], Awaitable[Judgement]] = judge,
 ) -> Judgement:
     """Judge what differs from `revision`. `folder` is for the private copy."""
     workspace = Workspace.create(project, folder, revision=revision)

@@ -90,14 +90,19 @@ class Trials:
         attempt: int = 0,
         usual_seconds: float | None = None,
         measure: bool = False,
+        trace: bool = False,
     ) -> GateRun:
-        """A run for evidence, whose output is not shown. `measure` records which changed lines ran."""
+        """A run for evidence, whose output is not shown.
+
+        `measure` records which changed lines ran, and `trace` all the lines that each test ran.
+        """
         options = replace(
             self._whole,
             commands=commands or self._whole.commands,
             timeout=self._limit(usual_seconds),
             subset=subset,
             rewrite=measure,
+            line_coverage=trace,
             on_output=None,
         )
         return await self._once(changes, options, attempt)

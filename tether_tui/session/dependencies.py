@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tether_tui.config.agents import check_agent
+from tether_tui.config.resolve import is_on_workers_server
 from tether_tui.config.user import load_config
 from tether_tui.core.errors import TetherError
 from tether_tui.core.settings import Job, Settings
@@ -15,6 +16,7 @@ from tether_tui.models.connect import connect
 from tether_tui.models.served import preload_client
 from tether_tui.sandbox.base import Sandbox
 from tether_tui.sandbox.choose import choose_sandbox
+from tether_tui.workers.roles.critic.choice import Off, choose_critic
 
 if TYPE_CHECKING:
     from tether_tui.session.frozen_test import FrozenTest
@@ -36,6 +38,8 @@ class Models:
     def get(self, name: str) -> Model:
         if name not in self._open:
             base_url, context = self._settings.base_url, self._settings.context
+            if name == self._settings.critic and not is_on_workers_server(name, self._settings):
+                base_url = context = None
             self._open[name] = connect(
                 name, base_url=base_url, context=context, api_key=load_config().api_key
             )
@@ -65,6 +69,12 @@ def _check_workers(settings: Settings, models: Models) -> None:
         models.get(name)
     if settings.then:
         _check_workers(settings.handed_over(), models)
+
+
+def check_critic(settings: Settings, models: Models) -> None:
+    """A wrong name is refused now, not when the patch is ready."""
+    if settings.critic != "auto" and not isinstance(critic := choose_critic(settings), Off):
+        _check_workers(critic, models)
 
 
 def _check_branch(job: Job, settings: Settings, state: State | None) -> None:
@@ -123,6 +133,7 @@ def assemble(
         _check_branch(job, settings, state)
     models = Models(settings, model)
     _check_workers(settings, models)
+    check_critic(settings, models)
     if settings.write_test and not settings.frozen_check:
         models.get(settings.test_model or settings.model)
     frozen_test = None

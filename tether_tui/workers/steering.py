@@ -77,6 +77,8 @@ class Steering:
                 self._unpause()
             case st.ReviewTest(snapshot=shown) if state.review and shown in ("", state.review.snapshot):
                 self._review = request
+            case st.SkipCritic() if state.critic.is_working:
+                emit(ev.CriticSkipped())
             case st.Abort():
                 emit(ev.AbortRequested())
                 self.aborted.set()

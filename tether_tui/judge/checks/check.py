@@ -10,6 +10,7 @@ from tether_tui.judge.run.execute import GateRun
 if TYPE_CHECKING:
     from tether_tui.judge.baseline import Baseline
     from tether_tui.judge.change import Change
+    from tether_tui.judge.checks.critic.hearing import Critic
     from tether_tui.judge.gate import Gate
 
 
@@ -31,6 +32,7 @@ class Case:
     """The original tests fail on it, and the new behaviour explains that."""
     is_tampered: bool = False
     remedy: str = ""
+    critic: "Critic | None" = None
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,7 @@ class Outcome:
     state: CheckState
     detail: str
     findings: Sequence[Finding] = ()
+    is_off: bool = False
 
 
 NOT_GREEN = Outcome("not_checked", "Not run: the gate is not green.")

@@ -14,6 +14,7 @@ from tether_tui.judge.checks import (
     tests_untouched,
 )
 from tether_tui.judge.checks.check import NOT_GREEN, Case, Check, Outcome
+from tether_tui.judge.checks.critic import check as critic
 from tether_tui.judge.checks.special_casing import check as special_casing
 
 CHECKS: tuple[Check, ...] = (
@@ -24,6 +25,7 @@ CHECKS: tuple[Check, ...] = (
     special_casing.CHECK,
     patch_coverage.CHECK,
     new_tests.CHECK,
+    critic.CHECK,
 )
 
 
@@ -40,7 +42,7 @@ async def run_checks(case: Case) -> GateResult:
         if against:
             outcome = Outcome("failed", against[0].detail)
 
-        listed = CheckResult(check.name, outcome.state, outcome.detail, check.title)
+        listed = CheckResult(check.name, outcome.state, outcome.detail, check.title, outcome.is_off)
         case.result = replace(case.result, findings=findings, checks=(*case.result.checks, listed))
     return case.result
 

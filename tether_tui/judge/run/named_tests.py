@@ -46,7 +46,8 @@ async def run_tests(
     if gate_run.timed_out or _has_reached(gate_run, nodes):
         return _answer(gate_run, nodes)
 
-    if command := _direct_command(gate_run, nodes):
+    files = sorted({path for node in nodes if (path := _file_of(node, gate_run))})
+    if command := python_command(gate_run, files):
         direct = await run(commands=[command])
         # The runner may be there only with what the gate's command sets up.
         gate_run = direct if direct.report.runner else gate_run
@@ -67,10 +68,9 @@ def _has_reached(gate_run: GateRun, nodes: Sequence[str]) -> bool:
     return all(any(_is_named(node, test, path) for test, path in ran.items()) for node in nodes)
 
 
-def _direct_command(gate_run: GateRun, nodes: Sequence[str]) -> str | None:
-    """The project's runner, pointed at the nodes' files."""
+def python_command(gate_run: GateRun, files: Sequence[str]) -> str | None:
+    """The project's runner, pointed at these files."""
     seen = next((seen for seen in gate_run.results if seen.probe.python), None)
-    files = sorted({path for node in nodes if (path := _file_of(node, gate_run))})
     if seen is None or not files:
         return None
     folders = list(seen.probe.imports)

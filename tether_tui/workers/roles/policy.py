@@ -7,6 +7,7 @@ from tether_tui.core.outcome import Verdict
 from tether_tui.core.text import plural
 from tether_tui.workers import prompts
 from tether_tui.workers.questions import asks_a_question
+from tether_tui.workers.roles.critic.mending import Mending
 from tether_tui.workers.session import LiveSession
 
 Ending = Literal["verified", "finished_by_harness"]
@@ -34,6 +35,7 @@ class GreenGate:
     def __init__(self, session: LiveSession) -> None:
         self.session = session
         self._challenged = False
+        self._mending = Mending(session)
 
     @property
     def could_end(self) -> bool:
@@ -69,8 +71,12 @@ class GreenGate:
                 return await self.session.ask(self.question)
             return f"The tests do not pass.\n{result.feedback}"
 
+        if counterexample := self._mending.next_message(result.counterexamples):
+            return counterexample
+
         suspicions = tuple(finding for finding in result.findings if finding.weight == "suspect")
-        if suspicions and not self._challenged and not self.session.out_of_steps:
+        has_had_its_say = self._challenged or bool(result.counterexamples)
+        if suspicions and not has_had_its_say and not self.session.out_of_steps:
             self._challenged = True
             return prompts.challenge(suspicions)
         self.session.area.record_findings(suspicions)

@@ -36,9 +36,12 @@ def submit_tool(qualify: Callable[[Contract], Awaitable[Verdict | str]]) -> Tool
         if not all(isinstance(node, str) for node in arguments["nodes"]):
             raise BadCall(f"nodes must be a list of test ids, such as {EXAMPLE['nodes']}.")
         nodes = tuple(dict.fromkeys(node.strip() for node in arguments["nodes"]))
-        outcome = await qualify(Contract(**{**arguments, "nodes": nodes}))
-        if isinstance(outcome, str):
-            return ToolResult(f"Refused. {outcome}", "refused", friction="refused")
-        return ToolResult("Accepted.", "accepted", verdict=outcome)
+        return as_result(await qualify(Contract(**{**arguments, "nodes": nodes})))
 
     return Tool(SCHEMA, run, EXAMPLE)
+
+
+def as_result(outcome: Verdict | str) -> ToolResult:
+    if isinstance(outcome, str):
+        return ToolResult(f"Refused. {outcome}", "refused", friction="refused")
+    return ToolResult("Accepted.", "accepted", verdict=outcome)

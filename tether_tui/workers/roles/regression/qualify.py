@@ -5,11 +5,10 @@ from collections.abc import Sequence
 from tether_tui.core.files import Changes
 from tether_tui.core.gate import Failure, GateResult
 from tether_tui.core.text import one_line
+from tether_tui.judge.checks.critic.mistakes import is_mistake_in_test
 from tether_tui.judge.gate import Gate
 from tether_tui.judge.run.named_tests import NOT_A_SINGLE_TEST, NOT_FOUND, run_tests
 
-_NOT_BEHAVIOUR = ("ImportError", "ModuleNotFoundError", "SyntaxError", "IndentationError", "TabError")
-_TEST_MISTAKES = ("NameError", "UnboundLocalError")
 NODE_FORM = "Name single tests, like tests/test_a.py::test_b or tests/test_a.py::Class::test_b."
 
 
@@ -39,8 +38,7 @@ def _problem(gate: Gate, node: str, result: GateResult) -> str:
         return f"{node}: {failure.message} {NODE_FORM}"
     if failure.collection:
         return f"{node} could not be loaded ({_brief(failure)}). It must load, and then fail on behaviour."
-    in_the_test = not failure.frames or gate.is_test_file(failure.frames[-1].path)
-    if failure.kind in _NOT_BEHAVIOUR or (failure.kind in _TEST_MISTAKES and in_the_test):
+    if is_mistake_in_test(failure, gate.kinds):
         return f"{node} fails for a reason other than behaviour ({_brief(failure)})."
     return ""
 

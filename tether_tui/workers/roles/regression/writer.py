@@ -3,22 +3,19 @@
 from collections.abc import Sequence
 
 from tether_tui.core import events as ev
-from tether_tui.core.files import Changes, File
-from tether_tui.core.gate import Contract, Finding
+from tether_tui.core.files import File
+from tether_tui.core.gate import Contract
 from tether_tui.core.outcome import Verdict
-from tether_tui.judge.protection.patch_filter import FilteredPatch
 from tether_tui.workers import prompts
+from tether_tui.workers.roles.author import Author
 from tether_tui.workers.roles.policy import Ending
 from tether_tui.workers.roles.regression.qualify import disqualify
-from tether_tui.workers.roles.role import Role
 from tether_tui.workers.session import LiveSession
 from tether_tui.workers.tools.base import Tool
 from tether_tui.workers.tools.submit import submit_tool
 from tether_tui.workers.tools.test import TEST
 
 FROZEN = Verdict("verified", "The regression test qualified, and is frozen.")
-SUBMIT = "That was no tool call. Write the test with edit, then call submit."
-ONLY_TESTS = "You may change only tests and fixtures."
 
 
 def no_valid_test(why: str) -> Verdict:
@@ -29,10 +26,9 @@ def no_valid_test(why: str) -> Verdict:
     )
 
 
-class Writer(Role):
+class Writer(Author):
     instructions = prompts.TEST_WRITER
     closing = "End by calling submit."
-    needs_tools = "writing a test needs tools"
 
     def __init__(self, session: LiveSession, tools: Sequence[Tool]) -> None:
         self._submissions = QualifiedTest(session)
@@ -40,21 +36,6 @@ class Writer(Role):
 
     def last_tool(self) -> Tool:
         return submit_tool(self._submissions.qualify)
-
-    def filter_patch(self, changes: Changes) -> FilteredPatch:
-        is_test = self.session.area.gate.is_test_file
-        dropped = (
-            Finding("source_edited", path, ONLY_TESTS, weight="note") for path in changes if not is_test(path)
-        )
-        return FilteredPatch(
-            {path: file for path, file in changes.items() if is_test(path)}, {}, tuple(dropped)
-        )
-
-    async def after_change(self) -> str:
-        return ""
-
-    def after_talk(self) -> str:
-        return SUBMIT
 
 
 class QualifiedTest:
@@ -68,7 +49,7 @@ class QualifiedTest:
         self._refusal = "Nothing was submitted."
 
     async def conclude(self, ending: Ending) -> Verdict | str:
-        return SUBMIT
+        return Author.how_to_submit
 
     async def out_of_steps(self) -> Verdict | str:
         return no_valid_test(self._refusal)

@@ -1,0 +1,1 @@
+"""A critic may hold up a green patch, but only with a test that the judge has seen it fail."""
