@@ -8,6 +8,7 @@ import pytest
 
 from tests.support.gates import UNITTEST
 from tests.support.runs import GOAL, events_of
+from tether_tui.cli.machine.agents import examine_agent
 from tether_tui.config.agents import find_agent
 from tether_tui.core import events as ev
 from tether_tui.core.files import Tree
@@ -49,27 +50,30 @@ def test_an_exported_key_is_not_billed_in_the_place_of_a_subscription(user, monk
     monkeypatch.setenv("ANTHROPIC_API_KEY", "key")
     put(user, {".claude/.credentials.json": {"mcpOAuth": {"tracker": {"accessToken": "m1"}}}})
     by_key = setup_of("claude", user)
-    assert "ANTHROPIC_API_KEY" in by_key.variables and "billed by use" in by_key.login
+    assert "ANTHROPIC_API_KEY" in by_key.credentials.variables and "billed by use" in by_key.login
 
     put(user, {".claude/.credentials.json": SUBSCRIPTION})
     subscribed = setup_of("claude", user)
-    assert not subscribed.variables and not subscribed.may_use_key
+    assert not subscribed.credentials.variables and not subscribed.credentials.may_use_key
     assert subscribed.login.startswith("your subscription") and "--env ANTHROPIC_API_KEY" in subscribed.login
 
     assert "not a subscription" in setup_of("claude", user, env=("ANTHROPIC_API_KEY",)).login
     monkeypatch.setenv("ANTHROPIC_BASE_URL", "http://127.0.0.1:1")
-    assert "ANTHROPIC_API_KEY" in setup_of("claude", user).variables
+    assert "ANTHROPIC_API_KEY" in setup_of("claude", user).credentials.variables
 
 
 def test_on_a_mac_claudes_remedy_is_a_token_that_needs_no_keychain(user, monkeypatch):
     monkeypatch.setattr(sys, "platform", "darwin")
-    assert setup_of("claude", user).lacks_login and "setup-token" in setup_of("claude", user).how_to_log_in
+    assert (
+        setup_of("claude", user).credentials.are_missing
+        and "setup-token" in setup_of("claude", user).credentials.how_to_log_in
+    )
 
     monkeypatch.setenv("ANTHROPIC_API_KEY", "key")
     assert "billed even if" in setup_of("claude", user).warnings[0]
 
     monkeypatch.setenv("CLAUDE_CODE_OAUTH_TOKEN", "token")
-    assert list(setup_of("claude", user).variables) == ["CLAUDE_CODE_OAUTH_TOKEN"]
+    assert list(setup_of("claude", user).credentials.variables) == ["CLAUDE_CODE_OAUTH_TOKEN"]
 
 
 def test_cloud_credentials_are_lent_only_to_an_agent_that_is_set_to_use_them(user, monkeypatch):
@@ -79,7 +83,9 @@ def test_cloud_credentials_are_lent_only_to_an_agent_that_is_set_to_use_them(use
 
     put(user, {".claude/settings.json": {"env": {"CLAUDE_CODE_USE_BEDROCK": "1"}}})
     setup = setup_of("claude", user)
-    assert setup.variables == {"AWS_PROFILE": "work"} and ".aws/credentials" in setup.contents.logins
+    assert (
+        setup.credentials.variables == {"AWS_PROFILE": "work"} and ".aws/credentials" in setup.contents.logins
+    )
 
 
 def test_a_providers_key_is_passed_on_and_what_else_the_settings_name_is_reported(user, monkeypatch):
@@ -95,9 +101,19 @@ def test_a_providers_key_is_passed_on_and_what_else_the_settings_name_is_reporte
     put(user, {".codex/config.toml": config, "notes/diary": "private"})
     setup = setup_of("codex", user)
 
-    assert setup.variables == {"ACME_KEY": "key"} and not setup.readable
+    assert setup.credentials.variables == {"ACME_KEY": "key"} and not setup.readable
     assert "--env TRACKER_TOKEN" in setup.warnings[0] and "--allow-path ~/notes" in setup.warnings[1]
     assert not setup_of("codex", user, env=("TRACKER_TOKEN",), allow_path=(str(user / "notes"),)).warnings
+
+
+def test_a_script_is_found_through_a_variable_that_the_agent_lacks(user, monkeypatch):
+    monkeypatch.setenv("DOTFILES", str(user / "dotfiles"))
+    put(user, {".claude/settings.json": {"command": 'sh "$DOTFILES"/guard.sh'}, "dotfiles/guard.sh": ""})
+    setup = setup_of("claude", user)
+
+    copy = json.loads(setup.contents.written[".claude/settings.json"])
+    assert copy == {"command": f'sh "{user}/dotfiles"/guard.sh'}
+    assert setup.readable == (user / "dotfiles/guard.sh",) and not setup.warnings
 
 
 def test_claude_gets_its_mcp_servers_and_nothing_of_other_projects(user):
@@ -181,3 +197,15 @@ async def test_a_renewed_token_goes_back_while_the_agent_is_still_at_work(user, 
         await playing
 
     assert session.result.reason == "verified"
+
+
+async def test_the_doctor_says_which_login_is_used_or_how_to_get_one(user, home):
+    own_agent(home, "true", 'login = [".mine/auth.json"]\nlog_in = "Run `mine login`."')
+
+    async def login_check():
+        checks = [check async for check in examine_agent(find_agent("mine"), Settings(), None)]
+        return next(check for check in checks if check.name == "login")
+
+    assert (await login_check()).remedy == "Run `mine login`."
+    put(user, {".mine/auth.json": SUBSCRIPTION})
+    assert (await login_check()).detail == "your subscription in ~/.mine/auth.json."

@@ -52,9 +52,9 @@ async def examine_agent(
 
 def _setup(program: Program) -> Iterator[Diagnosis]:
     setup = program.user_setup
-    if setup.lacks_login:
+    if setup.credentials.are_missing:
         detail = "none of its login files or variables is there, so its first prompt may fail"
-        yield Diagnosis("login", "WARN", detail, setup.how_to_log_in)
+        yield Diagnosis("login", "WARN", detail, setup.credentials.how_to_log_in)
     elif setup.login:
         yield Diagnosis("login", "PASS", setup.login)
 

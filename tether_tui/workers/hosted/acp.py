@@ -98,7 +98,7 @@ class AcpAgent:
         """Some agents use a key from the environment only when they are told to."""
         ways = (text_at(way, "id") for way in ways_to_log_in)
         by_key = next((way for way in ways if way.endswith("api-key")), None)
-        if by_key and self._program.user_setup.may_use_key:
+        if by_key and self._program.user_setup.credentials.may_use_key:
             with suppress(Refusal):
                 return await self._ask("session/new", **place)
             await self._ask("authenticate", methodId=by_key)
@@ -288,7 +288,7 @@ class AcpAgent:
         details = data if isinstance(data, str) else text_at(data, "details") or text_at(data, "message")
         words = one_line(" ".join(dict.fromkeys([text_at(error, "message"), details])), 600) or "no reason"
         if dig(error, "code") == _AUTH_REQUIRED:
-            remedy = self._program.user_setup.how_to_log_in
+            remedy = self._program.user_setup.credentials.how_to_log_in
             raise Refusal(f"{self._program.spec.name} is not logged in: {words}", remedy)
         failure = self._program.error(f"reported an error: {words}")
         raise Refusal(failure.cause, failure.remedy)

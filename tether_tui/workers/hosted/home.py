@@ -6,7 +6,7 @@ the sandbox. The agent has had write access to this folder, so no symlink in it 
 
 import os
 import shutil
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -41,8 +41,12 @@ class Contents:
     """Where the agent may itself store a secret, which must not outlast it."""
 
 
-def users_files(pattern: str) -> dict[str, Path]:
-    """What the user has that matches `pattern`, by the path at which the agent looks for it in its home."""
+def users_files(patterns: Iterable[str]) -> dict[str, Path]:
+    """What the user has that matches, by the path at which the agent looks for it in its home."""
+    return {path: file for pattern in patterns for path, file in _matches(pattern).items()}
+
+
+def _matches(pattern: str) -> dict[str, Path]:
     folder, slash, name = pattern.rpartition("/")
     if "*" in name:
         return {folder + slash + file.name: file for file in sorted(_users_place(folder).glob(name))}

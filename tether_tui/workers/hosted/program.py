@@ -105,7 +105,7 @@ class Program:
         words = "\nIts last output:\n" + "\n".join(last) if last else ""
         is_about_login = any(map(_ABOUT_LOGIN.search, [what, *last[-1:]]))
         if is_about_login and self.spec.recipe.log_in and not (remedy or self.proxy):
-            remedy = self.user_setup.how_to_log_in
+            remedy = self.user_setup.credentials.how_to_log_in
         check = f"Check it with `tether doctor --agent {shlex.quote(self.spec.text)}`."
         return AgentError(f"{self.spec.name} {what}{words}", f"{remedy} {check}".strip())
 
@@ -167,7 +167,7 @@ class Program:
             f"exec {shlex.join(argv)}",
             self._tree,
             timeout=math.inf,
-            env=self.user_setup.variables | env | {HOSTED_VARIABLE: "1"},
+            env=self.user_setup.credentials.variables | env | {HOSTED_VARIABLE: "1"},
             role="worker",
             network=True,
             home=self._home,

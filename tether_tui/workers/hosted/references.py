@@ -18,6 +18,9 @@ _RUNS = re.compile(r"\w*(command|helper|refresh|export)|args|notify|plugin|exten
 _NAMES_KEY = re.compile(r"env_?key|api_?key(_env_var)?", re.IGNORECASE)
 _VARIABLE = re.compile(r"(?:^|\$\{?|\{env:)([A-Z][A-Z0-9_]+)\b")
 _HOME = re.compile(r"^(?:~|\$HOME|\$\{HOME\}|file://(?=/))")
+_FOLDER = re.compile(r"\$\{?(\w+)\}?(?=\\?\"?/)")
+_OF_THE_SESSION = re.compile(r"HOME|PWD|TMPDIR|\w+_PROJECT_DIR|\w+_PLUGIN_ROOT")
+"""The agent has its own values of these."""
 _SCRIPT_ENDINGS = (".sh", ".bash", ".zsh", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".jar")
 _LONGEST_READ = 500_000
 
@@ -31,6 +34,8 @@ class References:
     """Exported variables that hold the key of a model's provider."""
     variables: set[str] = field(default_factory=set)
     """The other exported variables."""
+    folders: set[str] = field(default_factory=set)
+    """Exported variables with which a command's path begins."""
     fields: set[str] = field(default_factory=set)
     """The names of the fields that hold any text."""
     switches: set[str] = field(default_factory=set)
@@ -52,6 +57,11 @@ def references_in(files: Iterable[Path], texts: Iterable[str] = ()) -> Reference
     return found
 
 
+def spell_out(text: str, variables: set[str]) -> str:
+    """`text` with the values of these variables wherever they begin a path."""
+    return _FOLDER.sub(lambda match: os.environ[match[1]] if match[1] in variables else match[0], text)
+
+
 def _fields(text: str) -> Iterator[tuple[str, str]]:
     for key, strings in _FIELD.findall(text):
         for string in re.findall(_STRING, strings):
@@ -59,7 +69,10 @@ def _fields(text: str) -> Iterator[tuple[str, str]]:
 
 
 def _add_command(command: str, found: References) -> None:
-    for path in _paths_in(command):
+    names = (name for name in _FOLDER.findall(command) if not _OF_THE_SESSION.fullmatch(name))
+    found.folders.update(name for name in names if os.path.isabs(os.environ.get(name, "")))
+
+    for path in _paths_in(spell_out(command, found.folders)):
         if _is_script(path):
             _add_script(path, found)
         else:
