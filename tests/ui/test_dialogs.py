@@ -95,7 +95,7 @@ def broken():
         (
             (ev.GateFinished("baseline", stories.green()), "gate_already_green"),
             "enter",
-            {"allow_green": True},
+            {"job": "change"},
         ),
         (
             (ev.GateFinished("baseline", stories.green()), "gate_already_green"),

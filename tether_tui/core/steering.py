@@ -1,5 +1,7 @@
 """What a person can ask of a running session. Each request that takes effect becomes an event."""
 
+from typing import Any
+
 import msgspec
 
 
@@ -58,6 +60,17 @@ class SwitchModel(Steer, frozen=True):
     """Go on with another model. Ends a stall."""
 
     model: str
+
+
+class SetTargets(Steer, frozen=True):
+    """Only these red tests must turn green. With none, the job becomes a change."""
+
+    tests: tuple[str, ...]
+
+    @property
+    def overrides(self) -> dict[str, Any]:
+        """The same, as settings."""
+        return {"target": self.tests} if self.tests else {"job": "change", "target": ()}
 
 
 class ReviewTest(Steer, frozen=True):

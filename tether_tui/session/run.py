@@ -5,14 +5,17 @@ import importlib
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from tether_tui.config.user import load_config
 from tether_tui.core import events as ev
 from tether_tui.core.errors import TetherError
 from tether_tui.core.outcome import Verdict
 from tether_tui.core.result import Result
 from tether_tui.core.state import State
-from tether_tui.core.steering import Steer, SwitchModel
-from tether_tui.core.threads import uncancelled
+from tether_tui.core.steering import SetTargets, Steer, SwitchModel
+from tether_tui.core.text import name_some
+from tether_tui.core.threads import to_the_end, uncancelled
 from tether_tui.session.after import wait_for_earlier_sessions
 from tether_tui.session.control import receive
 from tether_tui.session.dependencies import Dependencies
@@ -36,6 +39,8 @@ class Run:
         self.slot = Slot(journal)
         self._steering = Steering(journal, attended=needs.attended, slot=self.slot)
         self._work: Work | None = None
+        self._working: asyncio.Task[object] | None = None
+        self._new_targets: SetTargets | None = None
 
     @property
     def events(self) -> Sequence[ev.Event]:
@@ -53,6 +58,9 @@ class Run:
         return self.journal.subscribe(listener)
 
     def steer(self, request: Steer) -> None:
+        if isinstance(request, SetTargets):
+            self._change_targets(request)
+            return
         if isinstance(request, SwitchModel):
             try:
                 self._needs.models.get(request.model)
@@ -60,6 +68,12 @@ class Run:
                 self.journal.emit(ev.Noted(str(error), warning=True))
                 return
         self._steering.post(request)
+
+    def _change_targets(self, request: SetTargets) -> None:
+        landing = self.state.activity and self.state.activity.activity == "applying"
+        if self._working and self.state.baseline and not (landing or self._new_targets):
+            self._new_targets = request
+            self._working.cancel()
 
     async def play(self) -> Result:
         """Work until there is a verdict. Being cancelled is an abort."""
@@ -124,8 +138,38 @@ class Run:
         await asyncio.to_thread(importlib.import_module, "tether_tui.session.work")
         from tether_tui.session.work import Work
 
-        self._work = Work(self.journal, self._needs, self._steering)
-        return await self._work.do()
+        while True:
+            self._work = Work(self.journal, self._needs, self._steering)
+            if verdict := await self._until_targets_change(self._work):
+                return verdict
+            await self._go_on_with_new_targets(self._work)
+
+    async def _until_targets_change(self, work: "Work") -> Verdict | None:
+        task = asyncio.current_task()
+        assert task
+        self._working = task
+        try:
+            return await work.do()
+        except asyncio.CancelledError:
+            if self._new_targets is None or task.uncancel():
+                raise
+            return None
+        finally:
+            self._working = None
+
+    async def _go_on_with_new_targets(self, stopped: "Work") -> None:
+        """The gate's rules are set when work starts, so it starts again from its log, as in a resume."""
+        assert self._new_targets
+        for helper in stopped.helpers:
+            helper.cancel()
+        await asyncio.gather(*stopped.helpers, return_exceptions=True)
+        await to_the_end(stopped.drop_copies)
+
+        settings = replace(self.state.settings, approve=self.state.approving, **self._new_targets.overrides)
+        self._new_targets = None
+        self.journal.emit(ev.SessionResumed(settings))
+        self.journal.emit(ev.Noted(f"Must turn green: {name_some(settings.target, 8) or 'no test'}"))
+        await self.slot.take()
 
     async def _listen(self) -> None:
         async for request in receive(self.id, lambda: bool(self.state.waiting or self.state.queued)):

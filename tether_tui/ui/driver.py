@@ -48,7 +48,7 @@ class Driver(LinuxDriver):
 
     def start_application_mode(self) -> None:
         self._has_terminal = True
-        self._file.write(_SAVE_TITLE)
+        cast(IO[str], self._file).write(_SAVE_TITLE)
         super().start_application_mode()  # type: ignore[no-untyped-call]
 
     def stop_application_mode(self) -> None:

@@ -6,7 +6,8 @@ from textual.binding import Binding
 
 from tether_tui.core.result import Result
 from tether_tui.core.settings import JobKind
-from tether_tui.ui.keys import HELP, PAGE_KEYS, REPLAY_SESSION, bind, bind_hidden, hidden
+from tether_tui.ui.follow_ups import follow_up_words, takes_follow_up
+from tether_tui.ui.keys import HELP, NEXT_JOB, PAGE_KEYS, REPLAY_SESSION, bind, bind_hidden, hidden
 
 MOST_MARKED = 4
 _HINTS: dict[JobKind, str] = {
@@ -30,6 +31,7 @@ BINDINGS = [
     bind("clear_filter", "escape", "New job", "Clear the search and the marks, and go to the new job"),
     bind("review_session", "ctrl+d", "Review", "Go through its patch hunk by hunk"),
     bind("resume_session", "ctrl+r", "Resume", "Go on with a session that stopped or is paused"),
+    NEXT_JOB,
     bind("compare", "f3", "Compare", "Put the marked sessions, or a fork and its parent, side by side"),
     bind("commit_session", "f7", "Commit", "Commit its applied patch"),
     bind(
@@ -38,7 +40,6 @@ BINDINGS = [
     bind("new_run", "ctrl+n", "Options", "Choose the project, gate and worker of a new job"),
     bind("abort_session", "ctrl+x", "Abort", "End the session, after asking"),
     bind("delete_session", "ctrl+x", "Delete", "Delete the session, after asking"),
-    bind_hidden("next_job", "shift+tab", "Job", "Choose between a change, a fix and a question"),
     bind_hidden("mark", "space", "Mark", "Mark the session for a comparison"),
     hidden(REPLAY_SESSION),
     bind_hidden("stats", "ctrl+s", "Stats", "Results and friction, by model"),
@@ -64,7 +65,7 @@ def available_actions(session: Result | None, marked: Sequence[str], *, typed: b
     waits_for = session.waiting.kind if session and session.waiting else None
     # Text that is sent as a nudge would not settle these, and "yes" must not be taken for a reason to refuse.
     needs_dialog = waits_for in ("approval", "review") or (waits_for == "stall" and not typed)
-    stopped = bool(session and not session.active and session.status != "completed" and not session.applied)
+    stopped = bool(session and not session.active and not takes_follow_up(session))
     uncommitted = bool(session and session.applied and not session.commit)
 
     return {
@@ -73,7 +74,7 @@ def available_actions(session: Result | None, marked: Sequence[str], *, typed: b
         "open_session": session is not None and not typed,
         "replay_session": session is not None,
         "mark": session is not None,
-        "next_job": session is None,
+        "next_job": session is None or takes_follow_up(session),
         "compare": bool(to_compare(session, marked)),
         "resume_session": stopped or waits_for == "pause",
         "apply_session": bool(session and session.can_apply),
@@ -91,14 +92,14 @@ def box_words(session: Result | None, job: JobKind) -> tuple[str, str]:
         return "Start", _HINTS[job]
 
     waits_for = session.waiting.kind if session.waiting else None
-    if waits_for == "question" or session.reason == "needs_answer":
+    if waits_for == "question" or (session.reason == "needs_answer" and not session.applied):
         return "Answer", "answer the question…"
     if waits_for in ("approval", "review"):
         return "Decide", "press Enter to see it in full, and to say yes or no"
     if session.active:
         return "Nudge", f"tell the {'agent' if session.agent else 'model'} something…"
-    if session.status == "completed" or session.applied:
-        return "Follow up", "what next? @ attaches a file"
+    if takes_follow_up(session):
+        return follow_up_words(job)
     return "Resume", "to go on, say what to do…"
 
 

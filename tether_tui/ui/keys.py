@@ -61,6 +61,7 @@ REPLAY = bind("replay", "f4", "Replay", "Play the session back, once it is over"
 REPLAY_SESSION = bind("replay_session", "f4", "Replay", "Play the session back")
 TRACE = bind("trace", "t,ctrl+t", "Trace", "Open the selected or the latest step in the trace viewer")
 FORK = bind("fork", "f,ctrl+f", "Fork", "Branch from this step, with another nudge or model")
+NEXT_JOB = bind("next_job", "shift+tab", "Job", "Choose whether what you type asks for a change or an answer")
 NEXT_PANE = bind_hidden("next_pane", "f2", "Next pane", "Go to the next pane or tab")
 SPLIT_DIFF = bind_hidden("split_diff", "f3", "Diff layout", "Unified or side-by-side diffs")
 STEP_KEYS = [

@@ -3,8 +3,11 @@
 from dataclasses import replace
 
 from tether_tui.core.events import Ability
+from tether_tui.core.settings import JobKind
 from tether_tui.core.state import State
 from tether_tui.report.session.status import is_resting
+from tether_tui.ui.dialogs.targets import red_at_start
+from tether_tui.ui.follow_ups import follow_up_words, takes_follow_up
 from tether_tui.ui.keys import (
     ABORT,
     APPLY,
@@ -13,6 +16,7 @@ from tether_tui.ui.keys import (
     FORK,
     HELP,
     LEAVE,
+    NEXT_JOB,
     NEXT_PANE,
     NUDGE_NOW,
     PAGE_KEYS,
@@ -32,13 +36,16 @@ BINDINGS = [
     bind_hidden("withdraw_nudge", "ctrl+z", "Take back", "Take a queued nudge back"),
     bind("interrupt", "escape", "Interrupt", "Cut the turn short and pause; the session goes on"),
     bind("answer", "ctrl+o", "Answer", "Open the question that the session waits on"),
+    bind(
+        "targets", "ctrl+o", "Red tests", "Choose which of the tests that were red at the start are the job"
+    ),
     bind("pause", "ctrl+s", "Pause", "Pause before the next step"),
     bind("unpause", "ctrl+r", "Resume", "Go on after a pause"),
     bind("single_step", "ctrl+g", "One step", "Take one step, and pause again"),
     bind_hidden("approvals", "ctrl+y", "Approval mode", "Ask, or stop asking, before each command and edit"),
     bind("drop_unneeded", "f6", "Drop ×", "Drop the changes marked ×, which the tests do not need"),
     bind("review", "ctrl+d", "Review", "Go through the patch hunk by hunk: keep, drop or comment"),
-    *(APPLY, COMMIT, EXPORT, UNDO, REPLAY, ABORT),
+    *(APPLY, NEXT_JOB, UNDO, COMMIT, EXPORT, REPLAY, ABORT),
     replace(LEAVE, tooltip="Leave this screen; a running session goes on"),
     *(TRACE, hidden(FORK), NEXT_PANE, SPLIT_DIFF, HELP, QUIT, *PAGE_KEYS),
 ]
@@ -74,6 +81,7 @@ def available_actions(
         "apply": state.can_apply,
         "drop_unneeded": unneeded,
         "commit": uncommitted,
+        "next_job": takes_follow_up(state),
         "undo": state.applied and not state.commit,
     }
     return {
@@ -82,6 +90,7 @@ def available_actions(
         **dict.fromkeys(("replay", "export"), not (running and ours)),
         "nudge": ours and not busy,
         "answer": asking and not busy,
+        "targets": bool(red_at_start(state)) and not (asking or busy),
         "fork": ours,
         "leave": can_leave or not (running and ours),
         "trace": True,
@@ -94,14 +103,15 @@ def refusals(state: State) -> dict[str, str]:
     return {action: cannot[ability] for action, ability in _NEEDS.items() if ability in cannot}
 
 
-def box_words(state: State, *, running: bool) -> tuple[str, str]:
+def box_words(state: State, next_job: JobKind, *, running: bool) -> tuple[str, str]:
     """What Enter does in the box, and what the empty box says."""
-    if running and state.question:
+    needs_answer = state.verdict and state.verdict.reason == "needs_answer" and not state.applied
+    if (running and state.question) or needs_answer:
         return "Answer", "answer the question…"
     if running:
         return "Nudge", refusals(state).get(
             "nudge"
         ) or f"tell the {'agent' if state.settings.agent else 'model'} something…"
-    if state.status == "completed" or state.applied:
-        return "Follow up", "what next? @ attaches a file"
+    if takes_follow_up(state):
+        return follow_up_words(next_job)
     return "Resume", "to go on, say what to do…"

@@ -1,7 +1,7 @@
 """What the home screen does to a session without opening it."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 
 from textual.screen import Screen
@@ -9,12 +9,14 @@ from textual.screen import Screen
 from tether_tui.core import steering
 from tether_tui.core.errors import TetherError
 from tether_tui.core.result import Result
+from tether_tui.core.settings import JobKind
 from tether_tui.core.text import one_line
 from tether_tui.core.timeline import Timeline
 from tether_tui.report.text.lines import text_of
 from tether_tui.session import control, store
 from tether_tui.session.log import read_log
 from tether_tui.ui.dialogs.forms import ConfirmDialog, Fork
+from tether_tui.ui.follow_ups import takes_follow_up
 from tether_tui.ui.host import app_of
 from tether_tui.ui.patch_actions import PatchActions
 from tether_tui.ui.questions import Choice, dialog_for, question_of
@@ -33,13 +35,15 @@ class SessionControls:
     def _timeline(self) -> Timeline:
         return Timeline(read_log(store.log_path(self._session.id)))
 
-    def tell(self, text: str) -> None:
-        """An answer or a nudge for a session at work. One that has ended is resumed or followed up."""
+    def tell(self, text: str, job: JobKind) -> None:
+        """An answer or a nudge. A session that has ended is resumed, or followed up by `job`."""
         if store.is_running(self._session.id) and self._session.active:
             agent = self._timeline().state.agent
             if agent and "nudge" in agent.cannot and not self._session.waiting:
                 raise TetherError(agent.cannot["nudge"], "Send it as a follow-up once the session has ended.")
             self._send(steering.Nudge(text))
+        elif takes_follow_up(self._session):
+            self._go_on(text, {"job": job})
         else:
             self._go_on(text)
 
@@ -49,11 +53,11 @@ class SessionControls:
         else:
             self._go_on(None)
 
-    def _go_on(self, text: str | None) -> None:
+    def _go_on(self, text: str | None, overrides: Mapping[str, str] | None = None) -> None:
         from tether_tui.session.detach import detach
         from tether_tui.session.launch import resume
 
-        detach(resume(self._session.id, nudge=text, attended=True))
+        detach(resume(self._session.id, overrides, nudge=text, attended=True))
         self._on_change()
 
     def _send(self, request: steering.Steer) -> None:
@@ -79,7 +83,10 @@ class SessionControls:
 
     def apply(self) -> None:
         session = self._session
-        if session.status == "review":
+        if session.reason == "unverified":
+            warning = f"No test has checked the patch of session {session.id}. {session.message}"
+            self._confirm("Apply untested", warning, partial(self._patch().apply, confirmed=None))
+        elif session.status == "review":
             warning = f"Session {session.id} needs review. {session.message} Open it to see the evidence."
             self._confirm("Apply anyway", warning, partial(self._patch().apply, confirmed=None))
         else:

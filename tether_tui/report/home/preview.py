@@ -56,7 +56,7 @@ def goal_lines(thread: Thread, width: int, *, roomy: bool) -> list[Line]:
 def outcome_blocks(state: State, *, roomy: bool) -> list[Block]:
     """The verdict, then the patch. With little room the verdict is brief, so that the patch shows too."""
     patch = diff_blocks(state.patch.values(), brief=not roomy)
-    if roomy:
+    if roomy and state.settings.job != "ask":
         return [lambda width: verdict_lines(state, width)[1:], fixed(BLANK), *patch]
     return [partial(_brief_verdict, state), *patch]
 

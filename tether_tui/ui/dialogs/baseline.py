@@ -13,6 +13,12 @@ from tether_tui.ui.dialogs.forms import QuestionDialog
 from tether_tui.ui.keys import bind
 from tether_tui.ui.widgets.paint import paragraph
 
+_CHOICES: dict[str, dict[str, Any]] = {
+    "change": {"job": "change"},
+    "write_test": {"write_test": True},
+    "ask": {"job": "ask"},
+}
+
 
 @dataclass(frozen=True)
 class Retry:
@@ -38,13 +44,14 @@ class GreenBaselineDialog(Dialog[Retry]):
         yield paragraph("No test fails, so none can show a fix. What kind of work is this?")
         yield menu(
             {
-                "allow_green": ("A change", "a feature or a refactor, with its own new tests"),
+                "change": ("A change", "a feature or a refactor, with its own new tests"),
                 "write_test": ("A bug", "have a failing test written first, then fix it"),
+                "ask": ("A question", "have it answered, and change nothing"),
             }
         )
 
     def on_option_list_option_selected(self, message: OptionList.OptionSelected) -> None:
-        overrides = {str(message.option.id): True}
+        overrides = _CHOICES[str(message.option.id)]
         if self._has_goal:
             self.dismiss(Retry(overrides))
         else:

@@ -12,6 +12,7 @@ from textual.containers import Container, Horizontal, Vertical
 
 from tether_tui.core.feed import Feed
 from tether_tui.core.result import Result
+from tether_tui.core.settings import JobKind
 from tether_tui.report.home import preview, rows
 from tether_tui.report.text.document import NOTHING, Block, fixed
 from tether_tui.report.text.lines import prose
@@ -20,6 +21,7 @@ from tether_tui.session.store import is_running
 from tether_tui.ui import home_actions
 from tether_tui.ui.board_watch import BoardWatch
 from tether_tui.ui.draft import Draft, best_worker, is_a_guess, offered_models
+from tether_tui.ui.follow_ups import follow_up_job, other_job
 from tether_tui.ui.home_search import HomeSearch
 from tether_tui.ui.host import OpenSession, app_of
 from tether_tui.ui.keys import key_for
@@ -64,6 +66,7 @@ class HomeScreen(BaseScreen):
         self._draft = Draft(Path(self._folder))
         self._writing_a_job = asyncio.Event()
         self._shown_last: Feed | None = None
+        self._turned: set[str] = set()
 
         self.list = SessionList(self._show_chosen)
         self._header = Lines(id="header")
@@ -170,7 +173,7 @@ class HomeScreen(BaseScreen):
 
     def _show_controls(self) -> None:
         session = self._session
-        verb, hint = home_actions.box_words(session, self._draft.job)
+        verb, hint = home_actions.box_words(session, self._job)
         label = (verb.lower(), "warn bold" if session and session.waiting else "nudge bold")
         if self._search_box.display:
             label = ("search", "accent bold")
@@ -183,6 +186,7 @@ class HomeScreen(BaseScreen):
         self._keys.relabel(
             {
                 "send": verb,
+                "next_job": other_job(self._job).capitalize() if session else "Job",
                 "clear_filter": "Clear" if self._search.text or self._search_box.display else "New job",
                 "next_waiting": "To review"
                 if waiting and waiting[0].group == Group.TO_REVIEW
@@ -194,6 +198,13 @@ class HomeScreen(BaseScreen):
     @property
     def _session(self) -> Result | None:
         return self.list.chosen.result if self.list.chosen else None
+
+    @property
+    def _job(self) -> JobKind:
+        """What the box's text would be, as a new job or as a follow-up."""
+        if self._session is None:
+            return self._draft.job
+        return follow_up_job(self._session.job, turned=self._session.id in self._turned)
 
     def actions(self) -> dict[str, bool]:
         searching = self._search_box.display
@@ -280,7 +291,11 @@ class HomeScreen(BaseScreen):
     # Starting work
 
     def action_next_job(self) -> None:
-        self._set_draft(replace(self._draft, job=preview.job_beside(self._draft.job, 1)))
+        if self._session:
+            self._turned ^= {self._session.id}
+            self._show_controls()
+        else:
+            self._set_draft(replace(self._draft, job=preview.job_beside(self._draft.job, 1)))
 
     def action_send(self) -> None:
         """The text stays in the box if it could not be sent."""
@@ -288,7 +303,7 @@ class HomeScreen(BaseScreen):
 
         with app_of(self).showing_errors():
             if self._session:
-                SessionControls(self, self._session, self._board.look_now).tell(self._box.prompt)
+                SessionControls(self, self._session, self._board.look_now).tell(self._box.prompt, self._job)
             else:
                 detach(self._draft.filled_in().start(self._box.prompt))
                 self._board.look_now()
@@ -336,7 +351,8 @@ class HomeScreen(BaseScreen):
 
     def action_review_session(self) -> None:
         def send_comments(text: str) -> None:
-            self._box.prompt = text
+            self._box.prompt = text  # They are not lost if the follow-up cannot start.
+            self._turned.clear()
             self.action_send()
 
         self._control(partial(SessionControls.review, follow_up=send_comments))

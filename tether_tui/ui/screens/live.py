@@ -8,13 +8,16 @@ from textual.app import ComposeResult
 
 from tether_tui.core import steering
 from tether_tui.core.feed import Feed
+from tether_tui.core.settings import JobKind
 from tether_tui.core.state import State
 from tether_tui.core.text import plural
 from tether_tui.core.timeline import Timeline
 from tether_tui.report.session.status import queued_nudges, status_line
 from tether_tui.report.text.lines import Line, fit
 from tether_tui.ui.dialogs.baseline import Retry
+from tether_tui.ui.dialogs.targets import TargetsDialog, red_at_start
 from tether_tui.ui.feeds import Follower, Player
+from tether_tui.ui.follow_ups import follow_up_job, other_job, takes_follow_up
 from tether_tui.ui.host import OpenSession, app_of
 from tether_tui.ui.keys import key_for
 from tether_tui.ui.live_actions import BINDINGS, BUTTONS, available_actions, box_words, refusals
@@ -36,9 +39,9 @@ _LOST: Line = (
 
 
 class LiveScreen(SessionScreen):
-    """An `owned` feed runs in this process, and quitting aborts it. Any other is only watched."""
+    """An `owned` feed runs in this process. Any other is only watched."""
 
-    DEFAULT_CSS = "LiveScreen { #queue, #paths { padding: 0 2; } }"
+    DEFAULT_CSS = "LiveScreen { #queue, #paths, #red-tests { padding: 0 2; } }"
     AUTO_FOCUS = "NudgeBox"
     BINDINGS = [*BINDINGS]
 
@@ -57,9 +60,19 @@ class LiveScreen(SessionScreen):
         self._player: Player | None = None
         self._shown_controls: object = None
         self._going_on = False
+        self._turned = False
+        self._red_tests = Lines(id="red-tests")
 
     def compose(self) -> ComposeResult:
-        yield from (*super().compose(), self._queue, self._status, self._box.menu, self._controls, self._keys)
+        yield from (
+            *super().compose(),
+            self._red_tests,
+            self._queue,
+            self._status,
+            self._box.menu,
+            self._controls,
+            self._keys,
+        )
 
     def on_mount(self) -> None:
         self.follower.start()
@@ -96,6 +109,7 @@ class LiveScreen(SessionScreen):
             partial(queued_nudges, state, "editing" if self._box.editing in state.nudges else hint)
         )
         self._show_controls()
+        self._red_tests.show(self._about_red_tests)
         self._status.show(partial(self._status_line, state, now))
         just_ended = state.verdict and not before.verdict
         if just_ended and state.status == "completed" and state.nudges:
@@ -104,6 +118,16 @@ class LiveScreen(SessionScreen):
         if (just_ended and "answer" not in self.offered) or (state.question and not before.question):
             self.app.bell()
         self._questions.show(state, running=self.running, typing=bool(self._box.text))
+
+    def _about_red_tests(self, width: int) -> list[Line]:
+        """A suite with old failures makes a fix impossible, so the way out is shown until it is taken."""
+        settings = self.state.settings
+        if "targets" not in self.offered or settings.job != "fix" or settings.target:
+            return []
+
+        count = f"All {len(red_at_start(self.state)):,} red tests must turn green.  "
+        key = key_for(self, "targets")
+        return [fit(((count, "muted"), (key, "accent bold"), (" chooses which are the job", "muted")), width)]
 
     def _mark_unneeded(self, state: State) -> None:
         if self.owned:  # Looking at another process's session, or an old one, runs nothing.
@@ -123,7 +147,7 @@ class LiveScreen(SessionScreen):
             "answer": "to answer",
             "unpause": "to resume",
             "drop_unneeded": f"drops {plural(found.count if found else 0, 'unneeded line')}",
-            "apply": "to apply it anyway" if state.status != "completed" else "to apply it",
+            "apply": _how_to_apply(state),
         }
         hint = next((f"{key_for(self, id)} {what}" for id, what in hints.items() if id in self.offered), "")
         return status_line(state, now, width, hint)
@@ -157,11 +181,13 @@ class LiveScreen(SessionScreen):
     def _show_controls(self) -> None:
         """The box keeps the focus at the end, so that what is being typed never turns into commands."""
         self.offer_actions()
-        (label, placeholder), refused = box_words(self.state, running=self.running), self.refusals()
+        label, placeholder = box_words(self.state, self._next_job, running=self.running)
+        refused = self.refusals()
         if (shown := (self.offered, label, refused)) == self._shown_controls:
             return
         self._shown_controls = shown
-        self._keys.labels, self._keys.greyed = {"nudge": label}, refused
+        self._keys.labels = {"nudge": label, "next_job": other_job(self._next_job).capitalize()}
+        self._keys.greyed = refused
         # Each button takes room from the box.
         spare = {"nudge"} if self.state.question else set() if self.running else {"nudge", "trace"}
         self._controls.show([action for action in self.offered if action not in spare], placeholder, refused)
@@ -169,6 +195,23 @@ class LiveScreen(SessionScreen):
             self._controls.display = False
             self.set_focus(self.scrolled_pane)
         self.refresh_bindings()
+
+    @property
+    def _next_job(self) -> JobKind:
+        return follow_up_job(self.state.settings.job, turned=self._turned)
+
+    def action_next_job(self) -> None:
+        self._turned = not self._turned
+        self.sync()
+
+    def action_targets(self) -> None:
+        TargetsDialog(self.state).ask(self._set_targets)
+
+    def _set_targets(self, request: steering.SetTargets) -> None:
+        if self.running:
+            self.steer(request)
+        elif red_at_start(self.state):
+            self._go_on(self._box.prompt, Retry(request.overrides))
 
     def steer(self, request: steering.Steer) -> None:
         with app_of(self).showing_errors():
@@ -191,7 +234,10 @@ class LiveScreen(SessionScreen):
             self.set_focus(self._box)
         elif "answer" in self.offered and not self.state.unconfirmed:
             self._questions.open()  # Going on with the same settings would end in the same way.
-        elif self._box.prompt or not (self.state.passed or self.state.applied):
+        elif takes_follow_up(self.state):
+            if self._box.prompt:
+                self._go_on(self._box.prompt, Retry({"job": self._next_job}))
+        elif self._box.prompt or not self.state.passed:
             self._go_on(self._box.prompt)
 
     def action_nudge_now(self) -> None:
@@ -270,3 +316,9 @@ class LiveScreen(SessionScreen):
         if not self._going_on:
             self._going_on = True
             self.run_worker(go_on(), group="after")
+
+
+def _how_to_apply(state: State) -> str:
+    if state.verdict and state.verdict.reason == "unverified":
+        return "to apply it untested"
+    return "to apply it" if state.status == "completed" else "to apply it anyway"
