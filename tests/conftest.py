@@ -31,6 +31,8 @@ def home(tmp_path_factory, monkeypatch):
             monkeypatch.delenv(name)
     folder = tmp_path_factory.mktemp("home")
     monkeypatch.setenv("TETHER_HOME", str(folder))
+    # This checkout is a project too, and `last` would look for sessions of it.
+    monkeypatch.chdir(tmp_path_factory.mktemp("nowhere"))
     return folder
 
 

@@ -18,9 +18,7 @@ from tether_tui.cli.arguments import session_argument
 @click.option("--take", multiple=True, metavar="GLOB", help="Add changes that were left out. Repeats.")
 @click.option("--commit", is_flag=True, help="Commit exactly the patch, and none of your other work.")
 @click.option("-m", "--message", default="", metavar="TEXT", help="The commit's message. Implies --commit.")
-@click.option(
-    "-y", "--yes", is_flag=True, help="Do not ask before it destroys unsaved files, or drops functions."
-)
+@click.option("-y", "--yes", is_flag=True, help="Do not ask about what the patch may lose.")
 @click.option("--force", is_flag=True, help="Apply it even though the gate has not passed it.")
 def command(
     session: str,
@@ -37,14 +35,14 @@ def command(
     The gate runs again first if you have edited the project since, or if you choose a part of the patch.
     A part replaces the patch if that is already applied.
     """
+    from tether_tui.cli.choose import session_to_change
     from tether_tui.cli.options import on_terminal
     from tether_tui.cli.present import logged_state, say
     from tether_tui.core.outcome import EXIT_CODES
     from tether_tui.core.text import printable
-    from tether_tui.session.index import find_session
     from tether_tui.session.landing.land import NeedsConfirmation, Selection, apply_session
 
-    id, commit = find_session(session), commit or bool(message)
+    id, commit = session_to_change(session), commit or bool(message)
     selection = Selection(only, take, _hunks(drop)) if only or take or drop else None
 
     def attempt(confirmed: bool | None) -> int:

@@ -23,10 +23,10 @@ def command(session: str, step: int, nudge: str | None, **options: Any) -> int:
 
     The parent is left as it was. Options override the recorded ones.
     """
-    from tether_tui.session.index import find_session
+    from tether_tui.cli.choose import session_to_change
     from tether_tui.session.launch import fork
 
     display = Display.take(options)
     return display.show(
-        fork(find_session(session), step, given(options), nudge=nudge, attended=display.attended)
+        fork(session_to_change(session), step, given(options), nudge=nudge, attended=display.attended)
     )

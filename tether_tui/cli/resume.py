@@ -20,8 +20,10 @@ def command(session: str, nudge: str | None, **options: Any) -> int:
 
     For a completed session, --nudge starts a follow-up, with its own patch and undo.
     """
-    from tether_tui.session.index import find_session
+    from tether_tui.cli.choose import session_to_change
     from tether_tui.session.launch import resume
 
     display = Display.take(options)
-    return display.show(resume(find_session(session), given(options), nudge=nudge, attended=display.attended))
+    return display.show(
+        resume(session_to_change(session), given(options), nudge=nudge, attended=display.attended)
+    )

@@ -10,11 +10,11 @@ from tether_tui.cli.arguments import session_argument
 @session_argument()
 def command(session: str) -> int:
     """Take exactly a session's patch off its project. Refuses if that would lose your later edits."""
+    from tether_tui.cli.choose import session_to_change
     from tether_tui.cli.present import logged_state, say
-    from tether_tui.session.index import find_session
     from tether_tui.session.landing.land import undo_session
 
-    id = find_session(session)
+    id = session_to_change(session)
     commit = logged_state(id).commit
     code = change_project(undo_session(id), "Undone")
     if commit and code == 0:

@@ -19,6 +19,7 @@ from tether_tui.core.state import State, fold, fold_all
 from tether_tui.core.text import name_some, one_line
 from tether_tui.session import store
 from tether_tui.session.codec import LineDecoder, encode_line
+from tether_tui.session.last import last_session
 from tether_tui.session.listing import Listing
 from tether_tui.session.log import LogReader, read_bytes, whole_lines
 from tether_tui.session.tail import LogTail
@@ -93,9 +94,8 @@ def find_session(name: str) -> str:
     """The id that `name` stands for: any unique prefix, or `last`."""
     prefix = name.strip().lower()
     if prefix == "last":
-        if sessions := list_sessions():
-            return sessions[0].id
-        raise TetherError("There are no sessions yet.", "Start one with `tether run`, or try `tether demo`.")
+        return last_session(list_sessions(), Path.cwd()).id
+
     ids = store.session_ids() if prefix else []
     matches = sorted(id for id in ids if id.startswith(prefix) and store.log_path(id).exists())
     if not matches:
