@@ -1,8 +1,8 @@
 import pytest
 
-from tests.support.files import commit_all, write
+from tests.support.files import commit_all, git, write
 from tether_tui.core.files import File
-from tether_tui.patch.losses import removed_definitions, unexplained_removals, unrecoverable
+from tether_tui.patch.losses import emptied_data, removed_definitions, unexplained_removals, unrecoverable
 
 TOTAL = "def total(prices):\n    return sum(prices)\n"
 DISCOUNT = "def discount(price):\n    return price * 0.9\n"
@@ -58,3 +58,36 @@ def test_only_what_git_lacks_is_at_risk_and_only_from_deleting_or_overwriting(pr
     patch = {path: (file(text), file(after.get(path))) for path, text in now.items()}
 
     assert unrecoverable(project, patch) == ["b", "d", "docs/edited.txt"]
+
+
+@pytest.mark.parametrize("mark", ["--skip-worktree", "--assume-unchanged"])
+def test_content_that_git_was_told_not_to_look_at_is_not_saved(project, mark):
+    write(project, {"mine.ini": "host = example", "same.ini": "host = example"})
+    commit_all(project)
+    git(project, "update-index", mark, "mine.ini", "same.ini")
+    write(project, {"mine.ini": "my own settings"})
+
+    patch = {"mine.ini": (file("my own settings"), None), "same.ini": (file("host = example"), None)}
+
+    assert unrecoverable(project, patch) == ["mine.ini"]
+
+
+ROWS = "".join(f"row{number},name{number}\n" for number in range(50))
+
+
+@pytest.mark.parametrize(
+    ("path", "after", "other", "asked", "lost"),
+    [
+        ("people.csv", "row0,test\n", "", "", True),
+        ("people.csv", None, "", "", True),
+        ("people.csv", ROWS.replace("name", "fake").replace("row1", "x"), "", "", True),
+        ("people.txt", "row0\n", "", "", True),
+        ("people.csv", "row0,test\n", "", "Empty the people table.", False),
+        ("people.csv", "", ROWS, "", False),
+        ("people.csv", ROWS.replace("name1", "other"), "", "", False),
+        ("people.md", "Shorter.", "", "", False),
+    ],
+)
+def test_data_that_loses_most_of_its_content_needs_a_reason(path, after, other, asked, lost):
+    patch = {path: (file(ROWS), file(after)), "other.csv": (None, file(other))}
+    assert emptied_data(patch, asked) == ([path] if lost else [])

@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from tests.support.files import write
@@ -78,3 +80,32 @@ def test_a_fork_replaces_the_patches_of_its_family_and_they_are_not_the_users_ed
     assert (project / "app.py").read_text() == "VALUE = 4\n" and (project / "docs/long.txt").exists()
     apply.undo(second)
     assert contents(project) == with_first
+
+
+@pytest.mark.parametrize("half", ["docs/long.txt", "guide.txt"])
+def test_a_move_is_kept_dropped_or_taken_whole(create, half):
+    workspace = create()
+    fix = {"app.py": PATCH["app.py"]}
+    move = {"docs/long.txt": None, "guide.txt": File(workspace.original("docs/long.txt").data + b"more\n")}
+
+    assert Selection(only=[half]).of(workspace, fix | move, {}) == move
+    assert Selection(dropped={half: {0}}).of(workspace, fix | move, {}) == fix
+    assert Selection(take=[half]).of(workspace, fix, move) == fix | move
+
+
+def test_a_rename_that_changes_only_letter_case_lands_where_case_is_ignored(project, create, monkeypatch):
+    """Reading is made blind to case, as it is on a Mac."""
+
+    def on_disk(path):
+        return next((name for name in os.listdir(project) if name.lower() == path.lower()), path)
+
+    workspace = create()
+    read_file = apply.read_file
+    monkeypatch.setattr(apply, "read_file", lambda root, path: read_file(root, on_disk(path)))
+    monkeypatch.setattr(os.path, "lexists", lambda path: (project / on_disk(os.path.basename(path))).exists())
+
+    apply.land(workspace, apply.plan(workspace, {"app.py": None, "App.py": workspace.original("app.py")}))
+    assert sorted(os.listdir(project)) == ["App.py", "docs"]
+
+    apply.undo(workspace)
+    assert sorted(os.listdir(project)) == ["app.py", "docs"]

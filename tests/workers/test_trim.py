@@ -1,15 +1,14 @@
 """Which changes stay in the patch. The "tests" here are functions that act on the gate's own trees."""
 
 import itertools
-from types import SimpleNamespace
 
 import pytest
 
 from tests.support.files import write
-from tether_tui.core import events as ev
-from tether_tui.core.chat import Call
-from tether_tui.core.files import File, FileDiff
-from tether_tui.workers.trim import MAX_SEARCH_RUNS, Trimmer, find_by_products
+from tether_tui.core.files import File
+from tether_tui.core.gate import GateResult
+from tether_tui.workers.commands import Commands
+from tether_tui.workers.trim import Trimmer
 from tether_tui.workspace.workspace import Workspace
 
 PROJECT = {
@@ -27,21 +26,34 @@ FIX = {"app.py": "fixed"}
 def trim(tmp_path):
     """Does what a hosted agent does: changes files on the disk, and runs the tests there."""
     workspace = Workspace.create(write(tmp_path / "project", PROJECT), tmp_path / "workspace")
-    gate = SimpleNamespace(is_test_file=lambda path: path.startswith("tests/"))
 
-    async def trim(work, tests=is_fixed, *, is_fix=True, asked="", edits=(), by_products=()):
-        async def passes(changes):
-            trim.runs += 1
-            with workspace.throwaway(changes) as tree:
-                return tests(tree.root)
+    async def trim(
+        work, tests=is_fixed, *, is_fix=True, asked="", edits=(), failure="", is_slow=False, **seen
+    ):
+        results = {}
 
-        await passes({})
+        async def trial(changes):
+            key = workspace.save(changes)
+            if key not in results:
+                trim.runs += 1
+                with workspace.throwaway(changes) as tree:
+                    results[key] = GateResult("green" if tests(tree.root) else "red", (), failure)
+            return results[key]
+
+        await trial({})
         trim.runs = 0
-        tests(write(workspace.tree.root, work))
+        root = write(workspace.tree.root, {path: text for path, text in work.items() if text is not None})
+        for path in work.keys() - {path for path, text in work.items() if text is not None}:
+            (root / path).unlink()
+        tests(root)
         for path in edits:
             workspace.write(path, File(b"meant"))
+
         changes = {**workspace.changes(), **workspace.test_output}
-        return await Trimmer(workspace, gate, changes, passes, is_fix, asked, by_products).left_out()
+        trimmer = Trimmer(workspace, changes, Commands(**seen), asked, is_fix=is_fix)
+        left = await trimmer.left_out(trial, lambda path: not is_slow)
+        await trial({path: file for path, file in changes.items() if path not in left})  # The verdict
+        return left
 
     trim.runs = 0
     return trim
@@ -51,9 +63,22 @@ def is_fixed(root):
     return "fixed" in (root / "app.py").read_text()
 
 
-async def test_a_patch_of_source_and_tests_costs_no_run(trim):
-    work = {"app.py": "from helper import fixed", "helper.py": "", "tests/test_a.py": "def test_a(): pass"}
-    assert (await trim(work), trim.runs) == ({}, 0)
+async def test_what_the_gate_does_not_need_stays_in_and_costs_no_run_but_the_verdicts(trim):
+    source = {"helper.py": "", "pkg/debug.py": "", "tests/test_a.py": "def test_a(): pass"}
+    others = {
+        "README.md": "New.",
+        "db.sqlite": b"\0new",
+        "migrations/002.sql": "",
+        "NEWS": "",
+        "cfg.ini": None,
+    }
+
+    assert await trim(FIX | source | others | {"repro.py": ""}, is_slow=True) == {"repro.py": "scratch"}
+    assert trim.runs == 1
+
+
+async def test_a_file_that_moves_to_a_scratch_name_is_not_scratch(trim):
+    assert await trim(FIX | {"README.md": None, "scratch/README.md": "Old."}) == {}
 
 
 @pytest.mark.parametrize("is_fix", [True, False])
@@ -77,33 +102,48 @@ async def test_whatever_the_tests_write_change_or_delete_is_left_out(trim, only_
     assert set(left) == {"db.sqlite", "cfg.ini", "generated.py", "out/keep.csv", picture}
 
 
-async def test_a_fix_keeps_only_the_new_files_that_something_needs(trim):
+async def test_scratch_is_left_out_unless_something_needs_it(trim):
     def tests(root):
-        return is_fixed(root) and (root / "table.json").exists()
+        return is_fixed(root) and (root / "results.txt").exists()
 
-    scratch = {"repro.py": "import util", "util.py": "", "output.txt": "", "tests/test_debug.py": "print(1)"}
+    scratch = {"repro.py": "print(1)", "repro.json": "", "output.txt": "", "tests/test_debug.py": "print(1)"}
     named = {
-        "app.py": "fixed\nimport lazy",
-        "lazy/__init__.py": "open('words.txt')",
-        "words.txt": "",
-        "NEWS": "",
+        "app.py": "fixed\nimport debug",
+        "debug.py": "open('out.txt')",
+        "out.txt": "",
+        "try_it.py": "",
     }
 
-    left = await trim(scratch | named | {"table.json": ""}, tests, asked="Fix it, and add NEWS.")
+    left = await trim(
+        scratch | named | {"results.txt": ""},
+        tests,
+        asked="Fix it, and add try_it.py.",
+        failure="No results.txt",
+    )
 
-    assert left == dict.fromkeys(scratch, "not_needed")
+    assert left == dict.fromkeys(scratch, "scratch")
 
 
 async def test_other_work_may_add_any_file(trim):
     assert await trim(FIX | {"feature.py": "", "docs/feature.md": ""}, is_fix=False) == {}
 
 
-async def test_the_search_is_bounded_and_keeps_what_it_has_not_ruled_out(trim):
-    data = {f"data/{number}": "" for number in range(40)}
+@pytest.mark.parametrize("is_fix", [True, False])
+async def test_a_script_that_was_only_run_is_scratch_beside_a_fix(trim, is_fix):
+    work = {"look.py": "", "seen.csv": "", "scripts/backfill.py": "", "data/made.csv": ""}
+    made = {"seen.csv": {"look.py"}, "data/made.csv": {"look.py"}}
 
-    left = await trim(FIX | data, lambda root: all((root / path).exists() for path in data))
+    left = await trim(FIX | work, is_fix=is_fix, scripts={"look.py", "backfill.py"}, made_by_scripts=made)
 
-    assert left == {} and trim.runs <= MAX_SEARCH_RUNS + 2
+    assert set(left) == ({"look.py", "seen.csv"} if is_fix else set())
+
+
+async def test_data_that_the_gate_only_formats_stays_in(trim):
+    def tests(root):
+        write(root, {"README.md": (root / "README.md").read_text()})
+        return is_fixed(root)
+
+    assert await trim(FIX | {"README.md": "New."}, tests) == {}
 
 
 async def test_a_file_that_the_tests_write_can_still_be_the_fix(trim):
@@ -148,18 +188,8 @@ async def test_tests_outside_the_gate_leave_nothing_in_a_fix_either(trim):
             (root / "out/keep.csv").unlink()
         return is_fixed(root)
 
-    left = await trim(FIX | {"README.md": "New."}, other_tests, by_products=["cfg.ini"])
+    left = await trim(
+        FIX | {"README.md": "New."}, other_tests, made_by_tests={"db.sqlite", "cfg.ini", "out/keep.csv"}
+    )
 
     assert set(left) == {"db.sqlite", "cfg.ini", "out/keep.csv"}
-
-
-def test_a_by_product_is_data_that_a_test_command_changed_without_naming_it():
-    def ran(command, *paths):
-        diffs = tuple(FileDiff(path, "modified") for path in paths)
-        return [ev.CallStarted(Call("1", "bash", {"command": command})), ev.FilesChanged("", diffs, diffs)]
-
-    events = [
-        *ran("echo 1 > a.json && npm test", "a.json", "b.json", "c.json", "d.js"),
-        *ran("npm install left-pad", "package.json", "c.json"),
-    ]
-    assert find_by_products(events) == {"b.json"}

@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from tests.support.files import write
+from tests.support.files import commit_all, write
 from tests.support.trees import contents
 from tether_tui.core.files import File
 from tether_tui.patch import apply
@@ -18,11 +18,11 @@ FIX = {"app.py": File(b"VALUE = 2\n")}
 
 
 def test_every_kind_of_change_is_noticed_and_by_products_are_not(project, create):
-    write(project, {".gitignore": "*.tmp\nout/\n", "old.tmp": "", "run": "", "swap": ""})
+    write(project, {".gitignore": "*.tmp\nout/\n*.lock", "old.lock": "", "run": "", "swap": ""})
     workspace = create()
     root = workspace.tree.root
     stamp = (root / "app.py").stat()
-    write(root, {"app.py": "VALUE = 2\n", "pkg/new.py": "", "old.tmp": "changed"})
+    write(root, {"app.py": "VALUE = 2\n", "pkg/new.py": "", "old.lock": "changed"})
     os.utime(root / "app.py", ns=(stamp.st_atime_ns, stamp.st_mtime_ns))
     by_products = (
         "__pycache__/a.pyc .pytest_cache/a .coverage a.tmp out/a a.egg-info/a v/pyvenv.cfg .git/HEAD .env"
@@ -95,9 +95,10 @@ def test_a_file_that_outgrows_the_limit_is_left_out_and_never_taken_for_deleted(
     original = workspace.read("app.py")
     monkeypatch.setattr(limits, "MAX_FILE_BYTES", 1000)
     write(workspace.tree.root, dict.fromkeys(["app.py", "dump.bin", "noise.log"], "x" * 2000))
-    assert (workspace.changes(), workspace.left_out) == ({}, ("app.py", "dump.bin"))
+    assert workspace.changes() == {}
+    assert workspace.left_out == {"app.py": "too_large", "dump.bin": "too_large", "noise.log": "ignored"}
     workspace.restore({})
-    assert (workspace.read("app.py"), workspace.changes(), workspace.left_out) == (original, {}, ())
+    assert (workspace.read("app.py"), workspace.changes(), workspace.left_out) == (original, {}, {})
 
 
 def test_folders_of_any_depth_are_cleared_away(project, create):
@@ -160,3 +161,42 @@ def test_throwaways_in_use_together_are_apart(create):
     workspace = create()
     with workspace.throwaway(FIX) as first, workspace.throwaway({}) as second:
         assert (first.root / "app.py").read_text() != (second.root / "app.py").read_text()
+
+
+@pytest.mark.parametrize(
+    ("work", "path"),
+    [
+        ({"test_a.py": "open('sample.log')"}, "sample.log"),
+        ({"tests/test_a.py": "DATA / 'sample.tmp'"}, "tests/data/sample.tmp"),
+        ({}, "tests/data/found_by_a_glob.log"),
+        ({".gitignore": "*.tmp\n"}, "out/index.html"),
+        ({".gitignore": "*.tmp\nout/\n!keep.tmp\n"}, "keep.tmp"),
+        ({}, "docs/second.tmp"),
+    ],
+)
+def test_an_ignored_file_that_is_a_part_of_the_change_is_kept_and_the_rest_listed(
+    project, create, work, path
+):
+    write(project, {"docs/first.tmp": "tracked"})
+    commit_all(project)
+    write(project, {".gitignore": "*.tmp\nout/\n"})
+    workspace = create()
+
+    write(workspace.tree.root, work | dict.fromkeys([path, "run.log", "junk.tmp", "__pycache__/a.pyc"], "x"))
+
+    assert set(workspace.changes()) == {*work, path}
+    assert workspace.left_out == {"run.log": "ignored", "junk.tmp": "ignored"}
+
+
+def test_a_move_in_two_steps_is_not_too_many_files(create, project, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_NEW_FILES", 2)
+    write(project, {f"icons/{number}": str(number) for number in range(9)})
+    workspace = create()
+    root = workspace.tree.root
+
+    shutil.copytree(root / "icons", root / "assets")
+    assert workspace.changes() == {}
+
+    shutil.rmtree(root / "icons")
+    assert len(workspace.changes()) == 18
+    assert not workspace.left_out

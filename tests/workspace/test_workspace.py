@@ -35,33 +35,31 @@ def test_ignored_things_are_borrowed_or_carried_and_secrets_left_behind(project,
     write(
         project,
         {
-            ".gitignore": "data/\n_version.py\nlogs/**\n!logs/keep\nconftest.py\n[\n\\",
+            ".gitignore": "dist/\n_version.py\nlogs/**\n!logs/keep\nconftest.py\n[\n\\",
             "docs/.gitignore": "*.html",
         },
     )
     if with_git:
         commit_all(project)
     names = (
-        "data/a node_modules/a/b env/pyvenv.cfg _version.py docs/a.html logs/keep logs/x new.py conftest.py"
+        "dist/a node_modules/a/b env/pyvenv.cfg _version.py docs/a.html logs/keep logs/x new.py conftest.py"
     )
     write(
         project,
         dict.fromkeys([*names.split(), ".env", "docs/.ENV.local", ".env.example", "__pycache__/a.pyc"], ""),
     )
     workspace = create()
-    assert workspace.tree.borrowed == ("data", "env", "node_modules")
+    assert workspace.tree.borrowed == ("dist", "env", "node_modules")
     sources = [".env.example", ".gitignore", "app.py", "conftest.py", "docs/.gitignore", "docs/long.txt"]
     sources += ["logs/keep", "new.py"]
     assert list(workspace.files()) == sources
     assert set(contents(workspace.tree.root)) == {
         *sources,
         "_version.py",
-        "docs/a.html",
-        "logs/x",
         "docs",
         "logs",
     }
-    assert workspace.read("data/a") == File(b"")
+    assert workspace.read("dist/a") == File(b"")
 
 
 def test_tracked_files_are_source_whatever_the_rules_say_and_git_is_untouched(project, create, tmp_path):
@@ -84,11 +82,11 @@ def test_tracked_files_are_source_whatever_the_rules_say_and_git_is_untouched(pr
 
 
 def test_a_subfolder_obeys_the_rules_of_its_monorepo(project, create):
-    write(project, {".gitignore": "/docs/site/\n"})
+    write(project, {".gitignore": "/docs/dist/\n"})
     commit_all(project)
-    write(project, {"docs/site/index.html": ""})
+    write(project, {"docs/dist/index.html": ""})
     workspace = create(project / "docs")
-    assert (workspace.files(), workspace.tree.borrowed) == (("long.txt",), ("site",))
+    assert (workspace.files(), workspace.tree.borrowed) == (("long.txt",), ("dist",))
 
 
 def test_a_repository_that_tracks_nothing_of_the_project_has_no_say(project, create):
@@ -217,17 +215,19 @@ def test_a_damaged_workspace_is_left_whole_by_clean(create):
     assert reclaim(folder) == 0 and (folder / "originals.pack").exists()
 
 
-def test_ignored_data_is_copied_within_limits_and_else_borrowed_in_few_pieces(project, create, monkeypatch):
+def test_ignored_builds_are_copied_within_limits_and_else_borrowed_in_few_pieces(
+    project, create, monkeypatch
+):
     monkeypatch.setattr(limits, "MAX_FILE_BYTES", 1000)
     monkeypatch.setattr(limits, "MAX_IGNORED_BYTES", 1500)
-    sounds = {f"sounds/{number % 3}/{number}.wav": "x" * 200 for number in range(9)}
-    loose = {"debug.log": "x" * 700, "docs/a.wav": "x" * 750, "docs/b.wav": "x" * 800, "huge.log": "x" * 2000}
-    write(project, {".gitignore": "*.wav\n*.log", "sounds/.gitkeep": "", **sounds, **loose})
+    objects = {f"objects/{number % 3}/{number}.so": "x" * 200 for number in range(9)}
+    loose = {"debug.o": "x" * 700, "docs/a.so": "x" * 750, "docs/b.so": "x" * 800, "huge.o": "x" * 2000}
+    write(project, {".gitignore": "*.so\n*.o", "objects/.gitkeep": "", **objects, **loose})
 
     workspace = create()
 
-    assert workspace.tree.borrowed == ("docs/b.wav", "huge.log", "sounds")
-    assert {"debug.log", "docs/a.wav"} <= set(contents(workspace.tree.root))
+    assert workspace.tree.borrowed == ("docs/b.so", "huge.o", "objects")
+    assert {"debug.o", "docs/a.so"} <= set(contents(workspace.tree.root))
     assert workspace.changes() == {} == apply.user_changes(workspace)
 
 

@@ -95,8 +95,21 @@ def is_applied(workspace: Workspace) -> bool:
     return (workspace.folder / RECEIPT).exists()
 
 
-def undo(workspace: Workspace) -> None:
-    """Take back exactly what landed. Later edits stay, and if they overlap it, nothing is done."""
+def is_present(workspace: Workspace) -> bool:
+    """Whether the project still holds any of the landed patch. The user may have stashed it."""
+    receipt = Receipt.load(workspace.folder) if is_applied(workspace) else None
+    current = {path: _current(workspace, path) for path in receipt.files} if receipt else {}
+    try:
+        return _take_off(workspace, [workspace.folder], current) != current
+    except Conflict:
+        return True
+
+
+def undo(workspace: Workspace) -> tuple[str, ...]:
+    """Take back exactly what landed. Later edits stay, and if they overlap it, nothing is done.
+
+    Gives the paths that changed. If none did, the receipt stays, for when the patch is back.
+    """
     with _writing(workspace):
         receipt = Receipt.load(workspace.folder)
         if receipt is None:
@@ -108,8 +121,11 @@ def undo(workspace: Workspace) -> None:
             remedy = "Undoing would lose them, so nothing was changed. See `tether diff`, and undo by hand."
             raise Conflict(conflict.paths, remedy) from None
         versions = {path: (current[path], file) for path, file in result.items() if file != current[path]}
-        _commit(workspace, _swaps(workspace.project, versions, receipt), None)
-        remove_empty(workspace.project, map(os.fsdecode, receipt.new_folders))
+        if versions or not receipt.swaps:
+            _commit(workspace, _swaps(workspace.project, versions, receipt), None)
+            remove_empty(workspace.project, map(os.fsdecode, receipt.new_folders))
+
+        return tuple(versions)
 
 
 def recover() -> None:
@@ -166,9 +182,24 @@ def _writing(workspace: Workspace) -> Iterator[None]:
 
 def _current(workspace: Workspace, path: str) -> File | None:
     try:
-        return read_file(workspace.project, path)
+        file = read_file(workspace.project, path)
+        return None if file and _has_other_case(workspace.project, path) else file
     except OSError as error:
         raise TetherError(f"Cannot read {path}: {error.strerror}.", "Correct its permissions.") from error
+
+
+def _has_other_case(project: Path, path: str) -> bool:
+    """Where letter case is ignored, as on a Mac, `Report.py` must not pass for the `report.py` it becomes."""
+    if not os.path.lexists(project / path.swapcase()):
+        return False
+
+    for part in (path, *parents(path)):
+        place = project / part
+        names = os.listdir(place.parent)
+        if place.name not in names and place.name.lower() in map(str.lower, names):
+            return True
+
+    return False
 
 
 def _is_blocked(workspace: Workspace, path: str, result: Changes) -> bool:

@@ -1,18 +1,22 @@
-"""What a change would destroy: definitions that vanish, and content that git cannot bring back."""
+"""What a change would destroy: definitions that vanish, data, and content that git cannot bring back."""
 
 import re
 from collections import Counter
 from collections.abc import Iterator
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from tether_tui.core.files import File, Versions
 from tether_tui.judge.languages.code import Code, Definition, parse, text_of
 from tether_tui.workspace import source
-from tether_tui.workspace.git import git_records
+from tether_tui.workspace.git import saved_files
+from tether_tui.workspace.moves import words_of
 from tether_tui.workspace.originals import by_folder
 
 _IMPORT = re.compile(r"^.*\b(?:import|require|use)\b.*", re.MULTILINE)
 _WORD = re.compile(r"\w+")
+_TABLES = (".csv", ".tsv", ".jsonl", ".ndjson", ".db", ".sqlite", ".sqlite3", ".dbf", ".parquet", ".xlsx")
+_MAYBE_DATA = (".json", ".yaml", ".yml", ".xml", ".txt", ".dat", ".geojson", ".pkl", ".pickle", ".sql", "")
+_FEWEST_WORDS = 40
 
 
 def removed_definitions(path: str, before: File | None, after: File | None) -> list[Definition]:
@@ -54,6 +58,48 @@ def _only_in(code: Code, other: Code) -> list[Definition]:
     return [found for found in code.definitions if found.full_name not in known]
 
 
+def emptied_data(patch: Versions, asked: str) -> list[str]:
+    """The data files that lose most of their content, though `asked` does not name them.
+
+    A test that ran outside the gate can do that, and nothing tells it from an edit.
+    """
+    data = {
+        path: before for path, (before, after) in patch.items() if before and _holds_data(path, before, after)
+    }
+    if not data:
+        return []
+
+    # What has gone to another file is not lost.
+    gained: Counter[bytes] = Counter()
+    for before, after in patch.values():
+        gained += _words(after) - _words(before)
+
+    named = set(re.findall(r"[\w.-]*\w", asked.lower()))
+    lost = []
+    for path, before in data.items():
+        file = PurePosixPath(path.lower())
+        words = _words(before)
+        kept = words & (_words(patch[path][1]) + gained)
+        if 2 * kept.total() < words.total() and named.isdisjoint([file.name, file.stem]):
+            lost.append(path)
+
+    return lost
+
+
+def _holds_data(path: str, before: File, after: File | None) -> bool:
+    """Settings and notes share their types with data, and are often deleted or rewritten, but seldom cut."""
+    suffix = PurePosixPath(path).suffix.lower()
+    if suffix in _TABLES or (suffix == ".json" and before.data.lstrip().startswith(b"[")):
+        return True
+
+    is_cut = after is not None and 2 * len(after.data) < len(before.data)
+    return is_cut and suffix in _MAYBE_DATA and _words(before).total() >= _FEWEST_WORDS
+
+
+def _words(file: File | None) -> Counter[bytes]:
+    return words_of(file.data if file else b"")
+
+
 def unrecoverable(project: Path, patch: Versions) -> list[str]:
     """The files that the patch deletes or overwrites, and whose present content git does not have."""
     destroyed = [path for path, (before, after) in patch.items() if before and _destroys(path, before, after)]
@@ -81,6 +127,5 @@ def _survives(old: str, new: str) -> bool:
 def _saved_in_git(project: Path, paths: list[str]) -> Iterator[str]:
     """Git is asked in each file's own folder, which may be part of a submodule."""
     for folder, run in by_folder(paths):
-        saved = set(git_records(project / folder, "ls-files", "-z"))
-        saved -= set(git_records(project / folder, "ls-files", "--modified", "-z"))
-        yield from (path for path in run if path.rpartition("/")[2] in saved)
+        names = {path.rpartition("/")[2]: path for path in run}
+        yield from (names[name] for name in saved_files(project / folder, names))

@@ -42,6 +42,11 @@ class Planner:
                 tree, toolchains, allowed, own_system=self._own_system
             )
         readable = [path for path in allowed if _is_lacking(path, tree)]
+        # The copy has an ignored folder's place, but not the places inside it.
+        for path in readable:
+            inner = str(path.parent.relative_to(tree.project))
+            if within(path.parent, tree.private):
+                make_mount_point(tree.root, inner, is_folder=True, with_parents=True)
         given = {*command.readable, *command.python_path}
         if tree.layer:
             given |= {tree.layer.python, *tree.layer.caches.values()}

@@ -13,6 +13,7 @@ from tether_tui.core.files import Tree
 from tether_tui.sandbox.profile import profile
 
 _MAX_SEARCHED_FOLDERS = 2000
+_MAX_BUILD_FOLDERS = 200
 _TASK_ANSWERS = ("fix", "hidden", "correct", "wrong")
 
 
@@ -38,7 +39,7 @@ def surroundings(tree: Tree, toolchains: set[Path], allowed: set[Path], *, own_s
     wanted = {path for path in wanted if not path.is_relative_to(tree.project)}
     shown = _outermost({p for p in wanted if not within(p, system) or (own_system and p in allowed)})
     visible = shown if own_system else [*shown, *system]
-    private = set(_private(tree))
+    private = {*_private(tree), *_ignored(tree, allowed)}
     for path in shown:
         is_searched = path == tree.repository or path in allowed
         private.update(set(_secrets(path, folders=_MAX_SEARCHED_FOLDERS if is_searched else 1)) - allowed)
@@ -52,7 +53,19 @@ def surroundings(tree: Tree, toolchains: set[Path], allowed: set[Path], *, own_s
 
 def hidden_in(folder: Path, tree: Tree) -> set[Path]:
     """What must stay out of sight in a folder of the project that is used in place."""
-    return {*(path for path in _private(tree) if path.is_relative_to(folder)), *_secrets(folder, folders=1)}
+    private = (path for path in _private(tree) if path.is_relative_to(folder))
+    ignored = (path for path in tree.private if path.parent == folder and path.exists())
+    # Packages bring their own files, but a build may have copied the project's secrets to any depth.
+    is_packages = folder.name == "node_modules" or (folder / "pyvenv.cfg").exists()
+    is_build = folder.is_relative_to(tree.project) and not is_packages
+    return {*private, *ignored, *_secrets(folder, folders=_MAX_BUILD_FOLDERS if is_build else 1)}
+
+
+def _ignored(tree: Tree, allowed: set[Path]) -> Iterator[Path]:
+    """What is private in the rest of a monorepo, unless the user has let it in."""
+    for path in tree.private:
+        if not (path.is_relative_to(tree.project) or within(path, allowed)) and path.exists():
+            yield path
 
 
 def _outermost(paths: set[Path]) -> list[Path]:

@@ -1,186 +1,194 @@
-"""Finding the part of a patch that the worker meant, from the files alone.
+"""What the worker made is the patch. This finds the changes that are shown to be by-products.
 
-A change is in doubt if running the tests could have made it, or if it is a new file of a fix. The gate
-runs without all such changes. That shows what the tests write, and whether the fix needs any of them.
+That the gate passes without a change shows nothing, since tests need no docs, migrations or scripts. The
+evidence is that a test run wrote the file, or that it is plainly scratch. It comes from the runs that are
+made anyway: the first run here is the verdict's own, and there is another only if that one casts a doubt.
 """
 
 import asyncio
 import re
-from collections.abc import Awaitable, Callable, Collection, Iterable
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable, Collection
+from dataclasses import replace
 from pathlib import PurePosixPath
+from posixpath import basename
 
-from tether_tui.core import events as ev
 from tether_tui.core.files import Changes, LeftOutReason
-from tether_tui.judge.gate import Gate
-from tether_tui.judge.languages.code import parse
+from tether_tui.core.gate import Finding, GateResult
 from tether_tui.judge.languages.table import language_of
-from tether_tui.workspace.nofollow import parents
-from tether_tui.workspace.source import is_binary, text_of
+from tether_tui.judge.protection.patch_filter import FilteredPatch
+from tether_tui.patch.scratch import NewFiles
+from tether_tui.workers.commands import Commands
+from tether_tui.workspace.moves import find_moves, other_halves
+from tether_tui.workspace.nofollow import is_within, parents
+from tether_tui.workspace.source import text_of
 from tether_tui.workspace.workspace import Workspace
 
-Passes = Callable[[Changes], Awaitable[bool]]
-MAX_SEARCH_RUNS = 8
-_IMPORT = re.compile(r"\b(?:import|from|require|include|mod|use)\b")
-_RUNS_TESTS = re.compile(r"test|spec\b|\b(?:jest|mocha|tox|nox)\b")
+Trial = Callable[[Changes], Awaitable[GateResult]]
+"""Judges a patch. Asking twice about the same one costs nothing."""
+Reasons = dict[str, LeftOutReason]
+
+MAX_SEARCH_RUNS = 4
 
 
-def find_by_products(events: Iterable[ev.Event]) -> set[str]:
-    """The data files whose last change came from a command that ran tests and did not name them."""
-    paths: set[str] = set()
-    command = ""
-    for event in events:
-        if isinstance(event, ev.CallStarted):
-            command = str(event.call.arguments.get("command", ""))
-        elif isinstance(event, ev.StepStarted | ev.GateStarted):
-            command = ""
-        elif isinstance(event, ev.FilesChanged) and command:
-            changed = {diff.path for diff in event.diffs if not language_of(diff.path)}
-            unnamed = {path for path in changed if PurePosixPath(path).name not in command}
-            paths = paths - changed | (unnamed if _RUNS_TESTS.search(command) else set())
-    return paths
+def with_whole_moves(workspace: Workspace, changes: Changes, filtered: FilteredPatch) -> FilteredPatch:
+    """Where one half of a move is protected, the other half is dropped too."""
+    refused = [finding for finding in filtered.findings if finding.path not in filtered.allowed]
+    moves = find_moves(changes, workspace.original) if refused else {}
+
+    findings = list(filtered.findings)
+    allowed = dict(filtered.allowed)
+    for finding in refused:
+        for path in other_halves([finding.path], moves) & allowed.keys():
+            del allowed[path]
+            detail = f"{finding.path} may not change, so the move that changed {path} was taken back."
+            findings.append(Finding(finding.kind, path, detail))
+
+    return replace(filtered, allowed=allowed, findings=tuple(findings))
 
 
-@dataclass(frozen=True)
+def restore_edits(workspace: Workspace, changes: Changes, commands: Commands) -> Changes:
+    """Put back the data files that the worker edited and its tests then wrote over. Gives those."""
+    restored = {}
+    for path in commands.made_by_tests & changes.keys():
+        is_edited = path in workspace.writers.edited or basename(path) in commands.written
+        if is_edited and not language_of(path):
+            earlier = workspace.load(commands.before_tests[path])
+            if file := earlier.get(path):
+                workspace.write(path, file)
+                restored[path] = file
+
+    return restored
+
+
 class Trimmer:
-    workspace: Workspace
-    gate: Gate
-    changes: Changes
-    passes: Passes
-    is_fix: bool
-    """A fix keeps only the new files that something needs. Other work is free to add files."""
-    asked: str
-    """The goal and the nudges."""
-    by_products: Collection[str] = ()
-    """Files that changed while the worker ran some tests, which need not be the gate's."""
+    """`asked` is the goal and the nudges."""
 
-    async def left_out(self) -> dict[str, LeftOutReason]:
-        named = await asyncio.to_thread(self._named_new_files)
-        doubtful = await asyncio.to_thread(lambda: {p for p in self.changes if self._is_in_doubt(p, named)})
-        if not doubtful:
-            return {}
-        needed = await self._needed(doubtful)
-        await asyncio.to_thread(self.workspace.learn_test_output)
-        unneeded = doubtful.difference(needed or ())
-        output = await asyncio.to_thread(self._test_output, unneeded)
-        left: dict[str, LeftOutReason] = {}
-        if needed is not None:
-            output |= unneeded.intersection(self.by_products) - self.workspace.writers.edited
-            left = {path: "not_needed" for path in unneeded - named if self.is_fix and self._is_stray(path)}
-        return left | dict.fromkeys(output, "test_output")
+    def __init__(
+        self, workspace: Workspace, changes: Changes, commands: Commands, asked: str, *, is_fix: bool
+    ) -> None:
+        self._workspace = workspace
+        self._writers = workspace.writers
+        self._changes = changes
+        self._commands = commands
+        self._asked = set(re.findall(r"[\w.-]*\w", asked))
+        self._moves = find_moves(changes, workspace.original)
 
-    def _is_stray(self, path: str) -> bool:
-        """Tests outside the gate also delete and rewrite data, and nobody edits a binary file by hand."""
-        file = self.changes[path]
-        if self._is_new(path):
-            return not self._is_test(path)
-        is_data = is_binary(file.data) if file else not language_of(path)
-        return is_data and PurePosixPath(path).name not in self.asked
+        versions = {path: (workspace.original(path), file) for path, file in changes.items()}
+        self._scratch = NewFiles(versions, asked, is_fix=is_fix).scratch(
+            commands.scripts, commands.made_by_scripts
+        )
 
-    def _is_in_doubt(self, path: str, named: Collection[str]) -> bool:
-        writers, file = self.workspace.writers, self.changes[path]
-        is_spare = self._is_new(path) and path not in named and not self._is_test(path)
-        if path in writers.edited:
-            return is_spare and self.is_fix
-        return is_spare or file is None or not language_of(path) or writers.is_exact_output(path, file)
+    async def left_out(self, trial: Trial, may_delete: Callable[[str], bool]) -> Reasons:
+        """`may_delete` says of a file whether it is worth a run to see if the tests delete it."""
 
-    async def _needed(self, doubtful: set[str]) -> set[str] | None:
-        """A small set of the doubtful changes with which the gate is green. None if there is none."""
+        async def without(paths: Collection[str]) -> GateResult:
+            result = await trial({path: file for path, file in self._changes.items() if path not in paths})
+            await asyncio.to_thread(self._workspace.learn_test_output)
+            return result
 
-        async def passes_with(groups: list[list[str]]) -> bool:
-            without = doubtful.difference(*groups)
-            return await self.passes(
-                {path: file for path, file in self.changes.items() if path not in without}
-            )
+        left = self._by_products()
+        result = await without(left)
+        if not result.green:
+            wanted = {path for path in left if self._could_be_fix(path, result.feedback)}
+            return await self._take_back(left, wanted, without)
 
-        if await passes_with([]):
-            return set()
-        await asyncio.to_thread(self.workspace.learn_test_output)
-        candidates = [path for path in sorted(doubtful) if self._could_be_fix(path)]
-        if not (candidates and await passes_with([candidates])):
-            return None
-        await asyncio.to_thread(self.workspace.learn_test_output)
-        groups = self._grouped(candidates)
-        halves = _halves(groups)
-        for _ in range(MAX_SEARCH_RUNS):
-            if not halves:
-                break
-            half = halves.pop(0)
-            rest = [group for group in groups if group not in half]
-            if rest and await passes_with(rest):
-                groups = rest
-            else:
-                halves += _halves(half)
-        return {path for group in groups for path in group}
+        suspects = self._suspects(may_delete) - left.keys()
+        if not suspects:
+            return left
 
-    def _could_be_fix(self, path: str) -> bool:
-        """What the tests write is never the fix, unless it is an existing text file with other content."""
-        writers, file = self.workspace.writers, self.changes[path]
-        if not writers.is_test_output(path, file):
-            return True
-        return not (writers.is_exact_output(path, file) or self._is_new(path)) and bool(text_of(file))
+        # If the tests make these changes, they make them again on a patch that lacks them.
+        if (await without(suspects.union(left))).green:
+            shown = self._by_products()
+            return left | {path: shown[path] for path in suspects & shown.keys()}
 
-    def _grouped(self, paths: list[str]) -> list[list[str]]:
-        """Existing files of one type are tried together, which is enough to tell source from data."""
-        groups: dict[str, list[str]] = {}
-        for path in paths:
-            alone = self._is_new(path) or path in self.workspace.writers.tests
-            groups.setdefault(f"/{path}" if alone else PurePosixPath(path).suffix, []).append(path)
-        return list(groups.values())
+        overwritten = suspects & self._writers.touched
+        left |= dict.fromkeys(overwritten, "test_output")
+        return await self._take_back(left, overwritten, without)
 
-    def _test_output(self, paths: set[str]) -> set[str]:
+    async def _take_back(
+        self, left: Reasons, wanted: set[str], without: Callable[[Collection[str]], Awaitable[GateResult]]
+    ) -> Reasons:
+        """The gate is red without `left`. If `wanted` mends that, as much of it as is needed stays in."""
+        wanted = wanted | other_halves(wanted, self._moves)
+        out = left.keys() - wanted
+        if not wanted or not (await without(out)).green:
+            return left
+
+        spare = sorted(wanted - {*self._moves, *self._moves.values()}) if len(wanted) > 1 else []
+        for path in spare[:MAX_SEARCH_RUNS]:
+            if (await without(out | {path})).green:
+                out.add(path)
+
+        return {path: left[path] for path in out}
+
+    def _by_products(self) -> Reasons:
+        sorts = {self._sort(path) for path in self._writers.tests if path not in self._changes}
+        left: Reasons = dict.fromkeys(self._scratch, "scratch")
+        left |= {path: "test_output" for path in self._changes if self._is_test_output(path, sorts)}
+        return {path: left[path] for path in self._whole(set(left))}
+
+    def _is_test_output(self, path: str, sorts: Collection[object]) -> bool:
         """Tests also make files with a new name each time, so a new file counts if it is of the same sort."""
-        writers = self.workspace.writers
-        sorts = {
-            self._sort(path) for path in writers.tests if self._is_new(path) and path not in self.changes
-        }
-        return {
-            path
-            for path in paths - writers.edited
-            if writers.is_test_output(path, self.changes[path])
-            or (self._is_new(path) and self._sort(path) in sorts)
-        }
+        file = self._changes[path]
+        if path in self._writers.edited:
+            return False
+        if self._writers.is_exact_output(path, file):
+            return True
+        if self._is_written_by_name(path) or language_of(path):
+            return False
 
-    def _sort(self, path: str) -> tuple[str, str, int]:
-        """The nearest existing folder, the file's type, and the length, which a random name keeps."""
-        known = (folder for folder in parents(path) if folder in self.workspace.originals.folders)
-        return next(known, ""), PurePosixPath(path).suffix, len(path)
+        if path in self._writers.tests or path in self._commands.made_by_tests:
+            return True
 
-    def _named_new_files(self) -> set[str]:
-        """Those that the user asked for or that the patch refers to. No test has to reach them."""
-        unnamed = {path for path in self.changes if self._is_new(path)}
-        named: set[str] = set()
-        readers = [path for path in self.changes if path not in unnamed or self._is_test(path)]
-        lines = self.asked.split("\n")
-        while lines := lines + [line for path in readers for line in self._added_lines(path)]:
-            names = set(re.findall(r"[\w.-]*\w", "\n".join(lines)))
-            imported = set(re.findall(r"[\w-]+", "\n".join(filter(_IMPORT.search, lines))))
-            readers = [path for path in unnamed - named if self._is_named(path, names, imported)]
-            named.update(readers)
-            lines = []
-        return named
+        return self._is_new(path) and self._sort(path) in sorts
 
-    def _is_named(self, path: str, names: set[str], imported: set[str]) -> bool:
-        file = PurePosixPath(path)
-        new_folders = (folder for folder in parents(path) if folder not in self.workspace.originals.folders)
-        modules = {file.stem, *(folder.rpartition("/")[2] for folder in new_folders)}
-        return file.name in names or not imported.isdisjoint(modules)
+    def _suspects(self, may_delete: Callable[[str], bool]) -> set[str]:
+        """The changes that the tests may have made, though only once they pass."""
 
-    def _added_lines(self, path: str) -> list[str]:
-        old = set(text_of(self.workspace.original(path)).split("\n"))
-        return [line for line in text_of(self.changes[path]).split("\n") if line not in old]
+        def is_suspect(path: str) -> bool:
+            if path in self._writers.edited or self._is_written_by_name(path):
+                return False
+
+            is_data = not language_of(path)
+            if path in self._writers.touched:
+                return is_data or self._is_new(path)
+
+            # A run cannot be seen to delete a file that the patch has deleted already.
+            gone = old_paths.get(path, path)
+            is_unexplained = self._changes[gone] is None and basename(gone) not in self._asked
+            return is_data and is_unexplained and may_delete(gone)
+
+        old_paths = {new: old for old, new in self._moves.items()}
+        return self._whole({*self._by_products(), *filter(is_suspect, self._changes)})
+
+    def _could_be_fix(self, path: str, failure: str) -> bool:
+        """What the tests write is never the fix, unless it is an existing text file with other content."""
+        file = self._changes[path]
+        if self._writers.is_exact_output(path, file):
+            return False
+        if self._is_new(path):
+            return path not in self._writers.tests and PurePosixPath(path).stem in failure
+
+        return bool(text_of(file))
+
+    def _whole(self, paths: set[str]) -> set[str]:
+        """`paths`, less each half of a move whose other half stays in the patch."""
+        return paths - other_halves(self._changes.keys() - paths, self._moves)
+
+    def _is_written_by_name(self, path: str) -> bool:
+        if self._changes[path] is None:
+            return is_within(path, self._commands.removed)
+
+        return basename(path) in self._commands.written
+
+    def _sort(self, path: str) -> tuple[str, str, str] | None:
+        """The nearest existing folder, the file's type, and what a random name keeps: its length."""
+        if not self._is_new(path):
+            return None
+
+        known = (folder for folder in parents(path) if folder in self._workspace.originals.folders)
+        shape = re.sub(r"[^/]", "x", path)
+        return next(known, ""), PurePosixPath(path).suffix, shape
 
     def _is_new(self, path: str) -> bool:
-        return path not in self.workspace.originals
-
-    def _is_test(self, path: str) -> bool:
-        """New tests land with a fix. A script that has a test's name, and no function, is not one."""
-        if not self.gate.is_test_file(path):
-            return False
-        code = parse(path, text := text_of(self.changes[path]))
-        return not (code and text.strip()) or bool(code.nodes(*code.language.functions))
-
-
-def _halves(groups: list[list[str]]) -> list[list[list[str]]]:
-    middle = len(groups) // 2
-    return [groups[:middle], groups[middle:]] if middle else []
+        return path not in self._workspace.originals

@@ -1,7 +1,7 @@
 """The private copy, the sandbox and the gate, with every change to them recorded as an event."""
 
 import asyncio
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 
 from tether_tui.core import events as ev
@@ -17,7 +17,8 @@ from tether_tui.judge.judgement import Judgement
 from tether_tui.judge.protection.patch_filter import FilteredPatch
 from tether_tui.patch.diff import diff_file
 from tether_tui.sandbox.base import Sandbox
-from tether_tui.workers.trim import Passes, Trimmer, find_by_products
+from tether_tui.workers.commands import Commands
+from tether_tui.workers.trim import Trimmer, restore_edits, with_whole_moves
 from tether_tui.workspace.workspace import Workspace
 
 _LEFT_OUT_DIFFS = 20
@@ -33,6 +34,8 @@ class WorkArea:
         """The patch so far. Only what has passed `filter_patch` gets in."""
         self.filter_patch: Callable[[Changes], FilteredPatch] = gate.filter_patch
         self._known_left_out: frozenset[str] = frozenset()
+        self._cleared: dict[str, LeftOutReason] = {}
+        """What no patch could hold, and went from the copy when protected files were put back."""
         self._background: asyncio.Task[GateResult] | None = None
 
     @property
@@ -54,7 +57,7 @@ class WorkArea:
 
         def scan() -> tuple[Changes, FilteredPatch]:
             found = self.workspace.changes()
-            return found, self.filter_patch(found)
+            return found, with_whole_moves(self.workspace, found, self.filter_patch(found))
 
         found, filtered = await to_the_end(scan)
         fixtures = {finding.path for finding in filtered.findings if finding.kind == "fixture_edited"}
@@ -63,6 +66,7 @@ class WorkArea:
             await self.gate.run(filtered.allowed)
             found, filtered = await to_the_end(scan)
         if filtered.allowed != found:
+            self._cleared |= self.workspace.left_out
             await to_the_end(
                 lambda: self.workspace.restore({**self.workspace.test_output, **filtered.allowed})
             )
@@ -76,42 +80,64 @@ class WorkArea:
             filtered = await to_the_end(lambda: self.filter_patch(self.workspace.changes(busy=True)))
             await self._adopt(filtered.allowed)
 
-    async def trim(self, passes: Passes | None = None) -> None:
+    async def trim(self, passes: Callable[[Changes], Awaitable[bool]] | None = None) -> None:
         """Keep only what the worker meant, for the verdict. `passes` is a further test that must pass.
 
         The copy stays as it is, so the worker can go on if the verdict is red.
         """
         await self.settle()
-        state, workspace = self.log.state, self.workspace
+        workspace = self.workspace
+        commands = Commands.of(self.log.events, self.gate.rules.commands)
 
-        async def all_pass(changes: Changes) -> bool:
-            self.log.emit(ev.ActivityChanged("gate", "to see which files the patch needs"))
+        async def trial(changes: Changes) -> GateResult:
+            self.log.emit(ev.ActivityChanged("gate", " && ".join(self.log.state.settings.verify)))
             if passes and not await passes(changes):
-                return False
-            return (await judge(self.gate.base, changes, self.gate.rules)).result.green
+                return GateResult("red", ())
+            return (await judge(self.gate.base, changes, self.gate.rules)).result
 
         output = workspace.test_output
-        found = {**{p: file for p, file in output.items() if not self.gate.is_protected(p)}, **self.changes}
-        asked, by_products = asked_for(self.log), find_by_products(self.log.events)
-        trimmer = Trimmer(workspace, self.gate, found, all_pass, _is_fix(state), asked, by_products)
+        found = {path: file for path, file in output.items() if not self.gate.is_protected(path)}
+        found |= self.changes
+        found |= await to_the_end(lambda: restore_edits(workspace, self.changes, commands))
+
+        asked = asked_for(self.log)
+        fixing = is_fix(self.log.state)
+        trimmer = await to_the_end(lambda: Trimmer(workspace, found, commands, asked, is_fix=fixing))
         reasons: dict[str, LeftOutReason] = dict.fromkeys(output.keys() - found.keys(), "test_output")
-        reasons |= await trimmer.left_out()
+        reasons |= await trimmer.left_out(trial, self._tests_may_delete)
+
         kept = {path: file for path, file in sorted(found.items()) if path not in reasons}
         patch = (await to_the_end(lambda: self.filter_patch(kept))).allowed
         await self._adopt(patch, since=patch)  # The worker did not do this, so the step shows no diff.
+
         files = {path: file for path, file in {**output, **found}.items() if path in reasons}
-        reasons |= dict.fromkeys(workspace.left_out, "too_large")
+        reasons |= {path: reason for path, reason in self._unfit().items() if path not in patch}
         event = await to_the_end(lambda: describe_left_out(workspace, files, reasons))
         if (event.snapshot, event.files) != (self.log.state.left_out_snapshot, self.log.state.left_out):
             self.log.emit(event)
 
     def newly_left_out(self) -> list[str]:
         """The files that `settle` found too large or too many for the patch, each given only once."""
-        known, self._known_left_out = self._known_left_out, frozenset(self.workspace.left_out)
+        known = self._known_left_out
+        self._known_left_out = frozenset(path for path, why in self._unfit().items() if why == "too_large")
         return sorted(self._known_left_out - known)
+
+    def _tests_may_delete(self, path: str) -> bool:
+        """A slow suite is run to find out only if it names the file."""
+        if not self.gate.is_slow:
+            return True
+
+        name = path.rpartition("/")[2]
+        return name in " ".join(self.gate.rules.commands) or self.gate.kinds.tests_mention(name)
+
+    def _unfit(self) -> dict[str, LeftOutReason]:
+        """What no patch can hold. If the tests make it too, nobody will miss it."""
+        paths = {**self._cleared, **self.workspace.left_out}
+        return paths | dict.fromkeys(paths.keys() & self.workspace.writers.tests.keys(), "test_output")
 
     async def put(self, changes: Changes, *, since: Changes | None = None) -> None:
         """Make the copy the originals plus `changes`. The step's diff starts from `since`, if given."""
+        self._cleared = {}
         await to_the_end(lambda: self.workspace.restore(changes))
         await self._adopt(changes, since)
 
@@ -171,10 +197,11 @@ class WorkArea:
             self.log.emit(event)
 
 
-def _is_fix(state: State) -> bool:
+def is_fix(state: State) -> bool:
     """Whether the work is to turn a test green, and not a feature, a refactoring or a follow-up."""
     was_red = state.baseline is not None and not state.baseline.green
-    return (was_red or state.frozen_test is not None) and not state.follows
+    is_testing = was_red or state.frozen_test is not None
+    return is_testing and state.settings.job == "fix" and not state.follows
 
 
 def asked_for(log: Recorder) -> str:

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -47,6 +48,23 @@ def git_line(folder: Path, *arguments: str) -> str:
 def git_records(folder: Path, *arguments: str, index: Path | None = None) -> list[str]:
     """The output of a command that was given `-z`."""
     return os.fsdecode(git(folder, *arguments, index=index) or b"").split("\0")[:-1]
+
+
+def saved_files(folder: Path, names: Collection[str]) -> set[str]:
+    """Those of these files of `folder` whose present content git could give back."""
+    changed = set(git_records(folder, "ls-files", "--modified", "-z"))
+    saved = set()
+    for record in git_records(folder, "ls-files", "-v", "--stage", "-z"):
+        details, _, name = record.partition("\t")
+        tag, _, blob, _ = details.split()
+        if name not in names or name in changed:
+            continue
+
+        # Git does not look at a file that is marked skip-worktree or assume-unchanged.
+        if tag == "H" or git_line(folder, "hash-object", "--", name) == blob:
+            saved.add(name)
+
+    return saved
 
 
 def path_in_repository(project: Path) -> str:

@@ -1,4 +1,4 @@
-"""Sorts a project's paths into source, ignored files that are copied, and paths that are borrowed."""
+"""Sorts a project's paths into source, ignored files that are copied, borrowed paths and private ones."""
 
 import os
 import stat
@@ -10,9 +10,10 @@ from pathlib import Path
 from tether_tui.config.folders import state_folder
 from tether_tui.core.errors import TetherError
 from tether_tui.workspace import limits
-from tether_tui.workspace.git import Checkout, find_checkout
+from tether_tui.workspace.git import Checkout, find_checkout, saved_files
 from tether_tui.workspace.ignore import Rules, is_cache, is_environment, is_installed, is_secret
 from tether_tui.workspace.nofollow import is_within, parents
+from tether_tui.workspace.privacy import is_private_file, is_private_folder, private_around
 
 _PLACEHOLDERS = (".gitkeep", ".gitignore", ".keep")
 _TOO_LARGE = "Run Tether in the subfolder that holds the bug, or put data and build folders in .gitignore."
@@ -26,6 +27,8 @@ class Listing:
     carried: dict[str, os.stat_result] = field(default_factory=dict)
     """Ignored files, such as a generated `_version.py`: copied, but never part of a patch."""
     borrowed: list[str] = field(default_factory=list)
+    private: list[str] = field(default_factory=list)
+    """Ignored paths that no worker may see. Those of the rest of a monorepo begin with `..`."""
     folders: list[str] = field(default_factory=list)
     unreadable: list[str] = field(default_factory=list)
     environment: Path | None = None
@@ -42,14 +45,25 @@ class Listing:
 def list_project(project: Path, *, tracked: Collection[str] = (), skip: Path | None = None) -> Listing:
     """`tracked` adds to what git tracks now, which no rule can ignore."""
     checkout = find_checkout(project)
-    walk = _Walk(
-        project, _outer_rules(project, checkout), {*tracked, *(checkout.tracked if checkout else ())}
-    )
+    known = {*tracked, *(checkout.tracked if checkout else ())}
+    known -= _filled_in(project, known.difference(tracked))
+
+    walk = _Walk(project, _outer_rules(project, checkout), known)
     walk.run({state_folder().resolve(), *([skip.resolve()] if skip else [])})
     _borrow_heavy_data(walk.listing)
     if checkout and _is_monorepo(checkout.top, project):
         walk.listing.repository = checkout.top
+        walk.listing.private += (
+            os.path.relpath(path, project) for path in private_around(project, checkout.top)
+        )
     return walk.listing
+
+
+def _filled_in(project: Path, tracked: set[str]) -> set[str]:
+    """The tracked `.env` files that hold something which git does not have, such as the user's own keys."""
+    files = (project / path for path in tracked if ".env" in path.lower())
+    secrets = (file for file in files if is_secret(file.name))
+    return {str(file.relative_to(project)) for file in secrets if not saved_files(file.parent, [file.name])}
 
 
 def _borrow_heavy_data(listing: Listing) -> None:
@@ -135,6 +149,11 @@ class _Walk:
         if is_secret(name, is_folder=True) or name == "__pycache__" or (is_cache(name) and not tracked):
             return []
         ignored = ignored or self.listing.rules.ignores(path, is_folder=True)
+        if not tracked and ignored and is_private_folder(Path(entry.path)):
+            # The copy has the folder, empty, since tests often write their logs or uploads to such a place.
+            self.listing.private.append(path)
+            self.listing.folders.append(path)
+            return []
         if not tracked and (ignored or is_environment(name) or is_installed(entry.path)):
             self.listing.borrowed.append(path)
             return []
@@ -147,15 +166,17 @@ class _Walk:
         except OSError:
             self.listing.unreadable.append(path)
             return
-        if is_secret(entry.name) or not (stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode)):
+        if entry.name == ".git" or not (stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode)):
             return
         if path in self._tracked:
             ignored = False
         elif is_cache(entry.name):
             return
         else:
-            ignored = ignored or self.listing.rules.ignores(path, is_folder=False)
-        if ignored:
+            ignored = ignored or is_secret(entry.name) or self.listing.rules.ignores(path, is_folder=False)
+        if ignored and is_private_file(Path(entry.path)):
+            self.listing.private.append(path)
+        elif ignored:
             self.listing.carried[path] = status
         elif status.st_size > limits.MAX_FILE_BYTES:
             self.listing.borrowed.append(path)

@@ -7,9 +7,10 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from tether_tui.core.files import Changes, File, Tree
+from tether_tui.core.files import Changes, File, LeftOutReason, Tree
 from tether_tui.workspace import limits
-from tether_tui.workspace.ignore import is_installed, is_secret
+from tether_tui.workspace.admission import admitted
+from tether_tui.workspace.ignore import is_installed, is_noise, is_secret
 from tether_tui.workspace.nofollow import (
     create_at,
     emptied_by,
@@ -18,10 +19,12 @@ from tether_tui.workspace.nofollow import (
     read_at,
     remove,
     remove_empty,
+    status_of,
 )
 from tether_tui.workspace.originals import Originals, by_folder
 from tether_tui.workspace.repository import Repository
 from tether_tui.workspace.scanner import Scanner
+from tether_tui.workspace.writers import Written
 
 BULK = 1000
 """The number of files from which a child process is worth its start."""
@@ -35,9 +38,13 @@ class _Extras:
     files: dict[str, os.stat_result] = field(default_factory=dict)
     folders: list[str] = field(default_factory=list)
     ignored: list[str] = field(default_factory=list)
-    oversized: set[str] = field(default_factory=set)
-    """The ignored files that would be part of the patch, but for their size."""
+    left_out: dict[str, LeftOutReason] = field(default_factory=dict)
+    """Those of the ignored paths that someone may have meant, unlike a cache."""
     missing_folders: frozenset[str] = frozenset()
+
+
+def _is_empty(place: Path) -> bool:
+    return not (any(place.iterdir()) if place.is_dir() else place.stat().st_size)
 
 
 class Mirror:
@@ -52,16 +59,20 @@ class Mirror:
             tuple(manifest.borrowed),
             repository,
             git.prepare,
+            private=originals.private,
         )
-        self.left_out: tuple[str, ...] = ()
-        """What the last `changes` kept out of the patch for its size or its number."""
+        self.left_out: dict[str, LeftOutReason] = {}
+        """What the last `changes` found and a patch cannot hold."""
         self._folder = folder
         self._root = root
         self._originals = originals
         self._changed: dict[str, File | None] = {}
         """How the folder differed from the originals when it was last scanned or reset."""
         self._scanner = Scanner(root, folder)
+        self._private = frozenset(manifest.private)
         self._too_many: set[str] = set()
+        self._laid_at: dict[str, int] = {}
+        """When each changed file was written here."""
         self._last_scan: _Extras | None = None
 
     def create(self, changes: Changes) -> None:
@@ -79,36 +90,69 @@ class Mirror:
         """`test_output` is counted apart, so that its size cannot push other new files over the limit."""
         self._scanner.busy = busy
         try:
-            return self._read_changes(self._scan(), test_output)
+            extras = self._scan()
+            changes = self._read_changes(extras, test_output)
+            if self._admit(extras, changes, test_output):
+                return self._read_changes(self._scan(), test_output)
+            return changes
         except OSError:
             self._scanner.forget_folders()
             raise
         finally:
             self._scanner.busy = False
 
-    def written(self) -> tuple[Changes, set[str]]:
-        """What commands did since the last `reset`. Nothing may run here until the next one.
-
-        Gives the new content of files that were as in the originals, and the other paths that changed.
-        """
-        before, self._last_scan = dict(self._changed), self._scan()
+    def written(self) -> Written:
+        """What commands did since the last `reset`. Nothing may run here until the next one."""
+        before = dict(self._changed)
+        self._last_scan = self._scan()
         after = self._read_changes(self._last_scan, ())
-        others = {path for path, file in before.items() if path not in after or after[path] != file}
-        return {path: after[path] for path in after.keys() - before.keys()}, others.union(self.left_out)
+
+        versions = {path: after[path] for path in after.keys() - before.keys()}
+        touched = {path for path, file in before.items() if path not in after or after[path] != file}
+        touched.update(path for path in before if self._was_rewritten(path))
+        return Written(versions, set(self.left_out), touched)
+
+    def _was_rewritten(self, path: str) -> bool:
+        """Even with the same content."""
+        status = status_of(self._root, path)
+        return status is not None and status.st_mtime_ns != self._laid_at.get(path)
 
     def _read_changes(self, extras: _Extras, apart: Collection[str]) -> Changes:
-        found = {path: status for path, status in extras.files.items() if path not in self._too_many}
-        for new in ({p: s for p, s in found.items() if (p in apart) == side} for side in (True, False)):
-            size = sum(status.st_size for status in new.values())
-            if len(new) > limits.MAX_NEW_FILES or size > limits.MAX_NEW_BYTES:
-                self._too_many.update(new)
+        late = {path: status for path, status in extras.files.items() if path in self._too_many}
+        fresh = {path: status for path, status in extras.files.items() if path not in self._too_many}
+        output = {path: status for path, status in fresh.items() if path in apart}
+        others = {path: status for path, status in fresh.items() if path not in apart}
+        for files in (output, others, late):
+            if self._fits(files):
+                self._too_many.difference_update(files)
+                self._read(files)
             else:
-                self._read(new)
+                self._too_many.update(files)
         self._scanner.commit()
-        self.left_out = tuple(sorted(extras.oversized | self._too_many.intersection(extras.files)))
+
+        self.left_out = dict.fromkeys(self._changed.keys() & self._originals.carried, "ignored")
+        self.left_out |= extras.left_out
+        self.left_out |= dict.fromkeys(self._too_many.intersection(extras.files), "too_large")
+
         # An original that has outgrown the limit stays as it was. It must not look deleted.
-        paths = self._changed.keys() - self._originals.carried - extras.oversized
-        return {path: self._changed[path] for path in sorted(paths)}
+        return {path: self._changed[path] for path in sorted(self._changed.keys() - self.left_out.keys())}
+
+    def _fits(self, files: dict[str, os.stat_result]) -> bool:
+        """Deleted files make room, so that a folder of any size can be moved."""
+        entries = self._originals.manifest.entries
+        freed = [entries[path][1] for path, file in self._changed.items() if file is None]
+        size = sum(status.st_size for status in files.values())
+        return len(files) - len(freed) <= limits.MAX_NEW_FILES and size - sum(freed) <= limits.MAX_NEW_BYTES
+
+    def _admit(self, extras: _Extras, changes: Changes, test_output: Collection[str]) -> bool:
+        """Take in the ignored files that are a part of the change. False if there are none."""
+        ignored = {path for path, reason in extras.left_out.items() if reason == "ignored"}
+        if not ignored:
+            return False
+
+        paths = admitted(self._root, ignored, changes, self._originals, self._private.union(test_output))
+        self._read({path: status for path in sorted(paths) if (status := status_of(self._root, path))})
+        return bool(paths)
 
     def reset(self, changes: Changes) -> None:
         """Make the folder hold the originals plus `changes`, and nothing else."""
@@ -118,6 +162,10 @@ class Mirror:
             remove(self._root, path)
         self._too_many.clear()
         self._fill(changes, extras.missing_folders)
+
+    def has_changed(self, path: str) -> bool:
+        """Whether it is in the patch, as an ignored file is once it has been admitted."""
+        return path in self._changed and path not in self._originals.carried
 
     def put(self, path: str, file: File | None) -> None:
         remove(self._root, path)
@@ -145,8 +193,11 @@ class Mirror:
             if file is not None:
                 remove(self._root, path)
         self._write((path for path, file in changes.items() if file is not None), changes)
+        self._laid_at = {}
         for path, file in changes.items():
             self._note(path, file)
+            if file and (status := status_of(self._root, path)):
+                self._laid_at[path] = status.st_mtime_ns
         # An empty folder can still be imported, so a deleted package must leave none.
         remove_empty(self._root, emptied_by(changes))
         self._scanner.commit()
@@ -196,15 +247,19 @@ class Mirror:
         self, path: str, status: os.stat_result, touched: dict[str, os.stat_result], extras: _Extras
     ) -> None:
         usable = stat.S_ISLNK(status.st_mode) or stat.S_ISREG(status.st_mode)
-        if path in self._originals.borrowed and (stat.S_ISLNK(status.st_mode) or not status.st_size):
+        is_lent = path in self._originals.borrowed or path in self._private
+        if is_lent and (stat.S_ISLNK(status.st_mode) or not status.st_size):
             return
         is_known = path in self._originals or path in self._changed
         is_ignored = not is_known and self._originals.rules.drops(path, is_folder=False)
-        if not usable or is_ignored or path in self._originals.borrowed:
+        is_too_large = status.st_size > limits.MAX_FILE_BYTES or path in self._originals.borrowed
+        if not usable:
             extras.ignored.append(path)
-        elif status.st_size > limits.MAX_FILE_BYTES:
+        elif is_ignored:
+            self._ignore(path, extras)
+        elif is_too_large or (not is_known and self._is_moved_stand_in(path, status)):
             extras.ignored.append(path)
-            extras.oversized.add(path)
+            extras.left_out[path] = "too_large"
         elif is_known:
             touched[path] = status
         else:
@@ -215,8 +270,30 @@ class Mirror:
         if holds_changes or not self._is_ignored(path):
             extras.folders.append(path)
             return True
-        extras.ignored.append(path)
+        self._ignore(path, extras)
         return False
+
+    def _ignore(self, path: str, extras: _Extras) -> None:
+        extras.ignored.append(path)
+        name = path.rpartition("/")[2]
+        if not name.isprintable() or len(os.fsencode(path)) > _MAX_FOLDER_LENGTH:
+            extras.left_out[ascii(path)[1:-1]] = "bad_name"
+        elif not (is_noise(name) or path in self._originals.borrowed or self._is_blank(path)):
+            extras.left_out[path] = "ignored"
+
+    def _is_blank(self, path: str) -> bool:
+        """A place where the sandbox mounts something, or a virtualenv or build cache under any name."""
+        place = self._root / path
+        return not place.is_symlink() and (is_installed(place) or _is_empty(place))
+
+    def _is_moved_stand_in(self, path: str, status: os.stat_result) -> bool:
+        """A borrowed file is only a link in the copy, so moving that would not move the file."""
+        if not stat.S_ISLNK(status.st_mode):
+            return False
+
+        target = Path(os.readlink(self._root / path))
+        names = (borrowed.rpartition("/")[2] for borrowed in self._originals.borrowed)
+        return target.is_absolute() and target.name in names
 
     def _is_ignored(self, folder: str) -> bool:
         if folder in self._originals.borrowed or len(os.fsencode(folder)) > _MAX_FOLDER_LENGTH:
@@ -244,6 +321,6 @@ class Mirror:
         original, copy = self.tree.project, self._root
         while self.tree.repository and original != self.tree.repository:
             for sibling in original.parent.iterdir():
-                if sibling != original and not is_secret(sibling.name):
+                if sibling != original and not (is_secret(sibling.name) or sibling in self.tree.private):
                     (copy.parent / sibling.name).symlink_to(sibling)
             original, copy = original.parent, copy.parent

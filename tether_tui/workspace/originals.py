@@ -49,6 +49,7 @@ class Manifest:
     unreadable: list[str] = field(default_factory=list)
     environment: str | None = None
     """The folder that lends its installed dependencies, if that is not the project."""
+    private: list[str] = field(default_factory=list)
 
 
 class Originals:
@@ -86,6 +87,7 @@ class Originals:
             digests={},
             unreadable=sorted([*listing.unreadable, *(listed.keys() - entries.keys())]),
             environment=str(listing.environment) if listing.environment else None,
+            private=sorted(listing.private),
         )
         _save(folder, manifest)
         return cls(folder, manifest)
@@ -93,6 +95,10 @@ class Originals:
     @classmethod
     def open(cls, folder: Path) -> "Originals":
         return cls(folder, Manifest(**json.loads((folder / MANIFEST).read_bytes())))
+
+    @cached_property
+    def private(self) -> tuple[Path, ...]:
+        return tuple(Path(os.path.normpath(self.project / path)) for path in self.manifest.private)
 
     @cached_property
     def paths_in(self) -> Mapping[str, list[str]]:

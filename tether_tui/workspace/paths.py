@@ -2,6 +2,7 @@
 
 import os
 import stat
+from collections.abc import Container
 
 from tether_tui.core.errors import EditError
 from tether_tui.core.files import Tree
@@ -14,7 +15,7 @@ _MAX_LENGTH = 1024
 _MAX_NAME_BYTES = 255
 
 
-def resolve(tree: Tree, path: str) -> str:
+def resolve(tree: Tree, path: str, tracked: Container[str] = ()) -> str:
     """The real place of `path` in the tree, symlinks followed. The root is the empty string."""
     path = path.strip()
     if not _is_usable(path):
@@ -34,9 +35,13 @@ def resolve(tree: Tree, path: str) -> str:
             raise EditError(f"{path} is a loop of symlinks.")
         else:
             pending[:0] = _parts(tree, target, resolved, outside)
-    if any(is_secret(name, is_folder=index < len(resolved) - 1) for index, name in enumerate(resolved)):
+
+    real = "/".join(resolved)
+    is_named_so = any(is_secret(name, is_folder=at < len(resolved) - 1) for at, name in enumerate(resolved))
+    is_private = tree.project / real in tree.private and not os.path.lexists(tree.root / real)
+    if is_private or (is_named_so and real not in tracked):
         raise EditError(f"{path} is private, and is kept out of this session.")
-    return "/".join(resolved)
+    return real
 
 
 def _is_usable(path: str) -> bool:

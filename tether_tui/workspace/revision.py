@@ -9,7 +9,6 @@ from pathlib import Path
 from tether_tui.core.errors import TetherError
 from tether_tui.core.files import Changes, File
 from tether_tui.workspace.git import git, git_line, git_records
-from tether_tui.workspace.ignore import is_secret
 from tether_tui.workspace.listing import Listing
 from tether_tui.workspace.nofollow import parents, read_file
 
@@ -94,8 +93,7 @@ def _outside_sparse_checkout(project: Path) -> set[str]:
 
 
 def _is_source(path: str) -> bool:
-    parts = path.split("/")
-    return not is_secret(parts[-1]) and "__pycache__" not in parts
+    return "__pycache__" not in path.split("/")
 
 
 def _as_of(blob: Blob, current: File | None, modes_count: bool) -> File:

@@ -4,13 +4,13 @@ import os
 import shutil
 import stat
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from secrets import token_hex
 
 from tether_tui.core.errors import EditError, TetherError
-from tether_tui.core.files import Changes, File, Tree
+from tether_tui.core.files import Changes, File, LeftOutReason, Tree
 from tether_tui.core.text import name_some
 from tether_tui.workspace import limits, paths
 from tether_tui.workspace.git import git_line
@@ -146,7 +146,7 @@ class Workspace:
     def resolve(self, path: str) -> str:
         """A model's path, relative to the root. Raises EditError if it leaves the copy or is a secret."""
         with self._copy() as copy, _as_edit_error(path):
-            return paths.resolve(copy.tree, path)
+            return paths.resolve(copy.tree, path, self.originals.manifest.entries)
 
     def read(self, path: str) -> File | None:
         """None for a folder, too."""
@@ -163,7 +163,7 @@ class Workspace:
             status = status_of(copy.tree.root, path)
             if not path or (status and stat.S_ISDIR(status.st_mode)):
                 raise EditError(f"{path or '.'} is a folder. Name a file.")
-            if file is not None and self._is_ignored(path):
+            if file is not None and self._is_ignored(path) and not copy.has_changed(path):
                 raise EditError(f"{path} is ignored or generated, so it cannot be part of the fix.")
             copy.put(path, file)
             if path not in self.writers.edited:
@@ -190,15 +190,15 @@ class Workspace:
             while self._unscanned:
                 mirror = self._unscanned.pop()
                 with suppress(OSError):
-                    versions, others = mirror.written()
+                    written = mirror.written()
                     self._idle.append(mirror)
-                    if versions or others:
-                        self.writers.learn(versions, others)
+                    if any(written):
+                        self.writers.learn(written)
                         self.writers.save(self.folder)
 
     @property
-    def left_out(self) -> tuple[str, ...]:
-        """The files that the last `changes` kept out of the patch for their size or their number."""
+    def left_out(self) -> Mapping[str, LeftOutReason]:
+        """What the last `changes` found and a patch cannot hold."""
         return self._mirror.left_out
 
     def restore(self, changes: Changes) -> None:
@@ -275,6 +275,8 @@ class Workspace:
         originals = self.originals
         if path in originals:
             return path in originals.carried
+        if path.endswith(".log"):  # Whoever writes one by hand means it, as a sample for a test.
+            return self._is_borrowed(path) or originals.rules.ignores_within(path)
         new_folders = set(parents(path)) - originals.folders
         dropped = any(originals.rules.drops(folder, is_folder=True) for folder in new_folders)
         return dropped or self._is_borrowed(path) or originals.rules.drops(path, is_folder=False)

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 
@@ -13,10 +14,23 @@ from tether_tui.workspace.originals import digest
 _NAME = "writers.json"
 
 
+class Written(NamedTuple):
+    """What one run of the gate did to its tree."""
+
+    versions: Changes
+    """The new content of files that were as in the originals."""
+    left_out: set[str]
+    """What it made that no patch can hold."""
+    touched: set[str]
+    """The files of the patch that it wrote over."""
+
+
 class Writers(msgspec.Struct):
     tests: dict[str, list[str]] = {}
     """Each path that a run of the gate wrote or deleted, with digests of some versions that it left."""
     edited: set[str] = set()
+    touched: set[str] = set()
+    """Changed files that the gate wrote over. It may have made them, or may only have formatted them."""
 
     @classmethod
     def load(cls, folder: Path) -> "Writers":
@@ -28,10 +42,12 @@ class Writers(msgspec.Struct):
         with suppress(UnicodeEncodeError):  # A name that is not text is learned again at the next baseline.
             write_atomically(folder / _NAME, msgspec.json.encode(self))
 
-    def learn(self, versions: Changes, others: set[str]) -> None:
-        for path in others:
+    def learn(self, written: Written) -> None:
+        self.touched.update(written.touched)
+        for path in written.left_out:
             self.tests.setdefault(path, [])
-        for path, file in versions.items():
+
+        for path, file in written.versions.items():
             if not self.is_exact_output(path, file):
                 self.tests.setdefault(path, []).append(digest(file))
 

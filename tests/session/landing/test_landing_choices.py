@@ -61,7 +61,7 @@ async def test_test_output_and_scratch_files_are_listed_and_can_be_taken(project
     assert (run.result.changed, run.result.applied) == (("prices.py",), True)
     reasons = {file.path: file.reason for file in run.state.left_out}
     output = dict.fromkeys(["NOTES", "mine.csv", "tests/data/last.txt"], "test_output")
-    assert reasons == output | {"repro.py": "not_needed"} and not run.result.findings
+    assert reasons == output | {"repro.py": "scratch", "prices.py.bak": "ignored"} and not run.result.findings
     assert "+print(1)" in tether("diff", run.id, "--left-out").stdout
     assert await apply_session(run.id, selection=Selection(take=["repro.py"])) == ("prices.py", "repro.py")
     assert changed(project) == ["prices.py", "mine.csv", "repro.py"]
@@ -138,7 +138,7 @@ async def test_an_abort_while_files_are_written_comes_too_late(project, monkeypa
     run, loop = await play(project, [FIX, DONE], apply=False), asyncio.get_running_loop()
 
     def abort_first(write):
-        return lambda *arguments: (loop.call_soon_threadsafe(task.cancel), write(*arguments))
+        return lambda *arguments: (loop.call_soon_threadsafe(task.cancel), write(*arguments))[1]
 
     monkeypatch.setattr(apply, "land", abort_first(apply.land))
     monkeypatch.setattr(apply, "undo", abort_first(apply.undo))

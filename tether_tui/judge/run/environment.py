@@ -19,6 +19,7 @@ from tether_tui.core.gate import GateResult
 from tether_tui.core.settings import Settings
 from tether_tui.core.text import name_some, printable
 from tether_tui.judge.run.environment_packages import missing_packages
+from tether_tui.judge.run.environment_private import missing_private, says_not_there
 from tether_tui.judge.run.environment_services import client_variables, missing_services
 from tether_tui.judge.run.environment_variables import Need, Symptom, missing_variables
 from tether_tui.judge.run.execute import GateRun
@@ -29,13 +30,7 @@ _MOST_FAILURES, _MOST_TEXT = 50, 20_000
 _OFFLINE = re.compile(
     r"(?i)failure in name resolution|could not resolve host|network is unreachable|EAI_AGAIN"
 )
-_NOT_THERE = re.compile(
-    r"(?i)no such file|ENOENT|not ?found|not exist|exists|is_?(?:file|dir)|missing"
-    r"|(?:cannot|can't|could not|unable to) (?:open|find|read)"
-)
-_PATH = re.compile(
-    r"""(['"])((?:~|\.\.)?/[^'"\n]+|\.env[\w.]*)\1|(?<![\w./:'"~])((?:~|\.\.)?/[^\s'":,;()]+)"""
-)
+_PATH = re.compile(r"""(['"])((?:~|\.\.)?/[^'"\n]+)\1|(?<![\w./:'"~])((?:~|\.\.)?/[^\s'":,;()]+)""")
 
 
 @dataclass(frozen=True)
@@ -81,6 +76,7 @@ def _needs(host: _Host, symptoms: Sequence[Symptom]) -> list[Need]:
     sources, settings = host.run.sources, host.settings
     needs = [*missing_packages(sources, symptoms, settings), *missing_variables(sources, symptoms, settings)]
     needs += client_variables(symptoms, settings)
+    needs += missing_private(sources, symptoms, settings)
     if host.sandbox.isolated and not settings.network and any(_OFFLINE.search(s.text) for s in symptoms):
         needs.append(Need("The tests use the network, and the sandbox has none.", Access(network=True)))
     # A container's network has a loopback of its own.
@@ -126,13 +122,13 @@ def _named_paths(host: _Host, symptoms: Sequence[Symptom]) -> Iterator[Path]:
     """Paths of the host that a failure says are missing."""
     allowed = [Path(path) for path in host.settings.allow_path]
     for symptom in symptoms:
-        for text in symptom.text.splitlines() if symptom.is_output else [f"{symptom.text}\n{symptom.code}"]:
-            for match in _PATH.finditer(text) if _NOT_THERE.search(text) else ():
+        for text in says_not_there(symptom):
+            for match in _PATH.finditer(text):
                 name = match[2] or match[3]
                 if not host.sandbox.isolated:
                     name = _outside_the_copy(name, host)
                 path = Path(os.path.normpath(host.project / os.path.expanduser(name)))
-                is_withheld = not path.is_relative_to(host.project) or path.name.startswith(".env")
+                is_withheld = not path.is_relative_to(host.project)
                 is_ours = "/tether-" in str(path) or path.is_relative_to(host.run.sources.workspace.folder)
                 is_system = path.parts[1:2] in (("proc",), ("dev",)) or host.project.is_relative_to(path)
                 is_new = not (is_ours or is_system or any(map(path.is_relative_to, allowed)))

@@ -11,20 +11,19 @@ from tether_tui.core.files import Changes, LeftOutReason
 from tether_tui.core.gate import GateResult
 from tether_tui.core.outcome import Verdict
 from tether_tui.core.state import State
-from tether_tui.core.text import name_some
 from tether_tui.core.threads import uncancelled
 from tether_tui.patch import apply
 from tether_tui.patch.commit import check_can_commit
 from tether_tui.patch.diff import patch_bytes
-from tether_tui.patch.losses import unexplained_removals, unrecoverable
 from tether_tui.patch.merge import Conflict
 from tether_tui.patch.selection import Selection as Selection
 from tether_tui.session.journal import Journal
 from tether_tui.session.landing.commit_message import commit_patches
+from tether_tui.session.landing.doubts import find_doubts
 from tether_tui.session.landing.merged import verify
 from tether_tui.session.patches import parse_patch, patch_prefix
 from tether_tui.session.store import session_folder, workspace_folder
-from tether_tui.workers.work_area import WorkArea, asked_for, describe_change, describe_left_out
+from tether_tui.workers.work_area import WorkArea, describe_change, describe_left_out
 from tether_tui.workspace.receipts import applied_forks
 from tether_tui.workspace.workspace import Workspace
 
@@ -110,7 +109,7 @@ async def apply_session(
             raise TetherError(
                 f"The patch of session {id} is already committed.", f"See `git show {state.commit}`."
             )
-        if changes == patch and apply.is_applied(workspace):
+        if changes == patch and apply.is_present(workspace):
             if not commit:
                 raise TetherError(
                     f"The patch of session {id} is already applied.", f"`tether undo {id}` takes it off."
@@ -122,7 +121,8 @@ async def apply_session(
                 f"The patch of session {id} never passed the gate.",
                 f"Go on with `tether resume {id}`, or take it as it is with `tether apply {id} --force`.",
             )
-        allowed = state.unconfirmed if confirmed is None else changes if confirmed else ()
+        everything = {*changes, *(file.path for file in state.left_out)}
+        allowed = state.unconfirmed if confirmed is None else everything if confirmed else ()
         await _land(journal, workspace, changes, not force, allowed, message if commit else None)
         return tuple(changes)
 
@@ -152,21 +152,29 @@ async def commit_session(id: str, message: str = "") -> str:
 
 
 async def undo_session(id: str) -> tuple[str, ...]:
+    changed: list[str] = []
+
     async def undo() -> None:
-        await asyncio.to_thread(apply.undo, workspace)
+        changed.extend(await asyncio.to_thread(apply.undo, workspace))
+        if apply.is_applied(workspace):
+            raise NotLanded(
+                "Your files hold none of this patch, so nothing was undone.",
+                "If you stashed it or switched branch, bring it back and undo again.",
+            )
+
         journal.emit(ev.PatchUndone())
 
     with closing(Journal(id)) as journal:
         workspace = Workspace.open(workspace_folder(id))
         applied = applied_forks(workspace.folder)
-        if workspace.folder in applied[1:]:
+        if workspace.folder in applied[1:] and apply.is_present(Workspace.open(applied[0])):
             later = applied[0].parent.name
             raise NotLanded(f"Session {later} has replaced this patch.", f"Run `tether undo {later}` first.")
         try:
             await _to_the_end(undo())
         except Conflict as conflict:
             raise NotLanded(conflict.cause, conflict.remedy) from conflict
-        return tuple(journal.state.patch)
+        return tuple(changed)
 
 
 async def _land(
@@ -213,15 +221,10 @@ async def _land(
 def _check_losses(
     journal: Journal, workspace: Workspace, landing: apply.Landing, confirmed: Collection[str]
 ) -> None:
-    patch = {path: files for path, files in landing.patch.items() if path in landing.swaps}
-    files = unrecoverable(workspace.project, patch)
-    removals = unexplained_removals(landing.patch, asked_for(journal))
-    names = [f"{name} from {path}" for path in patch for name in removals.get(path, ())]
-    paths = sorted({*files, *(patch.keys() & removals.keys())})
+    doubts = find_doubts(journal, workspace, landing)
+    paths = sorted({path for doubt in doubts for path in doubt.paths})
     if not set(paths) <= set(confirmed):
-        losses = [f"deletes or overwrites {name_some(files, 5)}, which git does not have"] if files else []
-        losses += [f"removes {name_some(names, 5)}, which you did not name"] if names else []
-        raise NeedsConfirmation(journal.id, paths, ", and ".join(losses))
+        raise NeedsConfirmation(journal.id, paths, ", and ".join(doubt.what for doubt in doubts))
 
 
 async def _run_gate(

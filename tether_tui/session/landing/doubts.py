@@ -1,0 +1,80 @@
+"""What in a patch only the user can decide, because it may be a loss or may not be the whole change."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from posixpath import basename
+
+from tether_tui.core.feed import Recorder
+from tether_tui.core.files import Versions
+from tether_tui.core.text import name_some
+from tether_tui.patch.apply import Landing
+from tether_tui.patch.losses import emptied_data, unexplained_removals, unrecoverable
+from tether_tui.patch.scratch import NewFiles
+from tether_tui.workers.commands import Commands
+from tether_tui.workers.work_area import asked_for, is_fix
+from tether_tui.workspace.moves import Moves, find_moves
+from tether_tui.workspace.workspace import Workspace
+
+_SHOWN = 5
+
+
+@dataclass(frozen=True)
+class Doubt:
+    paths: list[str]
+    what: str
+    """It completes "The patch ..."."""
+
+
+def find_doubts(log: Recorder, workspace: Workspace, landing: Landing) -> list[Doubt]:
+    """What is on the disk already, from an earlier landing of this patch, is in no doubt."""
+    asked = asked_for(log)
+    whole = landing.patch
+    moves = find_moves({path: after for path, (_, after) in whole.items()}, lambda path: whole[path][0])
+    staying = {path: files for path, files in whole.items() if path not in moves}
+
+    def pending(paths: Versions | set[str] | list[str]) -> list[str]:
+        return sorted(path for path in paths if path in landing.swaps)
+
+    removals = unexplained_removals(whole, asked)
+    trimmed = pending(set(removals))
+    names = [f"{name} from {path}" for path in trimmed for name in removals[path]]
+    probes = NewFiles(whole, asked, is_fix=is_fix(log.state)).probes() - set(moves.values())
+
+    doubts = [
+        _doubt(
+            pending(unrecoverable(workspace.project, staying)),
+            "deletes or overwrites {}, which git does not have",
+        ),
+        Doubt(trimmed, f"removes {name_some(names, _SHOWN)}, which you did not name"),
+        _doubt(pending(emptied_data(staying, asked)), "loses most of the data in {}, which you did not name"),
+        _doubt(pending(probes), "adds {}, which may be only a scratch script"),
+        *_half_changes(log, workspace, landing, moves),
+    ]
+    return [doubt for doubt in doubts if doubt.paths]
+
+
+def _half_changes(log: Recorder, workspace: Workspace, landing: Landing, moves: Moves) -> Iterator[Doubt]:
+    rules = workspace.originals.rules
+    hidden = [
+        old for old, new in moves.items() if rules.ignores_within(new) and not rules.ignores_within(old)
+    ]
+    yield _doubt([path for path in hidden if path in landing.swaps], "moves {} to where git ignores it")
+
+    # What a command moves out of the copy, or into a borrowed folder, leaves only its deletion.
+    commands = Commands.of(log.events, log.state.settings.verify)
+    deleted = [path for path, (_, after) in landing.swaps.items() if after is None and path in landing.patch]
+    contents = {after.data for _, after in landing.patch.values() if after}
+    names = {basename(path) for path, (_, after) in landing.patch.items() if after}
+    for path in deleted:
+        before = landing.patch[path][0]
+        is_kept = path in moves or (before and before.data in contents)
+        if basename(path) in commands.moved and not is_kept and names.isdisjoint(commands.moved):
+            yield _doubt([path], "deletes {}, which was moved to where a patch cannot follow")
+
+    if not log.state.applied:
+        unfit = [file.path for file in log.state.left_out if file.reason in ("too_large", "bad_name")]
+        yield _doubt(unfit, "lacks {}, which a patch cannot hold")
+
+
+def _doubt(paths: list[str], what: str) -> Doubt:
+    return Doubt(paths, what.format(name_some(paths, _SHOWN)))
