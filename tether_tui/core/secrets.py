@@ -22,7 +22,7 @@ _ASSIGNMENT = r"""(?:\\?["'])?\]?(?:: ?\w{1,9}(?= ?=))?[ \t]{0,20}(?::=|=>|[:=])
 _AFTER_A_NAME = re.compile(
     rf"""(?P<name>{_NAME}{_ASSIGNMENT}|{_NAME}["'], ?(?=["'])|<\w{{0,20}}{_NAME}>|--[\w-]{{0,20}}{_NAME} """
     r"""|\b(?:bearer|basic) |authorization["']?: ?["']?\w{1,12} )"""
-    r"""(?:[bur]?\\?(?P<mark>["'`])(?P<quoted>(?:(?!\\?(?P=mark))[^\n]){4,500}+)(?=\\?(?P=mark))"""
+    r"""(?:[bur]?\\?(?P<mark>["'`])(?P<quoted>(?:(?!\\?(?P=mark))[^\n]){4,500})(?=\\?(?P=mark))"""
     r"""|(?P<bare>[^\s"'`\\,;<>]{6,500}+))""",
     re.IGNORECASE,
 )
