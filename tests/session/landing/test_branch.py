@@ -8,6 +8,7 @@ from tether_tui.core import events as ev
 from tether_tui.core.errors import TetherError
 from tether_tui.models.scripted import ScriptedModel, calls
 from tether_tui.session import launch
+from tether_tui.session.landing.land import apply_session
 
 
 @pytest.fixture
@@ -79,3 +80,13 @@ async def test_a_follow_up_builds_on_the_branch_in_a_new_one(repository):
 
     assert second.branch == "fix-2"
     assert git(repository, "rev-parse", "fix-2^") == git(repository, "rev-parse", "fix")
+
+
+async def test_a_patch_that_waited_for_the_user_is_applied_to_its_branch(repository):
+    run = await play(repository, [FIX, DONE], branch="fix", apply=False)
+    before = standing(repository)
+
+    await apply_session(run.id, message="Add the tax")
+
+    assert standing(repository) == before
+    assert git(repository, "log", "--format=%s", "fix") == "Add the tax\nStart\n"

@@ -18,9 +18,11 @@ from tether_tui.patch.diff import patch_bytes
 from tether_tui.patch.merge import Conflict
 from tether_tui.patch.selection import Selection as Selection
 from tether_tui.session.journal import Journal
+from tether_tui.session.landing.branch import land_on_branch
 from tether_tui.session.landing.commit_message import commit_patches
 from tether_tui.session.landing.doubts import find_doubts
 from tether_tui.session.landing.merged import verify
+from tether_tui.session.landing.turns import landing_turn
 from tether_tui.session.patches import parse_patch, patch_prefix
 from tether_tui.session.store import session_folder, workspace_folder
 from tether_tui.workers.work_area import WorkArea, describe_change, describe_left_out
@@ -32,7 +34,11 @@ _GATE_RUNS = 3
 
 
 class NotLanded(TetherError):
-    """The patch conflicts with the user's own edits, is red on them, or cannot be committed."""
+    """The patch does not fit the project, the merged result is in doubt, or it cannot be committed."""
+
+
+class DoesNotFit(NotLanded):
+    """The patch conflicts with newer edits to the project, or is red on them. A worker can mend that."""
 
 
 class NeedsConfirmation(TetherError):
@@ -47,6 +53,14 @@ class NeedsConfirmation(TetherError):
 def save_patches(area: WorkArea) -> None:
     tests = area.gate.filter_patch(area.changes).test_changes
     _save_patches(area.log.state, area.workspace, area.changes, tests)
+
+
+def save_patches_again(state: State, workspace: Workspace) -> None:
+    """For a patch that was replaced after the session's gate had told its tests from the rest."""
+    saved = session_folder(state.id) / TESTS_PATCH
+    tests = parse_patch(saved.read_text("utf-8", "replace")) if saved.exists() else ()
+    test_paths = [test.path.removeprefix(patch_prefix(state)) for test in tests]
+    _save_patches(state, workspace, workspace.load(state.snapshot), test_paths)
 
 
 def _save_patches(state: State, workspace: Workspace, changes: Changes, test_paths: Collection[str]) -> None:
@@ -121,6 +135,15 @@ async def apply_session(
                 f"The patch of session {id} never passed the gate.",
                 f"Go on with `tether resume {id}`, or take it as it is with `tether apply {id} --force`.",
             )
+        if state.settings.branch:
+            if changes != patch:
+                raise TetherError(
+                    f"Session {id} lands on a branch, which takes only the whole patch.",
+                    f"Run `tether apply {id}`, then edit the branch with git.",
+                )
+            await land_on_branch(journal, workspace, patch, message)
+            return tuple(patch)
+
         everything = {*changes, *(file.path for file in state.left_out)}
         allowed = state.unconfirmed if confirmed is None else everything if confirmed else ()
         await _land(journal, workspace, changes, not force, allowed, message if commit else None)
@@ -171,7 +194,8 @@ async def undo_session(id: str) -> tuple[str, ...]:
             later = applied[0].parent.name
             raise NotLanded(f"Session {later} has replaced this patch.", f"Run `tether undo {later}` first.")
         try:
-            await _to_the_end(undo())
+            async with landing_turn(journal):
+                await _to_the_end(undo())
         except Conflict as conflict:
             raise NotLanded(conflict.cause, conflict.remedy) from conflict
         return tuple(changed)
@@ -186,7 +210,7 @@ async def _land(
     commit: str | None = None,
 ) -> None:
     """Apply `changes`, once the gate has passed on the very files that the project will then hold."""
-    state, result = journal.state, None
+    state = journal.state
     is_part = changes != workspace.load(state.snapshot)
 
     async def write() -> None:
@@ -203,19 +227,24 @@ async def _land(
         if commit is not None:
             await _commit(journal, commit)
 
-    with _saying_where_the_patch_is(state.id, is_part):
+    async def plan_and_judge() -> tuple[apply.Landing, GateResult | None]:
+        result: GateResult | None = None
         verified: Changes | None = None
         for _ in range(1 + _GATE_RUNS):
             landing = await asyncio.to_thread(apply.plan, workspace, changes)
             await asyncio.to_thread(_check_losses, journal, workspace, landing, confirmed)
             if not (gated and (is_part or landing.merged)) or landing.changes == verified:
-                break
-            result, verified = await _run_gate(journal, workspace, landing, is_part), landing.changes
-        else:
-            raise NotLanded("Your files changed again each time that the gate ran on them.")
-    if state.verdict is None:
-        journal.emit(ev.ActivityChanged("applying"))
-    await _to_the_end(write())
+                return landing, result
+            result = await _run_gate(journal, workspace, landing, is_part)
+            verified = landing.changes
+        raise NotLanded("Your files changed again each time that the gate ran on them.")
+
+    async with landing_turn(journal):
+        with _saying_where_the_patch_is(state.id, is_part):
+            landing, result = await plan_and_judge()
+        if state.verdict is None:
+            journal.emit(ev.ActivityChanged("applying"))
+        await _to_the_end(write())
 
 
 def _check_losses(
@@ -233,15 +262,17 @@ async def _run_gate(
     """A part that is refused changes nothing, so its result is not logged as the session's."""
     state = journal.state
     if state.verdict is None:
-        journal.emit(ev.ActivityChanged("gate", "on the patch merged with your edits"))
+        journal.emit(ev.ActivityChanged("gate", "on the patch merged with newer edits"))
     if not is_part:
         journal.emit(ev.GateStarted("merged"))
     result, problem = await verify(state, workspace, landing)
     if not is_part:
         journal.emit(ev.GateFinished("merged", result))
     if problem:
-        start = "That part of the patch applies" if is_part else "The patch merges with your edits"
-        raise NotLanded(f"{start}, but {problem}.")
+        start = "That part of the patch applies" if is_part else "The patch merges with newer edits"
+        lost_its_tests = result.named("not_run") and not result.failing
+        refusal = DoesNotFit if result.status == "red" and not lost_its_tests else NotLanded
+        raise refusal(f"{start}, but {problem}.")
     return result
 
 
@@ -258,9 +289,7 @@ def _record_selection(
     with suppress(TetherError, OSError):  # The patch has landed, whether or not the disk takes more.
         journal.emit(describe_change(workspace, former, changes, since=changes))
         journal.emit(describe_left_out(workspace, left, reasons))
-        saved, prefix = session_folder(state.id) / TESTS_PATCH, patch_prefix(state)
-        tests = parse_patch(saved.read_text("utf-8", "replace")) if saved.exists() else ()
-        _save_patches(state, workspace, changes, [test.path.removeprefix(prefix) for test in tests])
+        save_patches_again(journal.state, workspace)
     if result:
         journal.emit(ev.GateStarted("merged"))
         journal.emit(ev.GateFinished("merged", result))
@@ -290,7 +319,10 @@ def _saying_where_the_patch_is(id: str, is_part: bool) -> Iterator[None]:
         raise
     except (Conflict, NotLanded) as error:
         again = "Choose another part." if is_part else f"{saved}. To try again, `tether apply {id}`."
-        raise NotLanded(error.cause, f"Your files were left as they are. {again}") from error
+        if isinstance(error, Conflict) and not is_part:
+            again += f" To have the worker mend it, `tether resume {id}`."
+        refusal = DoesNotFit if isinstance(error, Conflict | DoesNotFit) else NotLanded
+        raise refusal(error.cause, f"Your files were left as they are. {again}") from error
     except TetherError as error:
         raise TetherError(
             error.cause, f"{error.remedy} {saved}, and `tether apply {id}` puts it on."
