@@ -45,11 +45,13 @@ def command(
     id, commit = session_to_change(session), commit or bool(message)
     selection = Selection(only, take, _hunks(drop)) if only or take or drop else None
 
+    branch = logged_state(id).settings.branch
+
     def attempt(confirmed: bool | None) -> int:
         change = apply_session(
             id, force=force, selection=selection, confirmed=confirmed, commit=commit, message=message
         )
-        return change_project(change, "Applied")
+        return change_project(change, f"Put on the new branch {branch}" if branch else "Applied")
 
     try:
         code = attempt(yes or None)
@@ -58,7 +60,7 @@ def command(
         if not (on_terminal() and click.confirm("Apply it?", err=True)):
             return EXIT_CODES["needs_confirmation"]
         code = attempt(True)
-    if commit and code == 0:
+    if (commit or branch) and code == 0:
         say([f"Committed: {logged_state(id).commit}"])
     return code
 
