@@ -1,7 +1,6 @@
 """The list of mounts for one command, which bubblewrap and containers each turn into their own options."""
 
 import os
-import re
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
@@ -13,13 +12,12 @@ from tether_tui.sandbox.ports import INSIDE
 from tether_tui.sandbox.profile import MB
 from tether_tui.sandbox.shadow import Budget, lay_shadow
 from tether_tui.sandbox.supervise import Setup
-from tether_tui.sandbox.toolchains import find_toolchains, settings_files, writable_caches
+from tether_tui.sandbox.toolchains import CREDENTIAL, find_toolchains, settings_files, writable_caches
 from tether_tui.sandbox.visible import Mount, hidden_in, surroundings, system_folders, within
 
 _CACHE, _FILES, _ORIGINALS = Path("/run/tether-cache"), Path("/run/tether-files"), Path("/run/tether-ro")
 _COPIED, _COPIED_FILES = Budget(2000, 64 * MB), 256 * MB
 """What one command's shadows may copy: of all borrowed folders, and of all loose files."""
-_CREDENTIAL = re.compile(rb"(?m)^.*\b(?:token|secret-key|password)\s*=.*$")
 
 
 class Planner:
@@ -130,7 +128,7 @@ def _is_lacking(path: Path, tree: Tree) -> bool:
 def _without_credentials(scratch: Path) -> Iterator[Mount]:
     """A toolchain's settings are needed to find its packages, but may also hold a registry's token."""
     for number, file in enumerate(settings_files()):
-        text, removed = _CREDENTIAL.subn(b"", file.read_bytes())
+        text, removed = CREDENTIAL.subn(b"", file.read_bytes())
         if removed:
             (scratch / f"settings-{number}").write_bytes(text)
             yield Mount("read", scratch / f"settings-{number}", file)

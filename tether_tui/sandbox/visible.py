@@ -33,7 +33,7 @@ def system_folders(own_system: bool) -> list[Path]:
 def surroundings(tree: Tree, toolchains: set[Path], allowed: set[Path], *, own_system: bool) -> list[Mount]:
     system = system_folders(own_system)
     # The toolchains of a Mac could not run in a container.
-    wanted = allowed | (toolchains if sys.platform == "linux" else set())
+    wanted = allowed | (toolchains if sys.platform == "linux" or not own_system else set())
     wanted |= {tree.repository} if tree.repository else set()
     wanted |= {path.resolve() for path in wanted}
     wanted = {path for path in wanted if not path.is_relative_to(tree.project)}

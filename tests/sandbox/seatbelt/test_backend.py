@@ -5,13 +5,16 @@ import os
 import socket
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 
 from tests.support.files import commit_all, write
+from tests.support.gates import PRICES, TESTS, gate_for
 from tests.support.sandboxes import processes_with
 from tether_tui.core.files import Layer, Tree
 from tether_tui.core.settings import Settings
+from tether_tui.sandbox import visible
 from tether_tui.sandbox.backends.seatbelt.backend import Seatbelt, open_seatbelt
 from tether_tui.sandbox.base import Command
 from tether_tui.sandbox.profile import Limits
@@ -33,13 +36,13 @@ def confined(request, user, make_tree):
 
 
 async def test_only_the_copy_is_written(confined, project, make_tree, user):
-    write(project, {".gitignore": "data/", "data/rows": "original"})
+    write(project, {".gitignore": ".venv/", ".venv/rows": "original"})
     tree = make_tree()
     done = await confined(
-        f"cat data/rows; echo x > data/rows; echo x > ../out; echo x > {user}/out; touch new", tree
+        f"cat .venv/rows; echo x > .venv/rows; echo x > ../out; echo x > {user}/out; touch new", tree
     )
     assert done.output.startswith("original")
-    assert (project / "data/rows").read_text() == "original"
+    assert (project / ".venv/rows").read_text() == "original"
     assert not (tree.root.parent / "out").exists()
     assert not (user / "out").exists()
     assert (tree.root / "new").exists()
@@ -48,11 +51,11 @@ async def test_only_the_copy_is_written(confined, project, make_tree, user):
 async def test_secrets_and_the_users_own_files_are_hidden(confined, project, user, home):
     write(
         project,
-        {".gitignore": "data/\n.env", ".env": "hunter2", "data/.env": "hunter2", "data/rows": "seen\n"},
+        {".gitignore": ".venv/\n.env", ".env": "hunter2", ".venv/.env": "hunter2", ".venv/rows": "seen\n"},
     )
     write(user, {".cargo/config.toml": 'token = "hunter2"', ".cargo/bin/tool": "seen\n"})
     write(home, {"config.toml": "hunter2"})
-    places = f'"$TETHER_PROJECT/.env" "$TETHER_PROJECT/app.py" data/.env data/rows {home}/config.toml'
+    places = f'"$TETHER_PROJECT/.env" "$TETHER_PROJECT/app.py" .venv/.env .venv/rows {home}/config.toml'
     done = await confined(f"cat {places} {user}/.ssh/key {user}/.cargo/config.toml {user}/.cargo/bin/tool")
     assert done.output.splitlines().count("seen") == 2
     assert "hunter2" not in done.output
@@ -118,6 +121,24 @@ async def test_mktemp_stays_in_the_commands_own_folder(confined):
     named, own, tmp = (await confined(script)).output.splitlines()
     assert named.startswith(f"{tmp}/log.")
     assert own.startswith("own.")
+
+
+async def test_a_macs_toolchains_are_readable(confined, user, monkeypatch):
+    monkeypatch.setattr(visible, "sys", SimpleNamespace(platform="darwin"))
+    write(user, {"Library/Python/3.13/package.py": "seen"})
+    assert (await confined("cat ~/Library/Python/3.13/package.py")).output == "seen"
+
+
+async def test_a_hidden_file_that_the_tests_need_is_named_with_a_remedy_that_works(confined, user, tmp_path):
+    write(user, {"data/rates": ""})
+    reads = "\n    def setUp(self):\n        open(os.path.expanduser('~/data/rates')).close()\n"
+    files = PRICES | {"test_prices.py": f"import os\n{TESTS}{reads}"}
+    command = f"{PYTHON} -m unittest -q"
+    broken = await gate_for(tmp_path, files, command, sandbox="seatbelt").baseline()
+    assert broken.access.allow_path == (str(user / "data/rates"),)
+
+    allowed = gate_for(tmp_path, files, command, sandbox="seatbelt", allow_path=broken.access.allow_path)
+    assert (await allowed.baseline()).status == "red"
 
 
 @on_a_mac

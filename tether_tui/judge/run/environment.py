@@ -29,6 +29,7 @@ from tether_tui.sandbox.toolchains import too_wide
 _MOST_FAILURES, _MOST_TEXT = 50, 20_000
 _OFFLINE = re.compile(
     r"(?i)failure in name resolution|could not resolve host|network is unreachable|EAI_AGAIN"
+    r"|nodename nor servname"
 )
 _PATH = re.compile(r"""(['"])((?:~|\.\.)?/[^'"\n]+)\1|(?<![\w./:'"~])((?:~|\.\.)?/[^\s'":,;()]+)""")
 
@@ -80,7 +81,7 @@ def _needs(host: _Host, symptoms: Sequence[Symptom]) -> list[Need]:
     if host.sandbox.isolated and not settings.network and any(_OFFLINE.search(s.text) for s in symptoms):
         needs.append(Need("The tests use the network, and the sandbox has none.", Access(network=True)))
     # A container's network has a loopback of its own.
-    if host.sandbox.isolated and not (settings.network and host.sandbox.name == "bwrap"):
+    if host.sandbox.isolated and not (settings.network and host.sandbox.name in ("bwrap", "seatbelt")):
         needs += missing_services(sources, symptoms, settings, [name for n in needs for name in n.access.env])
     return needs
 
@@ -109,7 +110,7 @@ async def _paths(host: _Host, symptoms: Sequence[Symptom]) -> list[Need]:
     found = await asyncio.to_thread(lambda: sorted({*_named_paths(host, symptoms)})[:_MOST_FAILURES])
     if found and host.sandbox.isolated:
         tree = await asyncio.to_thread(lambda: host.run.sources.workspace.tree)
-        script = "".join(f"[ -e {shlex.quote(str(path))} ] || echo {n}\n" for n, path in enumerate(found))
+        script = "".join(f"[ -r {shlex.quote(str(path))} ] || echo {n}\n" for n, path in enumerate(found))
         absent = (await host.sandbox.run(Command(script, tree, timeout=60))).output.split()
         found = [path for n, path in enumerate(found) if str(n) in absent]
     if not found:
@@ -124,9 +125,7 @@ def _named_paths(host: _Host, symptoms: Sequence[Symptom]) -> Iterator[Path]:
     for symptom in symptoms:
         for text in says_not_there(symptom):
             for match in _PATH.finditer(text):
-                name = match[2] or match[3]
-                if not host.sandbox.isolated:
-                    name = _outside_the_copy(name, host)
+                name = _outside_the_copy(match[2] or match[3], host)
                 path = Path(os.path.normpath(host.project / os.path.expanduser(name)))
                 is_withheld = not path.is_relative_to(host.project)
                 is_ours = "/tether-" in str(path) or path.is_relative_to(host.run.sources.workspace.folder)
@@ -137,11 +136,12 @@ def _named_paths(host: _Host, symptoms: Sequence[Symptom]) -> Iterator[Path]:
 
 
 def _outside_the_copy(name: str, host: _Host) -> str:
-    """Without isolation, only paths that start from the stand-in home folder or from the copy go astray."""
+    """Without mounts, paths that start from the stand-in home folder or from the copy go astray."""
     copies = re.escape(str(host.run.sources.workspace.folder))
     name = re.sub(r"^/.*/tether-run-\w+/home(?=/)", "~", name)
     name = re.sub(rf"^{copies}/[^/]+/[^/]+(?=/)", "..", name)
-    return "" if os.path.isabs(name) else name
+    # Without isolation, no other path does.
+    return "" if os.path.isabs(name) and not host.sandbox.isolated else name
 
 
 def _to_allow(path: Path, project: Path) -> Path:

@@ -13,6 +13,7 @@ from tether_tui.judge.sources import Sources
 _NOT_THERE = re.compile(
     r"(?i)no such file|ENOENT|not ?found|not exist|exists|is_?(?:file|dir)|missing"
     r"|(?:cannot|can't|could not|unable to|failed to) (?:open|find|read|load|import|resolve)|no module named"
+    r"|operation not permitted"  # Seatbelt forbids what the other sandboxes leave out.
 )
 _NO_MODULE = re.compile(r"(?i)module|import|package")
 
