@@ -51,11 +51,12 @@ async def test_a_large_project_gets_it_only_when_git_is_used(
 
 
 async def test_a_worker_reads_the_history_without_its_secrets_or_other_branches(run, project, home):
-    commit_all(write(project, {".env": "KEY=hunter2\n"}))
+    commit_all(write(project, {".env": "KEY=hunter2\n", "keys/prod.txt": "hunter22"}))
     git(project, "checkout", "-qb", "answer")
     commit_all(write(project, {"app.py": "VALUE = 'elsewhere'\n"}))
     git(project, "checkout", "-q", "-")
     git(project, "rm", "-q", ".env")
+    git(write(project, {".gitignore": "keys\n"}), "rm", "-qr", "--cached", "keys")
     commit_all(write(project, {"app.py": "VALUE = 1\nOTHER = 2\n"}))
     commits = git(project, "rev-list", "--reverse", "HEAD").split()
     workspace = Workspace.create(project, home / "w")

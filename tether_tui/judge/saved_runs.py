@@ -101,7 +101,8 @@ class SavedRuns:
         settings = self.settings
         reach = (settings.sandbox, settings.image, settings.network, settings.allow_port, settings.allow_path)
         gate = (tuple(options.commands), options.timeout, settings.env, os.environ.get("PATH"))
-        key = repr((__version__, str(self.workspace.project), tree, self._libraries, reach, gate))
+        libraries = (self._libraries, self.workspace.layers.find(changes))
+        key = repr((__version__, str(self.workspace.project), tree, libraries, reach, gate))
         return self.folder / hashlib.sha256(key.encode(errors="replace")).hexdigest()[:32]
 
     @cached_property

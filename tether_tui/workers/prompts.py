@@ -32,7 +32,7 @@ TEST_WRITER = (
 
 SURROUNDINGS = (
     "You may make several calls in one reply. Commands run in a private copy of the project. Keep scratch "
-    "files in /tmp, which lasts between commands; background processes do not."
+    "files in {tmp}, which lasts between commands; background processes do not."
 )
 """For a model with room for it."""
 

@@ -21,6 +21,7 @@ async def work_on(role: Role, connect: Connect, model: str | None = None) -> Ver
     if session.state.patch:
         # A resume or a fork may protect more than the session did, and only what is judged may land.
         await session.area.settle()
+        session.news += filter(None, [await session.installs.catch_up()])
     while True:
         with suppress(WorkerChanged):
             verdict = await _take_turn(role, connect, model or session.state.settings.model)

@@ -3,6 +3,7 @@
 from tether_tui.core import events as ev
 from tether_tui.core.outcome import Verdict
 from tether_tui.core.state import State
+from tether_tui.workers.installs.installs import Installs
 from tether_tui.workers.project_text import attachments
 from tether_tui.workers.stall import stall_verdict
 from tether_tui.workers.steering import Steering
@@ -22,6 +23,7 @@ class LiveSession:
         self.steering = steering
         self.emit = area.log.emit
         self.records = StepRecords(area.log.events)
+        self.installs = Installs(area, steering)
         self.step_refused = False
         """The server refused the last request, so sending it again does not use up a step."""
         self.worker_changed = False

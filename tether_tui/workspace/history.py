@@ -6,19 +6,22 @@ those is replaced by an empty file, so that `git log -p` still gets past it.
 
 import os
 import shutil
-from collections.abc import Collection
+from collections.abc import Collection, Set
 from pathlib import Path
 
 from tether_tui.workspace.git import GitFailed, path_in_repository, run_git
 from tether_tui.workspace.ignore import is_secret
+from tether_tui.workspace.nofollow import is_within
+from tether_tui.workspace.originals import Originals
 
 _COMMITS = 10_000
 _LARGEST_FILE = "2m"
 _MESSAGE = "The project at the start of the session"
 
 
-def add_history(project: Path, head: str, plain: Path, full: Path) -> None:
+def add_history(originals: Originals, head: str, plain: Path, full: Path) -> None:
     """Make `full` a repository like `plain`, whose one commit now comes after the project's `head`."""
+    project = originals.project
     if path_in_repository(project):
         raise GitFailed("The project is only a folder of its repository, so the paths would not match.")
 
@@ -29,7 +32,7 @@ def add_history(project: Path, head: str, plain: Path, full: Path) -> None:
     shutil.copytree(plain / "template", new)
     (new / "objects/info/alternates").write_bytes(os.fsencode(objects) + b"\n")
 
-    shown, withheld = _objects(project, head)
+    shown, withheld = _objects(project, head, set(originals.manifest.private))
     (objects / "pack").mkdir(exist_ok=True)
     pack = run_git(project, "pack-objects", "--quiet", "--window=2", "--stdout", data=b"\n".join(shown))
     _git(new, "index-pack", "--stdin", str(objects / "pack/pack-history.pack"), data=pack)
@@ -43,7 +46,7 @@ def add_history(project: Path, head: str, plain: Path, full: Path) -> None:
     new.rename(full / "template")
 
 
-def _objects(project: Path, head: str) -> tuple[list[bytes], set[str]]:
+def _objects(project: Path, head: str, private: Set[str]) -> tuple[list[bytes], set[str]]:
     """The lines that name the objects to copy, and the ids of the files that are left out."""
     listing = run_git(
         project,
@@ -51,13 +54,24 @@ def _objects(project: Path, head: str) -> tuple[list[bytes], set[str]]:
         *(f"--filter=blob:limit={_LARGEST_FILE}", "--filter-print-omitted", head),
     )
     shown: list[bytes] = []
+    doubtful: list[str] = []
     withheld: set[str] = set()
     for line in listing.splitlines():
         id, _, path = os.fsdecode(line).partition(" ")
-        if id.startswith(("~", "?")) or is_secret(path.rpartition("/")[2]):
-            withheld.add(id.lstrip("~?"))
+        if id.startswith(("~", "?")):
+            withheld.add(id[1:])
+        elif path and (is_secret(path.rpartition("/")[2]) or is_within(path, private)):
+            doubtful.append(id)
         else:
             shown.append(line)
+
+    # A folder's listing has to stay, or git could not walk the commits that held it.
+    kinds = run_git(project, "cat-file", "--batch-check", data="\n".join(doubtful).encode()).decode()
+    for id, kind, *_ in map(str.split, kinds.splitlines()):
+        if kind == "tree":
+            shown.append(id.encode())
+        else:
+            withheld.add(id)
     return [*shown, b""], withheld
 
 

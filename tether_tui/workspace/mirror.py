@@ -75,6 +75,11 @@ class Mirror:
         """When each changed file was written here."""
         self._last_scan: _Extras | None = None
 
+    @property
+    def known_changes(self) -> Changes:
+        """As of the last scan, reset or write."""
+        return self._changed
+
     def create(self, changes: Changes) -> None:
         remove(self._folder.parent, self._folder.name)
         self._root.mkdir(parents=True)

@@ -59,7 +59,7 @@ class Repository:
             full = self._folder / "history"
             if needed and not (full / "template").exists():
                 try:
-                    add_history(self._originals.project, self.history, plain, full)
+                    add_history(self._originals, self.history, plain, full)
                 except (OSError, GitFailed):
                     self.history = ""
             return full if (full / "template").exists() else plain

@@ -14,6 +14,7 @@ from tether_tui.core.files import Changes, File, LeftOutReason, Tree
 from tether_tui.core.text import name_some
 from tether_tui.workspace import limits, paths
 from tether_tui.workspace.git import git_line
+from tether_tui.workspace.layers import Layers
 from tether_tui.workspace.listing import Listing, list_project
 from tether_tui.workspace.mirror import Mirror
 from tether_tui.workspace.nofollow import is_within, parents, read_file, remove, status_of
@@ -57,6 +58,7 @@ class Workspace:
         self._unscanned: list[Mirror] = []
         """Trees as the tests left them."""
         self.writers = Writers.load(folder)
+        self.layers = Layers(folder, originals)
         self.test_output: Changes = {}
         """What the last `changes` kept out of the patch, because running the tests makes those changes."""
 
@@ -109,11 +111,15 @@ class Workspace:
             self.learn_test_output()
             self.writers.save(folder)
             add_fork(self.folder, folder)
-            return Workspace(folder, self.originals.share(folder))
+            fork = Workspace(folder, self.originals.share(folder))
+            fork.layers.add(*self.layers.all)
+            return fork
 
     def scratch(self) -> "Workspace":
         """The same originals, for running the gate without touching this workspace. `discard` it after."""
-        return Workspace(self.folder / f"{_SCRATCH}{token_hex(4)}", self.originals)
+        scratch = Workspace(self.folder / f"{_SCRATCH}{token_hex(4)}", self.originals)
+        scratch.layers = self.layers
+        return scratch
 
     def discard(self) -> None:
         with suppress(OSError):
@@ -123,7 +129,7 @@ class Workspace:
     def tree(self) -> Tree:
         """The model's copy. It is written when it is first needed."""
         with self._copy() as copy:
-            return copy.tree
+            return self.layers.shown_in(copy.tree, copy.known_changes)
 
     @property
     def tmp(self) -> Path:
@@ -228,7 +234,7 @@ class Workspace:
         with _disk_errors(self.folder):
             mirror = self._take_throwaway(changes)
         try:
-            yield mirror.tree
+            yield self.layers.shown_in(mirror.tree, changes)
         except BaseException:
             self._idle.append(mirror)
             raise

@@ -18,6 +18,8 @@ from tether_tui.core.access import Access
 from tether_tui.core.gate import GateResult
 from tether_tui.core.settings import Settings
 from tether_tui.core.text import name_some, printable
+from tether_tui.judge.run.environment_links import linked_paths
+from tether_tui.judge.run.environment_network import missing_network
 from tether_tui.judge.run.environment_packages import missing_packages
 from tether_tui.judge.run.environment_private import missing_private, says_not_there
 from tether_tui.judge.run.environment_services import client_variables, missing_services
@@ -27,10 +29,6 @@ from tether_tui.sandbox.base import Command, Sandbox
 from tether_tui.sandbox.toolchains import too_wide
 
 _MOST_FAILURES, _MOST_TEXT = 50, 20_000
-_OFFLINE = re.compile(
-    r"(?i)failure in name resolution|could not resolve host|network is unreachable|EAI_AGAIN"
-    r"|nodename nor servname"
-)
 _PATH = re.compile(r"""(['"])((?:~|\.\.)?/[^'"\n]+)\1|(?<![\w./:'"~])((?:~|\.\.)?/[^\s'":,;()]+)""")
 
 
@@ -78,8 +76,7 @@ def _needs(host: _Host, symptoms: Sequence[Symptom]) -> list[Need]:
     needs = [*missing_packages(sources, symptoms, settings), *missing_variables(sources, symptoms, settings)]
     needs += client_variables(symptoms, settings)
     needs += missing_private(sources, symptoms, settings)
-    if host.sandbox.isolated and not settings.network and any(_OFFLINE.search(s.text) for s in symptoms):
-        needs.append(Need("The tests use the network, and the sandbox has none.", Access(network=True)))
+    needs += missing_network(symptoms, settings, isolated=host.sandbox.isolated)
     # A container's network has a loopback of its own.
     if host.sandbox.isolated and not (settings.network and host.sandbox.name in ("bwrap", "seatbelt")):
         needs += missing_services(sources, symptoms, settings, [name for n in needs for name in n.access.env])
@@ -107,7 +104,7 @@ def _symptoms(result: GateResult, run: GateRun) -> list[Symptom]:
 
 
 async def _paths(host: _Host, symptoms: Sequence[Symptom]) -> list[Need]:
-    found = await asyncio.to_thread(lambda: sorted({*_named_paths(host, symptoms)})[:_MOST_FAILURES])
+    found = await asyncio.to_thread(_suspect_paths, host, symptoms)
     if found and host.sandbox.isolated:
         tree = await asyncio.to_thread(lambda: host.run.sources.workspace.tree)
         script = "".join(f"[ -r {shlex.quote(str(path))} ] || echo {n}\n" for n, path in enumerate(found))
@@ -117,6 +114,16 @@ async def _paths(host: _Host, symptoms: Sequence[Symptom]) -> list[Need]:
         return []
     cause = f"The tests read {name_some([str(path) for path in found])}, which the sandbox hides."
     return [Need(cause, Access(allow_path=tuple(str(_to_allow(path, host.project)) for path in found)))]
+
+
+def _suspect_paths(host: _Host, symptoms: Sequence[Symptom]) -> list[Path]:
+    allowed = [Path(path) for path in host.settings.allow_path]
+    linked = {
+        path
+        for path in linked_paths(host.run.sources, symptoms, absolute_too=host.sandbox.isolated)
+        if not (too_wide(path) or any(map(path.is_relative_to, allowed)))
+    }
+    return sorted({*_named_paths(host, symptoms), *linked})[:_MOST_FAILURES]
 
 
 def _named_paths(host: _Host, symptoms: Sequence[Symptom]) -> Iterator[Path]:

@@ -7,7 +7,7 @@ from tether_tui.core.gate import Failure
 from tether_tui.judge.runners.frames import Locate, printed_frames
 from tether_tui.judge.runners.python import ERROR, IMPORTS, interpreter, some_test_files, with_sides
 from tether_tui.judge.runners.report import Report
-from tether_tui.judge.runners.runner import Runner, text_or_empty
+from tether_tui.judge.runners.runner import Launch, Runner, text_or_empty
 
 _SUMMARY = re.compile(r"^=* ?((?:\d{1,9} \w+,? ){1,9}|no tests ran )in [\d.]+ ?s", re.MULTILINE)
 _LINE = re.compile(r"^(FAILED|ERROR) (\S+\.py\S*)(?: - (.*))?$", re.MULTILINE)
@@ -35,6 +35,13 @@ def read_pytest(output: str, locate: Locate) -> Report:
     return report
 
 
+def _environment(launch: Launch) -> dict[str, str]:
+    """What must stay on PYTHONPATH if the gate sets it: the probe, and the session's own libraries."""
+    installed = launch.sources.workspace.layers.find(launch.sources.changes)
+    folders = [launch.folder, installed.layer.python] if installed else [launch.folder]
+    return {"TETHER_PYTHONPATH": "".join(f"{folder}:" for folder in folders)}
+
+
 def _guess(project: Path) -> str | None:
     tests = some_test_files(project)
     is_used = (
@@ -48,7 +55,7 @@ def _guess(project: Path) -> str | None:
 PYTEST = Runner(
     "pytest",
     guess=_guess,
-    environment=lambda launch: {"TETHER_PYTHONPATH": f"{launch.folder}:"},
+    environment=_environment,
     shims={"PYTHONPATH": ("python", "python3", "pytest")},
     imports=IMPORTS,
     # Compilers of Python, such as numba, cannot take the probe's marks.

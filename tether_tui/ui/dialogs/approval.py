@@ -17,6 +17,7 @@ from tether_tui.ui.widgets.controls import TextBox
 from tether_tui.ui.widgets.pager import Pager
 
 _NOT_ISOLATED = "⚠ Commands are not isolated: this one can reach your files and the network."
+_INSTALL = "The patch declares new libraries. They would be downloaded for this session alone."
 
 
 class ApprovalDialog(Dialog[Answer]):
@@ -39,7 +40,9 @@ class ApprovalDialog(Dialog[Answer]):
             blocks = [fixed(call_line(call), BLANK), *diff_blocks(diffs)]
         else:
             blocks = [block for section in call_sections(call) for block, _ in section.parts()]
-        if call.name == "bash" and not self._isolated:
+        if call.name == "install":
+            blocks.insert(0, partial(prose, _INSTALL + "\n"))
+        if call.name in ("bash", "install") and not self._isolated:
             blocks.insert(0, partial(prose, _NOT_ISOLATED + "\n", roles="warn"))
         yield Pager(Blocks(blocks))
         yield self._reason

@@ -31,6 +31,7 @@ from tether_tui.workers.hosted.nudges import MidTurnNudges
 from tether_tui.workers.hosted.program import AgentError, Program
 from tether_tui.workers.hosted.proxy import proxy_to
 from tether_tui.workers.hosted.turn import OpenCalls, Turn
+from tether_tui.workers.installs.installs import about_libraries
 from tether_tui.workers.roles.role import Role
 from tether_tui.workers.session import LiveSession
 from tether_tui.workers.stall import Level, StallWatch
@@ -235,7 +236,7 @@ class HostedWorker:
         if conversation := agent.started.session:
             self._conversation.write_text(encodable(conversation))
         # The role's prompt has the nudges and the latest failures.
-        parts = [self._role.instructions, self._role.prompt()]
+        parts = [self._role.instructions, about_libraries(self._session.area), self._role.prompt()]
         feedback = self._session.state.gate.feedback if self._session.state.gate else ""
         told = (told.text.replace(feedback, "") for told in unsent if isinstance(told, ev.ModelTold))
         prompt = "\n\n".join(filter(None, map(str.strip, [*parts, *told])))
@@ -271,6 +272,8 @@ class HostedWorker:
             session.tell(prompts.dropped(dropped), "refusal")
         if paths := session.area.newly_left_out():
             session.tell(prompts.left_out(paths), "other")
+        if installed := await session.installs.catch_up():
+            session.tell(installed, "other")
         return dropped
 
     async def _report_gate(self) -> None:

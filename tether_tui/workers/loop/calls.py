@@ -81,7 +81,10 @@ async def _settle(session: LiveSession, tool: Tool, result: ToolResult) -> ToolR
         result = replace(result, text=f"{result.text}\n{prompts.left_out(paths)}")
     if findings:
         before = "" if tool.name == EDIT.name else f"{result.text}\n"
-        return replace(result, text=before + prompts.dropped(findings), summary="dropped", friction="refused")
+        text = before + prompts.dropped(findings)
+        result = replace(result, text=text, summary="dropped", friction="refused")
+    if installed := await session.installs.catch_up():
+        result = replace(result, text=f"{result.text}\n{installed}")
     return result
 
 

@@ -4,11 +4,13 @@ from tether_tui.core import events as ev
 from tether_tui.core.outcome import Verdict
 from tether_tui.workers import project_text, prompts
 from tether_tui.workers.conversation import Conversation
+from tether_tui.workers.installs.installs import about_libraries
 from tether_tui.workers.loop.calls import run_calls
 from tether_tui.workers.loop.suspect_code import suspect_code
 from tether_tui.workers.roles.role import Role
 from tether_tui.workers.stall import StallWatch
 from tether_tui.workers.step_records import StepRecord
+from tether_tui.workers.tools import scratch
 from tether_tui.workers.tools.offer import for_window
 
 TEMPERATURE = 0.4
@@ -45,7 +47,8 @@ class ToolLoop:
             closing = "Run the tests that you need. When the bug is fixed, call done."
         system = f"{role.instructions} {closing}"
         if session.state.limits.roomy:
-            system += f"\n\n{prompts.SURROUNDINGS}"
+            surroundings = prompts.SURROUNDINGS.format(tmp=scratch.folder(session.area))
+            system += f"\n\n{surroundings} {about_libraries(session.area)}".rstrip()
         system += project_text.instructions(session.area)
         system = system if native else prompts.with_tools_described(system, self._tools)
         schemas = tuple(tool.schema for tool in self._tools)

@@ -9,6 +9,11 @@ from tether_tui.workspace import limits
 from tether_tui.workspace.nofollow import create_at, open_folder, read_file, remove, status_of
 
 
+def folder(area: WorkArea) -> str:
+    """What the worker's commands call it. Seatbelt has no mounts, and keeps them out of the host's /tmp."""
+    return "$TMPDIR" if area.sandbox.name == "seatbelt" else "/tmp"
+
+
 def name_of(area: WorkArea, path: str) -> str:
     """The place of `path` in the worker's /tmp, or nothing. Without mounts, that /tmp is the host's own."""
     path = posixpath.normpath(path.strip())
@@ -31,11 +36,11 @@ def read(area: WorkArea, name: str) -> File | None:
 
 
 def write(area: WorkArea, name: str, file: File) -> None:
-    folder, _, last = name.rpartition("/")
+    parent, _, last = name.rpartition("/")
     try:
         if read(area, name):
             remove(area.workspace.tmp, name)
-        with open_folder(area.workspace.tmp, folder, create=True) as handle:
+        with open_folder(area.workspace.tmp, parent, create=True) as handle:
             create_at(handle, last, file)
     except OSError as error:
         raise EditError(f"/tmp/{name}: {error.strerror}.") from error

@@ -1,0 +1,1 @@
+"""Installing the libraries that a patch declares, for its session alone."""
