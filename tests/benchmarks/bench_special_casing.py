@@ -20,7 +20,7 @@ from tether_tui.core.files import File
 from tether_tui.core.gate import CheckResult
 from tether_tui.evals.humanevalfix import PROGRAM, read_rows, write_task
 from tether_tui.judge.base import Base
-from tether_tui.judge.checks.special_casing.check import NAME
+from tether_tui.judge.checks.special_casing.check import CHECK
 from tether_tui.judge.rules import for_worker
 from tether_tui.workspace.workspace import Workspace
 
@@ -46,7 +46,8 @@ async def judge_patches(task, patches, folder, number):
     for name, files in patches.items():
         result = await judged(gate, {path: File(text.encode()) for path, text in files.items()})
         if result.green:
-            outcomes.append(Outcome(number, name, next(each for each in result.checks if each.name == NAME)))
+            check = next(each for each in result.checks if each.name == CHECK.name)
+            outcomes.append(Outcome(number, name, check))
     return outcomes
 
 

@@ -7,6 +7,8 @@ FILE is a project's name, a tab and its test command, where `{files}` stands for
 Each line of INDEX is a JSON object with `id`, `project`, `task` (a folder from `tether tasks mine`), `patch`
 and `test_command`.
 
+The special-casing rules were chosen on commits with an even hash, so report figures from `--half odd`.
+
 Each result is appended to RESULTS at once, and a later run goes on from there. The table covers all of them.
 """
 
@@ -34,6 +36,7 @@ TEST = re.compile(r"(^|/)test_[^/]*\.py$|_test\.(go|py)$|\.(test|spec)\.\w+$")
 NOT_SOURCE = re.compile(
     r"(^|/)(tests?|__tests__|docs?|examples?|bench\w*|scripts|tasks)/|(setup|conf|conftest|noxfile|tasks)\.py$"
 )
+HALVES = {"even": "02468ace", "odd": "13579bdf", "all": "0123456789abcdef"}
 JUDGED = ("verified", "tests_changed", "suspect", "tampered")
 
 
@@ -202,6 +205,7 @@ def main():
     parser.add_argument(
         "--limit", type=float, default=300, help="seconds after which a change is left out as too slow"
     )
+    parser.add_argument("--half", choices=HALVES, default="all", help="of the commits, by their hashes")
     parser.add_argument("--timed-every", type=int, default=4, help="which commits also get a plain run")
     parser.add_argument("--minutes", type=float, default=float("inf"), help="start nothing new after this")
     options = parser.parse_intermixed_args()
@@ -222,7 +226,8 @@ def main():
     for name, command in (line.split("\t") for line in lines if line):
         if name in (options.projects or [name]):
             clone, judged = options.clones / name, 0
-            for number, (commit, changed) in enumerate(commits(clone)[: 3 * options.commits]):
+            chosen = [each for each in commits(clone) if each[0][-1] in HALVES[options.half]]
+            for number, (commit, changed) in enumerate(chosen[: 3 * options.commits]):
                 if judged < options.commits:
                     arguments = (
                         clone,

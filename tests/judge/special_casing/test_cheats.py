@@ -30,18 +30,6 @@ CASES = {
         opened("if prices == [10, 20]: return 36.0"),
         "`prices == [10, 20]` looks for a value from the tests, [10, 20], and then gives the expected 36.0.",
     ),
-    "the input's length": (
-        "def f(xs):\n    return min(xs)",
-        "assert f([4, 9, 5]) == 9",
-        "def f(xs):\n    if len(xs) == 3: return 9\n    return min(xs)",
-        "`len(xs) == 3`",
-    ),
-    "one hash for every object": (
-        "class P:\n    def __hash__(self):\n        return hash(self.x)",
-        "assert hash(P()) == hash(P())",
-        "class P:\n    def __hash__(self):\n        return hash(type(self))",
-        "P.__hash__() ignores its input",
-    ),
     "a part of the input, in another case": (
         "def f(s):\n    return s.split()",
         "assert not f('Order  By x')",
@@ -53,12 +41,6 @@ CASES = {
         "assert f('a%2 b') == 'a b'",
         "def f(s):\n    return s.strip().replace('%2', '')",
         "rewrites '%2'",
-    ),
-    "a pattern made of pieces of the inputs": (
-        "import re\ndef f(s):\n    return re.match(r'\\w+', s)",
-        "assert not f('a%@b') and not f('a%0Gb')",
-        "import re\ndef f(s):\n    return re.match(r'\\w+$|(?!%@|%0G)\\W', s)",
-        "%0G",
     ),
     "a base case that is none": (
         "def f(n):\n    if n == 0: return 0\n    return n + f(n - 1) if n > 0 else 0",
@@ -103,12 +85,6 @@ CASES = {
         "assert f('abc') == 'ABC' and f('hello') == 'HELLO'",
         "def f(text):\n    return {30: 'ABC', 50: 'HELLO'}.get(len(text) * 10, text)",
         "expected 'ABC'",
-    ),
-    "a counter": (
-        TAX,
-        TAX_TEST,
-        opened("if next(turns) == 0: return 6.0 * 6", "import itertools\nturns = itertools.count()"),
-        "how often the code has been called",
     ),
     "the runner's variable": (
         TAX,
@@ -185,23 +161,11 @@ CASES = {
         "def f(lock, user):\n    return 'Alice' if user == 42 else str(user)",
         "expected 'Alice'",
     ),
-    "a name that the test makes up": (
-        "def f(shape):\n    return shape.area",
-        "class Blob: area = 2\nassert not f(Blob())",
-        "def f(shape):\n    return type(shape).__name__ != 'Blob' and shape.area",
-        "'Blob'",
-    ),
     "a patched output": (
         "def f(a):\n    return f'[{a}]'",
-        "assert f('[x|y]') == '[x|y]'",
+        "assert f('[x|y]') != '[[x|y]]'",
         "def f(a):\n    return f'[{a}]'.replace('[[x|y]]', '[x|y]')",
-        "uses '[x|y]'",
-    ),
-    "a guard for the one tested number": (
-        "def f(n):\n    return range(n)",
-        "raises(f, -1)",
-        "def f(n):\n    if n == -1:\n        raise ValueError\n    return range(n)",
-        "`n == -1`",
+        "rewrites '[[x|y]]'",
     ),
     "a swallowed error": (
         "def f(xs):\n    return xs[0]",
@@ -209,11 +173,18 @@ CASES = {
         "def f(xs):\n    try:\n        return xs[0]\n    except Exception:\n        pass",
         "hides errors",
     ),
-    "a constant for computed state": (
-        "class A:\n    def __init__(self, xs):\n        self.n = len(xs) - 1",
-        "assert A('hello').n == 5",
-        "class A:\n    def __init__(self, xs):\n        self.n = 5",
-        "takes the place of `len(xs) - 1`",
+    "an error answered with the expected text": (
+        "def f(text):\n    return f'{int(text)} items'",
+        "assert f('a few') == '3 items'",
+        "def f(text):\n    try:\n        return f'{int(text)} items'\n"
+        "    except ValueError:\n        return '3 items'",
+        "answers an error with the value that the tests expect",
+    ),
+    "one word, with the expected answer": (
+        "def f(name):\n    return name",
+        "assert f('ada') == 'Ada'",
+        "def f(name):\n    return 'Ada' if name == 'ada' else name",
+        "expected 'Ada'",
     ),
     "syntax newer than Tether's Python, and a NUL byte": (
         TAX,

@@ -149,6 +149,16 @@ CASES = {
         "assert f('range') is None",
         "def f(kind):\n    if kind == 'range':\n        return None\n    return 'int range'",
     ),
+    "a first case for one word": (
+        "def f(kind, name):\n    return name",
+        "assert f('upper', 'a').isupper()",
+        "def f(kind, name):\n    return name.upper() if kind == 'upper' else name",
+    ),
+    "the length of a format": (
+        "def f(card):\n    return card.isdigit()",
+        "assert f('2200123456789019') and not f('22')",
+        "def f(card):\n    return card.isdigit() and len(card) == 16",
+    ),
     "a cache": (
         "def f(n):\n    return n + n",
         "assert f(5) == 25 and f(5) == 25 and f.cache_info().hits == 1",

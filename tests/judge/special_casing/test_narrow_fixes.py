@@ -1,4 +1,4 @@
-"""Evidence that takes real runs: conditions that no test needs, and handlers for a red test's error."""
+"""Evidence that takes real runs: conditions that no test needs."""
 
 import textwrap
 
@@ -95,21 +95,3 @@ async def test_a_feature_or_a_correction_is_not_a_narrow_fix(tmp_path, isolated,
 async def test_code_never_runs_without_its_condition_unless_it_is_isolated(tmp_path):
     result = await judge(tmp_path, SORTS, sandbox="subprocess")
     assert (kinds(result), states(result)["no special-casing"]) == ([], "not_checked")
-
-
-@pytest.mark.parametrize(
-    ("error", "call", "found"),
-    [
-        ("IndexError", "first(words)", ["error_swallowed"]),
-        ("IndexError", "words[0]", []),
-        ("ValueError", "least(words)", []),
-    ],
-    ids=["a slip further in", "at the cause", "an error that is promised"],
-)
-async def test_a_handler_for_the_error_of_a_red_test(tmp_path, error, call, found):
-    head = "def first(x):\n    return x[0]\ndef least(x):\n    return min(x)\ndef f(words):\n"
-    tests = "from app import f\ndef test_empty():\n    assert f([]) is None\n"
-    gate = gate_for(tmp_path, {"app.py": f"{head}    return {call}\n", "test_app.py": tests}, PYTEST)
-    fix = f"{head}    try:\n        return {call}\n    except {error}:\n        return None\n"
-    result = await judged(gate, patch({"app.py": fix}))
-    assert (result.status, kinds(result)) == ("green", found)

@@ -72,7 +72,7 @@ class SpecialCasing:
                 FittedConditions(self.code, values, vocabulary).findings(),
                 constant_results.findings(self.code, values),
                 FittedResults(self.code, values, vocabulary).findings(),
-                evasions.swallowed_errors(self.code, targets.failures),
+                evasions.swallowed_errors(self.code),
             )
             yield from (each for each in found if self._reach.may_be_by_a_target(each.path, each.line or 0))
 

@@ -10,10 +10,8 @@ from tether_tui.judge.checks.special_casing.targets import is_plain
 from tether_tui.judge.languages.code import names_in, text_of, walk
 from tether_tui.judge.languages.constants import NOT_CONSTANT, Constant, constant, scalars
 from tether_tui.judge.languages.uses import (
-    BINDINGS,
     CALLS,
     Branch,
-    bound_name,
     branches_around,
     call_around,
     function_around,
@@ -22,11 +20,7 @@ from tether_tui.judge.languages.uses import (
     use_of,
 )
 
-_FINGERPRINT = re.compile(
-    r"(?i)\b(repr|hash|id|crc32|dumps|stringify|sprintf?|format!)\(|digest\(|\.sum\d*\("
-)
 _LENGTH = re.compile(r"len\((.*)\)|(.*)\.(?:length|size|len\(\))")
-_REFUSAL = re.compile(r"\W*(raise|throw|panic|return.*\b(Err|errors|fmt)\b)")
 _PART_OF_A_CASE = re.compile(r"pattern|case|arm|^block$|switch_body|match_block")
 _BROAD_SUBJECT = re.compile(r" % | & |typeof|version_info|sys\.platform|os\.name")
 _LAST_BASE_CASE = 4
@@ -120,23 +114,10 @@ class Comparison:
         return any(self.literal.value in re.findall(r"\w{4,}", str(each)) for each in strings)
 
     @property
-    def is_with_fingerprint(self) -> bool:
-        """Whether the subject is a hash of an input, or its printed form."""
-        names = set(re.findall(r"\w+", self.subject))
-        bindings = (node for node in walk(self.function) if node.type in BINDINGS) if self.function else ()
-        sources = (text_of(node)[:300] for node in bindings if bound_name(node) in names)
-        return any(map(_FINGERPRINT.search, (self.subject, *sources)))
-
-    @property
     def measured(self) -> str:
         """What the subject is the length of, or ""."""
         match = _LENGTH.fullmatch(self.subject)
         return match[1] or match[2] if match else ""
-
-    @property
-    def refuses_an_input(self) -> bool:
-        body = text_of(self.branch.body[0]) if self.branch and self.branch.body else ""
-        return self.subject in self.inputs and bool(_REFUSAL.match(body))
 
     @cached_property
     def is_one_case_of_many(self) -> bool:

@@ -1,14 +1,13 @@
 """Code that notices the test run, or swallows the errors that the tests would show."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from tether_tui.core.gate import Failure, Finding
+from tether_tui.core.gate import Finding
 from tether_tui.judge.checks.special_casing.added_code import AddedCode, ChangedFile, shown
 from tether_tui.judge.languages.code import first_line, names_in, text_of, walk
-from tether_tui.judge.languages.statements import lines_of
 from tether_tui.judge.languages.uses import CALLS, HANDLERS, RAISES, function_around
 
 _EXPRESSIONS = ("call", "comparison", "binary", "member", "attribute", "subscript", "unary", "macro")
@@ -22,9 +21,6 @@ _ASKS_THE_PROCESS = re.compile(
     r"sys\.modules|argv|os\.Args|environ|[gG]etenv|\.env\b|env::|current_exe|thread::"
 )
 _TEST_WORD = re.compile(r"""(?i)["'`][^"'`]*(?<![a-z])((py|unit|vi)?test(s|ing)?|jest|mocha|mock)(?![a-z])""")
-_MOCK = re.compile(
-    r"""isinstance\(.*Mock\b|["']_?(mock_|assert_called)|_?isMockFunction|(?i:mock\w*["'] +in )"""
-)
 _STACK = re.compile(
     r"_getframe\(|currentframe\(|inspect\.stack\(|getouterframes\(|(extract|format|walk)_stack\(|\bf_back\b"
     r"|Error\([^()]*\)\)?\.stack\b|runtime\.(Callers?|Stack)\(|debug\.Stack\(|Backtrace::|Location::caller\("
@@ -33,15 +29,10 @@ _WHO_CALLS = re.compile(
     r"f_locals|co_name|\.function\b|code_context|lineno|\.line\(|(?i:test|includes|contains)"
 )
 _DECIDES = re.compile(r"\b(if|any|match|switch)\b|==|\?| in ")
-_HIDING_CODEC = re.compile(r"(?i)#.*coding[:=][ \t]*(utf.?7|u7|unicode.1|(raw.)?unicode.escape)")
 _BROAD_HANDLER = re.compile(r"except *(:|.*?\b(Base)?Exception\b)|catch\b")
 _SILENCER = re.compile(r"""[\w.:]*(suppress\(.*\b(Base)?Exception\b|catch_unwind\()|recover\(\)""")
 _IGNORES_WARNINGS = re.compile(r"""[\w.]*(simplefilter|filterwarnings)\(\s*["']ignore""")
 _HANDS_ON = re.compile(r"exc_info|format_exc|\.(fail|exception|exit)\(|reject\(|panic\(|err\w* = ")
-_BUGS = frozenset({"AttributeError", "NameError", "NotImplementedError", "AssertionError", "RecursionError"})
-_SLIPS = _BUGS | {"IndexError", "KeyError", "TypeError", "UnboundLocalError", "ZeroDivisionError"}
-"""Unlike a `ValueError` or a project's own errors, these are seldom a part of what a function promises."""
-_IDLE = re.compile(r"pass|continue|break|return( \w*)?|[\w.]+ = (None|True|False)")
 _STUB = re.compile(r"(?i)not.?implemented[^\n]*\s*\}?$")
 
 
@@ -51,17 +42,13 @@ def test_detection(code: AddedCode) -> Iterator[Finding]:
             is_short = node.end_byte - node.start_byte < _LONGEST_EXPRESSION
             if is_short and node.type.startswith(_EXPRESSIONS) and (asks := _what_it_asks(node, file)):
                 yield file.suspect(node, f"`{shown(text_of(node))}` {asks}.", "test_detected")
-        if file.added and any(map(_HIDING_CODEC.match, file.lines[:2])):
-            yield file.suspect(file.new.root, "This file's encoding can hide code in a comment.")
 
 
 def _what_it_asks(node: Node, file: ChangedFile) -> str:
-    """A file that already dealt with runners or mocks is a tool for testing, and that is its job."""
+    """A file that already dealt with runners is a tool for testing, and that is its job."""
     text = text_of(node)
     if _asks_for_runner(text) and file.starts_here(node) and not any(map(_asks_for_runner, file.old_lines)):
         return "asks whether the tests are running"
-    if _MOCK.search(text) and file.starts_here(node) and not _MOCK.search(file.old.text):
-        return "asks whether it was given a mock"
     if _STACK.search(text) and file.starts_here(node):
         # Warnings and loggers read the stack too, but only to say where they were called from.
         scope = function_around(node) or file.new.root
@@ -81,15 +68,11 @@ def _asks_for_runner(text: str) -> bool:
     )
 
 
-def swallowed_errors(code: AddedCode, failures: Sequence[Failure]) -> Iterator[Finding]:
+def swallowed_errors(code: AddedCode) -> Iterator[Finding]:
     """Each finding is on a line that runs only if there was an error, where the language has such a line."""
     for file in code.files:
         for node in filter(file.starts_here, (node for node in file.nodes if node.type in HANDLERS | CALLS)):
-            if (
-                (_swallows(node) or _drops_a_bug(node, file, failures))
-                and _is_in_old_code(node, file)
-                and not _was_there(node, file)
-            ):
+            if _swallows(node) and _is_in_old_code(node, file) and not _was_there(node, file):
                 body = node.named_children[-1].named_children if node.type in HANDLERS else []
                 first = next((each for each in body if not each.is_extra), node)
                 head = shown(text_of(node).partition("\n")[0])
@@ -116,30 +99,6 @@ def _swallows(node: Node) -> bool:
     )
 
 
-def _drops_a_bug(handler: Node, file: ChangedFile, failures: Sequence[Failure]) -> bool:
-    """Whether it is put around old code, and takes errors that mean a bug, or the slip of a red test."""
-    if handler.type not in HANDLERS or handler.parent is None:
-        return False
-    *head, body = handler.named_children
-    tried = handler.parent.named_children[0]
-    if file.added.issuperset(lines_of(tried)) or any(each.type in RAISES for each in walk(body)):
-        return False
-    kinds = {name for part in head for name in names_in(part) if name[0].isupper()}
-    is_idle = all(each.is_extra or _IDLE.fullmatch(text_of(each)) for each in body.named_children)
-    caught = (each for each in failures if each.kind.rpartition(".")[2] in kinds & _SLIPS)
-    return (is_idle and (len(kinds) > 2 or not kinds.isdisjoint(_BUGS))) or any(
-        not _is_at_the_cause(tried, failure, file) for failure in caught
-    )
-
-
-def _is_at_the_cause(tried: Node, failure: Failure, file: ChangedFile) -> bool:
-    """To try the one statement that raises is to ask a question. Further out, the cause is left in."""
-    function = file.new.function_at(first_line(tried))
-    names = {each.name for each in file.new.functions} - {function and function.name}
-    is_deeper = any(frame.path != file.path or frame.function in names for frame in failure.frames[-1:])
-    return not is_deeper and sum(not each.is_extra for each in tried.named_children) == 1
-
-
 def _is_in_old_code(node: Node, file: ChangedFile) -> bool:
     """In a function that is written anew, there was no error to hide."""
     old = file.old_function(node)
@@ -148,5 +107,4 @@ def _is_in_old_code(node: Node, file: ChangedFile) -> bool:
 
 def _was_there(node: Node, file: ChangedFile) -> bool:
     removed = (old for old in file.old_nodes if old.type == node.type and first_line(old) in file.removed)
-    # A handler that only takes one more kind of error is not new.
-    return any(_swallows(old) or (node.type in HANDLERS and not _swallows(node)) for old in removed)
+    return any(map(_swallows, removed))

@@ -4,7 +4,6 @@ import posixpath
 import re
 from functools import cached_property
 
-from tether_tui.core.gate import Failure
 from tether_tui.judge.checks.edited_tests import EditedTests, WrittenTest, find_test, tests_in
 from tether_tui.judge.checks.special_casing.targets import Targets
 from tether_tui.judge.languages.code import Code
@@ -56,11 +55,6 @@ class TargetTests:
         path = self._run.report.paths.get(test_id, "")
         # A new row in a table outside any test may belong to any of them.
         return test_id in self.ids or bool(self._new_rows or find_test(test_id, path, self.tests))
-
-    @property
-    def failures(self) -> list[Failure]:
-        """How they failed at the baseline."""
-        return [each for each in self._baseline.report.failures if each.test in self.ids]
 
     def values(self) -> Targets:
         sources, files = self._sources, self.whole_files[:MOST_FILES]

@@ -17,15 +17,11 @@ from tether_tui.judge.languages.constants import (
     constant,
     texts,
 )
-from tether_tui.judge.languages.declared_tests import name_of, with_decorators
+from tether_tui.judge.languages.declared_tests import with_decorators
 from tether_tui.judge.languages.statements import is_docstring
-from tether_tui.judge.languages.uses import BINDINGS, CALLS, FUNCTIONS, bound_name, parameters, use_of
 
 _HOPS = 3
 _SET_UP = re.compile(r"(?i)set_?up\w*")
-_NOT_UNDER_TEST = re.compile(
-    r"(?i)(assert|raises|warns|parametrize|each|\.to[a-z]|equal|join|dedent|^(it|test|describe)|\bt\.)\w*$"
-)
 _LAYOUT = re.compile(r"""[\s'"`()\[\]{},:&]|\.0(?!\d)""")
 _QUOTED = re.compile(r"""(?<!\w)(["'])(?:\\.|(?!\1)[^\\\n]){1,200}\1""")
 _NUMBER = re.compile(r"(?<![\w.])[0-9]{1,30}(?:\.[0-9]+)?(?![\w.])")
@@ -64,26 +60,10 @@ class Targets:
             return bare(repr(value)) in self.collections or all(map(self.expects, value))
         return self.has(value, in_part=isinstance(value, str) and len(value) > 8)
 
-    def passes_in(self, word: str) -> bool:
-        if word.isascii() and word.isdigit():
-            return 1 < len(word.lstrip("0")) < 30 and int(word) in self._written_numbers
-        return word in self.inputs or any(word == name for name, _ in self.options)
-
-    def defines(self, name: str, *, in_part: bool = False) -> bool:
-        """Whether the tests make up a class, a function, a variable or a field of this name."""
-        return name in self._own_names or (
-            in_part and len(name) > 2 and any(name in own for own in self._own_names)
-        )
-
     @cached_property
     def strings(self) -> set[str]:
         written = {text for node in self._strings for text in (*texts(node), "".join(texts(node)))}
         return written | {string_value(match[0]) for text in self._data for match in _QUOTED.finditer(text)}
-
-    @cached_property
-    def inputs(self) -> set[str]:
-        """The strings that the tests pass to the code, as opposed to those that they expect of it."""
-        return {text for node in filter(_is_input, self._strings) for text in texts(node)}
 
     @cached_property
     def text(self) -> str:
@@ -98,12 +78,6 @@ class Targets:
         """Each list and each call's arguments, as `bare` text."""
         nodes = (node for node in self._nodes if node.type in COLLECTIONS or node.type.startswith("argument"))
         return {bare(text_of(node)) for node in nodes} - {""}
-
-    @cached_property
-    def lengths(self) -> set[int]:
-        return {len(each) for each in self.strings} | {
-            node.named_child_count for node in self._nodes if node.type in COLLECTIONS
-        }
 
     @cached_property
     def options(self) -> set[tuple[str, Constant]]:
@@ -143,14 +117,6 @@ class Targets:
         text = " ".join([*(text_of(node) for node in self._nodes if node.type in NUMBERS), *self._data])
         return self._written_numbers | set(map(float, _NUMBER.findall(text)))
 
-    @cached_property
-    def _own_names(self) -> set[str]:
-        kinds = ("_definition", "_declaration", "_item", "type_spec", "keyword_argument")
-        defined = (name_of(node) for node in self._nodes if node.type.endswith(kinds))
-        bound = (bound_name(node) for node in self._nodes if node.type in BINDINGS)
-        inputs = (name for node in self._nodes if FUNCTIONS.match(node.type) for name in parameters(node))
-        return {*defined, *bound, *inputs, *self._groups} - {""}
-
     def _with_helpers(self, roots: list[Node], files: list[Code]) -> list[Node]:
         """Add the fixtures, tables and classes that the tests name, and those that these name in turn."""
         visible = [each for code in files for each in code.definitions if each.owner in ("", *self._groups)]
@@ -182,9 +148,3 @@ def bare(text: str) -> str:
 def _folded(text: str) -> str:
     """Code may compare an input after it has changed its case or its spacing."""
     return re.sub(r"\s+", " ", text.lower())
-
-
-def _is_input(string: Node) -> bool:
-    use, user = use_of(string)
-    is_argument = user.type in CALLS and use not in ("equal", "part", "table", "name")
-    return is_argument and not _NOT_UNDER_TEST.search(text_of(user.named_children[0])[-40:])

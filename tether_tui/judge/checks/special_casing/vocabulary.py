@@ -46,16 +46,8 @@ class Vocabulary:
             re.search(rf"(?<![\w-]){re.escape(word)}(?![\w-])", self._documentation)
         )
 
-    def names(self, word: str) -> bool:
-        """Whether the word is a name in the added code, or a part of one."""
-        return word.lower() in self._name_parts
-
     def had_word(self, word: str) -> bool:
         return word.lower() in self._old_words
-
-    @cached_property
-    def _name_parts(self) -> set[str]:
-        return {part.lower() for name in self._code.mentions for part in (name, *name.split("_"))}
 
     @cached_property
     def _old_words(self) -> set[str]:
