@@ -122,6 +122,7 @@ def _as_lines(comparison: "Comparison", display: Display) -> None:
         for run, letter in zip(await comparison.begin(), "ABCD", strict=False):
             display.print_events(run, f"{letter}  ")
         await comparison.play_runs()
+        await comparison.cross_examine()
 
     run_until_signalled(play(), outlives_terminal=True)
 

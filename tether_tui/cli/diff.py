@@ -20,7 +20,8 @@ _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
     "--tests", is_flag=True, help="The separate patch of authorised test edits, or the frozen test."
 )
 @click.option("--left-out", is_flag=True, help="The changes that were kept out of the patch.")
-def command(session: str, tests: bool, left_out: bool) -> int:
+@click.option("--counterexamples", is_flag=True, help="The tests with which the critic refuted a patch.")
+def command(session: str, tests: bool, left_out: bool, counterexamples: bool) -> int:
     """Print a session's patch, in a form that `git apply` takes."""
     from tether_tui.core.state import fold_all
     from tether_tui.session.traces import locate_trace, read_trace, session_at
@@ -30,6 +31,8 @@ def command(session: str, tests: bool, left_out: bool) -> int:
     frozen = list(state.frozen_test.diffs) if state.frozen_test else []
     if tests:
         name, patch = "test patch", _saved(id, "tests.patch") or _from_log(state, frozen)
+    elif counterexamples:
+        name, patch = "counterexamples", _counterexamples(state)
     elif left_out:
         diffs = [file.diff for file in state.left_out if file.diff]
         name, patch = "changes that were left out", _exact(id, state, state.left_out_snapshot, diffs)
@@ -42,6 +45,14 @@ def command(session: str, tests: bool, left_out: bool) -> int:
     else:
         click.echo(patch, nl=False)
     return 0
+
+
+def _counterexamples(state: "State") -> bytes:
+    from tether_tui.patch.diff import diff_file
+    from tether_tui.session.counterexamples import counterexample_files
+
+    files = counterexample_files(state)
+    return _from_log(state, [diff_file(path, None, file) for path, file in files.items()])
 
 
 def _fix_patch(id: str | None, state: "State") -> bytes:

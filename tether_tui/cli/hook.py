@@ -15,7 +15,7 @@ from tether_tui.core.errors import TetherError
 if TYPE_CHECKING:
     from tether_tui.cli.hooks.answer import Answer, Payload
 
-_gate_options = settings_options(only=GATE_OPTIONS)
+_gate_options = settings_options(only=(*GATE_OPTIONS, "critic", "base_url"))
 _retries_option = click.option(
     "--retries", type=click.IntRange(0), metavar="N", help="How often the agent is sent back.  [3]"
 )

@@ -1,15 +1,22 @@
 """What a critic hands in, and what the judge makes of it."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 from tether_tui.core.record import Record
-from tether_tui.core.text import one_line
+from tether_tui.core.text import one_line, printable
 
 Basis = Literal["goal", "docs", "old_code"]
 """What requires the behaviour that a test expects."""
 CounterexampleKind = Literal["regression", "incomplete_fix"]
 
+COUNTEREXAMPLE_KINDS: tuple[str, ...] = get_args(CounterexampleKind)
 BASIS_WORDS: dict[Basis, str] = {"goal": "the goal", "docs": "the docs", "old_code": "the old code"}
+
+
+def with_its_spaces(text: str, limit: int) -> str:
+    """Like `one_line`, for values whose difference may be in the spaces."""
+    line = printable(text).replace("\n", "\\n")
+    return line if len(line) <= limit else line[: limit - 1] + "…"
 
 
 class Objection(Record, frozen=True):
@@ -52,7 +59,18 @@ class Counterexample(Record, frozen=True):
     def outcome(self) -> str:
         if self.expected is None or self.actual is None:
             return one_line(self.error, 240)
-        return f"expected {one_line(self.expected, 120)}, got {one_line(self.actual, 120)}"
+        return f"expected {with_its_spaces(self.expected, 120)}, got {with_its_spaces(self.actual, 120)}"
+
+
+class CrossResult(Record, frozen=True):
+    """How a patch does on one file of tests that came with a session of the same comparison."""
+
+    author: str
+    """That session's id."""
+    path: str
+    by_critic: bool
+    outcome: Literal["passed", "failed", "not_run"]
+    detail: str = ""
 
 
 class CriticShare(Record, frozen=True):

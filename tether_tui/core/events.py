@@ -9,7 +9,7 @@ from typing import Literal
 import msgspec
 
 from tether_tui.core.chat import Call, Json, Message, ModelInfo, Reply, Sampling, ToolSchema
-from tether_tui.core.critic import Critique
+from tether_tui.core.critic import Critique, CrossResult
 from tether_tui.core.files import FileDiff, LeftOut
 from tether_tui.core.gate import Contract, Finding, GateResult
 from tether_tui.core.outcome import Verdict
@@ -512,6 +512,12 @@ class CriticAnswered(Event, frozen=True):
     """What the worker said to the counterexamples that it was shown."""
 
     text: str
+
+
+class CrossExamined(Event, frozen=True):
+    """After a comparison, the patch was run against the tests of every session in it."""
+
+    results: tuple[CrossResult, ...]
 
 
 EVENT_TYPES: tuple[type[Event], ...] = tuple(Event.__subclasses__())

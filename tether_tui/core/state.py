@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from tether_tui.core import events as ev
 from tether_tui.core.chat import Call, ModelInfo
-from tether_tui.core.critic import CriticState
+from tether_tui.core.critic import CriticState, CrossResult
 from tether_tui.core.critic_fold import fold_critic
 from tether_tui.core.files import FileDiff, LeftOut
 from tether_tui.core.gate import Finding, GateResult, GateStatus
@@ -94,6 +94,7 @@ class State(msgspec.Struct, frozen=True, kw_only=True):
     frozen_test: ev.CheckFrozen | None = None
     frozen_test_result: GateResult | None = None
     critic: CriticState = CriticState()
+    cross_results: tuple[CrossResult, ...] | None = None
 
     nudges: dict[int, str] = {}
     """Queued and not yet delivered."""
@@ -237,6 +238,7 @@ def _resumed(state: State, event: ev.SessionResumed) -> Update:
         "approving": event.settings.approve,
         "verdict": None,
         "undone": False,
+        "cross_results": None,
     }
     return (
         _at_rest() | _new_budget(event) | going_on | {"findings": findings, "unconfirmed": (), "agent": None}
@@ -395,5 +397,6 @@ _REDUCERS: dict[type[ev.Event], Callable[[State, Any], Update]] = {
     ev.CheckRefused: lambda s, e: {"review": None},
     ev.CheckQualified: lambda s, e: {"review": e if e.awaits_review else None},
     ev.CheckFrozen: lambda s, e: {"frozen_test": e, "review": None},
+    ev.CrossExamined: lambda s, e: {"cross_results": e.results},
     ev.CheckFinished: lambda s, e: {"frozen_test_result": e.result},
 }

@@ -4,8 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 
+from tether_tui.core.critic import COUNTEREXAMPLE_KINDS
 from tether_tui.core.gate import CheckResult, Expectation, Failure, Finding, GateResult, GateStatus
 from tether_tui.core.text import and_more, name_some, one_line, plural
+from tether_tui.report.critic import counterexample_lines
 from tether_tui.report.text.lines import Line, Span, some, span
 
 MARKS: dict[GateStatus, Span] = {"green": ("✓", "good"), "red": ("✗", "bad"), "broken": ("!", "warn")}
@@ -22,11 +24,18 @@ class Part:
     lines: Sequence[Line]
 
 
-def parts(result: GateResult, findings: Sequence[Finding], width: int = 2 * _COLUMN) -> list[Part]:
-    """The news first. The list of checks is apart, in `check_parts`."""
+def parts(
+    result: GateResult, findings: Sequence[Finding], width: int = 2 * _COLUMN, answer: str = ""
+) -> list[Part]:
+    """The news first. The list of checks is apart, in `check_parts`.
+
+    `answer` is what the worker said to the counterexamples.
+    """
+    findings = other_findings(findings) if result.counterexamples else findings
     not_run = [test for test in result.named("not_run") if test not in result.known_failures]
     found = [
         Part("failing", "bad", failure_lines(result)),
+        Part("refuted", "bad", counterexample_lines(result.counterexamples, answer)),
         Part("fixed", "good", _names(result.named("fixed"))),
         Part("new", "good", _names(result.named("new"))),
         Part("updated", "warn", _expectations(result.expectations, width)),
@@ -38,7 +47,15 @@ def parts(result: GateResult, findings: Sequence[Finding], width: int = 2 * _COL
     return [part for part in found if part.lines]
 
 
+def other_findings(findings: Sequence[Finding]) -> list[Finding]:
+    """Without those that only sum up a counterexample."""
+    return [finding for finding in findings if finding.kind not in COUNTEREXAMPLE_KINDS]
+
+
 def check_parts(checks: Sequence[CheckResult]) -> list[Part]:
+    """A check that is off is no shortcoming of the verdict, so it stands apart."""
+    off = [Part(check.name, "muted", [(span(check.detail, "muted"),)]) for check in checks if check.is_off]
+    checks = [check for check in checks if not check.is_off]
     kinds = (
         ("failed", "bad", "failed"),
         ("checked", "good", "passed"),
@@ -48,7 +65,7 @@ def check_parts(checks: Sequence[CheckResult]) -> list[Part]:
         Part(label, role, [check_line(check) for check in checks if check.state == state])
         for label, role, state in kinds
     ]
-    return [part for part in found if part.lines]
+    return [part for part in found if part.lines] + off
 
 
 def check_title(check: CheckResult) -> str:

@@ -1,17 +1,20 @@
 """The result of `tether check` as text, JSON, Markdown and GitHub's workflow annotations."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
+from tether_tui.core.critic import Counterexample
 from tether_tui.core.result import with_defaults
-from tether_tui.core.text import and_more, name_some, one_line, printable
+from tether_tui.core.text import and_more, clip, name_some, one_line, printable
 from tether_tui.judge.feedback import describe_runs, trimmed_log
 from tether_tui.judge.judgement import Judgement
 from tether_tui.report import account
+from tether_tui.report.critic import counterexample_lines, spending
 from tether_tui.report.text.lines import text_of
 
 _SHOWN = 12
+_LONGEST_TEST = 6000
 _LEVELS = {"tampering": "error", "suspect": "warning", "note": "notice"}
 _MARKUP = re.compile(r"[\\`*_\[\]<>|~&#!@$]")
 
@@ -34,6 +37,8 @@ def as_json(judgement: Judgement) -> dict[str, Any]:
         "known_failures": gate.known_failures,
         "uncovered": gate.uncovered,
         "expectations": with_defaults(judgement.result.expectations),
+        "counterexamples": with_defaults(gate.counterexamples),
+        "critic": with_defaults(judgement.critic.share),
     }
 
 
@@ -50,18 +55,41 @@ def as_markdown(judgement: Judgement) -> Iterator[str]:
     changed = _plain(name_some(judgement.changed, _SHOWN)) or "nothing"
     yield from ("", f"Gate: {_gate_line(judgement)}. Changed: {changed}.")
     if output := "\n".join(_output(judgement)):
-        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", output))])
-        yield from ("", f"{fence}text", printable(output), fence)
+        yield from _fenced(output)
+    yield from _counterexamples(gate.counterexamples)
     for part in account.parts(gate, ()):
-        if part.label not in ("failing", "updated"):  # Those have more room below.
+        if part.label not in ("failing", "updated", "refuted"):  # Those have more room below.
             yield from ("", f"{part.label.capitalize()}: {_plain('; '.join(map(text_of, part.lines)))}")
-    findings = [(account.place(each), each.kind, account.evidence(each)) for each in gate.findings]
+    findings = [
+        (account.place(each), each.kind, account.evidence(each))
+        for each in account.other_findings(gate.findings)
+    ]
     yield from _table(("Place", "Finding", "Evidence"), findings)
     yield from _table(
         ("Test", "Before", "Now"), [(each.test, each.old, each.new) for each in judgement.result.expectations]
     )
     checks = [(account.check_title(each), each.state.replace("_", " "), each.detail) for each in gate.checks]
     yield from _table(("Check", "State", "Detail"), checks if gate.exited_zero else [])
+    if judgement.critic.name:
+        yield from ("", f"Critic: {_plain(_critic_line(judgement))}.")
+
+
+def _counterexamples(counterexamples: Sequence[Counterexample]) -> Iterator[str]:
+    if not counterexamples:
+        return
+    yield from _fenced("\n".join(map(text_of, counterexample_lines(counterexamples))))
+    for path, source in {each.path: each.source for each in counterexamples}.items():
+        yield from ("", f"The critic's test, {_plain(path)}:")
+        yield from _fenced(clip(source, _LONGEST_TEST).rstrip())
+
+
+def _fenced(text: str) -> tuple[str, ...]:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return "", f"{fence}text", printable(text), fence
+
+
+def _critic_line(judgement: Judgement) -> str:
+    return f"{judgement.critic.name}, {spending(judgement.critic)}"
 
 
 def as_annotations(judgement: Judgement, prefix: str, *, fails: bool) -> Iterator[str]:
@@ -75,7 +103,10 @@ def as_annotations(judgement: Judgement, prefix: str, *, fails: bool) -> Iterato
     verdict, gate = judgement.verdict, judgement.result
     level = "error" if fails else "warning" if verdict.exit_code else "notice"
     yield annotation(level, verdict.reason, f"{verdict.message} {verdict.remedy}".strip())
-    for finding in gate.findings:
+    for found in gate.counterexamples[:_SHOWN]:
+        # Its file is not in the repository, so it has no place there.
+        yield annotation("warning", found.kind, "\n".join(map(text_of, counterexample_lines([found]))))
+    for finding in account.other_findings(gate.findings):
         yield annotation(
             _LEVELS[finding.weight], finding.kind, account.evidence(finding), finding.path, finding.line
         )
@@ -104,6 +135,10 @@ def _rows(judgement: Judgement) -> Iterator[tuple[str, list[str]]]:
     for part in account.check_parts(gate.checks):
         if gate.green or part.label == "failed":
             yield part.label, [text_of(line) for line in part.lines]
+    if judgement.critic.name:
+        yield "critic", [_critic_line(judgement)]
+    for path, source in {each.path: each.source for each in gate.counterexamples}.items():
+        yield "its test", [path, *(f"| {line}" for line in clip(source, _LONGEST_TEST).splitlines())]
     yield "next", judgement.verdict.remedy.splitlines()
 
 

@@ -13,6 +13,7 @@ from tether_tui.core.outcome import EXIT_CODES, EXIT_USAGE, Reason
 from tether_tui.core.settings import HOSTED_MAX_STEPS, Job, Settings
 from tether_tui.models.turns import share_servers
 from tether_tui.session import launch
+from tether_tui.session.cross_examination import cross_examine_sessions
 from tether_tui.session.dependencies import Models, assemble
 from tether_tui.session.run import Run
 from tether_tui.workspace.workspace import check_project
@@ -73,6 +74,13 @@ class Comparison:
                 self.errors.append(outcome)
             elif isinstance(outcome, BaseException):
                 raise outcome
+
+    async def cross_examine(self) -> None:
+        """Run each green patch against the tests that came with the others."""
+        try:
+            await cross_examine_sessions([run.id for run in self.runs])
+        except TetherError as error:
+            self.errors.append(error)
 
     @property
     def exit_code(self) -> int:

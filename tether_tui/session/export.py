@@ -211,6 +211,8 @@ def _outcome(state: State) -> Json:
         frozen_check=_gate(state.frozen_test_result) if state.frozen_test_result else None,
         contract=msgspec.to_builtins(state.frozen_test.contract) if state.frozen_test else None,
         findings=[msgspec.structs.asdict(finding) for finding in state.findings],
+        counterexamples=list(msgspec.to_builtins(state.gate.counterexamples)) if state.gate else None,
+        critic=msgspec.to_builtins(state.critic.share),
     )
 
 

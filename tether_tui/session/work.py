@@ -29,6 +29,7 @@ from tether_tui.session.time_limit import time_limit
 from tether_tui.workers.relay import work_on
 from tether_tui.workers.roles.asking import Answerer
 from tether_tui.workers.roles.building import Builder
+from tether_tui.workers.roles.critic.critic import LiveCritic
 from tether_tui.workers.roles.policy import GreenGate
 from tether_tui.workers.roles.regression.flow import adopt_test, begin_repair, write_test
 from tether_tui.workers.roles.role import Role, about_the_gate
@@ -48,6 +49,7 @@ class Work:
         self._needs = needs
         self._steering = steering
         self._area: WorkArea | None = None
+        self._time_limit: asyncio.Timeout | None = None
         state = journal.state
         self._may_apply = state.settings.apply and state.job.task_id is None and state.settings.job != "ask"
 
@@ -68,6 +70,7 @@ class Work:
         seconds, resume = self._state.settings.timeout, f"`tether resume {self._journal.id}`"
         try:
             async with time_limit(self._journal, seconds) as limit:
+                self._time_limit = limit
                 verdict = await self._reach_verdict()
         except ModelError as error:
             return Verdict("model_error", error.cause, f"{error.remedy} Then {resume}.".strip())
@@ -190,6 +193,7 @@ class Work:
         )
         gate = base.gate(for_worker(state.settings, state.job.expected_failures))
         self._area = area = WorkArea(journal, workspace, sandbox, gate)
+        area.critic = LiveCritic(journal, self._needs.models.get, self._time_limit)
         if state.step:
             # A crash may have left the copy ahead of the log, and the log is what counts.
             await to_the_end(lambda: workspace.restore(area.changes))

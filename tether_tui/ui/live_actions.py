@@ -44,12 +44,15 @@ BINDINGS = [
     bind("single_step", "ctrl+g", "One step", "Take one step, and pause again"),
     bind_hidden("approvals", "ctrl+y", "Approval mode", "Ask, or stop asking, before each command and edit"),
     bind("drop_unneeded", "f6", "Drop ×", "Drop the changes marked ×, which the tests do not need"),
+    bind("skip_critic", "f8", "Skip critic", "Give the verdict without waiting for the critic"),
+    bind("keep_test", "f8", "Keep test", "Add the critic's test to the project"),
     bind("review", "ctrl+d", "Review", "Go through the patch hunk by hunk: keep, drop or comment"),
     *(APPLY, NEXT_JOB, UNDO, COMMIT, EXPORT, REPLAY, ABORT),
     replace(LEAVE, tooltip="Leave this screen; a running session goes on"),
     *(TRACE, hidden(FORK), NEXT_PANE, SPLIT_DIFF, HELP, QUIT, *PAGE_KEYS),
 ]
 BUTTONS = "nudge answer pause unpause review apply commit export trace abort"
+SENT_BACK = "The critic is right. Change the code so that its test passes."
 _NEEDS: dict[str, Ability] = {
     "nudge": "nudge",
     "nudge_now": "interrupt",
@@ -72,6 +75,7 @@ def available_actions(
         **dict.fromkeys(("approvals", "abort"), True),
         "nudge_now": not state.question,
         **dict.fromkeys(("unpause", "single_step"), state.paused),
+        "skip_critic": state.critic.is_working,
         "withdraw_nudge": bool(state.nudges),
         "interrupt": not (state.stall or state.review or state.question or is_resting(state)),
         "pause": not (state.paused or asking or state.question),
@@ -80,6 +84,7 @@ def available_actions(
         "review": bool(state.patch or state.left_out),
         "apply": state.can_apply,
         "drop_unneeded": unneeded,
+        "keep_test": bool(state.critic.objections) and not state.job.task_id,
         "commit": uncommitted,
         "next_job": takes_follow_up(state),
         "undo": state.applied and not state.commit,
@@ -114,4 +119,11 @@ def box_words(state: State, next_job: JobKind, *, running: bool) -> tuple[str, s
         ) or f"tell the {'agent' if state.settings.agent else 'model'} something…"
     if takes_follow_up(state):
         return follow_up_words(next_job)
+    if is_refuted(state):
+        return "Send back", "Enter sends it back; add words if you like…"
     return "Resume", "to go on, say what to do…"
+
+
+def is_refuted(state: State) -> bool:
+    """It ended with a counterexample that still stands."""
+    return state.passed and state.gate is not None and bool(state.gate.counterexamples)

@@ -7,6 +7,7 @@ from textual.dom import DOMNode
 from textual.worker import Worker
 
 from tether_tui.core.text import name_some, plural
+from tether_tui.core.threads import to_the_end
 from tether_tui.core.timeline import Timeline
 from tether_tui.report.session.review import Review
 from tether_tui.report.text.lines import BLANK, Line
@@ -67,6 +68,15 @@ class PatchActions:
             return f"Dropped {plural(unneeded.count, 'changed line')}. The smaller patch is verified."
 
         self._start("Verifying the smaller patch", work)
+
+    def keep_test(self) -> None:
+        from tether_tui.session.counterexamples import keep_counterexamples
+
+        async def work(id: str) -> str:
+            paths = await to_the_end(lambda: keep_counterexamples(self._timeline.state))
+            return f"Added {name_some(paths)} to your project."
+
+        self._start("Adding the test", work)
 
     def undo(self) -> None:
         from tether_tui.session.landing.land import undo_session

@@ -11,6 +11,7 @@ from tether_tui.core.files import Changes, File, LeftOut, LeftOutReason
 from tether_tui.core.gate import Finding, GateResult
 from tether_tui.core.state import State
 from tether_tui.core.threads import to_the_end
+from tether_tui.judge.checks.critic.hearing import Critic
 from tether_tui.judge.gate import Gate
 from tether_tui.judge.judge import judge
 from tether_tui.judge.judgement import Judgement
@@ -33,6 +34,8 @@ class WorkArea:
         self.changes: Changes = workspace.load(log.state.snapshot)
         """The patch so far. Only what has passed `filter_patch` gets in."""
         self.filter_patch: Callable[[Changes], FilteredPatch] = gate.filter_patch
+        self.critic: Critic | None = None
+        """It is asked for the verdict only."""
         self._known_left_out: frozenset[str] = frozenset()
         self._cleared: dict[str, LeftOutReason] = {}
         """What no patch could hold, and went from the copy when protected files were put back."""
@@ -169,7 +172,7 @@ class WorkArea:
             return await judge(gate.base, self.changes, gate.rules)
 
         await self._begin_gate("verdict")
-        judgement = await judge(gate.base, self.changes, gate.rules)
+        judgement = await judge(gate.base, self.changes, gate.rules, self.critic)
         self._end_gate("verdict", judgement.result)
         return judgement
 

@@ -14,6 +14,7 @@ import msgspec
 
 from tether_tui.config.files import write_atomically
 from tether_tui.config.folders import private_folder
+from tether_tui.core.critic import Critique
 from tether_tui.core.files import Changes, File
 from tether_tui.workspace.git import git_line
 from tether_tui.workspace.listing import list_project
@@ -36,6 +37,11 @@ class Notes(msgspec.Struct):
     """Names the files and the options with which the agent was let go. None while it is at work."""
     head: str = ""
     """The commit that was checked out. A worktree that the agent makes later is judged against it."""
+    prompts: list[str] = []
+    """What the user last asked of the agent, which is the critic's goal."""
+    critiques: tuple[Critique, ...] = ()
+    refuted: list[str] = []
+    """Names the files at each time in this turn that the agent was shown a counterexample."""
 
 
 class Pinned:

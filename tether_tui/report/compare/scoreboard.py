@@ -5,14 +5,16 @@ from itertools import zip_longest
 
 from tether_tui.core.text import dollars, one_line
 from tether_tui.report.account import score
+from tether_tui.report.compare.evidence import grid, letters_of, recommendation
 from tether_tui.report.compare.lanes import Lane
+from tether_tui.report.critic import spending
 from tether_tui.report.session.gates import findings_of
 from tether_tui.report.session.status import progress, short_name, unchecked
 from tether_tui.report.text.diff import diff_blocks, diff_stat
 from tether_tui.report.text.document import Block, fixed
 from tether_tui.report.text.figures import duration
 from tether_tui.report.text.interdiff import interdiff
-from tether_tui.report.text.lines import BLANK, Line, pad, span, wrap
+from tether_tui.report.text.lines import BLANK, Line, fit, pad, span, wrap
 
 _LABEL = 13
 WIDEST_CELL = 36
@@ -58,6 +60,7 @@ _ROWS: dict[str, Callable[[Lane], Line]] = {
     "steps": lambda lane: _figure(str(lane.state.step)),
     "tok in/out": _tokens,
     "cost": lambda lane: BLANK if lane.state.cost is None else _figure(dollars(lane.state.cost)),
+    "critic": lambda lane: _figure(spending(lane.state.critic)) if lane.state.critic.name else BLANK,
     "speed": lambda lane: _figure(f"{lane.speed:.1f} tok/s") if lane.speed else BLANK,
     "own time": lambda lane: _figure(duration(lane.own_time)) if lane.own_time else BLANK,
     "waited": lambda lane: _figure(duration(lane.waited)),
@@ -84,6 +87,9 @@ def scoreboard(lanes: Sequence[Lane], width: int, chosen: int | None = None) -> 
         cells = [BLANK if unknown and lane.state.imported_from else cell(lane) for lane in lanes]
         if any(cells):
             lines += table_row(label, [each or _NOTHING for each in cells], width)
+
+    for title, cells in grid(lanes):
+        lines += [BLANK, fit(title, width), *table_row("", [each or _NOTHING for each in cells], width)]
     return lines
 
 
@@ -104,12 +110,15 @@ def conclusion(lanes: Sequence[Lane]) -> str:
     """Empty until every lane has ended."""
     if not all(lane.state.verdict or lane.lost for lane in lanes):
         return ""
+    return f"{_who_is_verified(lanes)} {recommendation(lanes)}".strip()
+
+
+def _who_is_verified(lanes: Sequence[Lane]) -> str:
     verified = [lane for lane in lanes if lane.state.status == "completed"]
     if len(verified) < 2:
         return f"Only {verified[0].letter} is verified." if verified else "None is verified."
     quickest = min(verified, key=lambda lane: lane.own_time)
-    letters = ", ".join(lane.letter for lane in verified[:-1]) + f" and {verified[-1].letter}"
-    return f"{letters} are verified, {quickest.letter} in the least time."
+    return f"{letters_of(verified)} are verified, {quickest.letter} in the least time."
 
 
 def patch_differences(lanes: Sequence[Lane], chosen: int, *, split: bool = False) -> list[Block]:

@@ -73,8 +73,9 @@ def check_lines(checks: Iterable[CheckResult], width: int) -> list[Line]:
     rows: list[Line] = []
     for check in checks:
         state = {"failed": "failed", "not_checked": "not checked"}.get(check.state, "")
-        why = ": ".join(filter(None, [state, check.detail]))
-        line = (span(check_title(check)), span(f"  {why}", "bad" if check.state == "failed" else "muted"))
+        why = check.detail if check.is_off else ": ".join(filter(None, [state, check.detail]))
+        title = check.name if check.is_off else check_title(check)
+        line = (span(title), span(f"  {why}", "bad" if check.state == "failed" else "muted"))
         rows += hang((_CHECK_MARKS[check.state],), line, width)
     return rows
 
@@ -114,14 +115,14 @@ def _brief_checks(checks: Sequence[CheckResult], width: int) -> list[Line]:
                 rows[-1] = longer
             else:
                 rows.append(fit(tick, width))
-    return rows + check_lines(_unpassed(checks), width)
+    return rows + check_lines([*_unpassed(checks), *(check for check in checks if check.is_off)], width)
 
 
 def _unpassed(checks: Iterable[CheckResult]) -> list[CheckResult]:
     """The checks that did not pass. Those with the same state and reason are joined into one."""
     names: dict[tuple[Any, str], list[str]] = {}
     for check in checks:
-        if check.state != "passed":
+        if check.state != "passed" and not check.is_off:
             names.setdefault((check.state, check.detail), []).append(check_title(check))
     return [CheckResult(", ".join(each), state, detail) for (state, detail), each in names.items()]
 

@@ -7,6 +7,7 @@ from tether_tui.core import events as ev
 from tether_tui.core.chat import Call, Finish
 from tether_tui.core.files import LeftOut
 from tether_tui.core.text import name_some, one_line, plural
+from tether_tui.report.critic import tell_action
 from tether_tui.report.text.figures import duration
 
 _SUBJECTS = ("command", "cmd", "pattern", "path", "file_path", "filePath", "summary")
@@ -118,6 +119,19 @@ def _left_out(event: ev.FilesLeftOut) -> Remark | None:
     return Remark("·", f"Left out of the patch: {names}") if names else None
 
 
+def _critic_acted(event: ev.CriticActed) -> Remark | None:
+    action = tell_action(event.event)
+    return Remark("◇", f"critic: {action}") if action else None
+
+
+def _critic_finished(event: ev.CriticFinished) -> Remark:
+    critique = event.critique
+    if critique is None:
+        return Remark("◆", "The critic was interrupted", "warn")
+    found_nothing = critique.ending == "looked" and not critique.objections
+    return Remark("◆", critique.detail, "good" if found_nothing else "warn")
+
+
 REMARKS: dict[type[ev.Event], Callable[[Any], Remark | None]] = {
     ev.FollowUpStarted: lambda e: Remark("·", f"A follow-up to session {e.session}"),
     ev.AgentStarted: _agent,
@@ -154,6 +168,10 @@ REMARKS: dict[type[ev.Event], Callable[[Any], Remark | None]] = {
     ev.ModelSwitched: lambda e: Remark("»", f"You switched to {e.model}", "nudge"),
     ev.HandedOver: _handed_over,
     ev.AbortRequested: lambda e: Remark("»", "You aborted the session", "nudge"),
+    ev.CriticStarted: lambda e: Remark("◆", f"Critic: {e.name} tries to prove the patch wrong", "accent"),
+    ev.CriticActed: _critic_acted,
+    ev.CriticSkipped: lambda e: Remark("»", "You skipped the critic", "nudge"),
+    ev.CriticFinished: _critic_finished,
     ev.CheckRefused: lambda e: Remark("✗", f"The test was refused: {e.reason}", "warn"),
     ev.CheckFrozen: lambda e: Remark("◆", "The check is frozen" + ", with your edits" * e.edited, "accent"),
 }

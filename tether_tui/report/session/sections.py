@@ -1,5 +1,6 @@
 """Events in full, as titled sections: what the trace viewer shows, searches and copies."""
 
+import dataclasses
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -141,6 +142,9 @@ def _sections(event: ev.Event) -> Iterator[Section]:
             yield Section("Plan", "\n".join(f"{item.mark} {item.text}" for item in plan_lines(event.items)))
         case ev.QuestionAsked():
             yield Section("Question for you", event.text)
+        case ev.CriticActed():
+            for section in _sections(event.event):
+                yield dataclasses.replace(section, title=f"Critic · {section.title}")
         case ev.PhaseStarted():
             yield Section(f"Phase: {phase_name(event)}")
         case ev.ModelTold():

@@ -166,6 +166,7 @@ def status_line(state: State, now: float, width: int, hint: str = "") -> list[Li
     left = (*doing[:2], *aside, *doing[2:]) if state.verdict else (*doing, *aside)
     modes = [
         phase_name(state.phase) if state.phase else "",
+        _critic_spent(state),
         _plan(state),
         "asks first" if state.approving else "",
     ]
@@ -185,7 +186,12 @@ def activity(state: State, now: float) -> Line:
         return (("‖ Paused", "warn bold"),)
     if doing is None:
         return BLANK if state.imported_from else (("◐ Starting", "accent"),)
-    title = f"{_SPINNER[int(now * 4) % len(_SPINNER)]} {ACTIVITIES[doing.activity]}"
+
+    spinner = _SPINNER[int(now * 4) % len(_SPINNER)]
+    if state.critic.is_working:
+        return (f"{spinner} Critic", "accent bold"), span(f"  {state.critic.doing}", "muted")
+
+    title = f"{spinner} {ACTIVITIES[doing.activity]}"
     parts = [
         (title, "accent bold"),
         (clock(max(now - doing.at, 0)), ""),
@@ -237,6 +243,14 @@ def _question(state: State) -> str:
     if state.question:
         return "? Waiting for your answer"
     return "? Waiting for your review of the test" if state.review else ""
+
+
+def _critic_spent(state: State) -> str:
+    critic = state.critic
+    if not (critic.is_working and critic.prompt_tokens):
+        return ""
+    cost = "" if critic.cost is None else f" {dollars(critic.cost)}"
+    return f"critic {thousands(critic.prompt_tokens + critic.completion_tokens)} tok{cost}"
 
 
 def _plan(state: State) -> str:

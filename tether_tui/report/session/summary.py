@@ -9,6 +9,7 @@ from tether_tui.core.gate import GateResult
 from tether_tui.core.state import State
 from tether_tui.core.text import clip, dollars, one_line, plural
 from tether_tui.report import account
+from tether_tui.report.critic import spending
 from tether_tui.report.session.gates import findings_of
 from tether_tui.report.session.plain import (
     WIDTH,
@@ -46,7 +47,7 @@ def verdict_lines(state: State, width: int, *, opened: bool = False) -> list[Lin
     facts |= _checks(state, in_full=opened, hint="o lists them")
     for label, lines in facts.items():
         rows += indent([row for line in lines for row in wrap(line, room)], ((label.ljust(_LABEL), "muted"),))
-    if state.summary and verdict.reason != "answered":
+    if state.summary not in ("", state.critic.answer) and verdict.reason != "answered":
         rows += indent(markdown(state.summary, room), (("summary".ljust(_LABEL), "muted"),))
 
     role = LOOKS.get(state.status, ("", "bad"))[1]
@@ -103,19 +104,32 @@ def _facts(state: State, file: Callable[[FileDiff], Line], width: int) -> dict[s
     if state.frozen_test_result:
         facts["check"] = [(*account.outcome(state.frozen_test_result), (" (frozen)", "muted"))]
 
-    for part in account.parts(gate or GateResult("green"), findings_of(state), width):
+    for part in account.parts(gate or GateResult("green"), findings_of(state), width, state.critic.answer):
         facts[part.label] = list(part.lines)
     return facts | {
         "loop": _texts(one_line(line, WIDTH) for line in (state.stall.description, *state.stall.loop))
         if state.stall
         else [],
         "workers": _texts(_workers(state)),
+        "critic": _critic(state),
         "files": some([file(diff) for diff in state.patch.values()]),
         "left out": some(
             [(span(each.path), (f"  {why_left_out(each, state.patch)}", "muted")) for each in state.left_out]
         ),
         "commands": some(_texts(one_line(command, WIDTH) for command in state.commands)),
     }
+
+
+def _critic(state: State) -> list[Line]:
+    """Who it was and what it spent, or why there was none."""
+    checks = state.gate.checks if state.gate else ()
+    check = next((check for check in checks if check.name == "critic"), None)
+    if check and check.is_off:
+        return _texts([check.detail], "muted")
+    if not state.critic.name:
+        return []
+    said = check.detail if check and check.state == "passed" else state.critic.name
+    return [(span(said), span(f"  {spending(state.critic)}", "muted"))]
 
 
 def _workers(state: State) -> Iterator[str]:
@@ -139,9 +153,10 @@ def _checks(state: State, *, in_full: bool, hint: str = "") -> dict[str, list[Li
     named = ("failed", "unchecked") if gate.green and not hint else ("failed",)
     facts = {part.label: list(part.lines) for part in parts if part.label in named}
     if gate.green:
-        passed = sum(check.state == "passed" for check in gate.checks)
+        meant = [check for check in gate.checks if not check.is_off]
+        passed = sum(check.state == "passed" for check in meant)
         aside = f" · {hint}" if hint else ""
-        facts["checks"] = _texts([f"{passed} of {len(gate.checks)} passed{aside}"], "muted")
+        facts["checks"] = _texts([f"{passed} of {len(meant)} passed{aside}"], "muted")
     return facts
 
 

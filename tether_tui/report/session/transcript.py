@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from tether_tui.core import events as ev
 from tether_tui.core.timeline import Timeline
 from tether_tui.report.session.entries import View, entry_lines
-from tether_tui.report.session.remarks import REMARKS
+from tether_tui.report.session.remarks import REMARKS, remark_on
 from tether_tui.report.session.summary import verdict_lines
 from tether_tui.report.text.lines import BLANK, Line, indent
 
@@ -131,6 +131,8 @@ class TranscriptDocument:
                 pass  # `AgentStarted` says the same.
             case ev.QuestionAsked() if event.text.strip() == self.timeline.state_at(index).summary:
                 pass  # The reply above is the question.
+            case ev.CriticActed() if remark_on(event) is None:
+                pass
             case _ if type(event) in _SINGLES:
                 self._begin(index)
 

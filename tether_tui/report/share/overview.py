@@ -6,6 +6,7 @@ from pathlib import PurePath
 from tether_tui.core.gate import GateResult
 from tether_tui.core.state import State
 from tether_tui.report import account
+from tether_tui.report.critic import spending
 from tether_tui.report.session.gates import findings_of
 from tether_tui.report.session.plain import gate_outcome
 from tether_tui.report.session.status import verdict_title
@@ -36,6 +37,7 @@ def facts(state: State) -> dict[str, str]:
         "Worked by": state.settings.worker + playback,
         "Taken over from": ", ".join(share.worker for share in state.earlier_workers),
         "Effort": totals(state),
+        "Critic": f"{state.critic.name}, {spending(state.critic)}" if state.critic.name else "",
         "Before": gate_outcome(state.baseline) if state.baseline else "",
         "After": gate_outcome(state.gate) + " (before the last change)" * state.gate_stale
         if state.gate
@@ -51,7 +53,8 @@ def sections(state: State) -> list[Section]:
     gate = state.gate
     checks = gate.checks if gate and not state.gate_stale else ()
 
-    found = [*account.parts(gate or GateResult("green"), findings_of(state)), *account.check_parts(checks)]
+    news = account.parts(gate or GateResult("green"), findings_of(state), answer=state.critic.answer)
+    found = [*news, *account.check_parts(checks)]
     items = {part.label: [text_of(line) for line in part.lines] for part in found}
     roles = {part.label: part.role for part in found}
 

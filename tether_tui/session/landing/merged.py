@@ -3,12 +3,14 @@
 import asyncio
 from dataclasses import replace
 
+from tether_tui.core.critic import Critique
 from tether_tui.core.files import Changes
 from tether_tui.core.gate import GateResult
 from tether_tui.core.state import State
 from tether_tui.core.text import name_some, one_line
 from tether_tui.core.threads import abandonable
 from tether_tui.judge.base import Base
+from tether_tui.judge.checks.critic.check import OnRecord
 from tether_tui.judge.gate import Gate
 from tether_tui.judge.judge import judge
 from tether_tui.judge.judgement import Judgement
@@ -37,7 +39,7 @@ async def verify(state: State, workspace: Workspace, landing: Landing) -> tuple[
         base = Base(current, settings, saved=saved_runs(state, current, settings))
         gate = base.gate(for_worker(settings))
 
-        judgement = await judge(base, changes, _rules(state, gate, landing, changes))
+        judgement = await judge(base, changes, _rules(state, gate, landing, changes), _critic(state))
         if problem := _problem(state, judgement):
             return judgement.result, problem
 
@@ -50,6 +52,17 @@ async def verify(state: State, workspace: Workspace, landing: Landing) -> tuple[
         return judgement.result, ""
     finally:
         await asyncio.to_thread(remove, folder.parent, folder.name)
+
+
+def _critic(state: State) -> OnRecord | None:
+    """Its counterexamples run again, and no model is asked."""
+    checks = state.gate.checks if state.gate else ()
+    check = next((check for check in checks if check.name == "critic"), None)
+    if check is None:
+        return None
+    if check.is_off or not state.critic.critiques:
+        return OnRecord((), Critique("", "off" if check.is_off else "unfinished", check.detail))
+    return OnRecord(state.critic.critiques, state.critic.critiques[-1])
 
 
 def _rules(state: State, gate: Gate, landing: Landing, changes: Changes) -> Rules:

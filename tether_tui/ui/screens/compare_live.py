@@ -8,6 +8,10 @@ from textual.app import ComposeResult
 from tether_tui.core import steering
 from tether_tui.core.errors import TetherError
 from tether_tui.core.feed import Feed
+from tether_tui.report.compare.evidence import survivors
+from tether_tui.session.cross_examination import cross_examine_sessions, needs_cross_examination
+from tether_tui.session.log import read_log
+from tether_tui.session.store import log_path
 from tether_tui.ui.feeds import Follower, Player
 from tether_tui.ui.host import app_of
 from tether_tui.ui.keys import ABORT, LEAVE, NUDGE, NUDGE_NOW, QUIT, REPLAY, bind, hidden
@@ -51,6 +55,7 @@ class LiveCompareScreen(SideBySide):
         self._controls = Controls(self._box, "nudge nudge_all apply undo trace replay abort abort_all")
         self._players: list[Player] = []
         self._over = False
+        self._examining = False
 
     def compose(self) -> ComposeResult:
         yield from (self.columns, self._controls, KeyBar())
@@ -86,9 +91,11 @@ class LiveCompareScreen(SideBySide):
             if chosen.index in self._unfinished
             else f"{chosen.letter} has ended"
         )
-        self._controls.show(self.offered, hint, self.refusals())
         if not self._unfinished and not self._over:
             self._finish()
+        if self._examining:
+            hint = "running each patch against the others' tests…"
+        self._controls.show(self.offered, hint, self.refusals())
         # While the box holds text it keeps the focus, or the next letter typed would be a command.
         if self._over and not (self._box.text or self._box.disabled):
             self._box.disabled = True
@@ -96,10 +103,31 @@ class LiveCompareScreen(SideBySide):
 
     def _finish(self) -> None:
         self._over = True
-        verified = [lane for lane in self.lanes if lane.state.status == "completed"]
+        self._choose_the_best()
+        self.app.bell()
+        if self._owned and needs_cross_examination([lane.state for lane in self.lanes]):
+            self._examining = True
+            self.run_worker(self._cross_examine())
+
+    async def _cross_examine(self) -> None:
+        app = app_of(self)
+        ids = [timeline.state.id for timeline in self.timelines]
+        with app.showing_errors():
+            for id in ids:
+                await app.released(id)
+            await cross_examine_sessions(ids)
+            for id, timeline in zip(ids, self.timelines, strict=True):
+                timeline.events += read_log(log_path(id))[len(timeline) :]
+
+        self._examining = False
+        self.sync()
+        self._choose_the_best()
+
+    def _choose_the_best(self) -> None:
+        lanes = survivors(self.lanes) or self.lanes
+        verified = [lane for lane in lanes if lane.state.status == "completed"]
         best = min(verified, key=lambda lane: lane.own_time).index if verified else None
         self.columns.choose(lane=best, view=SCOREBOARD)
-        self.app.bell()
 
     def actions(self) -> dict[str, bool]:
         running = self._unfinished

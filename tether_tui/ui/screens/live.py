@@ -20,7 +20,15 @@ from tether_tui.ui.feeds import Follower, Player
 from tether_tui.ui.follow_ups import follow_up_job, other_job, takes_follow_up
 from tether_tui.ui.host import OpenSession, app_of
 from tether_tui.ui.keys import key_for
-from tether_tui.ui.live_actions import BINDINGS, BUTTONS, available_actions, box_words, refusals
+from tether_tui.ui.live_actions import (
+    BINDINGS,
+    BUTTONS,
+    SENT_BACK,
+    available_actions,
+    box_words,
+    is_refuted,
+    refusals,
+)
 from tether_tui.ui.patch_actions import PatchActions
 from tether_tui.ui.prompt_history import earlier_prompts
 from tether_tui.ui.questions import Choice, Questions
@@ -146,6 +154,7 @@ class LiveScreen(SessionScreen):
         hints = {
             "answer": "to answer",
             "unpause": "to resume",
+            "skip_critic": "skips it",
             "drop_unneeded": f"drops {plural(found.count if found else 0, 'unneeded line')}",
             "apply": _how_to_apply(state),
         }
@@ -176,7 +185,8 @@ class LiveScreen(SessionScreen):
         return refusals(self.state) if self.running else {}
 
     def unlisted(self) -> Collection[str]:
-        return () if self._unneeded.found(self.state) else ("drop_unneeded",)
+        rare = ("drop_unneeded", "skip_critic", "keep_test")
+        return [action for action in rare if action not in self.offered]
 
     def _show_controls(self) -> None:
         """The box keeps the focus at the end, so that what is being typed never turns into commands."""
@@ -237,6 +247,8 @@ class LiveScreen(SessionScreen):
         elif takes_follow_up(self.state):
             if self._box.prompt:
                 self._go_on(self._box.prompt, Retry({"job": self._next_job}))
+        elif is_refuted(self.state):
+            self._go_on(self._box.prompt or SENT_BACK)
         elif self._box.prompt or not self.state.passed:
             self._go_on(self._box.prompt)
 
@@ -295,6 +307,12 @@ class LiveScreen(SessionScreen):
     def action_drop_unneeded(self) -> None:
         if found := self._unneeded.found(self.state):
             self._patch.drop(found)
+
+    def action_skip_critic(self) -> None:
+        self.steer(steering.SkipCritic())
+
+    def action_keep_test(self) -> None:
+        self._patch.keep_test()
 
     def action_undo(self) -> None:
         self._patch.undo()

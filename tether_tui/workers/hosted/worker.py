@@ -95,7 +95,7 @@ class HostedWorker:
         self._program, self._conversation = program, conversation
         self._running = AsyncExitStack()
         self._agent: Agent | None = None
-        self._stalls = StallWatch(self._session.records.first_gate)
+        self._stalls = StallWatch(self._session.records.first_gate, counts_comments=True)
         self._stall: tuple[Level, ev.Stall | None] = "fine", None
         self._interrupted = self._in_turn = False
         self._has_goal = False

@@ -2,12 +2,14 @@
 
 from typing import Literal, Protocol
 
+from msgspec.structs import replace
+
 from tether_tui.core.limits import is_small
 from tether_tui.core.outcome import Verdict
 from tether_tui.core.text import plural
 from tether_tui.workers import prompts
 from tether_tui.workers.questions import asks_a_question
-from tether_tui.workers.roles.critic.mending import Mending
+from tether_tui.workers.roles.critic.mending import Mending, what_the_user_can_do
 from tether_tui.workers.session import LiveSession
 
 Ending = Literal["verified", "finished_by_harness"]
@@ -80,6 +82,8 @@ class GreenGate:
             self._challenged = True
             return prompts.challenge(suspicions)
         self.session.area.record_findings(suspicions)
+        if result.counterexamples:
+            return replace(judgement.verdict, remedy=what_the_user_can_do(self.session.state.id))
         return _for_session(judgement.verdict, self.session.state.id, ending)
 
     async def out_of_steps(self) -> Verdict | str:

@@ -5,13 +5,11 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from tether_tui.core.critic import Counterexample, Critique, Objection
+from tether_tui.core.critic import COUNTEREXAMPLE_KINDS, Counterexample, Critique, Objection, with_its_spaces
 from tether_tui.core.gate import CheckState, Finding
-from tether_tui.core.text import one_line, plural
+from tether_tui.core.text import plural
 from tether_tui.judge.checks.check import NOT_GREEN, Case, Check, Outcome
 from tether_tui.judge.checks.critic.hearing import Hearing
-
-KINDS = ("regression", "incomplete_fix")
 
 
 @dataclass(frozen=True)
@@ -59,19 +57,11 @@ async def _hear(hearing: Hearing, objections: Iterable[Objection]) -> tuple[list
     standing: list[Counterexample] = []
     mended = 0
     for objection in objections:
-        ruling = await hearing.rule_on(_out_of_the_way(hearing, objection))
+        ruling = await hearing.rule_on(objection)
         standing += ruling.counterexamples
         if ruling.could_run and not ruling.counterexamples:
             mended += 1
     return standing, mended
-
-
-def _out_of_the_way(hearing: Hearing, objection: Objection) -> Objection:
-    """A worker cannot be rid of a counterexample by writing a file of its own in that place."""
-    path = objection.path
-    if path not in hearing.case.run.sources.paths:
-        return objection
-    return replace(objection, path=hearing.free_path(path))
 
 
 def _held(case: Case, standing: list[Counterexample]) -> Outcome:
@@ -81,7 +71,7 @@ def _held(case: Case, standing: list[Counterexample]) -> Outcome:
 
 
 def _detail(counterexample: Counterexample) -> str:
-    return f"{one_line(counterexample.call or counterexample.test, 160)}: {counterexample.outcome}"
+    return f"{with_its_spaces(counterexample.call or counterexample.test, 160)}: {counterexample.outcome}"
 
 
-CHECK = Check("critic", "a critic found no test that it fails", _examine, KINDS)
+CHECK = Check("critic", "a critic found no test that it fails", _examine, COUNTEREXAMPLE_KINDS)

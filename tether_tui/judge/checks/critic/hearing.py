@@ -8,7 +8,9 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from tether_tui.core.critic import Counterexample, CounterexampleKind, Critique, Objection
+from msgspec.structs import replace
+
+from tether_tui.core.critic import Counterexample, CounterexampleKind, Critique, Objection, with_its_spaces
 from tether_tui.core.files import Changes, File
 from tether_tui.core.gate import Failure
 from tether_tui.core.text import clip, one_line
@@ -91,7 +93,11 @@ class Hearing:
         return Comparison(way, patched, await self.runner.run(way, _on_base(path, source), path))
 
     async def rule_on(self, objection: Objection) -> Ruling:
-        path, source = objection.path, objection.source
+        # A worker cannot be rid of a counterexample by writing a file of its own in that place.
+        objection = replace(objection, path=self.free_path(objection.path))
+        path = objection.path
+        source = objection.source
+
         first = await self.compare(path, source)
         if isinstance(first, str):
             return Ruling(dismissed=[first], could_run=False)
@@ -167,7 +173,7 @@ def _counterexample(
         failure.test,
         path,
         line,
-        clip(call, 600),
+        with_its_spaces(re.sub(r"\s*\n\s*", " ", call), 600),
         failure.expected,
         failure.actual,
         clip(_error(failure), 600),

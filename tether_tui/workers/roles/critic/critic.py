@@ -4,6 +4,7 @@ import asyncio
 
 from msgspec.structs import replace
 
+from tether_tui.config.agents import find_agent
 from tether_tui.core import events as ev
 from tether_tui.core.critic import Critique
 from tether_tui.core.errors import TetherError
@@ -61,7 +62,8 @@ class LiveCritic:
             return Critique(hearing.patch_name, "unfinished", "The gate does not report single tests.")
 
         critique = None
-        self._log.emit(ev.CriticStarted(settings.worker))
+        name = find_agent(settings.agent).name if settings.agent else settings.model.partition("@http")[0]
+        self._log.emit(ev.CriticStarted(name))
         # An agent's home lies beside the workspace, and no later critic may find this one's.
         folder = hearing.case.gate.base.workspace.scratch()
         try:
@@ -89,7 +91,7 @@ class LiveCritic:
         area.filter_patch = role.filter_patch
 
         verdict = await self._unless_skipped(asyncio.create_task(work_on(role, self._connect)))
-        name = settings.worker
+        name = self._log.state.critic.name
         if inquiry.objections:
             detail = f"{name} wrote a test that the patch fails."
             return Critique(hearing.patch_name, "looked", detail, tuple(inquiry.objections))

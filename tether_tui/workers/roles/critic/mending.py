@@ -37,6 +37,13 @@ class Mending:
         return show_to_worker(counterexamples, state.limits.result_tokens)
 
 
+def what_the_user_can_do(id: str) -> str:
+    return (
+        f'Send it back with `tether resume {id} --nudge "…"`, or take it anyway with `tether apply {id}`. '
+        f"`tether diff {id} --counterexamples` gives the test."
+    )
+
+
 def show_to_worker(counterexamples: Sequence[Counterexample], tokens: int) -> str:
     parts = ["The tests pass, but a critic wrote a test that your change fails."]
     files = {each.path: each for each in counterexamples}
