@@ -89,6 +89,12 @@ class State(msgspec.Struct, frozen=True, kw_only=True):
     commands: tuple[str, ...] = ()
     """The first distinct commands that the model ran."""
     edited_meanwhile: tuple[str, ...] = ()
+    base: int = 0
+    """Which originals the patch is against. Each rebase has a number of its own."""
+    rebases: int = 0
+    rebased: ev.Rebased | None = None
+    before_rebase: "State | None" = None
+    """What to go back to if the worker cannot mend the patch."""
 
     review: ev.CheckQualified | None = None
     frozen_test: ev.CheckFrozen | None = None
@@ -320,6 +326,34 @@ def _gate_finished(state: State, event: ev.GateFinished) -> Update:
     return update | {"gate_history": (*state.gate_history[1 - GATE_HISTORY :], result.status)}
 
 
+_OF_THE_PATCH = (
+    *("base", "snapshot", "first_snapshot", "patch", "left_out", "left_out_snapshot", "edited_meanwhile"),
+    *("baseline", "gate", "gate_stale", "findings", "summary"),
+)
+
+
+def _rebased(state: State, event: ev.Rebased) -> Update:
+    return _new_budget(event) | {
+        "base": event.base,
+        "rebases": state.rebases + 1,
+        "rebased": event,
+        "before_rebase": replace(state, before_rebase=None),
+        "snapshot": event.snapshot,
+        "first_snapshot": event.snapshot,
+        "patch": {},
+        "left_out": (),
+        "left_out_snapshot": "",
+        "edited_meanwhile": (),
+        "gate_stale": True,
+    }
+
+
+def _rebase_undone(state: State, _: ev.RebaseUndone) -> Update:
+    before = state.before_rebase or state
+    restored = {name: getattr(before, name) for name in _OF_THE_PATCH}
+    return restored | {"rebased": None, "before_rebase": None, "stall": None}
+
+
 def _stall_warned(state: State, event: ev.StallWarned) -> Update:
     """The warning is repeated for as long as one loop goes on."""
     return {"warning": event.stall, "stall_count": state.stall_count + (state.warning is None)}
@@ -376,6 +410,8 @@ _REDUCERS: dict[type[ev.Event], Callable[[State, Any], Update]] = {
     ev.PatchCommitted: lambda s, e: {"commit": e.commit, "branch": e.branch},
     ev.BranchStarted: lambda s, e: {"base_commit": e.commit},
     ev.PatchUndone: lambda s, e: {"applied": False, "undone": True, "commit": ""},
+    ev.Rebased: _rebased,
+    ev.RebaseUndone: _rebase_undone,
     ev.StallWarned: _stall_warned,
     ev.StallCleared: lambda s, e: {"warning": None},
     ev.Stalled: lambda s, e: {"stall": e.stall, "warning": None},
