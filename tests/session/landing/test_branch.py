@@ -90,3 +90,17 @@ async def test_a_patch_that_waited_for_the_user_is_applied_to_its_branch(reposit
 
     assert standing(repository) == before
     assert git(repository, "log", "--format=%s", "fix") == "Add the tax\nStart\n"
+
+
+async def test_a_doubt_holds_up_a_branch_too_until_the_user_says_yes(repository):
+    (repository / "people.csv").write_text("".join(f"{number},name{number}\n" for number in range(50)))
+    git(repository, "add", "-A")
+    git(repository, "commit", "-qm", "Add people")
+    emptying = calls("bash", command="echo 1,test > people.csv")
+
+    run = await play(repository, [emptying, FIX, DONE], branch="fix/tax", tools=("edit", "bash"))
+
+    assert run.result.reason == "needs_confirmation"
+    assert not git(repository, "branch", "--list", "fix/tax")
+    assert await apply_session(run.id, confirmed=None) == ("people.csv", "prices.py")
+    assert git(repository, "branch", "--list", "fix/tax")

@@ -5,6 +5,7 @@ those of the new commit, whatever else the user has changed or does meanwhile.
 """
 
 import asyncio
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,10 +16,12 @@ from tether_tui.core.outcome import Verdict
 from tether_tui.core.state import State
 from tether_tui.core.text import name_some
 from tether_tui.core.threads import abandonable, to_the_end, uncancelled
+from tether_tui.patch.apply import Landing
 from tether_tui.patch.commit import commit_to_branch
 from tether_tui.session.after import stored_state
 from tether_tui.session.journal import Journal
 from tether_tui.session.landing.commit_message import message_for
+from tether_tui.session.landing.doubts import NeedsConfirmation, check_doubts
 from tether_tui.workspace.git import git_line
 from tether_tui.workspace.workspace import Workspace
 
@@ -55,18 +58,29 @@ async def branch_at_end(journal: Journal, workspace: Workspace, verdict: Verdict
     """Commit the patch of a session that has passed. Gives the final verdict."""
     try:
         await land_on_branch(journal, workspace, workspace.load(journal.state.snapshot))
+    except NeedsConfirmation as waiting:
+        return waiting.as_verdict(journal)
     except TetherError as error:
         remedy = f"{error.remedy} `tether resume {journal.id} --branch NAME` tries again."
         return Verdict("apply_conflict", error.cause, remedy)
     return verdict
 
 
-async def land_on_branch(journal: Journal, workspace: Workspace, changes: Changes, message: str = "") -> None:
+async def land_on_branch(
+    journal: Journal,
+    workspace: Workspace,
+    changes: Changes,
+    message: str = "",
+    confirmed: Collection[str] = (),
+) -> None:
     state = journal.state
     branch = state.settings.branch
     assert branch
 
     patch = {path: (workspace.original(path), file) for path, file in changes.items()}
+    landing = Landing(changes, merged=False, patch=patch, swaps=patch, undo={})
+    await asyncio.to_thread(check_doubts, journal, workspace, landing, confirmed)
+
     text = message_for([state], message)
     committing = asyncio.ensure_future(
         asyncio.to_thread(commit_to_branch, workspace.project, state.base_commit, patch, branch, text)

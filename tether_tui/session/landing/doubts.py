@@ -1,11 +1,13 @@
 """What in a patch only the user can decide, because it may be a loss or may not be the whole change."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from posixpath import basename
 
+from tether_tui.core import events as ev
+from tether_tui.core.errors import TetherError
 from tether_tui.core.feed import Recorder
-from tether_tui.core.files import Versions
+from tether_tui.core.outcome import Verdict
 from tether_tui.core.text import name_some
 from tether_tui.patch.apply import Landing
 from tether_tui.patch.losses import emptied_data, unexplained_removals, unrecoverable
@@ -18,6 +20,20 @@ from tether_tui.workspace.workspace import Workspace
 _SHOWN = 5
 
 
+class NeedsConfirmation(TetherError):
+    def __init__(self, id: str, paths: Iterable[str], what: str) -> None:
+        self.paths = tuple(paths)
+        super().__init__(
+            f"The patch {what}, so it waits for your yes.",
+            f"Read it with `tether diff {id}`. `tether apply {id} --yes` takes it, and --only a part of it.",
+        )
+
+    def as_verdict(self, log: Recorder) -> Verdict:
+        """End a session with this. Its log keeps the paths, so that `tether apply` is a yes to them."""
+        log.emit(ev.ConfirmationNeeded(self.paths))
+        return Verdict("needs_confirmation", f"The gate is green. {self.cause}", self.remedy)
+
+
 @dataclass(frozen=True)
 class Doubt:
     paths: list[str]
@@ -25,26 +41,33 @@ class Doubt:
     """It completes "The patch ..."."""
 
 
-def find_doubts(log: Recorder, workspace: Workspace, landing: Landing) -> list[Doubt]:
+def check_doubts(log: Recorder, workspace: Workspace, landing: Landing, confirmed: Collection[str]) -> None:
+    doubts = _find_doubts(log, workspace, landing)
+    paths = sorted({path for doubt in doubts for path in doubt.paths})
+    if not set(paths) <= set(confirmed):
+        raise NeedsConfirmation(log.state.id, paths, ", and ".join(doubt.what for doubt in doubts))
+
+
+def _find_doubts(log: Recorder, workspace: Workspace, landing: Landing) -> list[Doubt]:
     """What is on the disk already, from an earlier landing of this patch, is in no doubt."""
     asked = asked_for(log)
     whole = landing.patch
     moves = find_moves({path: after for path, (_, after) in whole.items()}, lambda path: whole[path][0])
     staying = {path: files for path, files in whole.items() if path not in moves}
 
-    def pending(paths: Versions | set[str] | list[str]) -> list[str]:
+    def pending(paths: Iterable[str]) -> list[str]:
         return sorted(path for path in paths if path in landing.swaps)
 
     removals = unexplained_removals(whole, asked)
-    trimmed = pending(set(removals))
+    trimmed = pending(removals)
     names = [f"{name} from {path}" for path in trimmed for name in removals[path]]
     probes = NewFiles(whole, asked, is_fix=is_fix(log.state)).probes() - set(moves.values())
 
+    # A new branch leaves the user's own files alone.
+    unsaved = [] if log.state.settings.branch else unrecoverable(workspace.project, staying)
+
     doubts = [
-        _doubt(
-            pending(unrecoverable(workspace.project, staying)),
-            "deletes or overwrites {}, which git does not have",
-        ),
+        _doubt(pending(unsaved), "deletes or overwrites {}, which git does not have"),
         Doubt(trimmed, f"removes {name_some(names, _SHOWN)}, which you did not name"),
         _doubt(pending(emptied_data(staying, asked)), "loses most of the data in {}, which you did not name"),
         _doubt(pending(probes), "adds {}, which may be only a scratch script"),

@@ -1,7 +1,7 @@
 """Getting a session's patch to the user: as files to read, onto the project, and into a commit."""
 
 import asyncio
-from collections.abc import Awaitable, Collection, Iterable, Iterator
+from collections.abc import Awaitable, Collection, Iterator
 from contextlib import closing, contextmanager, suppress
 
 from tether_tui.config.files import write_atomically
@@ -20,7 +20,8 @@ from tether_tui.patch.selection import Selection as Selection
 from tether_tui.session.journal import Journal
 from tether_tui.session.landing.branch import land_on_branch
 from tether_tui.session.landing.commit_message import commit_patches
-from tether_tui.session.landing.doubts import find_doubts
+from tether_tui.session.landing.doubts import NeedsConfirmation as NeedsConfirmation
+from tether_tui.session.landing.doubts import check_doubts
 from tether_tui.session.landing.merged import verify
 from tether_tui.session.landing.turns import landing_turn
 from tether_tui.session.patches import parse_patch, patch_prefix
@@ -39,15 +40,6 @@ class NotLanded(TetherError):
 
 class DoesNotFit(NotLanded):
     """The patch conflicts with newer edits to the project, or is red on them. A worker can mend that."""
-
-
-class NeedsConfirmation(TetherError):
-    def __init__(self, id: str, paths: Iterable[str], what: str) -> None:
-        self.paths = tuple(paths)
-        super().__init__(
-            f"The patch {what}, so it waits for your yes.",
-            f"Read it with `tether diff {id}`. `tether apply {id} --yes` takes it, and --only a part of it.",
-        )
 
 
 def save_patches(area: WorkArea) -> None:
@@ -83,8 +75,7 @@ async def land_at_end(journal: Journal, workspace: Workspace, verdict: Verdict) 
         changes = workspace.load(state.snapshot)
         await _land(journal, workspace, changes, commit="" if state.settings.commit else None)
     except NeedsConfirmation as waiting:
-        journal.emit(ev.ConfirmationNeeded(waiting.paths))
-        return Verdict("needs_confirmation", f"The gate is green. {waiting.cause}", waiting.remedy)
+        return waiting.as_verdict(journal)
     except TetherError as error:
         return Verdict("apply_conflict", error.cause, error.remedy)
     return verdict
@@ -135,17 +126,18 @@ async def apply_session(
                 f"The patch of session {id} never passed the gate.",
                 f"Go on with `tether resume {id}`, or take it as it is with `tether apply {id} --force`.",
             )
+
+        everything = {*changes, *(file.path for file in state.left_out)}
+        allowed = state.unconfirmed if confirmed is None else everything if confirmed else ()
         if state.settings.branch:
             if changes != patch:
                 raise TetherError(
                     f"Session {id} lands on a branch, which takes only the whole patch.",
                     f"Run `tether apply {id}`, then edit the branch with git.",
                 )
-            await land_on_branch(journal, workspace, patch, message)
+            await land_on_branch(journal, workspace, patch, message, allowed)
             return tuple(patch)
 
-        everything = {*changes, *(file.path for file in state.left_out)}
-        allowed = state.unconfirmed if confirmed is None else everything if confirmed else ()
         await _land(journal, workspace, changes, not force, allowed, message if commit else None)
         return tuple(changes)
 
@@ -232,7 +224,7 @@ async def _land(
         verified: Changes | None = None
         for _ in range(1 + _GATE_RUNS):
             landing = await asyncio.to_thread(apply.plan, workspace, changes)
-            await asyncio.to_thread(_check_losses, journal, workspace, landing, confirmed)
+            await asyncio.to_thread(check_doubts, journal, workspace, landing, confirmed)
             if not (gated and (is_part or landing.merged)) or landing.changes == verified:
                 return landing, result
             result = await _run_gate(journal, workspace, landing, is_part)
@@ -245,15 +237,6 @@ async def _land(
         if state.verdict is None:
             journal.emit(ev.ActivityChanged("applying"))
         await _to_the_end(write())
-
-
-def _check_losses(
-    journal: Journal, workspace: Workspace, landing: apply.Landing, confirmed: Collection[str]
-) -> None:
-    doubts = find_doubts(journal, workspace, landing)
-    paths = sorted({path for doubt in doubts for path in doubt.paths})
-    if not set(paths) <= set(confirmed):
-        raise NeedsConfirmation(journal.id, paths, ", and ".join(doubt.what for doubt in doubts))
 
 
 async def _run_gate(
