@@ -189,3 +189,16 @@ def test_without_a_gate_the_error_suggests_one(tmp_path):
     done = tether("check", cwd=tmp_path)
     assert (done.returncode, done.stdout) == (2, "")
     assert '--verify "python3 -m unittest -q"' in done.stderr
+
+
+def test_a_report_for_a_pull_request_masks_a_key_that_a_test_printed(tmp_path):
+    key = "ghp_x7k2m9q4w8e1r5t3y6u0"
+    test = "import unittest, app\nclass T(unittest.TestCase):\n    def test_a(self): app.run()\n"
+    project = write(tmp_path / "keys", {"app.py": "def run(): pass\n", "test_app.py": test})
+    commit_all(project)
+    write(project, {"app.py": f"def run(): raise ValueError('refused {key}')\n"})
+
+    report = tether("check", "--verify", UNITTEST, "--format", "markdown", cwd=project).stdout
+
+    assert "refused" in report
+    assert key[4:] not in report

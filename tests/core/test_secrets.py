@@ -20,6 +20,7 @@ from tether_tui.core.secrets import MASK, mask_secrets
         ("Authorization: Token {}", "71c4b09199c62bcf9418ad846dd0e4bb"),
         ("SECRET_KEY_BASE={}", "3f9a1c7e5b2d4f60" * 4),
         ("postgres://app:{}@db/x", "Zq@81kk:m29y"),
+        ("sent with {} today", "Qx7rT-z2LmPa9k_Wd3Vb8Nc"),
         ("<password>{}</password>", "sword4fish"),
         ("curl -u ada:{} host", "swordfish"),
         ("//registry/:_authToken={}", "0b1e7c52-9d1a-4c1e"),

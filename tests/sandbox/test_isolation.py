@@ -38,9 +38,9 @@ async def test_secrets_the_home_folder_and_the_state_folder_are_out_of_sight(
     backend, monkeypatch, project, make_tree, tmp_path, home
 ):
     secret = "hunter2\n"
-    write(project, {".gitignore": "local/\n", ".env": secret, "api/.env.production": secret})
-    write(project, {"local/.env": secret, "local/data": "visible\n"})
     commit_all(project)
+    write(project, {".gitignore": "vendor/\n", ".env": secret, "api/.env.production": secret})
+    write(project, {"vendor/.env": secret, "vendor/data": "visible\n"})
     user = write(tmp_path / "user", {".ssh/key": secret, ".cargo/credentials.toml": secret})
     write(user, {".cargo/bin/tool": "visible\n", ".local/bin/tool": "visible\n", ".local/share/x": secret})
     write(home, {"config.toml": secret})
@@ -73,9 +73,9 @@ async def test_reference_fixes_and_state_stay_hidden_inside_something_that_is_sh
 
 
 async def test_a_state_folder_inside_a_borrowed_one_is_hidden(run, project, monkeypatch):
-    write(project, {".gitignore": "local/", "local/tether/log": "hunter2", "local/data": "seen"})
-    monkeypatch.setenv("TETHER_HOME", str(project / "local/tether"))
-    assert (await run("grep -rh . local")).output == "seen\n"
+    write(project, {".gitignore": "vendor/", "vendor/tether/log": "hunter2", "vendor/data": "seen"})
+    monkeypatch.setenv("TETHER_HOME", str(project / "vendor/tether"))
+    assert (await run("grep -rh . vendor")).output == "seen\n"
 
 
 async def test_writes_reach_only_the_copy(run, project, make_tree, tmp_path):

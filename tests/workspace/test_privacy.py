@@ -86,3 +86,13 @@ def test_a_tracked_env_file_is_source_until_the_user_fills_it_in(project, create
 
     assert [path for path in workspace.files() if path.endswith(".env")] == ["tests/app/.env"]
     assert workspace.read(workspace.resolve("tests/app/.env")).data == b"MODE=test"
+
+
+def test_keys_in_a_tracked_env_file_are_no_part_of_a_change_under_review(project, create):
+    write(project, dict.fromkeys(["tests/.env", ".env"], "MODE=test"))
+    commit_all(project)
+    write(project, {".env": "PASSWORD=swordfish", "tests/.env": "MODE=other"})
+    workspace = create(revision="HEAD")
+
+    assert list(workspace.changes()) == ["tests/.env"]
+    assert workspace.read(".env").data == b"MODE=test"

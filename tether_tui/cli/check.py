@@ -48,6 +48,7 @@ def command(
     from tether_tui.cli.signals import run_until_signalled
     from tether_tui.judge.revision import judge_revision
     from tether_tui.report import check as render
+    from tether_tui.report.share.mask import judgement_without_secrets
     from tether_tui.sandbox.scratch import scratch_folder
     from tether_tui.session.critic import CriticOnRequest
     from tether_tui.workspace.git import git_line
@@ -63,6 +64,9 @@ def command(
         checked = run_until_signalled(judging)
     if checked is None:
         return 130
+    if form in ("markdown", "github"):
+        checked = judgement_without_secrets(checked)
+
     code = 0 if checked.verdict.reason in _EXCUSED[fail_on] else checked.verdict.exit_code
     if as_json or form == "json":
         click.echo(json.dumps(render.as_json(checked)))

@@ -7,7 +7,7 @@ MASK = "[masked]"
 
 _KNOWN_SHAPES = re.compile(
     r"(?<![A-Za-z0-9])(?:"
-    r"(?:sk|xai|glpat|xox[a-z]|xapp|pypi)-(?=[\w-]{0,200}[A-Z0-9])[\w-]{12,}"
+    r"(?:sk|xai|gl(?:pat|dt|rt|cbt|imt|ptt|oas|soat|agent)|xox[a-z]|xapp|pypi)-(?=[\w-]{0,200}[A-Z0-9])[\w-]{12,}"
     r"|(?:[sr]k_live|[sr]k_test|gsk|gh[pousr]|github_pat|whsec)_\w{12,}"
     r"|(?:hf|npm|shp[a-z]{2}|do[opr]_v1)_[A-Za-z0-9]{20,}"
     r"|AIza[\w-]{20,}|A[KS]IA[A-Z0-9]{16}|SG\.[\w-]{16,}\.[\w-]{16,}"
@@ -30,6 +30,8 @@ _LOGIN = re.compile(
     r"(://[^\s/:@]{0,200}:)(?!\d+[/?])[^\s/\"']{1,200}(?=@)|((?<=\s)(?:-u|--user) \w+:)\S{4,}"
 )
 _LONG_WORD = re.compile(r"[A-Za-z0-9]{32,}")
+_TOKEN = re.compile(r"[\w-]{20,}", re.ASCII)
+_RUN = re.compile(r"[a-z]+|[A-Z]+|\d+")
 _PRIVATE_KEY = re.compile(r"PRIVATE KEY(?: BLOCK)?-----.*?(?:-----END|\Z)", re.DOTALL)
 _BASE64_LINE = re.compile(r"(?<![\\\w])\+?[A-Za-z0-9/][A-Za-z0-9+/=]{15,}|(?<=\\n)[A-Za-z0-9+/=]{16,}")
 
@@ -46,6 +48,7 @@ def mask_secrets(text: str) -> str:
         text = text.replace(secret, MASK)
 
     text = _mask_certain(text)
+    text = _TOKEN.sub(lambda word: MASK if _is_jumbled(word[0]) else word[0], text)
     return _LONG_WORD.sub(lambda word: MASK if _looks_random(word[0]) else word[0], text)
 
 
@@ -110,6 +113,13 @@ def _could_be_key(value: str) -> bool:
 
 def _keep_diff_sign(line: re.Match[str]) -> str:
     return f"+{MASK}" if line[0].startswith("+") else MASK
+
+
+def _is_jumbled(word: str) -> bool:
+    """A key of any vendor goes from small letters to capitals to digits far more often than a name does."""
+    runs = _RUN.findall(word)
+    has_all = all(any(map(kind, runs)) for kind in (str.islower, str.isupper, str.isdigit))
+    return has_all and 2 * len(runs) >= len(word)
 
 
 def _looks_random(word: str) -> bool:

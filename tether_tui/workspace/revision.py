@@ -8,9 +8,12 @@ from pathlib import Path
 
 from tether_tui.core.errors import TetherError
 from tether_tui.core.files import Changes, File
+from tether_tui.core.secrets import holds_secret
 from tether_tui.workspace.git import git, git_line, git_records
+from tether_tui.workspace.ignore import is_secret
 from tether_tui.workspace.listing import Listing
 from tether_tui.workspace.nofollow import parents, read_file
+from tether_tui.workspace.source import text_of
 
 _SYMLINK, _EXECUTABLE, _SUBMODULE = "120000", "100755", "160000"
 
@@ -64,8 +67,15 @@ def differences(project: Path, blobs: dict[str, Blob], listing: Listing) -> tupl
         current = read_file(project, path) if path in listing.sources else None
         original = _as_of(blobs[path], current, modes_count) if path in blobs else None
         if original != current:
-            then[path], now[path] = original, current
+            then[path] = original
+            if not _holds_own_keys(path, current):
+                now[path] = current
     return then, now
+
+
+def _holds_own_keys(path: str, file: File | None) -> bool:
+    """A tracked `.env` that the user has filled in is no part of a change, and no worker may read it."""
+    return is_secret(path.rpartition("/")[2]) and holds_secret(text_of(file))
 
 
 def staged_changes(project: Path, revision: str) -> Changes:

@@ -3,6 +3,7 @@
 The events are masked, not the finished document: escaping and highlighting would split a key into pieces.
 """
 
+import dataclasses
 import os
 import re
 from collections import defaultdict
@@ -14,6 +15,7 @@ import msgspec
 from tether_tui.core import events as ev
 from tether_tui.core.secrets import MASK, is_secret_entry, mask_secrets
 from tether_tui.core.text import printable
+from tether_tui.judge.judgement import Judgement
 
 _A_HOME = re.compile(r"/(?:home|Users)/[^/]+|/root(?=/|$)|[A-Za-z]:\\Users\\[^\\]+")
 _DELTAS = (ev.TextStreamed, ev.OutputStreamed, ev.RequestSent)
@@ -48,6 +50,12 @@ def without_secrets(events: Sequence[ev.Event]) -> list[ev.Event]:
         e for e in events if e.step not in steps or not isinstance(e, ev.TextStreamed | ev.OutputStreamed)
     )
     return [_with_texts(event, mask_secrets) for event in kept]
+
+
+def judgement_without_secrets(judgement: Judgement) -> Judgement:
+    """For a report that goes to a pull request. A failing test may have printed a key."""
+    fields = {name: _with_texts(value, mask_secrets) for name, value in vars(judgement).items()}
+    return dataclasses.replace(judgement, **fields)
 
 
 class Mask:
