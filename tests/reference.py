@@ -67,7 +67,8 @@ def describe(command, path):
     if len(taken) > len(missing):
         yield "It takes the [settings](#settings)" + (f", but for {', '.join(missing)}." if missing else ".")
     elif taken:
-        yield f"Of the [settings](#settings) it takes {', '.join(f'`{SETTINGS[name].opts[0]}`' for name in taken)}."
+        names = ", ".join(f"`{SETTINGS[name].opts[0]}`" for name in taken)
+        yield f"Of the [settings](#settings) it takes {names}."
 
     for name, inner in getattr(command, "commands", {}).items():
         yield from describe(inner, [*path, name])
@@ -75,8 +76,11 @@ def describe(command, path):
 
 def commands():
     yield "## Commands"
-    yield "`tether` alone opens the home screen. An ID is any unique prefix, or `last`, the newest session of this project."
-    yield table(("To", "Commands"), ((title, ", ".join(f"`{name}`" for name in names)) for title, names in SECTIONS.items()))
+    yield "`tether` alone opens the home screen. An ID is any unique prefix, or `last`: this project's newest."
+    yield table(
+        ("To", "Commands"),
+        ((title, ", ".join(f"`{name}`" for name in names)) for title, names in SECTIONS.items()),
+    )
     for name in (name for names in SECTIONS.values() for name in names):
         yield from describe(cli.get_command(click.Context(cli), name), [name])
 
@@ -104,7 +108,7 @@ def field_docs(struct):
 def json_keys():
     yield "## JSON"
     yield (
-        "`--json` prints exactly one JSON value. A run's is this object, and so is each row of `list` and `compare`.\n"
+        "`--json` prints exactly one JSON value. For a run, and each row of `list` and `compare`, it is this object.\n"
         "Later releases may add keys, and will not remove or rename any."
     )
     docs = field_docs(Result)
@@ -133,7 +137,9 @@ def keys():
     def spelled(binding):
         return ", ".join(f"`{KEY_NAMES.get(key, key)}`" for key in binding.key.split(","))
 
-    rows = sorted((", ".join(places(id)), spelled(each), f"`{id}`", each.tooltip) for id, each in bindings.items())
+    rows = sorted(
+        (", ".join(places(id)), spelled(each), f"`{id}`", each.tooltip) for id, each in bindings.items()
+    )
 
     yield table(("Where", "Key", "Id", "Does"), rows)
 
@@ -144,7 +150,11 @@ def events():
 
     def row(kind):
         fields = (name for name in kind.__struct_fields__ if name not in ("at", "step"))
-        return f"`{kind.__name__}`", ", ".join(f"`{name}`" for name in fields), (kind.__doc__ or "").split("\n\n")[0]
+        return (
+            f"`{kind.__name__}`",
+            ", ".join(f"`{name}`" for name in fields),
+            (kind.__doc__ or "").split("\n\n")[0],
+        )
 
     yield table(("Event", "Fields", ""), map(row, EVENT_TYPES))
 

@@ -1,6 +1,6 @@
 """How a session ends, and the exit code that goes with it."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from tether_tui.core.record import Record
 
@@ -32,31 +32,41 @@ Reason = Literal[
 ]
 
 EXIT_USAGE = 2
-EXIT_CODES: dict[Reason, int] = {
-    "verified": 0,
-    "finished_by_harness": 0,
-    "answered": 0,
-    "max_steps": 1,
-    "timeout": 1,
-    "gave_up": 1,
-    "no_change": 1,
-    "no_valid_test": 1,
-    "apply_conflict": 1,
-    "never_started": 1,
-    "red": 1,
-    "gate_misconfigured": 3,
-    "gate_already_green": 3,
-    "stalled": 4,
-    "model_error": 5,
-    "agent_error": 5,
-    "suspect": 6,
-    "tests_changed": 6,
-    "needs_confirmation": 6,
-    "unverified": 6,
-    "needs_answer": 6,
-    "tampered": 7,
-    "aborted": 130,
+
+
+class Ending(NamedTuple):
+    exit_code: int
+    meaning: str
+
+
+ENDINGS: dict[Reason, Ending] = {
+    "verified": Ending(0, "The gate is green, and nothing speaks against the change."),
+    "finished_by_harness": Ending(0, "The same, for a worker that did not call `done`."),
+    "answered": Ending(0, "A question has its answer, in `summary`."),
+    "max_steps": Ending(1, "The worker ran out of steps."),
+    "timeout": Ending(1, "The session ran out of time."),
+    "gave_up": Ending(1, "The worker gave up."),
+    "no_change": Ending(1, "No file was changed. If the worker asked something, `message` has that."),
+    "no_valid_test": Ending(1, "The test writer made no test that qualifies."),
+    "apply_conflict": Ending(1, "The patch is green, but could not be made to fit the project as it is now."),
+    "never_started": Ending(1, "A patch that `--after` waits for will never land."),
+    "red": Ending(1, "The gate fails. Only from `check`."),
+    "gate_misconfigured": Ending(
+        3, "The gate cannot run, finds no tests, or lacks what the sandbox keeps out."
+    ),
+    "gate_already_green": Ending(3, "There is no red test to fix."),
+    "stalled": Ending(4, "The worker went round in circles."),
+    "model_error": Ending(5, "The server failed, or its window is too small."),
+    "agent_error": Ending(5, "A hosted agent cannot start, log in or go on."),
+    "suspect": Ending(6, "Green, with evidence against the change."),
+    "tests_changed": Ending(6, "Green, with changes to tests that a person has to see."),
+    "needs_confirmation": Ending(6, "Green, but landing it could lose something of yours."),
+    "unverified": Ending(6, "There is a patch, and no gate, or its tests could not all be run."),
+    "needs_answer": Ending(6, "There is a patch, the worker needs an answer, and nobody is attached."),
+    "tampered": Ending(7, "It passes only because tests or their settings changed. Only from `check`."),
+    "aborted": Ending(130, "Someone ended the session."),
 }
+EXIT_CODES = {reason: ending.exit_code for reason, ending in ENDINGS.items()}
 GREEN_REASONS: tuple[Reason, ...] = (
     "verified",
     "finished_by_harness",

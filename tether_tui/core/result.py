@@ -13,40 +13,73 @@ from tether_tui.core.state import State
 
 class Result(msgspec.Struct, frozen=True, kw_only=True):
     id: str
+    """The session's id."""
     status: Status
+    """`queued`, `running`, `interrupted` if its process died, or as for its exit code."""
     reason: Reason | None
+    """How it ended. `null` until it has."""
     model: str
+    """The model that did the work. With an agent, it is empty unless you named one."""
     steps: int
+    """The worker's requests to its model."""
     prompt_tokens: int
+    """Read by the worker's model."""
     completion_tokens: int
+    """Written by it."""
     seconds: float
+    """From the start to the verdict."""
     changed: tuple[str, ...]
+    """The paths in the patch."""
     applied: bool
+    """Whether the patch is on the project."""
     log: str
+    """The path of the session's log."""
     findings: tuple[Finding, ...]
+    """Each has `kind`, `path`, `detail`, `line` and `weight`: `tampering`, `suspect` or `note`."""
     goal: str = ""
+    """What was asked for."""
     project: str = ""
+    """The project's folder."""
     task_id: str | None = None
+    """Set for a task folder."""
     parent: str | None = None
+    """The session that this one is a fork of."""
     started: float = 0.0
+    """Unix time."""
     message: str = ""
+    """The verdict, in a few sentences for people."""
     remedy: str = ""
+    """What to do next."""
     agent: str | None = None
+    """The hosted agent that did the work."""
     cost: float | None = None
+    """US dollars, as the server reports it or at the list price. `null` if neither is known."""
     cached_tokens: int = 0
+    """Those of `prompt_tokens` that the server read from its cache."""
     summary: str = ""
+    """The worker's closing words, or the answer to a question."""
     left_out: tuple[str, ...] = ()
+    """The files that changed in the copy and are not in the patch."""
     checks: tuple[CheckResult, ...] = ()
+    """Of the last run: `name`, `title`, `detail` and `state`: `passed`, `failed` or `not_checked`."""
     failures: tuple[Failure, ...] = ()
+    """Of the last run: `test`, `kind`, `message`, `assertion`, `expected`, `actual` and `frames`."""
     follows: str | None = None
+    """The session that this one is a follow-up to."""
     commit: str | None = None
+    """The commit that holds the patch."""
     workers: tuple[Share, ...] = ()
-    """In the order in which they worked. There are several only with `--then`."""
+    """Each one's `steps`, tokens and `cost`, in order. There are several only with `--then`."""
     job: JobKind = "fix"
+    """`fix`, `change` or `ask`."""
     known_failures: tuple[str, ...] = ()
+    """The tests that were red and may stay so."""
     waiting: Waiting | None = None
+    """`null`, or the `kind` and `text` of what a running session waits for."""
     branch: str | None = None
+    """The branch that it landed on."""
     counterexamples: tuple[Counterexample, ...] = ()
+    """The critic's tests that the patch fails."""
     critic: CriticShare | None = None
     """What the critic spent. It is not in the totals above."""
 
