@@ -138,9 +138,10 @@ async def test_a_script_that_was_only_run_is_scratch_beside_a_fix(trim, is_fix):
     assert set(left) == ({"look.py", "seen.csv"} if is_fix else set())
 
 
-async def test_data_that_the_gate_only_formats_stays_in(trim):
+@pytest.mark.parametrize("ending", ["", "\n"])
+async def test_data_that_the_gate_only_formats_stays_in(trim, ending):
     def tests(root):
-        write(root, {"README.md": (root / "README.md").read_text()})
+        write(root, {"README.md": (root / "README.md").read_text().strip() + ending})
         return is_fixed(root)
 
     assert await trim(FIX | {"README.md": "New."}, tests) == {}

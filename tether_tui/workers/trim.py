@@ -137,7 +137,7 @@ class Trimmer:
         if self._is_written_by_name(path) or language_of(path):
             return False
 
-        if path in self._writers.tests or path in self._commands.made_by_tests:
+        if self._writers.is_test_output(path, file) or path in self._commands.made_by_tests:
             return True
 
         return self._is_new(path) and self._sort(path) in sorts

@@ -24,6 +24,7 @@ from tether_tui.workspace.nofollow import (
 from tether_tui.workspace.originals import Originals, by_folder
 from tether_tui.workspace.repository import Repository
 from tether_tui.workspace.scanner import Scanner
+from tether_tui.workspace.source import text_of
 from tether_tui.workspace.writers import Written
 
 BULK = 1000
@@ -115,7 +116,12 @@ class Mirror:
         versions = {path: after[path] for path in after.keys() - before.keys()}
         touched = {path for path, file in before.items() if path not in after or after[path] != file}
         touched.update(path for path in before if self._was_rewritten(path))
-        return Written(versions, set(self.left_out), touched)
+        formatted = {path for path, file in versions.items() if self._is_reformatted(path, file)}
+        return Written(versions, set(self.left_out), touched, formatted)
+
+    def _is_reformatted(self, path: str, file: File | None) -> bool:
+        words = text_of(self._originals.read(path)).split()
+        return bool(words) and words == text_of(file).split()
 
     def _was_rewritten(self, path: str) -> bool:
         """Even with the same content."""

@@ -23,6 +23,8 @@ class Written(NamedTuple):
     """What it made that no patch can hold."""
     touched: set[str]
     """The files of the patch that it wrote over."""
+    formatted: set[str]
+    """Those of `versions` that still have the original's words."""
 
 
 class Writers(msgspec.Struct):
@@ -31,6 +33,7 @@ class Writers(msgspec.Struct):
     edited: set[str] = set()
     touched: set[str] = set()
     """Changed files that the gate wrote over. It may have made them, or may only have formatted them."""
+    formatted: set[str] = set()
 
     @classmethod
     def load(cls, folder: Path) -> "Writers":
@@ -44,6 +47,7 @@ class Writers(msgspec.Struct):
 
     def learn(self, written: Written) -> None:
         self.touched.update(written.touched)
+        self.formatted.update(written.formatted)
         for path in written.left_out:
             self.tests.setdefault(path, [])
 
@@ -55,7 +59,9 @@ class Writers(msgspec.Struct):
         return path in self.tests and digest(file) in self.tests[path]
 
     def is_test_output(self, path: str, file: File | None) -> bool:
-        """Data differs from run to run. Source counts only if it is equal, since a gate may reformat it."""
+        """Data differs from run to run. What a gate may only reformat counts only if it is equal."""
         if path in self.edited or path not in self.tests:
             return False
-        return not language_of(path) or self.is_exact_output(path, file)
+
+        is_data = not language_of(path) and path not in self.formatted
+        return is_data or self.is_exact_output(path, file)

@@ -174,3 +174,13 @@ async def test_an_edit_lands_as_it_was_made_though_the_workers_tests_wrote_over_
     await play(prices, [edit, tests, calls("bash", command=FIX), DONE], tools=("edit", "bash"))
 
     assert (prices / "customers.csv").read_text() == ROWS.replace("customer49", "Ada")
+
+
+async def test_a_file_that_you_named_and_the_tests_write_too_waits_for_a_yes(prices):
+    write(prices, {"rates.txt": "0.1\n"})
+    gate = f"echo ran >> rates.txt; {UNITTEST}"
+
+    run = await by_agent(prices, f"{FIX}; echo 0.2 >> rates.txt", "Add a rate to rates.txt.", verify=(gate,))
+
+    assert run.result.reason == "needs_confirmation"
+    assert "lacks a change to rates.txt" in run.result.message

@@ -1,5 +1,6 @@
 """What in a patch only the user can decide, because it may be a loss or may not be the whole change."""
 
+import re
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from posixpath import basename
@@ -97,6 +98,20 @@ def _half_changes(log: Recorder, workspace: Workspace, landing: Landing, moves: 
     if not log.state.applied:
         unfit = [file.path for file in log.state.left_out if file.reason in ("too_large", "bad_name")]
         yield _doubt(unfit, "lacks {}, which a patch cannot hold")
+        yield _doubt(
+            _named_output(log, workspace), "lacks a change to {}, which you named and the tests write"
+        )
+
+
+def _named_output(log: Recorder, workspace: Workspace) -> list[str]:
+    """Such a file may hold the worker's change under that of the tests, unless it is as they leave it."""
+    named = set(re.findall(r"[\w.-]*\w", asked_for(log)))
+    output = (file.path for file in log.state.left_out if file.reason == "test_output")
+    paths = [path for path in output if basename(path) in named and path in workspace.originals]
+    files = workspace.load(log.state.left_out_snapshot) if paths else {}
+    return [
+        path for path in paths if path in files and not workspace.writers.is_exact_output(path, files[path])
+    ]
 
 
 def _doubt(paths: list[str], what: str) -> Doubt:
