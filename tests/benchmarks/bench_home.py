@@ -41,7 +41,8 @@ def use(home):
     os.environ["TETHER_HOME"] = str(home)
 
 
-def fill(home, count):
+def fill(home, count, length=1):
+    """`length` repeats each session's steps."""
     use(home)
     if store.session_ids():
         return
@@ -49,7 +50,7 @@ def fill(home, count):
     recordings = itertools.cycle([read_log(path) for path in COMPARED])
     for number, (first, *rest) in zip(range(count), recordings, strict=False):
         job = replace(first.job, goal=f"Job number {number}", project=os.getcwd(), task_id=None)
-        save([replace(first, id=store.create_session(), job=job, started=STARTED + number), *rest])
+        save([replace(first, id=store.create_session(), job=job, started=STARTED + number), *rest * length])
     list_sessions()
 
 
@@ -135,6 +136,12 @@ def timed(work):
 
 def searching(folder):
     fill(folder / "2000", 2000)
+    report_search()
+    fill(folder / "long", 2000, length=8)
+    report_search()
+
+
+def report_search():
     sessions = list_sessions()
     size = sum(os.path.getsize(session.log) for session in sessions)
     print(f"2,000 logs, {size / 1e6:.0f} MB")

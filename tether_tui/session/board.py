@@ -56,7 +56,7 @@ class Thread:
     @property
     def patches(self) -> list[Listing]:
         """An earlier patch counts if it landed. Otherwise it was carried over, or given up."""
-        return [*(each for each in self.chain[:-1] if each.result.applied), self.latest]
+        return [*(each for each in self.chain[:-1] if each.result.applied or each.result.branch), self.latest]
 
 
 def arrange(listings: Sequence[Listing], folder: str) -> list[Thread]:

@@ -73,6 +73,17 @@ def _brief_verdict(state: State, width: int) -> list[Line]:
     return rows
 
 
+def request_blocks(state: State) -> list[Block]:
+    """What a session asks, alone. In a short pane, the transcript would bury it."""
+    if state.question:
+        return [fixed(BLANK), partial(markdown, clip(state.question, _MOST_TEXT))]
+    if state.approval and state.approval.diffs:
+        return diff_blocks(state.approval.diffs, brief=True)
+    if state.waiting and state.waiting.kind != "pause":
+        return [partial(prose, clip(state.waiting.text, _MOST_TEXT))]
+    return []
+
+
 def job_choice(job: JobKind) -> Line:
     return tuple((f" {name} ", "brand" if name == job else "muted") for name in JOBS)
 

@@ -132,8 +132,10 @@ def standing(thread: Thread) -> Line:
         return _question(result.waiting.text)
     if result.waiting:
         return (span(_WAITS.get(result.waiting.kind, "") + one_line(result.waiting.text, _LONGEST), "warn"),)
+    if activity and activity.activity == "command" and activity.detail and result.active:
+        return (ACTIVITIES["command"], ""), span(f"  {one_line(activity.detail, _LONGEST)}", "muted")
     if result.status == "running" and activity:
-        return (ACTIVITIES[activity.activity], ""), span(f"  {one_line(activity.detail, 100)}", "muted")
+        return ((ACTIVITIES[activity.activity], ""),)
     if result.status == "running":
         return (("Starting", ""),)
     if result.reason == "needs_answer":
@@ -150,6 +152,8 @@ def _question(text: str) -> Line:
 
 def _ending(listing: Listing) -> str:
     result = listing.result
+    if result.branch:
+        return f"On branch {result.branch}"
     if result.commit:
         return "Committed"
     if result.applied:

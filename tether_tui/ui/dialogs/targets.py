@@ -8,7 +8,7 @@ from textual.widgets import OptionList
 from tether_tui.core.state import State
 from tether_tui.core.steering import SetTargets
 from tether_tui.core.text import one_line, plural
-from tether_tui.report.session.gates import failure_reason
+from tether_tui.report.account import failure_reason
 from tether_tui.report.text.document import fixed
 from tether_tui.report.text.lines import BLANK, keep_end
 from tether_tui.ui.dialogs.base import Dialog

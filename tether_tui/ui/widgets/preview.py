@@ -59,6 +59,7 @@ class Preview(Vertical):
         super().__init__()
         self.pager = Pager()
         self.pager.can_focus = False
+        self._title = ""
         self._goal = Lines()
         self._wanted: tuple[Thread, bool] | None = None
         self._log: _Log | None = None
@@ -105,6 +106,9 @@ class Preview(Vertical):
             self._put(Blocks([partial(prose, log.problem, roles="warn")]))
         elif log.state.verdict:
             self._put(Blocks(preview.outcome_blocks(log.state, roomy=roomy)))
+        elif thread.result.waiting and not roomy and (request := preview.request_blocks(log.state)):
+            # A question comes at the end of its text, and a command is read from its start.
+            self._put(Blocks(request), follows=bool(log.state.question))
         else:
             log.catch_up()
             if same_session and self.pager.viewport.document is log.transcript:
@@ -113,7 +117,9 @@ class Preview(Vertical):
                 self._put(log.transcript, follows=True)
 
     def _frame(self, title: str, goal: Block, *, needs_you: bool) -> None:
-        self.border_title = Content(title)
+        if title != self._title:
+            self._title = title
+            self.border_title = Content(title)
         self.set_class(needs_you, "needs-you")
         self._goal.show(goal)
 
