@@ -60,8 +60,10 @@ def seconds_to(text, *args, **options):
 
 
 def cpu_of(terminal):
-    times = psutil.Process(terminal.process.pid).cpu_times()
-    return times.user + times.system
+    """The screen may be drawn by a child of the command, so that it can outlive the terminal."""
+    command = psutil.Process(terminal.process.pid)
+    times = [process.cpu_times() for process in (command, *command.children())]
+    return sum(each.user + each.system for each in times)
 
 
 def drain(terminal, seconds):

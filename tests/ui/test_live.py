@@ -244,3 +244,12 @@ async def test_a_nudge_that_came_too_late_is_back_in_the_box():
     async with showing(lambda: LiveScreen(story)) as pilot:
         story.end("verified")
         await until(pilot, "> Add a test too.")
+
+
+async def test_the_key_that_the_verdict_names_lists_the_checks_while_the_box_has_the_focus():
+    async with showing(lambda: LiveScreen(stories.verified()), (80, 24)) as pilot:
+        await until(pilot, "^o lists them")
+        await pilot.press("ctrl+o")
+        await until(pilot, "no call could be recorded")
+        await pilot.press("ctrl+o")
+        await until(pilot, "^o lists them")

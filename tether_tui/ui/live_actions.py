@@ -30,6 +30,7 @@ from tether_tui.ui.keys import (
     hidden,
 )
 from tether_tui.ui.questions import question_of
+from tether_tui.ui.widgets.transcript import CHECKS
 
 BINDINGS = [
     NUDGE_NOW,
@@ -39,6 +40,7 @@ BINDINGS = [
     bind(
         "targets", "ctrl+o", "Red tests", "Choose which of the tests that were red at the start are the job"
     ),
+    CHECKS,
     bind("pause", "ctrl+s", "Pause", "Pause before the next step"),
     bind("unpause", "ctrl+r", "Resume", "Go on after a pause"),
     bind("single_step", "ctrl+g", "One step", "Take one step, and pause again"),
@@ -95,6 +97,7 @@ def available_actions(
         **dict.fromkeys(("replay", "export"), not (running and ours)),
         "nudge": ours and not busy,
         "answer": asking and not busy,
+        "checks": state.verdict is not None,
         "targets": bool(red_at_start(state)) and not (asking or busy),
         "fork": ours,
         "leave": can_leave or not (running and ours),

@@ -57,7 +57,7 @@ def outcome_blocks(state: State, *, roomy: bool) -> list[Block]:
     """The verdict, then the patch. With little room the verdict is brief, so that the patch shows too."""
     patch = diff_blocks(state.patch.values(), brief=not roomy)
     if roomy and state.settings.job != "ask":
-        return [lambda width: verdict_lines(state, width)[1:], fixed(BLANK), *patch]
+        return [lambda width: verdict_lines(state, width, hint="")[1:], fixed(BLANK), *patch]
     return [partial(_brief_verdict, state), *patch]
 
 

@@ -29,8 +29,10 @@ _OUTPUT_SHOWN = 2_000
 _LABEL = 10
 
 
-def verdict_lines(state: State, width: int, *, opened: bool = False) -> list[Line]:
-    """`opened` adds the list of checks."""
+def verdict_lines(
+    state: State, width: int, *, opened: bool = False, hint: str = "^o lists them"
+) -> list[Line]:
+    """`opened` adds the list of checks, and `hint` says how to get it."""
     assert state.verdict
     verdict = state.verdict
     room = width - 2 - _LABEL
@@ -44,7 +46,7 @@ def verdict_lines(state: State, width: int, *, opened: bool = False) -> list[Lin
     facts = _facts(state, partial(file_line, width=room), room)
     # The transcript has these just above, and they would push the cause and the remedy out of view.
     facts["output"] = facts["loop"] = []
-    facts |= _checks(state, in_full=opened, hint="o lists them")
+    facts |= _checks(state, in_full=opened, hint=hint)
     for label, lines in facts.items():
         rows += indent([row for line in lines for row in wrap(line, room)], ((label.ljust(_LABEL), "muted"),))
     if state.summary not in ("", state.critic.answer) and verdict.reason != "answered":

@@ -86,6 +86,14 @@ class TranscriptDocument:
     def step_of(self, entry: int) -> int:
         return self.timeline.events[self._firsts[entry]].step
 
+    def last_verdict(self) -> int | None:
+        """The entry of the latest verdict."""
+        entries = reversed(range(len(self)))
+        events = self.timeline.events
+        return next(
+            (each for each in entries if isinstance(events[self._firsts[each]], ev.SessionEnded)), None
+        )
+
     def entries_of(self, step: int) -> range:
         start, end = self.timeline.start_of(step), min(self.timeline.end_of(step), self.position)
         return range(bisect_left(self._firsts, start), bisect_left(self._firsts, end))

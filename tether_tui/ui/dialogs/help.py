@@ -15,7 +15,7 @@ from tether_tui.ui.keys import keys_for
 from tether_tui.ui.widgets.pager import Pager
 
 _ADVICE = (
-    "Tab moves between the input and the panes. Arrows, Page Up, Page Down, Home, End and the wheel scroll. "
+    "In a session, Tab moves between the box and the panes. Arrows, Page Up, Page Down and the wheel scroll. "
     "Drag to select. To change a key, set its id under [keys] in the config file."
 )
 

@@ -214,6 +214,9 @@ class LiveScreen(SessionScreen):
         self._turned = not self._turned
         self.sync()
 
+    def action_checks(self) -> None:
+        self.transcript.action_checks()
+
     def action_targets(self) -> None:
         TargetsDialog(self.state).ask(self._set_targets)
 

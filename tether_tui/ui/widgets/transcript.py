@@ -16,6 +16,8 @@ from tether_tui.ui.keys import bind_hidden
 from tether_tui.ui.pacer import pacer
 from tether_tui.ui.widgets.pager import Pager
 
+CHECKS = bind_hidden("checks", "ctrl+o", "Checks", "List the checks behind the verdict, or hide them")
+
 
 class Transcript(Pager):
     """Follows the stream only while it is scrolled to the end."""
@@ -28,6 +30,7 @@ class Transcript(Pager):
         bind_hidden(
             "unfold", "o", "Expand", "Expand or collapse the selected step's long parts", action="expand"
         ),
+        CHECKS,
         Binding("end,G", "follow", show=False),
     ]
 
@@ -98,6 +101,16 @@ class Transcript(Pager):
 
     def action_expand(self) -> None:
         self._toggle(self.document, set(self.document.entries_of(self.step)))
+
+    def action_checks(self) -> None:
+        """Open or close the latest verdict, which holds the list of checks."""
+        if (entry := self.document.last_verdict()) is not None:
+            self.document.opened ^= {entry}
+            self.action_follow()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        """On the live screen the key has other uses too, so that screen decides."""
+        return action != "checks" or not hasattr(self.screen, "action_checks")
 
     def on_click(self, event: events.Click) -> None:
         row = self.row_at(event)
