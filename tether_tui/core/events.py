@@ -19,7 +19,17 @@ from tether_tui.core.settings import Job, Settings
 FORMAT = 1
 
 Activity = Literal[
-    "copying", "queued", "loading", "reading", "thinking", "writing", "command", "gate", "applying", "waiting"
+    "copying",
+    "queued",
+    "loading",
+    "reading",
+    "thinking",
+    "writing",
+    "command",
+    "gate",
+    "in_line",
+    "applying",
+    "waiting",
 ]
 Friction = Literal["", "bad_call", "command_failed", "command_missing", "edit_missed", "refused", "skipped"]
 StallKind = Literal["repeat", "cycle", "undo", "no_progress", "talk", "silence"]

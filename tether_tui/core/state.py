@@ -251,6 +251,13 @@ def _resumed(state: State, event: ev.SessionResumed) -> Update:
     )
 
 
+def _ended(_: State, event: ev.SessionEnded) -> Update:
+    update = _at_rest() | {"verdict": event.verdict, "warning": None}
+    if event.verdict.reason in GREEN_REASONS:
+        update |= {"rebased": None, "before_rebase": None}  # The mending is over.
+    return update
+
+
 def _step_started(state: State, event: ev.StepStarted) -> Update:
     # A step that is sent again under a new budget is that budget's first.
     return {"streamed_tokens": 0, "budget_from": min(state.budget_from, event.step - 1)}
@@ -393,7 +400,7 @@ _REDUCERS: dict[type[ev.Event], Callable[[State, Any], Update]] = {
     ev.ModelPrepared: lambda s, e: {"model": e.info},
     ev.StrategyChosen: lambda s, e: _new_budget(e) | {"strategy": e.strategy},
     ev.ActivityChanged: lambda s, e: {"activity": e},
-    ev.SessionEnded: lambda s, e: _at_rest() | {"verdict": e.verdict, "warning": None},
+    ev.SessionEnded: _ended,
     ev.StepStarted: _step_started,
     ev.TextStreamed: _streamed,
     ev.RetryScheduled: lambda s, e: {"streamed_tokens": 0},

@@ -42,6 +42,8 @@ class Journal:
             self.events = self._load()
             self._held: ExitStack | None = held.pop_all()
         self.state = fold_all(self.events)
+        if self.state.rebases:
+            self._use_logged_base()
         self._size = os.fstat(self._file).st_size
         self._unwritten = bytearray()
         self._fault: OSError | None = None
@@ -59,6 +61,12 @@ class Journal:
         elif len(whole) > len(data):
             os.write(self._file, b"\n")
         return events
+
+    def _use_logged_base(self) -> None:
+        """A process that died in a rebase may have left the workspace with other originals than the log."""
+        from tether_tui.workspace.bases import use_base  # Slow to import, and seldom needed.
+
+        use_base(store.workspace_folder(self.id), self.state.base)
 
     def emit(self, event: ev.Event) -> None:
         """Stamp `event`, log it and tell the listeners. If the disk refuses it, `flush` says so."""

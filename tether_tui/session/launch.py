@@ -23,6 +23,7 @@ from tether_tui.session.log import read_log
 from tether_tui.session.run import Run
 from tether_tui.session.store import create_session, is_running, log_path, workspace_folder
 from tether_tui.session.variables import with_values, without_values
+from tether_tui.workspace.bases import has_base, share_bases, use_base
 from tether_tui.workspace.workspace import Workspace, check_project
 
 if TYPE_CHECKING:
@@ -62,7 +63,8 @@ def resume(
     events = read_log(log_path(id))
     state = fold_all(events)
     settings = _settings_for(state, overrides)
-    if state.status == "completed" or (state.verdict and state.landed):
+    is_complete = state.status == "completed" or (state.verdict and state.landed)
+    if is_complete and (nudge or not _needs_mending(state)):
         if not nudge:
             raise TetherError(
                 f"Session {id} is complete.",
@@ -98,9 +100,16 @@ def fork(
     settings = _settings_for(state, overrides)
     needs = assemble(state.job, settings, attended=attended, model=model, state=state)
     parent = Workspace.open(workspace_folder(id))
+    if state.base != fold_all(events).base and not has_base(parent.folder, state.base):
+        raise TetherError(
+            f"`tether clean` has removed the files that session {id} had at step {step}.",
+            "Choose a later step.",
+        )
 
     journal = _new_journal()
-    parent.branch(workspace_folder(journal.id))
+    folder = parent.branch(workspace_folder(journal.id)).folder
+    share_bases(parent.folder, folder)
+    use_base(folder, state.base)
     job = replace(state.job, group=None)
     journal.emit(
         ev.SessionStarted(ev.FORMAT, journal.id, job, state.settings, time.time(), __version__, id, step)
@@ -124,6 +133,18 @@ def _for_follow_up(settings: Settings, overrides: Mapping[str, Any]) -> Settings
         test_model=None,
         frozen_check=None,
     )
+
+
+def _needs_mending(state: State) -> bool:
+    """The patch was left for the user to apply, and the project has since changed under it."""
+    from tether_tui.session.landing.lander import conflict_of
+
+    if not state.can_apply or state.settings.branch:
+        return False
+    try:
+        return bool(conflict_of(Workspace.open(workspace_folder(state.id)), state.snapshot))
+    except TetherError:
+        return False
 
 
 def _begin(job: Job, settings: Settings, needs: Dependencies, earlier: Sequence[ev.Event] = ()) -> Run:
@@ -178,6 +199,8 @@ _AFTER_A_STEP = (
     ev.AbortRequested,
     ev.PatchApplied,
     ev.PatchCommitted,
+    ev.Rebased,
+    ev.RebaseUndone,
     ev.SessionEnded,
 )
 _BEFORE_THE_NEXT = (ev.HistoryFolded, ev.ConversationStarted, ev.StrategyChosen)

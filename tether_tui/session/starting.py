@@ -36,6 +36,9 @@ async def unusable_baseline(area: WorkArea, baseline: GateResult) -> Verdict | N
         area.log.emit(ev.Noted(f"{baseline.feedback} Only tests that the work adds can check it.", True))
         return None
 
+    if area.log.state.base:
+        return None  # Another patch may have turned the same tests green meanwhile.
+
     run = (await area.gate.take_baseline()).run
     if unmatched := [text for text in settings.target if not named_by(text, run)]:
         red = sorted(red_tests(run.report))

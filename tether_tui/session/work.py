@@ -1,13 +1,14 @@
 """The work of a run, in order: the private copy, the baseline, the model's part, and landing the patch."""
 
 import asyncio
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from tether_tui.core import events as ev
 from tether_tui.core.outcome import Verdict
+from tether_tui.core.settings import Job
 from tether_tui.core.state import State
 from tether_tui.core.text import name_some
 from tether_tui.core.threads import abandonable, to_the_end, uncancelled
@@ -20,8 +21,10 @@ from tether_tui.patch.watch import user_edits
 from tether_tui.session.dependencies import Dependencies
 from tether_tui.session.follow_up import carry_patch_over
 from tether_tui.session.journal import Journal
-from tether_tui.session.landing.branch import branch_at_end, start_from_commit
-from tether_tui.session.landing.land import land_at_end, save_patches
+from tether_tui.session.landing.branch import start_from_commit
+from tether_tui.session.landing.land import save_patches
+from tether_tui.session.landing.lander import Lander
+from tether_tui.session.landing.mending import check_nothing_was_lost, go_back
 from tether_tui.session.shared_runs import saved_runs
 from tether_tui.session.starting import can_begin_early, suggest_a_gate, unusable_baseline
 from tether_tui.session.store import workspace_folder
@@ -38,6 +41,7 @@ from tether_tui.workers.steering import Steering
 from tether_tui.workers.tools.offer import offered_tools
 from tether_tui.workers.tools.test import TEST
 from tether_tui.workers.work_area import WorkArea
+from tether_tui.workspace.transaction import between_transactions
 from tether_tui.workspace.workspace import Workspace
 
 
@@ -51,6 +55,7 @@ class Work:
         self._area: WorkArea | None = None
         self._time_limit: asyncio.Timeout | None = None
         state = journal.state
+        self._seconds_left = state.settings.timeout
         self._may_apply = state.settings.apply and state.job.task_id is None and state.settings.job != "ask"
 
     def save_patches(self) -> None:
@@ -67,9 +72,47 @@ class Work:
         return self._journal.state
 
     async def do(self) -> Verdict:
-        seconds, resume = self._state.settings.timeout, f"`tether resume {self._journal.id}`"
+        with closing(Lander(self._journal)) as lander:
+            await lander.catch_up()
+            while True:
+                verdict = await self._work_in_time()
+                if self._state.rebased:
+                    verdict = await self._after_mending(verdict)
+
+                area = self._area
+                if not (verdict.exit_code == 0 and area and area.changes and self._may_apply):
+                    return verdict
+
+                self.save_patches()
+                if final := await lander.land(area.workspace, verdict):
+                    return final
+                await self._leave_area()
+
+    async def _after_mending(self, verdict: Verdict) -> Verdict:
+        if verdict.status != "failed" and self._state.patch:
+            return check_nothing_was_lost(self._state, verdict)
+
+        self.save_patches()
+        await self._leave_area()
+        return go_back(self._journal, verdict)
+
+    async def _leave_area(self) -> None:
+        """The session's originals change, and all that was made for these ones is out of date."""
+        area = self._area
+        self._area = None
+        for helper in self.helpers:
+            helper.cancel()
+        await asyncio.gather(*self.helpers, return_exceptions=True)
+        self.helpers.clear()
+
+        if area:
+            await to_the_end(area.workspace.release)
+
+    async def _work_in_time(self) -> Verdict:
+        seconds = self._state.settings.timeout
+        resume = f"`tether resume {self._journal.id}`"
         try:
-            async with time_limit(self._journal, seconds) as limit:
+            async with time_limit(self._journal, self._seconds_left) as limit:
                 self._time_limit = limit
                 verdict = await self._reach_verdict()
         except ModelError as error:
@@ -78,10 +121,9 @@ class Work:
             if not limit.expired():
                 raise
             return Verdict("timeout", f"Out of time after {seconds:g} s.", f"To go on, {resume}.")
-        if verdict.exit_code == 0 and self._area and self._area.changes and self._may_apply:
-            if self._state.settings.branch:
-                return await branch_at_end(self._journal, self._area.workspace, verdict)
-            return await land_at_end(self._journal, self._area.workspace, verdict)
+
+        if deadline := limit.when():
+            self._seconds_left = deadline - asyncio.get_running_loop().time()
         return verdict
 
     async def _reach_verdict(self) -> Verdict:
@@ -211,10 +253,7 @@ class Work:
             return await abandonable(lambda: Workspace.open(folder))
         if state.settings.branch:
             return await start_from_commit(self._journal, folder)
-        environment = Path(state.job.environment) if state.job.environment else None
-        return await abandonable(
-            lambda: Workspace.create(Path(state.job.project), folder, environment=environment)
-        )
+        return await abandonable(lambda: _copy_project(state.job, folder))
 
     async def _watch_project(self, workspace: Workspace) -> None:
         # Setting the watches lists the whole project, which must not hold up the first request.
@@ -231,3 +270,9 @@ class Work:
             async for paths in user_edits(workspace):
                 if not self._state.activity or self._state.activity.activity != "applying":
                     self._journal.emit(ev.ProjectEdited(paths))
+
+
+def _copy_project(job: Job, folder: Path) -> Workspace:
+    environment = Path(job.environment) if job.environment else None
+    with between_transactions():
+        return Workspace.create(Path(job.project), folder, environment=environment)

@@ -145,7 +145,9 @@ def _remark(event: ev.Event) -> str:
         case ev.ActivityChanged(activity="loading"):
             return f"Loading the model {event.detail}"
         case ev.ActivityChanged(activity="queued"):
-            return f"Waiting for its turn {event.detail or 'on the server'}"
+            return "Waiting for its turn on the server"
+        case ev.ActivityChanged(activity="in_line"):
+            return f"Waiting for its turn {event.detail}"
         case ev.Queued():
             return f"Queued {event.why}"
         case ev.FindingRecorded():

@@ -14,6 +14,7 @@ from tether_tui.report.text.lines import BLANK, Line, fit, join, span, spread, w
 ACTIVITIES: dict[Activity, str] = {
     "copying": "Copying the project",
     "queued": "Waiting for its turn on the server",
+    "in_line": "Waiting for its turn",
     "loading": "Loading the model",
     "reading": "Reading the prompt",
     "thinking": "Thinking",

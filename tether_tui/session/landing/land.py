@@ -69,13 +69,18 @@ def _save_patches(state: State, workspace: Workspace, changes: Changes, test_pat
 
 
 async def land_at_end(journal: Journal, workspace: Workspace, verdict: Verdict) -> Verdict:
-    """Apply, and if asked commit, the patch of a session that has passed. Gives the final verdict."""
+    """Apply, and if asked commit, the patch of a session that has passed.
+
+    Gives the final verdict, or raises `DoesNotFit`.
+    """
     state = journal.state
     try:
         changes = workspace.load(state.snapshot)
         await _land(journal, workspace, changes, commit="" if state.settings.commit else None)
     except NeedsConfirmation as waiting:
         return waiting.as_verdict(journal)
+    except DoesNotFit:
+        raise
     except TetherError as error:
         return Verdict("apply_conflict", error.cause, error.remedy)
     return verdict

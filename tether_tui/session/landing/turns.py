@@ -12,7 +12,7 @@ from tether_tui.session.journal import Journal
 def landing_turn(journal: Journal) -> AbstractAsyncContextManager[None]:
     def tell(ahead: list[str]) -> None:
         if journal.state.verdict is None:
-            journal.emit(ev.ActivityChanged("queued", f"to land, after session {ahead[0]}"))
+            journal.emit(ev.ActivityChanged("in_line", f"to land, after session {ahead[0]}"))
 
     return turn(_queue("landing", journal), 1, journal.id, tell)
 
@@ -35,7 +35,7 @@ class MendingTurn:
         def tell(ahead: list[str]) -> None:
             nonlocal waited
             waited = True
-            self._journal.emit(ev.ActivityChanged("queued", f"to mend its patch, after session {ahead[0]}"))
+            self._journal.emit(ev.ActivityChanged("in_line", f"to mend its patch, after session {ahead[0]}"))
 
         if self._ticket is None:
             self._ticket = Ticket(_queue("mending", self._journal), self._journal.id)
