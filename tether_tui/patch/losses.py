@@ -16,6 +16,7 @@ _IMPORT = re.compile(r"^.*\b(?:import|require|use)\b.*", re.MULTILINE)
 _WORD = re.compile(r"\w+")
 _TABLES = (".csv", ".tsv", ".jsonl", ".ndjson", ".db", ".sqlite", ".sqlite3", ".dbf", ".parquet", ".xlsx")
 _MAYBE_DATA = (".json", ".yaml", ".yml", ".xml", ".txt", ".dat", ".geojson", ".pkl", ".pickle", ".sql", "")
+_ASSETS = re.compile(r"(?i).*\.(?:png|jpe?g|gif|webp|ico|pdf|woff2?|ttf|otf|mo|qm|jar|wasm|lockb)")
 _FEWEST_WORDS = 40
 
 
@@ -84,6 +85,18 @@ def emptied_data(patch: Versions, asked: str) -> list[str]:
             lost.append(path)
 
     return lost
+
+
+def rewritten_binaries(patch: Versions, asked: str) -> list[str]:
+    """Binary data is written by a program, and beside a fix that is more often a test than the worker."""
+    named = set(re.findall(r"[\w.-]*\w", asked))
+    edited = {
+        path: before
+        for path, (before, after) in patch.items()
+        if before and after and before.data != after.data
+    }
+    binary = (path for path, before in edited.items() if source.is_binary(before.data))
+    return [path for path in binary if not (_ASSETS.fullmatch(path) or PurePosixPath(path).name in named)]
 
 
 def _holds_data(path: str, before: File, after: File | None) -> bool:

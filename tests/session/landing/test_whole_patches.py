@@ -126,13 +126,14 @@ async def test_a_move_whose_other_half_is_protected_does_not_happen(prices):
     ("script", "says"),
     [
         ("head -c 9000 /dev/zero >> notes.md; mv notes.md large.md", "lacks large.md"),
+        ("printf 1 >> shapes.shp", "changes the binary data in shapes.shp"),
         ("mv notes.md $TMPDIR/", "deletes notes.md, which was moved"),
         ("echo 'import prices; print(prices)' > tax.py", "adds tax.py, which may be only a scratch"),
     ],
 )
 async def test_what_cannot_be_told_waits_for_a_yes(prices, monkeypatch, script, says):
     monkeypatch.setattr(limits, "MAX_FILE_BYTES", 5000)
-    write(prices, {"notes.md": "Some notes.\n"})
+    write(prices, {"notes.md": "Some notes.\n", "shapes.shp": b"\0one"})
     commit_all(prices)
 
     run = await by_model(prices, f"{FIX}; {script}")

@@ -11,7 +11,7 @@ from tether_tui.core.feed import Recorder
 from tether_tui.core.outcome import Verdict
 from tether_tui.core.text import name_some
 from tether_tui.patch.apply import Landing
-from tether_tui.patch.losses import emptied_data, unexplained_removals, unrecoverable
+from tether_tui.patch.losses import emptied_data, rewritten_binaries, unexplained_removals, unrecoverable
 from tether_tui.patch.scratch import NewFiles
 from tether_tui.workers.commands import Commands
 from tether_tui.workers.work_area import asked_for, is_fix
@@ -62,7 +62,11 @@ def _find_doubts(log: Recorder, workspace: Workspace, landing: Landing) -> list[
     removals = unexplained_removals(whole, asked)
     trimmed = pending(removals)
     names = [f"{name} from {path}" for path in trimmed for name in removals[path]]
-    probes = NewFiles(whole, asked, is_fix=is_fix(log.state)).probes() - set(moves.values())
+
+    fixing = is_fix(log.state)
+    probes = NewFiles(whole, asked, is_fix=fixing).probes() - set(moves.values())
+    emptied = emptied_data(staying, asked)
+    binaries = set(rewritten_binaries(whole, asked) if fixing else ()).difference(emptied)
 
     # A new branch leaves the user's own files alone.
     unsaved = [] if log.state.settings.branch else unrecoverable(workspace.project, staying)
@@ -70,7 +74,8 @@ def _find_doubts(log: Recorder, workspace: Workspace, landing: Landing) -> list[
     doubts = [
         _doubt(pending(unsaved), "deletes or overwrites {}, which git does not have"),
         Doubt(trimmed, f"removes {name_some(names, _SHOWN)}, which you did not name"),
-        _doubt(pending(emptied_data(staying, asked)), "loses most of the data in {}, which you did not name"),
+        _doubt(pending(emptied), "loses most of the data in {}, which you did not name"),
+        _doubt(pending(binaries), "changes the binary data in {}, which a test may have written"),
         _doubt(pending(probes), "adds {}, which may be only a scratch script"),
         *_half_changes(log, workspace, landing, moves),
     ]
