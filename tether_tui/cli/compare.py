@@ -64,15 +64,14 @@ def command(
             "Give --model or --agent for each. Recorded sessions are compared by their ids alone.",
         )
     from tether_tui.config.user import load_config
-    from tether_tui.core.settings import HOSTED_MAX_STEPS, Settings
+    from tether_tui.core.settings import Settings
     from tether_tui.session.comparison import AGENT_PREFIX, Comparison
 
     configured = load_config().settings
     # Naming a model also sets aside the agent of the user's config.
     model = next((name for name in names if not name.startswith(AGENT_PREFIX)), configured.get("model"))
     job, settings = _job(words, task, issue, flags | {"model": model or Settings().model}, display)
-    steps = settings.max_steps if "max_steps" in flags | configured else HOSTED_MAX_STEPS
-    return _compare_models(Comparison(job, settings, names, agent_steps=steps), display)
+    return _compare_models(Comparison(job, settings, names), display)
 
 
 def _job(

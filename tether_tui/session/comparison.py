@@ -7,10 +7,9 @@ from secrets import token_hex
 
 from msgspec.structs import replace
 
-from tether_tui.config.agents import find_agent
 from tether_tui.core.errors import TetherError
 from tether_tui.core.outcome import EXIT_CODES, EXIT_USAGE, Reason
-from tether_tui.core.settings import HOSTED_MAX_STEPS, Job, Settings
+from tether_tui.core.settings import Job, Settings
 from tether_tui.models.turns import share_servers
 from tether_tui.session import launch
 from tether_tui.session.cross_examination import cross_examine_sessions
@@ -32,13 +31,11 @@ AGENT_PREFIX = "agent:"
 class Comparison:
     """The constructor rejects bad input. Play `writer`, if there is one, then the runs from `begin`."""
 
-    def __init__(
-        self, job: Job, settings: Settings, names: Sequence[str], *, agent_steps: int = HOSTED_MAX_STEPS
-    ) -> None:
-        """Each name is a model, or `agent:SPEC`. `agent_steps` is the budget of an ACP agent."""
+    def __init__(self, job: Job, settings: Settings, names: Sequence[str]) -> None:
+        """Each name is a model, or `agent:SPEC`."""
         self._job = replace(job, group=f"compare-{token_hex(3)}")
         settings = replace(settings, agent=None, then=(), apply=False, approve=False, commit=False)
-        self._columns = [_settings_for(name, settings, agent_steps) for name in names]
+        self._columns = [_settings_for(name, settings) for name in names]
         models = [column.model for column in self._columns if not column.agent]
         # Each run has its own connection, even when a model is compared with itself.
         self._models = [Models(settings, None).get(name) for name in models]
@@ -93,9 +90,8 @@ class Comparison:
         return next((EXIT_CODES[reason] for reason in _NO_VERDICT if reason in reasons), 0)
 
 
-def _settings_for(name: str, settings: Settings, agent_steps: int) -> Settings:
+def _settings_for(name: str, settings: Settings) -> Settings:
     if not name.startswith(AGENT_PREFIX):
         return replace(settings, model=name)
     agent = name.removeprefix(AGENT_PREFIX)
-    is_acp = find_agent(agent).recipe.protocol == "acp"
-    return replace(settings, agent=agent, max_steps=agent_steps if is_acp else settings.max_steps)
+    return replace(settings, agent=agent)

@@ -12,11 +12,6 @@ def _in_node_projects(**variables: str) -> Callable[[Launch], dict[str, str]]:
     return lambda launch: variables if "package.json" in launch.sources.paths else {}
 
 
-def _without_bailing(launch: Launch) -> dict[str, str]:
-    """`pnpm -r` stops at the first red package, which would leave the others untested."""
-    return {"npm_config_bail": "false", "pnpm_config_bail": "false"} if "pnpm" in launch.words else {}
-
-
 WRAPPERS = (
     # tox scrubs the environment. `probe/on_tox.py` puts the probe back.
     Runner(
@@ -45,5 +40,4 @@ WRAPPERS = (
         environment=_in_node_projects(NX_SKIP_NX_CACHE="true", NX_DAEMON="false", NX_NO_CLOUD="true"),
         settings_if_used=("nx.json", "project.json", "lerna.json"),
     ),
-    Runner("pnpm", environment=_without_bailing),
 )

@@ -36,6 +36,7 @@ async def verify(state: State, workspace: Workspace, landing: Landing) -> tuple[
     changes = {path: after for path, (_, after) in landing.patch.items()}
     try:
         current = await abandonable(lambda: Workspace.create(workspace.project, folder, overrides=own))
+        current.layers.add(*workspace.layers.all)
         base = Base(current, settings, saved=saved_runs(state, current, settings))
         gate = base.gate(for_worker(settings))
 
