@@ -174,6 +174,14 @@ async def test_search_finds_a_session(day, text, id, shown):
         await until(pilot, "· 8 sessions")
 
 
+async def test_a_search_typed_in_one_burst_starts_nothing_and_leads_to_its_match(day, sent):
+    async with showing(HomeScreen, SMALL) as pilot:
+        pilot.app.post_message(events.Key("slash", "/"))
+        burst(pilot, *"basket", "enter", *"go", "enter")
+        await until(pilot, lambda: sent)
+    assert sent == [("w5t8hd", steering.Nudge("go"))]
+
+
 async def test_the_cursor_stays_in_view_in_a_long_list():
     for number in range(40):
         save(fixed(f"many{number:02}", goal=f"Job {number}"))

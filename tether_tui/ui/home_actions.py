@@ -19,6 +19,7 @@ _HINTS: dict[JobKind, str] = {
 BINDINGS = [
     bind("send", "enter", "Send", "Start a job with what you typed, or send it to the chosen session"),
     bind("decide", "enter", "Decide", "Allow or refuse a call, judge a test, or deal with a stall"),
+    bind("keep_matches", "enter", "Choose", "Keep the matches of the search, and act on one"),
     bind("open_session", "enter,right", "Open", "Open the session; a running one can be steered"),
     bind(
         "next_waiting",

@@ -28,7 +28,6 @@ from tether_tui.ui.keys import key_for
 from tether_tui.ui.screens.base import BaseScreen
 from tether_tui.ui.session_actions import open_session
 from tether_tui.ui.session_controls import SessionControls
-from tether_tui.ui.widgets.controls import TextBox
 from tether_tui.ui.widgets.home_box import HomeBox
 from tether_tui.ui.widgets.keybar import KeyBar
 from tether_tui.ui.widgets.paint import Lines
@@ -47,7 +46,6 @@ class HomeScreen(BaseScreen):
         Preview { height: 3fr; }
         #controls { height: auto; padding: 0 1; }
         #addressee { width: 12; }
-        #controls TextBox { width: 1fr; padding: 0 1; display: none; }
         #paths { padding: 0 2 0 12; }
         &.empty SessionList { height: 1; }
         &.roomy #panes { layout: horizontal; }
@@ -74,14 +72,13 @@ class HomeScreen(BaseScreen):
         self._preview = Preview()
         self._addressee = Lines(id="addressee")
         self._box = HomeBox(Path(self._folder))
-        self._search_box = TextBox(placeholder="goals, transcripts and changed paths")
         self._keys = KeyBar()
 
     def compose(self) -> ComposeResult:
         yield self._header
         yield Container(Vertical(self.list, self._notice, id="sessions"), self._preview, id="panes")
         yield self._box.menu
-        yield Horizontal(self._addressee, self._box, self._search_box, id="controls")
+        yield Horizontal(self._addressee, self._box, id="controls")
         yield self._keys
 
     def on_mount(self) -> None:
@@ -135,6 +132,7 @@ class HomeScreen(BaseScreen):
             partial(rows.header, self._folder, threads, None if matches is None else len(shown))
         )
         self._notice.show(self._why_empty(shown))
+        self._forget_deleted_marks()
         self._follow_shown_session()
         self._show_chosen()
 
@@ -149,6 +147,11 @@ class HomeScreen(BaseScreen):
         text = "Reading the transcripts…" if self._search.reading else "No session matches."
         return partial(prose, f"  {text}", roles="muted")
 
+    def _forget_deleted_marks(self) -> None:
+        if self.list.marked:
+            stored = {session.id for session in self._board.sessions}
+            self.list.marked[:] = [id for id in self.list.marked if id in stored]
+
     def _follow_shown_session(self) -> None:
         """The cursor goes to the session that was just shown, which may be a follow-up or a fork."""
         feed = app_of(self).shown_feed
@@ -157,7 +160,9 @@ class HomeScreen(BaseScreen):
 
     def _show_chosen(self) -> None:
         thread = self.list.chosen
-        self._box.address(thread)
+        if not self._box.searching:
+            self._box.address(thread)
+
         if thread:
             self._preview.show_thread(thread, roomy=self._roomy)
         elif self._search.text:
@@ -174,25 +179,25 @@ class HomeScreen(BaseScreen):
     def _show_controls(self) -> None:
         session = self._session
         verb, hint = home_actions.box_words(session, self._job)
-        label = (verb.lower(), "warn bold" if session and session.waiting else "nudge bold")
-        if self._search_box.display:
+        if self._box.searching:
             label = ("search", "accent bold")
+            hint = "goals, transcripts and changed paths"
         elif session is None:
             label = (self._draft.job, "accent bold")
+        else:
+            label = (verb.lower(), "warn bold" if session.waiting else "nudge bold")
 
         self._addressee.show(fixed(((f"{label[0]} > ".rjust(12), label[1]),)))
         self._box.show_hint(hint)
-        waiting = self._board.waiting
-        self._keys.relabel(
-            {
-                "send": verb,
-                "next_job": other_job(self._job).capitalize() if session else "Job",
-                "clear_filter": "Clear" if self._search.text or self._search_box.display else "New job",
-                "next_waiting": "To review"
-                if waiting and waiting[0].group == Group.TO_REVIEW
-                else "Needs you",
-            }
-        )
+
+        labels = {"send": verb}
+        if session:
+            labels["next_job"] = other_job(self._job).capitalize()
+        if self._box.searching or self._search.text:
+            labels["clear_filter"] = "Clear"
+        if any(thread.group == Group.TO_REVIEW for thread in self._board.waiting):
+            labels["next_waiting"] = "To review"
+        self._keys.relabel(labels)
         self.offer_actions()
 
     @property
@@ -207,19 +212,24 @@ class HomeScreen(BaseScreen):
         return follow_up_job(self._session.job, turned=self._session.id in self._turned)
 
     def actions(self) -> dict[str, bool]:
-        searching = self._search_box.display
-        typed = bool(self._box.prompt) and not searching
+        searching = self._box.searching
+        on_the_row = home_actions.available_actions(
+            self._session, self.list.marked, typed=bool(self._box.prompt)
+        )
         return {
-            **home_actions.available_actions(self._session, self.list.marked, typed=typed),
+            **{action: on and not searching for action, on in on_the_row.items()},
+            "keep_matches": searching,
             "next_waiting": bool(self._board.waiting),
             "clear_filter": bool(self._session or searching or self._search.text or self.list.marked),
             "filter": bool(self._board.threads) and not searching,
-            "new_run": self._session is None,
+            "new_run": self._session is None and not searching,
             "stats": bool(self._board.threads),
         }
 
     def on_text_area_changed(self) -> None:
-        if self._box.text and not self._session:
+        if self._box.searching:
+            self._look_for(self._box.prompt)
+        elif self._box.text and not self._session:
             self._writing_a_job.set()
         self.offer_actions()
 
@@ -259,28 +269,25 @@ class HomeScreen(BaseScreen):
     # Searching
 
     def action_filter(self) -> None:
-        self._show_search_box(True)
-
-    def _show_search_box(self, shown: bool) -> None:
-        self._search_box.display = shown
-        self._box.display = not shown
-        self.set_focus(self._search_box if shown else self._box)
+        self._box.begin_search()
         self._show_controls()
 
-    def on_input_changed(self) -> None:
-        if self._search_box.text != self._search.text:
-            self._search.look_for(self._search_box.text, self._board.sessions)
+    def _look_for(self, text: str) -> None:
+        if text != self._search.text:
+            self._search.look_for(text, self._board.sessions)
             self.sync()
             self.list.choose(0)
 
-    def on_input_submitted(self) -> None:
-        self._show_search_box(False)
+    def action_keep_matches(self) -> None:
+        """The matches stay, and the box speaks to the chosen one."""
+        self._look_for(self._box.prompt)
+        self._box.address(self.list.chosen)
+        self._show_controls()
 
     def _end_search(self) -> None:
-        self._search_box.text = ""
-        self._search.look_for("", ())
-        self._show_search_box(False)
-        self.sync()
+        self._box.address(self.list.chosen)
+        self._box.forget_search()
+        self._look_for("")
 
     def action_clear_filter(self) -> None:
         self._box.keep_for_new_job()

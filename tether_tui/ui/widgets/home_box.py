@@ -1,4 +1,4 @@
-"""The home screen's prompt box. It speaks to the chosen row, and keeps a draft for each."""
+"""The home screen's prompt box. It speaks to the chosen row, or searches, and keeps a draft for each."""
 
 from functools import partial
 from pathlib import Path
@@ -7,7 +7,8 @@ from tether_tui.session.board import Thread
 from tether_tui.ui.prompt_history import earlier_prompts
 from tether_tui.ui.widgets.completion import PathBox
 
-_NEW_JOB = ""
+_NEW_JOB = "+"
+_SEARCH = "/"
 
 
 class HomeBox(PathBox):
@@ -16,19 +17,33 @@ class HomeBox(PathBox):
         self._addressee = _NEW_JOB
         self._drafts: dict[str, str] = {}
 
+    @property
+    def searching(self) -> bool:
+        return self._addressee == _SEARCH
+
     def address(self, thread: Thread | None) -> None:
         """What was written for one row is put aside, so that it is never sent to another."""
-        id = thread.result.id if thread else _NEW_JOB
-        same_thread = thread.holds(self._addressee) if thread else id == self._addressee
-        if not same_thread:
+        if thread and thread.holds(self._addressee):
+            self._addressee = thread.result.id
+        else:
+            self._switch_to(thread.result.id if thread else _NEW_JOB)
+
+    def begin_search(self) -> None:
+        self._switch_to(_SEARCH)
+
+    def forget_search(self) -> None:
+        self._drafts.pop(_SEARCH, None)
+
+    def _switch_to(self, addressee: str) -> None:
+        if addressee != self._addressee:
             self._drafts[self._addressee] = self.text
-            self.prompt = self._drafts.pop(id, "")
+            self._addressee = addressee
+            self.prompt = self._drafts.pop(addressee, "")
             self.history.clear()
-        self._addressee = id
 
     def keep_for_new_job(self) -> None:
         """For a sentence that was begun on a session's row by mistake."""
-        if self._addressee != _NEW_JOB and not self._drafts.get(_NEW_JOB):
+        if self._addressee not in (_NEW_JOB, _SEARCH) and not self._drafts.get(_NEW_JOB):
             self._drafts[_NEW_JOB] = self.text
             self.prompt = ""
 

@@ -97,7 +97,7 @@ class PromptBox(TextArea):
         if bound or not event.is_printable:
             event.prevent_default()
             event.stop()
-        if bound:
+        if bound and self.screen is self.app.screen:  # An earlier key may have opened another.
             await self.app.run_action(bound.binding.action, bound.node)
 
     def on_paste(self, event: events.Paste) -> None:
