@@ -1,8 +1,11 @@
 """`tether`, with no command."""
 
+import os
+
 import click
 
 from tether_tui.cli.options import on_terminal
+from tether_tui.core.errors import TetherError
 
 
 def open_home(ctx: click.Context) -> int:
@@ -14,5 +17,12 @@ def open_home(ctx: click.Context) -> int:
     from tether_tui.ui.screens.home import HomeScreen
 
     session_ids()  # A state folder that cannot be read is refused here, in one line.
+    try:
+        os.getcwd()
+    except FileNotFoundError as error:
+        raise TetherError(
+            "The current folder has been deleted.", "Change to your project's folder."
+        ) from error
+
     show(HomeScreen)
     return 0

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import cache
-from pathlib import PurePath
+from pathlib import Path
 
 from tether_tui.core.result import Result
+from tether_tui.session.last import belongs
 from tether_tui.session.listing import Listing
 
 
@@ -63,14 +63,11 @@ def arrange(listings: Sequence[Listing], folder: str) -> list[Thread]:
     """The threads of the project at `folder` first, each part by its groups."""
     by_id = {listing.result.id: listing for listing in listings}
     overlaps = find_overlaps(listings)
-
-    @cache
-    def is_here(project: str) -> bool:
-        inside = PurePath(project).is_relative_to(folder)
-        return bool(project) and (inside or PurePath(folder).is_relative_to(project))
+    projects = {listing.result.project for listing in listings}
+    here = {project for project in projects if belongs(project, Path(folder))}
 
     threads = [
-        Thread(_chain(last, by_id), _group(last), is_here(last.result.project), overlaps.get(last.result.id))
+        Thread(_chain(last, by_id), _group(last), last.result.project in here, overlaps.get(last.result.id))
         for last in _latest(listings)
     ]
     return sorted(threads, key=_order)

@@ -13,7 +13,8 @@ def last_session(sessions: Sequence[Result], folder: Path) -> Result:
         raise TetherError("There are no sessions yet.", "Start one with `tether run`, or try `tether demo`.")
 
     repository = _repository_of(folder)
-    own = [session for session in sessions if _belongs(session, folder, repository)]
+    projects = {path for path in {session.project for session in sessions} if belongs(path, folder)}
+    own = [session for session in sessions if session.project in projects]
     if not own and repository is None:
         return sessions[0]
 
@@ -27,12 +28,13 @@ def last_session(sessions: Sequence[Result], folder: Path) -> Result:
     )
 
 
-def _belongs(session: Result, folder: Path, repository: Path | None) -> bool:
+def belongs(project_path: str, folder: Path) -> bool:
     """A repository inside a project's folder is another project. A monorepo's top has its parts' sessions."""
-    if not session.project:
+    if not project_path:
         return False
 
-    project = Path(session.project)
+    project = Path(project_path)
+    repository = _repository_of(folder)
     if folder.is_relative_to(project):
         return repository is None or project.is_relative_to(repository)
 
