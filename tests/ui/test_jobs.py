@@ -9,7 +9,9 @@ from tests.support.screens import showing, text_on, until
 from tests.support.sessions import save
 from tether_tui.core import events as ev
 from tether_tui.core.steering import Abort, SetTargets
+from tether_tui.models.scripted import ScriptedModel, says
 from tether_tui.session.follow import SessionFollower
+from tether_tui.session.launch import resume
 from tether_tui.ui.screens.home import HomeScreen
 from tether_tui.ui.screens.live import LiveScreen
 
@@ -80,12 +82,12 @@ async def test_a_follow_up_turns_to_asking_and_back(monkeypatch, at_home, turns,
     save(story.events)
     given = []
 
-    def resume(id, overrides, *, nudge, attended):
+    def follow_up(id, overrides, *, nudge, attended):
         given.append((overrides, nudge))
         return stories.Story()
 
     monkeypatch.setenv("TETHER_MODEL", "vllm/unused")
-    monkeypatch.setattr("tether_tui.session.launch.resume", resume)
+    monkeypatch.setattr("tether_tui.session.launch.resume", follow_up)
     monkeypatch.setattr("tether_tui.session.detach.detach", lambda _: None)
     async with showing(HomeScreen if at_home else lambda: LiveScreen(story)) as pilot:
         await pilot.press("down", *["shift+tab"] * turns)
@@ -107,3 +109,19 @@ async def test_an_unverified_patch_is_applied_only_when_the_user_says_so(prices,
         await pilot.press(*(["tab", "f5", "y"] if at_home else ["f5"]))
         await until(pilot, "f9 Undo")
     assert "(1 + rate)" in (prices / "prices.py").read_text()
+
+
+async def test_a_question_about_a_patch_leaves_it_to_be_applied_and_undone_from_its_row(prices, monkeypatch):
+    monkeypatch.setenv("TETHER_MODEL", "vllm/unused")
+    source = prices / "prices.py"
+    run = await play(prices, [FIX, DONE], apply=False)
+    await resume(run.id, {"job": "ask"}, nudge="Why?", model=ScriptedModel([says("For **tax**.")])).play()
+
+    async with showing(HomeScreen) as pilot:
+        await until(pilot, "1 to review · 1 session")
+        await pilot.press("tab", "f5")
+        await until(pilot, "f9 Undo")
+        assert "(1 + rate)" in source.read_text()
+        await pilot.press("f9")
+        await until(pilot, lambda: "(1 + rate)" not in source.read_text())
+        await until(pilot, "f5 Apply")

@@ -54,9 +54,21 @@ class Thread:
         return sum(costs) if costs else None
 
     @property
+    def work(self) -> Listing:
+        return _work(self.chain)
+
+    @property
     def patches(self) -> list[Listing]:
         """An earlier patch counts if it landed. Otherwise it was carried over, or given up."""
-        return [*(each for each in self.chain[:-1] if each.result.applied or each.result.branch), self.latest]
+        return [each for each in self.chain if each.result.applied or each.result.branch or each is self.work]
+
+    @property
+    def uncommitted(self) -> Result | None:
+        """The last patch on the project, if it can still be undone or committed."""
+        applied = [each.result for each in self.chain if each.result.applied]
+        if applied and not (applied[-1].commit or self.result.active):
+            return applied[-1]
+        return None
 
 
 def arrange(listings: Sequence[Listing], folder: str) -> list[Thread]:
@@ -66,10 +78,14 @@ def arrange(listings: Sequence[Listing], folder: str) -> list[Thread]:
     projects = {listing.result.project for listing in listings}
     here = {project for project in projects if belongs(project, Path(folder))}
 
-    threads = [
-        Thread(_chain(last, by_id), _group(last), last.result.project in here, overlaps.get(last.result.id))
-        for last in _latest(listings)
-    ]
+    threads = []
+    for last in _latest(listings):
+        chain = _chain(last, by_id)
+        group = _group(last)
+        if group == Group.DONE and _group(_work(chain)) == Group.TO_REVIEW:
+            group = Group.TO_REVIEW
+        threads.append(Thread(chain, group, last.result.project in here, overlaps.get(last.result.id)))
+
     return sorted(threads, key=_order)
 
 
@@ -110,6 +126,11 @@ def _chain(last: Listing, by_id: Mapping[str, Listing]) -> list[Listing]:
         last = by_id[id]
         chain[id] = last
     return list(reversed(chain.values()))
+
+
+def _work(chain: Sequence[Listing]) -> Listing:
+    """The last session that was not a question. Asking about a patch must not hide it."""
+    return next((each for each in reversed(chain) if each.result.job != "ask"), chain[-1])
 
 
 def _group(listing: Listing) -> Group:

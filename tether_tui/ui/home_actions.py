@@ -6,6 +6,7 @@ from textual.binding import Binding
 
 from tether_tui.core.result import Result
 from tether_tui.core.settings import JobKind
+from tether_tui.session.board import Thread
 from tether_tui.ui.follow_ups import follow_up_words, takes_follow_up
 from tether_tui.ui.keys import HELP, NEXT_JOB, PAGE_KEYS, REPLAY_SESSION, bind, bind_hidden, hidden
 
@@ -61,13 +62,15 @@ BINDINGS = [
 ]
 
 
-def available_actions(session: Result | None, marked: Sequence[str], *, typed: bool) -> dict[str, bool]:
-    """With no `session`, the row for a new job is chosen."""
+def available_actions(thread: Thread | None, marked: Sequence[str], *, typed: bool) -> dict[str, bool]:
+    """With no `thread`, the row for a new job is chosen."""
+    session = thread.result if thread else None
+    work = thread.work.result if thread and not thread.result.active else None
     waits_for = session.waiting.kind if session and session.waiting else None
     # Text that is sent as a nudge would not settle these, and "yes" must not be taken for a reason to refuse.
     needs_dialog = waits_for in ("approval", "review") or (waits_for == "stall" and not typed)
     stopped = bool(session and not session.active and not takes_follow_up(session))
-    uncommitted = bool(session and session.applied and not session.commit)
+    uncommitted = bool(thread and thread.uncommitted)
 
     return {
         "send": typed and not needs_dialog,
@@ -78,8 +81,8 @@ def available_actions(session: Result | None, marked: Sequence[str], *, typed: b
         "next_job": session is None or takes_follow_up(session),
         "compare": bool(to_compare(session, marked)),
         "resume_session": stopped or waits_for == "pause",
-        "apply_session": bool(session and session.can_apply),
-        "review_session": bool(session and session.changed and session.reason) and not typed,
+        "apply_session": bool(work and work.can_apply),
+        "review_session": bool(work and work.changed and work.reason) and not typed,
         "commit_session": uncommitted,
         "undo_session": uncommitted,
         "abort_session": bool(session and session.active),

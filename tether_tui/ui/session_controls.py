@@ -14,6 +14,7 @@ from tether_tui.core.text import one_line
 from tether_tui.core.timeline import Timeline
 from tether_tui.report.text.lines import text_of
 from tether_tui.session import control, store
+from tether_tui.session.board import Thread
 from tether_tui.session.log import read_log
 from tether_tui.ui.dialogs.forms import ConfirmDialog, Fork
 from tether_tui.ui.follow_ups import takes_follow_up
@@ -26,19 +27,17 @@ from tether_tui.ui.session_actions import start_fork
 class SessionControls:
     """Each method may raise `TetherError`. What fails later, after a dialog, is shown to the user."""
 
-    def __init__(self, screen: Screen[None], session: Result, on_change: Callable[[], object]) -> None:
+    def __init__(self, screen: Screen[None], thread: Thread, on_change: Callable[[], object]) -> None:
         self._screen = screen
         self._app = app_of(screen)
-        self._session = session
+        self._thread = thread
+        self._session = thread.result
         self._on_change = on_change
-
-    def _timeline(self) -> Timeline:
-        return Timeline(read_log(store.log_path(self._session.id)))
 
     def tell(self, text: str, job: JobKind) -> None:
         """An answer or a nudge. A session that has ended is resumed, or followed up by `job`."""
         if store.is_running(self._session.id) and self._session.active:
-            agent = self._timeline().state.agent
+            agent = _timeline(self._session).state.agent
             if agent and "nudge" in agent.cannot and not self._session.waiting:
                 raise TetherError(agent.cannot["nudge"], "Send it as a follow-up once the session has ended.")
             self._send(steering.Nudge(text))
@@ -65,7 +64,7 @@ class SessionControls:
         self._on_change()
 
     def decide(self) -> None:
-        state = self._timeline().state
+        state = _timeline(self._session).state
         if question_of(state, running=True):
             dialog_for(state).ask(self._decided)
 
@@ -82,34 +81,36 @@ class SessionControls:
         self._confirm("Abort", warning, partial(self._send, steering.Abort()))
 
     def apply(self) -> None:
-        session = self._session
+        session = self._thread.work.result
         if session.reason == "unverified":
             warning = f"No test has checked the patch of session {session.id}. {session.message}"
-            self._confirm("Apply untested", warning, partial(self._patch().apply, confirmed=None))
+            self._confirm("Apply untested", warning, partial(self._patch(session).apply, confirmed=None))
         elif session.status == "review":
             warning = f"Session {session.id} needs review. {session.message} Open it to see the evidence."
-            self._confirm("Apply anyway", warning, partial(self._patch().apply, confirmed=None))
+            self._confirm("Apply anyway", warning, partial(self._patch(session).apply, confirmed=None))
         else:
-            self._patch().apply()
+            self._patch(session).apply()
 
     def commit(self) -> None:
-        self._patch().commit()
+        if session := self._thread.uncommitted:
+            self._patch(session).commit()
 
     def undo(self) -> None:
-        self._patch().undo()
+        if session := self._thread.uncommitted:
+            self._patch(session).undo()
 
     def review(self, follow_up: Callable[[str], object]) -> None:
         from tether_tui.ui.screens.review import ReviewScreen
 
-        self._app.push_screen(ReviewScreen(self._timeline(), follow_up))
+        self._app.push_screen(ReviewScreen(_timeline(self._thread.work.result), follow_up))
 
-    def _patch(self) -> PatchActions:
+    def _patch(self, session: Result) -> PatchActions:
         def show_progress() -> None:
             if patch.status:
                 self._app.say(text_of(patch.status))
             self._on_change()
 
-        patch = PatchActions(self._screen, self._timeline(), show_progress)
+        patch = PatchActions(self._screen, _timeline(session), show_progress)
         return patch
 
     def delete(self) -> None:
@@ -129,3 +130,7 @@ class SessionControls:
                 then()
 
         ConfirmDialog(action, consequence).ask(lambda _: self._screen.call_later(go_ahead))
+
+
+def _timeline(session: Result) -> Timeline:
+    return Timeline(read_log(store.log_path(session.id)))

@@ -104,7 +104,7 @@ def thread_rows(
 
 def _figures(thread: Thread, layout: Layout) -> Line:
     """The gate, the size of the patch and the cost. They lose their colours once the work is done."""
-    gate = _right(_gate(thread.latest, in_full=layout.roomy), 9 if layout.roomy else 3)
+    gate = _right(_gate(thread.work, in_full=layout.roomy), 9 if layout.roomy else 3)
     size = _right(_size(thread), 10)
     cost: Line = BLANK if thread.cost is None else ((dollars(thread.cost), "muted"),)
     cost = _right(cost, 7) if layout.with_cost else BLANK
@@ -140,14 +140,20 @@ def standing(thread: Thread) -> Line:
         return (("Starting", ""),)
     if result.reason == "needs_answer":
         return _question(result.summary or result.message)
+    if result.reason == "answered":
+        return _inline(result.summary, "muted")
     return (span(one_line(_ending(thread.latest), _LONGEST), "muted"),)
 
 
 def _question(text: str) -> Line:
     """A worker often explains first and asks last."""
     asking = next((line for line in reversed(text.splitlines()) if "?" in line), text)
-    rows = markdown(one_line(asking, _LONGEST), _LONGEST * 2)
-    return underlay(rows[0], "warn") if rows else BLANK
+    return _inline(asking, "warn")
+
+
+def _inline(text: str, role: str) -> Line:
+    rows = markdown(one_line(text, _LONGEST), _LONGEST * 2)
+    return underlay(rows[0], role) if rows else BLANK
 
 
 def _ending(listing: Listing) -> str:
@@ -160,8 +166,6 @@ def _ending(listing: Listing) -> str:
         return "Applied"
     if listing.undone:
         return "Undone"
-    if result.reason == "answered":
-        return result.summary
     if result.reason == "verified" and result.message:
         return result.message
     if result.reason:

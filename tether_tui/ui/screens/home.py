@@ -214,7 +214,7 @@ class HomeScreen(BaseScreen):
     def actions(self) -> dict[str, bool]:
         searching = self._box.searching
         on_the_row = home_actions.available_actions(
-            self._session, self.list.marked, typed=bool(self._box.prompt)
+            self.list.chosen, self.list.marked, typed=bool(self._box.prompt)
         )
         return {
             **{action: on and not searching for action, on in on_the_row.items()},
@@ -305,12 +305,17 @@ class HomeScreen(BaseScreen):
             self._set_draft(replace(self._draft, job=preview.job_beside(self._draft.job, 1)))
 
     def action_send(self) -> None:
+        self._send(self._job)
+
+    def _send(self, follow_up: JobKind) -> None:
         """The text stays in the box if it could not be sent."""
         from tether_tui.session.detach import detach
 
         with app_of(self).showing_errors():
-            if self._session:
-                SessionControls(self, self._session, self._board.look_now).tell(self._box.prompt, self._job)
+            if self.list.chosen:
+                SessionControls(self, self.list.chosen, self._board.look_now).tell(
+                    self._box.prompt, follow_up
+                )
             else:
                 detach(self._draft.filled_in().start(self._box.prompt))
                 self._board.look_now()
@@ -331,9 +336,9 @@ class HomeScreen(BaseScreen):
     # The chosen session
 
     def _control(self, action: Callable[[SessionControls], None]) -> None:
-        assert self._session, "an action on a session is offered only while one is chosen"
+        assert self.list.chosen, "an action on a session is offered only while one is chosen"
         with app_of(self).showing_errors():
-            action(SessionControls(self, self._session, self._board.look_now))
+            action(SessionControls(self, self.list.chosen, self._board.look_now))
 
     def action_decide(self) -> None:
         self._control(SessionControls.decide)
@@ -359,8 +364,7 @@ class HomeScreen(BaseScreen):
     def action_review_session(self) -> None:
         def send_comments(text: str) -> None:
             self._box.prompt = text  # They are not lost if the follow-up cannot start.
-            self._turned.clear()
-            self.action_send()
+            self._send("change")
 
         self._control(partial(SessionControls.review, follow_up=send_comments))
 
