@@ -7,6 +7,7 @@ sessions are copies of the bundled recordings, and the running ones are scripted
 import itertools
 import os
 import random
+import resource
 import statistics
 import subprocess
 import sys
@@ -128,10 +129,16 @@ def keys(folder):
         report(f"Key to frame, {name}: 20 running / none", base, measured, "ms", 2)
 
 
+def cpu_seconds():
+    usages = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+    return sum(usage.ru_utime + usage.ru_stime for usage in usages)
+
+
 def timed(work):
-    started = time.perf_counter()
+    """Milliseconds of CPU. The logs are in the page cache, so neither side waits for the disk."""
+    before = cpu_seconds()
     work()
-    return (time.perf_counter() - started) * 1000
+    return (cpu_seconds() - before) * 1000
 
 
 def searching(folder):
