@@ -29,6 +29,7 @@ from tether_tui.session.shared_runs import saved_runs
 from tether_tui.session.starting import can_begin_early, suggest_a_gate, unusable_baseline
 from tether_tui.session.store import workspace_folder
 from tether_tui.session.time_limit import time_limit
+from tether_tui.workers.installs.installs import with_install_advice
 from tether_tui.workers.relay import work_on
 from tether_tui.workers.roles.asking import Answerer
 from tether_tui.workers.roles.building import Builder
@@ -72,6 +73,10 @@ class Work:
         return self._journal.state
 
     async def do(self) -> Verdict:
+        verdict = await self._work_and_land()
+        return with_install_advice(self._area, verdict) if self._area else verdict
+
+    async def _work_and_land(self) -> Verdict:
         with closing(Lander(self._journal)) as lander:
             await lander.catch_up()
             while True:
@@ -224,6 +229,8 @@ class Work:
         )
         journal.emit(ev.ActivityChanged("copying", state.job.project))
         workspace = await self._open_workspace()
+        for earlier in filter(None, (state.follows, *state.settings.after)):
+            workspace.layers.inherit(workspace_folder(earlier))
         self.helpers.append(asyncio.create_task(self._needs.models.preload()))
         await abandonable(workspace.lay_ahead)
         base = Base(

@@ -1,5 +1,9 @@
 """Stand-ins that do what each wrapper does to a run: scrub the environment, install a copy, prefix lines."""
 
+import shutil
+
+import pytest
+
 from tests.support.files import write
 from tests.support.gates import FIXED, PRICES, gate_for, judged, patch
 from tether_tui.judge.runners.log import trimmed_log
@@ -32,3 +36,24 @@ def test_a_failure_is_found_among_the_prefixed_lines_of_several_packages():
     log = "\n".join(["• Packages in scope: @shop/api, @shop/ui", *noise, *failure, *noise, *ending])
 
     assert "FAIL adds the tax\n  expected 15, got 5" in trimmed_log(log)
+
+
+@pytest.mark.skipif(not shutil.which("node"), reason="node is not installed")
+@pytest.mark.parametrize(
+    ("typed", "run"),
+    [
+        ("pnpm.cjs --color -r run test", "--no-bail --color -r run test"),
+        ("pnpm.cjs --filter shop test:unit", "--no-bail --filter shop test:unit"),
+        ("pnpm.cjs test -r", "test -r"),
+        ("pnpm.cjs mocha -r setup test", "mocha -r setup test"),
+        ("turbo/bin/turbo run test -- -u", "run test --continue -- -u"),
+        ("turbo/bin/turbo prune shop", "prune shop"),
+    ],
+)
+async def test_a_workspace_goes_on_past_a_red_package_only_where_it_still_fails(tmp_path, typed, run):
+    show = "console.log(process.argv.slice(2).join(' '))"
+    tools = write(tmp_path / "tools", {"pnpm.cjs": show, "turbo/bin/turbo": show})
+
+    result = await gate_for(tmp_path, {"a.js": ""}, f"node {tools}/{typed}; false").baseline()
+
+    assert result.runs[0].output.strip() == run

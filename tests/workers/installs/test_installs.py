@@ -69,6 +69,7 @@ async def test_a_library_serves_the_worker_the_gate_a_merge_and_a_follow_up(shop
     assert "Installed" not in told(follow_up)
 
 
+@pytest.mark.real
 async def test_without_leave_nothing_is_installed_until_a_resume_gives_it(shop):
     run = await play(shop, [together(DECLARE, USE)], verify=GATE, max_steps=1)
 
@@ -81,7 +82,7 @@ async def test_without_leave_nothing_is_installed_until_a_resume_gives_it(shop):
     assert (resumed.result.reason, resumed.result.applied) == ("verified", True)
 
 
-@pytest.mark.parametrize("allowed", [True, False])
+@pytest.mark.parametrize("allowed", [pytest.param(True, marks=pytest.mark.real), False])
 async def test_a_person_at_the_screen_is_asked_with_the_declaration(shop, allowed):
     run = begin(shop, [together(DECLARE, USE)], attended=True, verify=GATE, max_steps=1)
     playing = asyncio.create_task(run.play())
@@ -106,7 +107,10 @@ async def test_a_library_that_is_no_longer_declared_is_gone(shop):
 
 @pytest.mark.parametrize(
     ("line", "cause"),
-    [("absent", "No matching distribution"), ("taxes @ file:///tmp/mine", "Only a registry's packages")],
+    [
+        pytest.param("absent", "No matching distribution", marks=pytest.mark.real),
+        ("taxes @ file:///tmp/mine", "Only a registry's packages"),
+    ],
 )
 async def test_a_library_that_cannot_be_installed_is_explained(shop, line, cause):
     declare = calls("edit", path="requirements-dev.txt", new=f"{line}\n")

@@ -60,7 +60,7 @@ function start() {
     if (process.env.TETHER_KEEP_GOING && /\/jest(-cli)?\/bin\//.test(program)) {
       process.argv = withoutBail(process.argv);
     }
-    if (program.endsWith('/turbo/bin/turbo')) require('./on_turbo.cjs').continueAfterFailures();
+    if (/turbo|pnpm/.test(program)) require('./on_workspaces.cjs').continueAfterFailures(program);
   }
   if (channel.projectPath(program)) {
     const coverage = require('./coverage.cjs');
