@@ -50,6 +50,8 @@ class PatchActions:
                 options["confirmed"] = True
                 confirm_loss(error.cause).ask(lambda _: self.apply(then=then, **options))
                 return ""
+            if branch := self._timeline.state.settings.branch:
+                return f"Put the patch of {id} on the new branch {branch}."
             return (
                 f"Applied {'and committed ' * ('commit' in options)}the patch of {id}: {name_some(paths, 5)}"
             )

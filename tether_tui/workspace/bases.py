@@ -12,11 +12,10 @@ from tether_tui.workspace.originals import MANIFEST, link_or_copy
 from tether_tui.workspace.workspace import Workspace
 
 
-def add_base(workspace: Workspace, number: int) -> Workspace:
+def add_base(workspace: Workspace, number: int, in_use: int = 0) -> Workspace:
     """Capture the project as base `number`, but do not use it yet. The result is only for reading."""
     folder = workspace.folder
-    if not _manifest(folder, 0).exists():
-        write_atomically(_manifest(folder, 0), (folder / MANIFEST).read_bytes())
+    write_atomically(_manifest(folder, in_use), (folder / MANIFEST).read_bytes())
 
     fresh = Workspace.create(workspace.project, workspace.scratch().folder)
     try:
@@ -50,12 +49,17 @@ def share_bases(folder: Path, fork: Path) -> None:
 
 
 def drop_bases(folder: Path) -> None:
-    """Make the base in use the only one. Its pack stays until the originals no longer name it."""
-    for manifest in folder.glob("manifest-*.json"):
+    """Make the base in use the only one. For after `reclaim`, which has made that one small."""
+    manifests = list(folder.glob("manifest-*.json"))
+    if not manifests:
+        return
+
+    in_use = Workspace.open(folder).originals.manifest.pack
+    for manifest in manifests:
         manifest.unlink()
 
-    for pack in folder.glob("originals-*.pack"):
-        if pack.name != json.loads((folder / MANIFEST).read_bytes())["pack"]:
+    for pack in folder.glob("*.pack"):
+        if pack.name != in_use:
             pack.unlink()
 
 

@@ -146,7 +146,7 @@ class Originals:
         digests = {path: digest(file) for path in paths if path not in keep and (file := self.read(path))}
         kept = _write_pack(self._folder / _TRIMMED_PACK, ((path, self.read(path)) for path in keep))
         _save(self._folder, replace(self.manifest, pack=_TRIMMED_PACK, entries=paths | kept, digests=digests))
-        (self._folder / _PACK).unlink()
+        (self._folder / self.manifest.pack).unlink()
 
     def _read_from_project(self, path: str) -> File | None:
         file = read_file(self.project, path)

@@ -70,6 +70,8 @@ def verdict_title(state: State) -> Line:
     landed = "" if not state.patch else " · patch applied" if state.applied else " · patch not applied"
     partly = unchecked(state)
     landed = f" · committed as {one_line(state.commit, 12)}" if state.commit else landed
+    if state.branch:
+        landed += f" on {one_line(state.branch, 40)}"
     return (
         (f"{mark} {verdict_name(state)}", f"{role} bold"),
         (landed, ""),

@@ -31,7 +31,7 @@ async def rebase(journal: Journal, old: Workspace, problem: str) -> None:
     number = 1 + sum(isinstance(event, ev.Rebased) for event in journal.events)
     async with landing_turn(journal):
         journal.emit(ev.ActivityChanged("copying", "as it is now"))
-        new = await abandonable(lambda: add_base(old, number))
+        new = await abandonable(lambda: add_base(old, number, in_use=journal.state.base))
 
     patch = old.load(journal.state.snapshot)
     carried = await to_the_end(lambda: carry_over(patch, old, new))
