@@ -59,6 +59,7 @@ async def test_a_slow_suite_runs_the_impacted_tests_in_the_loop_and_all_for_the_
     assert (part.status, part.subset, part.total) == ("green", True, 3)
     full = await judged(gate, changes)
     assert (full.status, full.subset, full.total, full.subset_disagreed) == ("red", False, 5, True)
+    assert (await gate.run(changes)).status == "red"
 
 
 @pytest.mark.parametrize("path", ["rates.json", "settings.py", "api_pb2.py"])

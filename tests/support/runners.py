@@ -30,9 +30,9 @@ def node_gate(folder, files, command, packages="newer", **options):
     )
 
 
-def go_gate(folder, files, command):
+def go_gate(folder, files, command, **options):
     """With the user's build cache, or each small project would compile the standard library again."""
     cache = subprocess.run(
         ["go", "env", "GOCACHE"], capture_output=True, text=True, check=True
     ).stdout.strip()
-    return gate_for(folder, files, f"export GOCACHE={shlex.quote(cache)}; {command}")
+    return gate_for(folder, files, f"export GOCACHE={shlex.quote(cache)}; {command}", **options)

@@ -47,6 +47,7 @@ class Gate:
         self._last_failures: frozenset[str] | None = None
         self._parts: dict[str, GateResult] = {}
         """For each tree, what a run of only some tests gave."""
+        self._run_whole: set[str] = set()
 
     def is_protected(self, path: str) -> bool:
         """Would any change to it be dropped? Not so for a file that is only partly protected."""
@@ -90,11 +91,14 @@ class Gate:
         baseline = await self.take_baseline()
         change = self.sort(changes)
         name = tree_name(change.files)
-        if name in self._parts:
+        if name in self._run_whole:
+            subset = None
+        elif name in self._parts:
             return self._parts[name]
+        else:
+            failures = baseline.result.failing if self._last_failures is None else self._last_failures
+            subset = await self.affected_tests(change.files, failures)
 
-        failures = baseline.result.failing if self._last_failures is None else self._last_failures
-        subset = await self.affected_tests(change.files, failures)
         run, result = await self.compare(change.files, subset, change.tests, usual_seconds=usual_seconds)
         self._last_failures = result.failing
 
@@ -132,6 +136,7 @@ class Gate:
                 break
 
         if subset is None and not as_written:
+            self._run_whole.add(tree_name(files))
             result = self._with_earlier_part(baseline, files, result)
         return run, result
 
@@ -149,6 +154,7 @@ class Gate:
     def forget_results(self) -> None:
         """For when the same files may now give another result, as after a library was installed."""
         self._parts.clear()
+        self._run_whole.clear()
         self.trials.forget()
 
     def _with_earlier_part(self, baseline: Baseline, files: Changes, whole: GateResult) -> GateResult:

@@ -89,9 +89,7 @@ class SavedRuns:
         saved = _Saved(self.owner, run.options.keep_going, tuple(run.results), run.overwritten, output)
         with suppress(OSError, pickle.PicklingError, AttributeError, TypeError):
             write_atomically(self._path(run.sources.changes, run.options), pickle.dumps(saved))
-            for file in self.folder.iterdir():
-                if time.time() - file.stat().st_mtime > _KEPT_SECONDS:
-                    file.unlink()
+        remove_old_runs(self.folder, _KEPT_SECONDS)
 
     def _path(self, changes: Changes, options: RunOptions) -> Path:
         tree = self._base_sum
@@ -123,6 +121,13 @@ class SavedRuns:
         for folder in (*folders, Path(os.environ.get("VIRTUAL_ENV", project))):
             holders += sorted(folder.glob("lib/python*/site-packages"))
         return [folder.stat().st_mtime_ns for folder in holders if folder.exists()]
+
+
+def remove_old_runs(folder: Path, seconds: float) -> None:
+    with suppress(OSError):
+        for file in folder.iterdir():
+            if time.time() - file.stat().st_mtime >= seconds:
+                file.unlink(missing_ok=True)
 
 
 def _number(path: str, file: File | None) -> int:

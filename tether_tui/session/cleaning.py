@@ -8,6 +8,7 @@ from tether_tui.core.errors import TetherError
 from tether_tui.patch.apply import recover
 from tether_tui.session import store
 from tether_tui.session.index import list_sessions
+from tether_tui.session.shared_runs import forget_shared_runs
 from tether_tui.workers.hosted.loan import end_abandoned_loans
 from tether_tui.workspace.bases import drop_bases
 from tether_tui.workspace.workspace import Workspace, disk_use, reclaim
@@ -39,6 +40,7 @@ def clean(days: float, *, delete: bool) -> Cleaned:
                 _clean_session(id, days, delete, cleaned)
             except store.SessionBusy:
                 cleaned.running += 1
+    forget_shared_runs(days * _DAY)
     list_sessions()  # This drops the deleted ones from the index.
     return cleaned
 

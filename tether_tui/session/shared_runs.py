@@ -3,9 +3,11 @@
 from tether_tui.config.folders import private_folder
 from tether_tui.core.settings import Settings
 from tether_tui.core.state import State
-from tether_tui.judge.saved_runs import SavedRuns
+from tether_tui.judge.saved_runs import SavedRuns, remove_old_runs
 from tether_tui.session.store import is_running
 from tether_tui.workspace.workspace import Workspace
+
+_FOLDER = "runs"
 
 
 def saved_runs(state: State, workspace: Workspace, settings: Settings) -> SavedRuns | None:
@@ -22,4 +24,8 @@ def saved_runs(state: State, workspace: Workspace, settings: Settings) -> SavedR
             return state.step > 0  # Before its first step, a session is resumed to try the gate again.
         return owner == state.follows or owner in settings.after or is_running(owner)
 
-    return SavedRuns(private_folder("runs"), workspace, settings, state.id, trusts)
+    return SavedRuns(private_folder(_FOLDER), workspace, settings, state.id, trusts)
+
+
+def forget_shared_runs(older_than_seconds: float) -> None:
+    remove_old_runs(private_folder(_FOLDER), older_than_seconds)

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from tether_tui.core.limits import is_small
 from tether_tui.core.outcome import Verdict
+from tether_tui.core.state import State
 from tether_tui.core.text import plural
 from tether_tui.workers import prompts
 from tether_tui.workers.questions import asks_a_question
@@ -84,7 +85,7 @@ class GreenGate:
         self.session.area.record_findings(suspicions)
         if result.counterexamples:
             return replace(judgement.verdict, remedy=what_the_user_can_do(self.session.state.id))
-        return _for_session(judgement.verdict, self.session.state.id, ending)
+        return _for_session(judgement.verdict, self.session.state, ending)
 
     async def out_of_steps(self) -> Verdict | str:
         state = self.session.state
@@ -100,13 +101,15 @@ class GreenGate:
         )
 
 
-def _for_session(verdict: Verdict, id: str, ending: Ending) -> Verdict:
+def _for_session(verdict: Verdict, state: State, ending: Ending) -> Verdict:
     """The judge's verdict, with what the user can do next."""
+    id = state.id
     if verdict.reason in ("suspect", "unverified"):
         remedy = f"Read it with `tether diff {id}`. To take it, `tether apply {id}`."
         return Verdict(verdict.reason, verdict.message, f"{verdict.remedy} {remedy}".strip())
     if verdict.reason == "tests_changed":
-        remedy = f"Read them with `tether diff {id} --tests`, then `tether apply {id}`."
+        apart = " --tests" if state.settings.allow_test_edits else ""
+        remedy = f"Read them with `tether diff {id}{apart}`, then `tether apply {id}`."
         return Verdict(verdict.reason, verdict.message, remedy)
     if verdict.reason == "verified" and ending == "finished_by_harness":
         return Verdict(ending, f"{verdict.message} The model did not call done, so the harness ended it.")
