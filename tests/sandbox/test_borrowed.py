@@ -8,8 +8,9 @@ from dataclasses import replace
 import pytest
 
 from tests.support.files import write
-from tests.support.sandboxes import ISOLATED, OLD_BWRAP
+from tests.support.sandboxes import ISOLATED, OLD_BWRAP, open_sandbox
 from tether_tui.core.files import Tree
+from tether_tui.sandbox.base import Command
 from tether_tui.sandbox.shadow import Budget
 
 everywhere = pytest.mark.parametrize("backend", [*ISOLATED, OLD_BWRAP])
@@ -22,10 +23,10 @@ def contents(folder):
 @everywhere
 async def test_writes_succeed_and_are_forgotten(run, project, make_tree):
     write(
-        project, {".gitignore": "data/\n", "data/deep/er/a": "old\n", "node_modules/left/index.js": "old\n"}
+        project, {".gitignore": "dist/\n", "dist/deep/er/a": "old\n", "node_modules/left/index.js": "old\n"}
     )
     tree, before = make_tree(), contents(project)
-    files = "data/deep/er/a node_modules/left/index.js"
+    files = "dist/deep/er/a node_modules/left/index.js"
     script = f"set -e; cat {files}; for f in {files}; do echo new >> $f; done; mkdir node_modules/.vite-temp"
     for _ in range(2):
         completed = await run(script, tree)
@@ -74,3 +75,21 @@ async def test_a_mount_point_inside_a_borrowed_folder_works(run, tmp_path):
         assert (await run("touch data/new && cat data/disk/file", tree)).output == "mounted"
     finally:
         subprocess.run(["umount", disk], check=True)
+
+
+@everywhere
+async def test_private_paths_that_the_user_lets_in_take_writes_too(backend, monkeypatch, project, make_tree):
+    files = ["data/deep/a", "dev.db", "keys/test/one"]
+    write(
+        project, {".gitignore": "data/\nkeys/\n*.db", "keys/live": "hunter2"} | dict.fromkeys(files, "old\n")
+    )
+    allowed = tuple(str(project / name) for name in ("data", "dev.db", "keys/test/one"))
+    sandbox = open_sandbox(backend, monkeypatch, allow_path=allowed)
+    tree = make_tree()
+    before = contents(project)
+
+    script = f"set -e; for f in {' '.join(files)}; do cat $f; echo new >> $f; done; ls keys"
+    for _ in range(2):
+        assert (await sandbox.run(Command(script, tree, 60))).output == "old\nold\nold\ntest\n"
+
+    assert contents(project) == before

@@ -1,6 +1,7 @@
 """The list of mounts for one command, which bubblewrap and containers each turn into their own options."""
 
 import os
+import shutil
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
@@ -39,12 +40,9 @@ class Planner:
             self._surroundings[tree.project] = surroundings(
                 tree, toolchains, allowed, own_system=self._own_system
             )
-        readable = [path for path in allowed if _is_lacking(path, tree)]
-        # The copy has an ignored folder's place, but not the places inside it.
-        for path in readable:
-            inner = str(path.parent.relative_to(tree.project))
-            if within(path.parent, tree.private):
-                make_mount_point(tree.root, inner, is_folder=True, with_parents=True)
+        lacking = [path for path in allowed if _is_lacking(path, tree) and path.exists()]
+        private = [path for path in lacking if within(path, tree.private)]
+        readable = [path for path in lacking if path not in private]
         given = {*command.readable, *command.python_path}
         if tree.layer:
             given |= {tree.layer.python, *tree.layer.caches.values()}
@@ -59,6 +57,7 @@ class Planner:
             Mount("write", tree.root, tree.project),
             *_without_credentials(scratch),
             *self._borrowed(tree, scratch, {mount.target for mount in cache_mounts}),
+            *(mount for path in private for mount in self._let_in(path, tree, scratch)),
             *cache_mounts,
             *(Mount("read", path, path) for path in readable if path.exists()),
             *(Mount("write", path, path) for path in command.shared),
@@ -102,6 +101,23 @@ class Planner:
             hidden = {path for path in hidden_in(folder, tree) if path.parent == folder}
             hidden |= {path for path in folder.iterdir() if path.is_dir() and not path.is_symlink()}
             yield from self._writable(folder, place, hidden, scratch, Budget(0, _COPIED_FILES // len(places)))
+
+    def _let_in(self, path: Path, tree: Tree, scratch: Path) -> Iterator[Mount]:
+        """Show a private path that the user allowed. Tests may write to it, as to what is borrowed."""
+        # The copy has a private folder's place, but not the places inside it.
+        if within(path.parent, tree.private):
+            inner = str(path.parent.relative_to(tree.project))
+            make_mount_point(tree.root, inner, is_folder=True, with_parents=True)
+
+        if path.is_dir():
+            yield from self._writable(path, path, hidden_in(path, tree), scratch, _COPIED)
+        elif path.is_file() and path.stat().st_size <= _COPIED.size:
+            copy = scratch / f"allowed-{os.urandom(4).hex()}"
+            shutil.copy(path, copy)
+            copy.chmod(copy.stat().st_mode | 0o666)  # A container's user may not be its owner.
+            yield Mount("write", copy, path)
+        else:
+            yield Mount("read", path, path)
 
     def _writable(
         self, folder: Path, target: Path, hidden: set[Path], scratch: Path, budget: Budget
