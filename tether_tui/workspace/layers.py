@@ -46,7 +46,7 @@ class Layers:
     def shown_in(self, tree: Tree, changes: Changes) -> Tree:
         if not (found := self.find(changes)):
             return tree
-        return replace(tree, layer=found.layer, borrowed=tuple({*tree.borrowed, *found.replaces}))
+        return replace(tree, layer=found.layer, borrowed=tuple(sorted({*tree.borrowed, *found.replaces})))
 
     def new_folder(self) -> Path:
         folder = self._folder / "layers" / token_hex(4)
