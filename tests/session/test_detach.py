@@ -1,7 +1,9 @@
 """Sessions in a process of their own."""
 
+import json
 import time
 
+from tests.support.cli import tether
 from tests.support.gates import UNITTEST
 from tests.support.runs import DONE, FIX, GOAL
 from tests.support.server import ScriptedServer
@@ -33,3 +35,13 @@ def test_a_detached_session_waits_for_an_approval_from_another_process(prices):
         ended = listed_once(lambda result: result.reason)
 
     assert (ended.status, ended.applied, ended.waiting) == ("completed", True, None)
+
+
+def test_detach_prints_the_id_and_wait_exits_as_the_run_would_have(prices):
+    with ScriptedServer([]) as server:
+        model = f"vllm/m@{server.url}"
+        started = tether("run", GOAL, "--verify", "true", "--model", model, "--detach", cwd=prices)
+        waited = tether("wait", started.stdout.strip(), "--json")
+
+    assert started.returncode == 0
+    assert (waited.returncode, json.loads(waited.stdout)["reason"]) == (3, "gate_already_green")

@@ -4,6 +4,7 @@ import asyncio
 
 import pytest
 
+from tests.support.gates import PRICES, gate_for
 from tests.support.runs import DONE, FIX, Never, begin, play, until
 from tether_tui.core.errors import TetherError
 from tether_tui.core.steering import Abort, Answer
@@ -95,3 +96,17 @@ async def test_a_session_gives_up_its_slot_while_it_waits_for_a_person_and_queue
 
     busy.steer(Abort())
     assert [result.status for result in await asyncio.gather(*plays)] == ["completed", "aborted"]
+
+
+@pytest.mark.parametrize("limit", [1, 2])
+async def test_no_more_suites_run_at_once_than_the_limit(tmp_path, home, limit):
+    (home / "config.toml").write_text(f"max_suites = {limit}")
+    seen = tmp_path / "seen"
+    # With a limit of 2 each run waits for the other to begin, and with 1 that would be in vain.
+    meet = f"until [ $(wc -l < {seen}) -ge {limit} ]; do sleep 0.02; done"
+    command = f"echo in >> {seen}; {meet}; sleep 0.3; echo out >> {seen}"
+    gates = [gate_for(tmp_path / name, PRICES, command) for name in ("one", "two")]
+
+    await asyncio.gather(*(gate.trials.on_base() for gate in gates))
+
+    assert seen.read_text().split() == (["in", "out"] * 2 if limit == 1 else ["in", "in", "out", "out"])
