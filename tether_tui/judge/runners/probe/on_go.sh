@@ -34,6 +34,8 @@ esac
 
 # Go has one set of counters for a process, so the lines of one test take a process for that test.
 if [ "$TETHER_GO_COVER" = each ]; then
+    # Processes that share a folder for their counters would each report the lines of all the earlier ones.
+    case " $* " in *" -test.gocoverdir="*) set -- "$@" -test.gocoverdir= ;; esac
     for test in $("$binary" -test.list="${only:-.}" | grep -E '^(Test|Example|Fuzz)[^ ]*$'); do
         "$binary" "$@" -test.run="^$test\$" -test.coverprofile="$log.cover.$test" >/dev/null 2>&1
     done
