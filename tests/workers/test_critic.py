@@ -91,8 +91,7 @@ async def test_a_disputed_counterexample_is_suspect_and_shows_both_sides(tmp_pat
     assert len(events_of(run, ev.CriticStarted)) == 1
     for text in ("\n".join(summary(run.state)), to_markdown(run.events)):
         for part in ('slug("a   b")', "'a-b'", "'a--b'", "Every run means three too.", "Nobody types three"):
-            assert " ".join(part.split()) in " ".join(text.split())
-    assert 'slug("a   b")' in "\n".join(summary(run.state))
+            assert part in text
 
     patch = tether("diff", run.id, "--counterexamples").stdout
     subprocess.run(["git", "apply"], input=patch, text=True, cwd=tmp_path / "project", check=True)

@@ -64,6 +64,9 @@ def command(
         checked = run_until_signalled(judging)
     if checked is None:
         return 130
+    if goal and not any(check.name == "critic" for check in checked.result.checks):
+        click.echo("Only a critic reads --goal, and none was named. Add --critic MODEL.", err=True)
+
     if form in ("markdown", "github"):
         checked = judgement_without_secrets(checked)
 

@@ -5,11 +5,16 @@ from collections.abc import Iterator, Sequence
 from tether_tui.core import events as ev
 from tether_tui.core.critic import BASIS_WORDS, Counterexample, CriticState, with_its_spaces
 from tether_tui.core.text import dollars, one_line, plural
-from tether_tui.report.text.lines import Line, span
+from tether_tui.report.text.lines import Line, hang, span
 
 _KINDS = {
     "regression": "regression: it passed before the change",
     "incomplete_fix": "incomplete fix: it fails before and after the change",
+}
+_OWN_CALLS = {
+    "try_tests": "runs its tests on the old and the new code",
+    "submit": "hands in a test",
+    "done": "",
 }
 _LABEL = 10
 _LONGEST_VALUE = 300
@@ -32,6 +37,11 @@ def counterexample_lines(counterexamples: Sequence[Counterexample], answer: str 
     if counterexamples and answer:
         lines.append(_row("worker", one_line(answer, _LONGEST_REASON), ""))
     return lines
+
+
+def hanging(lines: Sequence[Line], width: int) -> list[Line]:
+    """`counterexample_lines`, with long values wrapped beside their labels."""
+    return [row for line in lines for row in (hang(line[:1], line[1:], width) if line[1:] else [line])]
 
 
 def evidence(counterexample: Counterexample) -> Iterator[tuple[str, str, str]]:
@@ -64,6 +74,8 @@ def tell_action(event: ev.CriticEvent) -> str:
     match event:
         case ev.ReplyFinished(reply) if reply.text.strip():
             return one_line(reply.text, 200)
+        case ev.CallStarted(call) if call.name in _OWN_CALLS:
+            return _OWN_CALLS[call.name]
         case ev.CallStarted(call):
             subject = call.arguments.get("command") or call.arguments.get("pattern")
             return one_line(f"{call.name} {subject or call.arguments.get('path', '')}", 160)

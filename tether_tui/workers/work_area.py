@@ -166,13 +166,13 @@ class WorkArea:
         await self._begin_gate("step")
         return self._end_gate("step", await self.gate.run(self.changes, usual_seconds=usual_seconds))
 
-    async def judge(self) -> Judgement:
+    async def judge(self, *, with_critic: bool = True) -> Judgement:
         gate = self.gate
         if not gate.rules.commands:
             return await judge(gate.base, self.changes, gate.rules)
 
         await self._begin_gate("verdict")
-        judgement = await judge(gate.base, self.changes, gate.rules, self.critic)
+        judgement = await judge(gate.base, self.changes, gate.rules, self.critic if with_critic else None)
         self._end_gate("verdict", judgement.result)
         return judgement
 

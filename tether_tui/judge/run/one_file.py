@@ -83,7 +83,6 @@ class FileRunner:
             commands=way.commands,
             attempt=attempt,
             usual_seconds=max(self._known.seconds, _LEAST_USUAL_SECONDS),
-            measure=trace,
             trace=trace,
         )
         return self._read(run, way, path)
@@ -101,12 +100,18 @@ class FileRunner:
             yield from self._with_cargo(commands, path)
             return
 
-        if probed := tuple(seen.command for seen in self._suites if seen.is_probed):
+        # Node's own runner starts a process for each file, so its probe cannot leave any out.
+        with_node = [seen.command for seen in self._suites if seen.report.runner == "node"]
+        probed = tuple(seen.command for seen in self._suites if seen.is_probed)
+        if probed and not (with_node and self._gate.is_slow):
             yield Way(probed, is_aimed=False)
 
         for command in commands:
             if (aimed := self._aimed_at(command, path)) != command:
                 yield Way((aimed,))
+            elif command in with_node:
+                separator = "-- " if "npm " in command else ""
+                yield Way((f"{command} {separator}{shlex.quote(path)}",))
 
         if direct := self._direct_command(path):
             yield Way((direct,))

@@ -7,7 +7,6 @@ from tether_tui.core.text import dollars, one_line
 from tether_tui.report.account import score
 from tether_tui.report.compare.evidence import grid, letters_of, recommendation
 from tether_tui.report.compare.lanes import Lane
-from tether_tui.report.critic import spending
 from tether_tui.report.session.gates import findings_of
 from tether_tui.report.session.status import progress, short_name, unchecked
 from tether_tui.report.text.diff import diff_blocks, diff_stat
@@ -38,6 +37,14 @@ def _tokens(lane: Lane) -> Line:
     return _figure(f"{'~' * state.estimated}{state.prompt_tokens:,} / {state.completion_tokens:,}")
 
 
+def _critic(lane: Lane) -> Line:
+    critic = lane.state.critic
+    if not critic.requests:
+        return BLANK
+    cost = "" if critic.cost is None else f", {dollars(critic.cost)}"
+    return _figure(f"{critic.prompt_tokens:,} / {critic.completion_tokens:,} tok{cost}")
+
+
 def _gate(lane: Lane) -> Line:
     state = lane.state
     return (*progress(state)[:1], (" (stale)" * state.gate_stale, "warn")) if state.gate else BLANK
@@ -60,7 +67,7 @@ _ROWS: dict[str, Callable[[Lane], Line]] = {
     "steps": lambda lane: _figure(str(lane.state.step)),
     "tok in/out": _tokens,
     "cost": lambda lane: BLANK if lane.state.cost is None else _figure(dollars(lane.state.cost)),
-    "critic": lambda lane: _figure(spending(lane.state.critic)) if lane.state.critic.name else BLANK,
+    "critic": _critic,
     "speed": lambda lane: _figure(f"{lane.speed:.1f} tok/s") if lane.speed else BLANK,
     "own time": lambda lane: _figure(duration(lane.own_time)) if lane.own_time else BLANK,
     "waited": lambda lane: _figure(duration(lane.waited)),
@@ -110,7 +117,7 @@ def conclusion(lanes: Sequence[Lane]) -> str:
     """Empty until every lane has ended."""
     if not all(lane.state.verdict or lane.lost for lane in lanes):
         return ""
-    return f"{_who_is_verified(lanes)} {recommendation(lanes)}".strip()
+    return f"{recommendation(lanes)} {_who_is_verified(lanes)}".strip()
 
 
 def _who_is_verified(lanes: Sequence[Lane]) -> str:

@@ -9,7 +9,7 @@ from tether_tui.core.gate import GateResult
 from tether_tui.core.state import State
 from tether_tui.core.text import clip, dollars, one_line, plural
 from tether_tui.report import account
-from tether_tui.report.critic import spending
+from tether_tui.report.critic import hanging, spending
 from tether_tui.report.session.gates import findings_of
 from tether_tui.report.session.plain import (
     WIDTH,
@@ -107,7 +107,7 @@ def _facts(state: State, file: Callable[[FileDiff], Line], width: int) -> dict[s
         facts["check"] = [(*account.outcome(state.frozen_test_result), (" (frozen)", "muted"))]
 
     for part in account.parts(gate or GateResult("green"), findings_of(state), width, state.critic.answer):
-        facts[part.label] = list(part.lines)
+        facts[part.label] = hanging(part.lines, width) if part.label == "refuted" else list(part.lines)
     return facts | {
         "loop": _texts(one_line(line, WIDTH) for line in (state.stall.description, *state.stall.loop))
         if state.stall
@@ -148,10 +148,12 @@ def _checks(state: State, *, in_full: bool, hint: str = "") -> dict[str, list[Li
     gate = state.gate
     if gate is None or not gate.checks:
         return {}
-    parts = account.check_parts(gate.checks)
     if in_full:
-        return {part.label: list(part.lines) for part in parts}
+        return {part.label: list(part.lines) for part in account.check_parts(gate.checks)}
 
+    # A counterexample is shown in full above.
+    others = [check for check in gate.checks if not (check.name == "critic" and gate.counterexamples)]
+    parts = account.check_parts(others)
     named = ("failed", "unchecked") if gate.green and not hint else ("failed",)
     facts = {part.label: list(part.lines) for part in parts if part.label in named}
     if gate.green:

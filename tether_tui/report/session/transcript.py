@@ -29,6 +29,10 @@ _SINGLES = {
 }
 _ASIDES = (
     ev.ApprovalModeSet,
+    ev.CriticActed,
+    ev.CriticFinished,
+    ev.CriticSkipped,
+    ev.CriticStarted,
     ev.Noted,
     ev.Paused,
     ev.PlanUpdated,

@@ -44,7 +44,10 @@ def _blocks(state: State) -> Iterator[str]:
     yield "\n".join(f"- **{name}:** {_inline(value)}" for name, value in overview.facts(state).items())
     for section in overview.sections(state):
         yield f"**{section.title}**"
-        yield _list([f"{_MARKS[section.role]} {item}" for item in section.items])
+        if section.is_verbatim:
+            yield _fenced("\n".join(section.items), "text")
+        else:
+            yield _list([f"{_MARKS[section.role]} {item}" for item in section.items])
     yield from _patch(list(state.patch.values()))
 
 

@@ -22,6 +22,8 @@ class Section:
     role: str
     """`good`, `bad` or `warn`."""
     items: list[str]
+    is_verbatim: bool = False
+    """The items are lines whose spaces matter."""
 
 
 def headline(state: State) -> str:
@@ -61,7 +63,7 @@ def sections(state: State) -> list[Section]:
     items["not checked"] = items.pop("unchecked", []) + _gaps(state)
     items["left out of the patch"] = [f"{each.path}: {each.why}" for each in state.left_out]
     return [
-        Section(label.capitalize(), _ROLES.get(roles.get(label, ""), "warn"), lines)
+        Section(label.capitalize(), _ROLES.get(roles.get(label, ""), "warn"), lines, label == "refuted")
         for label, lines in items.items()
         if lines
     ]

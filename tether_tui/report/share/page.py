@@ -78,9 +78,11 @@ def _overview(state: State) -> Iterator[Html]:
     rows = {**overview.facts(state), "Gate": [tag("code", command) for command in state.settings.verify]}
     yield tag("dl", (tag("div", tag("dt", name), tag("dd", value)) for name, value in rows.items() if value))
     for section in overview.sections(state):
-        yield _section(
-            section.title, [tag(f"ul.{section.role}", (tag("li", item) for item in section.items))]
-        )
+        if section.is_verbatim:
+            body = tag("pre", "\n".join(section.items))
+        else:
+            body = tag(f"ul.{section.role}", (tag("li", item) for item in section.items))
+        yield _section(section.title, [body])
 
 
 def _gate_history(events: Sequence[ev.Event]) -> list[Html]:

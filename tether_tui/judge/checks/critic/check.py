@@ -74,4 +74,4 @@ def _detail(counterexample: Counterexample) -> str:
     return f"{with_its_spaces(counterexample.call or counterexample.test, 160)}: {counterexample.outcome}"
 
 
-CHECK = Check("critic", "a critic found no test that it fails", _examine, COUNTEREXAMPLE_KINDS)
+CHECK = Check("critic", "it survives a critic's tests", _examine, COUNTEREXAMPLE_KINDS)

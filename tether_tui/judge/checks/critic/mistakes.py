@@ -3,6 +3,7 @@
 import re
 
 from tether_tui.core.gate import Failure
+from tether_tui.judge.languages.code import Code, text_of
 from tether_tui.judge.languages.declared_tests import declared_tests
 from tether_tui.judge.protection.file_kinds import FileKinds
 from tether_tui.judge.run.execute import GateRun
@@ -13,6 +14,7 @@ _GIVES_UP = re.compile(
     r"assert (False|0)\b|(\w+\.)*(fail|Fail|FailNow|Fatalf?|Errorf?)\(|(panic|unreachable|todo)!"
     r"|raise |throw |assert(!|\.ok|\.?True|_?true)?\((false|False)\b"
 )
+_STARTS_A_PROCESS = re.compile(r"subprocess|Popen|\bspawn|\bexec|\bCommand\b")
 _MAY_NOT_GET_THERE = re.compile(r"\b(if|try|catch|for|while|match|switch|select|return|with|else)\b")
 
 
@@ -39,44 +41,39 @@ def always_fails(failure: Failure, run: GateRun, path: str) -> bool:
 
 def runs_project_code(failure: Failure, traced: GateRun, path: str, kinds: FileKinds) -> bool:
     """Lines that were seen to run decide. Where the runner cannot tell, the test must name such code."""
-    if kinds.source_code(frame.path for frame in failure.frames):
+    coverage = [seen.probe.line_coverage.get(failure.test, {}) for seen in traced.results]
+    seen_to_run = [*(frame.path for frame in failure.frames), *(file for each in coverage for file in each)]
+    if kinds.source_code(seen_to_run):
         return True
 
-    # The probe gives a child process's lines to no test.
-    for (file, line), tests in traced.reached.items():
-        code = traced.sources.code(file)
-        function = code.function_at(line) if code else None
-        if failure.test in tests or (function and line > function.start):
-            return True
-
-    for seen in traced.results:
-        if kinds.source_code(seen.probe.line_coverage.get(failure.test, ())):
-            return True
-
-    is_traced = any(failure.test in seen.probe.line_coverage for seen in traced.results)
-    return _names_project_code(traced, path, kinds, only_data=is_traced)
-
-
-def _names_project_code(run: GateRun, path: str, kinds: FileKinds, *, only_data: bool) -> bool:
-    """A constant is made when its module loads, so a test of one runs no line of the project."""
-    sources = run.sources
-    code = sources.code(path)
+    sources = traced.sources
     files = sorted(kinds.source_code(sources.paths), key=lambda file: file not in sources.changes)
-    if code is None:
-        return any(file.rpartition("/")[2].partition(".")[0] in sources.text(path) for file in files)
-    if "CARGO_BIN_EXE" in code.text:
+    code = sources.code(path)
+    text = _text_of_test(code, failure, path) if code else sources.text(path)
+    words = set(re.findall(r"\w+", text))
+
+    # No probe follows a test into another process, or into a language that Tether cannot parse.
+    if code is None or _STARTS_A_PROCESS.search(text):
+        names = {part.partition(".")[0] for file in files for part in file.split("/")}
+        if "CARGO_BIN_EXE" in text or words & names:
+            return True
+
+    is_traced = any(coverage)
+    if not is_traced and words & _imported_from_project(sources.text(path)):
         return True
 
-    bodies = [*(test.node for test in declared_tests(code)), *(each.node for each in code.functions)]
-    words = set(re.findall(r"\w+", " ".join((node.text or b"").decode(errors="replace") for node in bodies)))
-    if not only_data and words & _imported_from_project(code.text):
-        return True
+    # A constant is made when its module loads, so a test of one runs no line of the project.
+    definitions = (each for other in filter(None, map(sources.code, files)) for each in other.definitions)
+    return any(each.name in words and (each.kind == "constant" or not is_traced) for each in definitions)
 
-    for other in filter(None, map(sources.code, files)):
-        for definition in other.definitions:
-            if definition.name in words and (definition.kind == "constant" or not only_data):
-                return True
-    return False
+
+def _text_of_test(code: Code, failure: Failure, path: str) -> str:
+    """The test that failed, with the helpers in its file. All the tests, if it cannot be told which."""
+    tests = declared_tests(code)
+    lines = [frame.line for frame in failure.frames if frame.path == path]
+    own = [test for test in tests if any(line in test.lines for line in lines)] or tests
+    helpers = [each for each in code.functions if not any(each.start in test.lines for test in tests)]
+    return "\n".join(text_of(node) for node in [*(test.node for test in own), *(h.node for h in helpers)])
 
 
 def _imported_from_project(text: str) -> set[str]:

@@ -104,7 +104,7 @@ class HiddenTest(GreenGate):
         if revisions < state.settings.rounds:
             self.session.emit(ev.PhaseStarted("repair", revisions + 1))
             return feedback
-        await self.session.area.judge()
+        await self.session.area.judge(with_critic=False)  # The patch is already known to be wrong.
         passes = state.frozen_test_result is not None and state.frozen_test_result.green
         return Verdict(
             "max_steps",
