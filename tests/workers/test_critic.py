@@ -183,7 +183,7 @@ async def test_with_an_unknown_model_it_is_off_and_the_verdict_says_so(tmp_path)
 
     assert run.result.reason == "verified" and run.result.critic is None
     assert "Off, since scripted is not known" in "\n".join(summary(run.state))
-    assert not caveat(run.state.gate.checks)
+    assert not caveat(run.state.gate.checks) and "could not be made" not in run.result.message
 
 
 async def test_a_hosted_agent_hands_in_its_test_by_leaving_it_in_its_copy(tmp_path):

@@ -20,8 +20,10 @@ def headline(result: GateResult) -> str:
         sentences.append(f"{plural(still_red, 'old failure')} {'remains' if still_red == 1 else 'remain'}.")
     if untested := sum(map(len, result.uncovered.values())):
         sentences.append(f"No test ran {plural(untested, 'changed line')}.")
-    if unchecked := sum(check.state == "not_checked" for check in result.checks):
-        sentences.append(f"{unchecked} of {len(result.checks)} checks could not be made in full.")
+
+    checks = [check for check in result.checks if not check.is_off]
+    if unchecked := sum(check.state == "not_checked" for check in checks):
+        sentences.append(f"{unchecked} of {len(checks)} checks could not be made in full.")
     return " ".join(sentences)
 
 
