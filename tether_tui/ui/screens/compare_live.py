@@ -121,7 +121,10 @@ class LiveCompareScreen(SideBySide):
 
         self._examining = False
         self.sync()
-        self._choose_the_best()
+        # The user may be about to apply the chosen patch, so the cursor leaves only one that has fallen.
+        standing = [lane.index for lane in survivors(self.lanes)]
+        if standing and self.columns.chosen not in standing:
+            self._choose_the_best()
 
     def _choose_the_best(self) -> None:
         lanes = survivors(self.lanes) or self.lanes
