@@ -263,3 +263,17 @@ async def test_other_pythons_run_the_gate(tmp_path, version):
     result = await gate.run(patch({"prices.py": FIXED}))
     assert result.green
     assert states(result)["canary"] == ("not_checked" if version == "3.7" else "passed")
+
+
+async def test_a_parameter_that_is_compared_with_a_call_is_the_expected_side(tmp_path):
+    tests = """\
+        import pytest
+        from prices import total
+
+        @pytest.mark.parametrize("gross", [36.0])
+        def test_it(gross):
+            assert gross == total([10, 20], 0.2)
+    """
+    (failure,) = (await gate_for(tmp_path, PRICES | {"test_prices.py": tests}, PYTEST).baseline()).failures
+
+    assert (failure.expected, failure.actual) == ("36.0", "6.0")

@@ -88,4 +88,18 @@ def _expected_comes_first(statement: Node) -> bool:
     for part in claim.children if claim else ():
         sides += [set()] if part.type in (",", "==") else []
         sides[-1] |= names_in(part)
+    if claim and len(claim.named_children) > 1 and _is_given(*claim.named_children[:2]):
+        return True
     return [all(map(_EXPECTED_NAME.search, names)) for names in sides[:2]] == [True, False]
+
+
+def _is_given(first: Node, second: Node) -> bool:
+    """Whether a parameter of the test is compared with a call, as in `assert plural == pluralize(word)`."""
+    test = first.parent
+    while test and test.type != "function_definition":
+        test = test.parent
+    if test is None or not text_of(test.child_by_field_name("name")).startswith("test"):
+        return False
+
+    parameters = test.child_by_field_name("parameters")
+    return second.type == "call" and parameters is not None and text_of(first) in names_in(parameters)
