@@ -4,6 +4,7 @@
 
 Make the suites with `tether tasks mine`. A suspect is right if its lines hold a line that the fix changes, or
 both neighbours of lines that the fix adds. A whole file does not count if the fix is inside a function.
+A missing function is right if the fix adds it to that class or file.
 """
 
 import argparse
@@ -15,6 +16,7 @@ from pathlib import Path
 from tether_tui.evals.suite import load_suite
 from tether_tui.evals.task_gate import gate_for, overlay
 from tether_tui.judge.run.line_coverage import trace_line_coverage
+from tether_tui.workers.direct.missing import MissingFunction
 from tether_tui.workers.direct.project import Clues, Project
 from tether_tui.workers.direct.source import CodeFile, Function
 from tether_tui.workers.direct.suspects import find_suspects
@@ -66,6 +68,14 @@ def holds(unit, source, line):
     return unit.source.path == source.path and unit.start <= line <= unit.end and not too_wide
 
 
+def is_right(task, unit):
+    if isinstance(unit, MissingFunction):
+        fixed = overlay(task.fix).get(unit.source.path)
+        added = CodeFile(unit.source.path, text_of(fixed)).units
+        return unit.name in [each.name for each in added]
+    return any(holds(unit, *place) for place in places_of_fix(task))
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("suites", nargs="+")
@@ -74,16 +84,16 @@ def main():
     )
     parser.add_argument("--misses", action="store_true", help="Show each task whose first suspect is wrong.")
     options = parser.parse_args()
-    ranks = {"all tasks": [], "fixes in an existing function": []}
+    ranks = {"all tasks": [], "fixes in an existing function": [], "other fixes": []}
     for task in (task for name in options.suites for task in load_suite(name).tasks):
         clues, paths, protected = cached(task, options.cache)
         project = project_of(task, paths, protected)
         suspects, places = find_suspects(project, clues), places_of_fix(task)
-        hits = (n for n, each in enumerate(suspects, 1) if any(holds(each.unit, *place) for place in places))
+        hits = (n for n, each in enumerate(suspects, 1) if is_right(task, each.unit))
         rank = next(hits, None)
         fixed = {function.name for source, line in places if (function := source.function_around(line))}
-        for group in list(ranks)[: 1 + bool(fixed)]:
-            ranks[group].append(rank)
+        ranks["all tasks"].append(rank)
+        ranks["fixes in an existing function" if fixed else "other fixes"].append(rank)
         if options.misses and rank != 1:
             first = ", ".join(f"{each.unit.name} {each.score:.2f}" for each in suspects[: max(3, rank or 0)])
             print(f"{task.id}: {', '.join(fixed) or 'no function'} is at {rank}; {first}")

@@ -91,6 +91,7 @@ class Trials:
         usual_seconds: float | None = None,
         measure: bool = False,
         trace: bool = False,
+        keep_going: bool = False,
     ) -> GateRun:
         """A run for evidence, whose output is not shown.
 
@@ -103,14 +104,15 @@ class Trials:
             subset=subset,
             rewrite=measure,
             line_coverage=trace,
+            keep_going=keep_going or self._whole.keep_going,
             on_output=None,
         )
         return await self._once(changes, options, attempt)
 
-    async def trace(self, usual_seconds: float, patience: float) -> GateRun:
-        """The base, with the lines that each test runs. A test is ended after `patience` seconds, if set."""
+    async def trace(self, changes: Changes, usual_seconds: float, patience: float) -> GateRun:
+        """A run with the lines that each test runs. A test is ended after `patience` seconds, if set."""
         options = replace(self._whole, timeout=self._limit(usual_seconds), rewrite=False, on_output=None)
-        return await self._once({}, replace(options, line_coverage=True, patience=patience), 0)
+        return await self._once(changes, replace(options, line_coverage=True, patience=patience), 0)
 
     async def share(self, run: GateRun) -> None:
         """Let a whole run be the baseline of whoever starts from the same files."""

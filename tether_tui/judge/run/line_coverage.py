@@ -1,8 +1,9 @@
-"""Which lines of the originals each test ran. It is used to find the bug."""
+"""Which lines each test ran. It is used to find the bug."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from tether_tui.core.files import Changes
 from tether_tui.judge.gate import Gate
 
 CoveredLines = Mapping[str, frozenset[int]]
@@ -19,7 +20,7 @@ class LineCoverage:
     passing: Mapping[str, CoveredLines]
 
 
-async def trace_line_coverage(gate: Gate) -> LineCoverage | None:
+async def trace_line_coverage(gate: Gate, changes: Changes | None = None) -> LineCoverage | None:
     """It takes one more run. None if the runner cannot tell."""
     taken = await gate.take_baseline()
     baseline = taken.run
@@ -30,9 +31,9 @@ async def trace_line_coverage(gate: Gate) -> LineCoverage | None:
         return None  # Only the Python probe can end a test that is stuck.
 
     if hung:
-        traced = await gate.trials.trace(_TRACING_SECONDS, _STUCK_SECONDS)
+        traced = await gate.trials.trace(changes or {}, _TRACING_SECONDS, _STUCK_SECONDS)
     else:
-        traced = await gate.trials.trace(max(_TRACING_SECONDS, baseline.seconds), 0.0)
+        traced = await gate.trials.trace(changes or {}, max(_TRACING_SECONDS, baseline.seconds), 0.0)
 
     failing: dict[str, CoveredLines] = {}
     passing: dict[str, CoveredLines] = {}

@@ -33,16 +33,24 @@ class Selector:
             return None
         if not all(self._is_plain_source(path) and file is not None for path, file in changes.items()):
             return None
-        reached = self.dependants(changes)
-        # A conftest.py serves every test beneath it, without being imported.
-        folders = tuple(path.removesuffix("conftest.py") for path in reached if path.endswith("conftest.py"))
-        files = {path for path in self._kinds.hosts if path in reached or path.startswith(folders)}
+        files = self._reaching(changes, self._kinds.hosts)
         chosen = {test for test, path in report.paths.items() if test in failing or path in files}
         # pytest fails when it is left with no tests, so every command needs some.
         suites = [seen.report.paths for seen in self._baseline.results if seen.report.paths]
         if len(chosen) == len(report.paths) or any(map(chosen.isdisjoint, suites)):
             return None
         return Subset(sorted(failing), sorted(files))
+
+    def test_files_reaching(self, changes: Changes) -> list[str]:
+        """Of all the project's test files, whether or not the gate runs them."""
+        tests = (path for path in self._kinds.test_side_files if self._kinds.of(path) == "test")
+        return sorted(self._reaching(changes, tests))
+
+    def _reaching(self, changes: Changes, tests: Iterable[str]) -> set[str]:
+        reached = self.dependants(changes)
+        # A conftest.py serves every test beneath it, without being imported.
+        folders = tuple(path.removesuffix("conftest.py") for path in reached if path.endswith("conftest.py"))
+        return {path for path in tests if path in reached or path.startswith(folders)}
 
     def dependants(self, paths: Iterable[str]) -> set[str]:
         pending = list(paths)

@@ -4,22 +4,22 @@ All kinds of request begin with the same text, so the server reads the common pa
 docstring is given as prose, because a small model that sees it in the code copies it back, slowly.
 """
 
-import re
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from os.path import commonprefix
 from pathlib import PurePosixPath
 from typing import Literal
 
 from tether_tui.core.gate import Failure
 from tether_tui.core.text import clip, one_line
-from tether_tui.judge.languages.code import first_line, last_line, names_in
+from tether_tui.judge.languages.code import names_in
 from tether_tui.judge.languages.table import language_of
 from tether_tui.workers.direct.excerpt import Excerpt
+from tether_tui.workers.direct.missing import MissingFunction
 from tether_tui.workers.direct.project import WORD
-from tether_tui.workers.direct.source import Function, Unit, docstring_in, statements
+from tether_tui.workers.direct.source import Function, Unit
 from tether_tui.workers.direct.suspects import Suspect
+from tether_tui.workers.direct.symptom import failing_steps, symptom, whole_test
 
 Mode = Literal["edit", "correct", "replace", "rewrite"]
 """A diff of the code that is shown; that code, fixed; different code; or code from the docstring alone."""
@@ -31,10 +31,6 @@ EDIT_TASK = (
     "Fix the cause with the smallest change. Reply with a ```diff of only the lines to remove and add."
 )
 CONTEXT_CHARACTERS = 700
-TEST_LINES = 14
-VALUE_CHARACTERS = 160
-_ONLY_CHECKS = re.compile(r"(await )?(assert|expect\(|print|require\.|[\w.]+\.assert)")
-_ALIAS = re.compile(r"(\w+) = ([A-Za-z_]\w*)")
 
 
 @dataclass(frozen=True)
@@ -48,7 +44,9 @@ class Problem:
 def request(suspect: Suspect, excerpt: Excerpt, mode: Mode, problem: Problem, remarks: Sequence[str]) -> str:
     """`remarks` are nudges and hints. They go last, so that the text before them stays cached."""
     unit = suspect.unit
-    if isinstance(unit, Function):
+    if isinstance(unit, MissingFunction):
+        parts = _missing(unit, problem)
+    elif isinstance(unit, Function):
         task = _unseen(unit) if mode == "rewrite" else _shown(unit, excerpt, mode, problem)
         parts = [*_background(unit, excerpt, problem, brief=suspect.partly_works and mode != "rewrite"), task]
     else:
@@ -66,10 +64,21 @@ def _lines_task(excerpt: Excerpt, mode: Mode) -> str:
     return f"The bug is in {where}:\n{shown}\n\nWrite the corrected {what} in full. Code only."
 
 
+def _missing(function: MissingFunction, problem: Problem) -> list[str]:
+    context = _context(function)
+    owner = function.definition.owner
+    lacks = f"The class `{owner}` lacks the method" if owner else f"{function.source.path} lacks the function"
+    return [
+        context and f"Already in {function.source.path}:\n{_fenced(context, function)}",
+        f"It must pass this test:\n{whole_test(*problem.failures[0])}",
+        f"{lacks} `{function.own_name}`. Write it. Code only: no docstring, no comments.",
+    ]
+
+
 def _background(function: Function, excerpt: Excerpt, problem: Problem, *, brief: bool) -> list[str]:
     """Code that mostly works explains itself, and on a CPU every line of a prompt takes half a second."""
     context = _constants(excerpt) if brief else _context(function)
-    tests = [_test_code(*pair) for pair in problem.failures]
+    tests = [failing_steps(*pair) for pair in problem.failures]
     doc = function.doc.partition("\n\n")[0] if brief else function.doc
     doc = "\n".join(line for line in doc.split("\n") if line.strip())
     return [
@@ -80,14 +89,17 @@ def _background(function: Function, excerpt: Excerpt, problem: Problem, *, brief
 
 
 def _shown(function: Function, excerpt: Excerpt, mode: Mode, problem: Problem) -> str:
-    symptom = _symptom(problem.failures[0][0], function) if problem.failures else clip(problem.feedback, 600)
     verdict, task = "This version has a bug.", "Write the corrected function."
     if mode == "replace":
         # Asked for a correction, a small model often hands the code back as it was.
         verdict = "This attempt is WRONG."
         task = f"Do not repeat it. Write a different, correct implementation of `{function.own_name}`."
     task = EDIT_TASK if mode == "edit" else f"{task} Code only: no docstring, no comments."
-    return f"{verdict} {symptom}\n{_fenced(excerpt.text, function)}\n\n{task}"
+    return f"{verdict} {_symptom(problem, function)}\n{_fenced(excerpt.text, function)}\n\n{task}"
+
+
+def _symptom(problem: Problem, unit: Unit) -> str:
+    return symptom(problem.failures[0][0], unit) if problem.failures else clip(problem.feedback, 600)
 
 
 def _unseen(function: Function) -> str:
@@ -117,8 +129,11 @@ def _context(function: Function) -> str:
 
 
 def _constants(excerpt: Excerpt) -> str:
-    source, used = excerpt.unit.source, set(WORD.findall(excerpt.text))
-    pieces = [one_line(source.code_of(each.node), 400) for each in source.constants if each.name in used]
+    source = excerpt.unit.source
+    used = set(WORD.findall(excerpt.text))
+    owner = excerpt.unit.name.rpartition(".")[0]
+    constants = [each for each in source.constants if each.name in used and each.owner in ("", owner)]
+    pieces = [one_line(source.code_of(each.node), 400) for each in constants]
     return _as_many_as_fit(pieces, CONTEXT_CHARACTERS // 4)
 
 
@@ -128,56 +143,6 @@ def _as_many_as_fit(pieces: Sequence[str], characters: int) -> str:
         if sum(map(len, kept)) + len(piece) <= characters:
             kept.append(piece)
     return "\n".join(kept)
-
-
-def _test_code(failure: Failure, test: Function | None) -> str:
-    """The failing statement, after the statements of the test that set it up."""
-    if test is None:
-        return clip(failure.assertion, 400)
-    source, skipped = test.source, docstring_in(test.body)
-    lines = (frame.line for frame in reversed(failure.frames) if frame.path == source.path)
-    line = next(line for line in lines if test.start <= line <= test.end)
-    set_up = (other for other in source.units if other.name == f"{test.definition.owner}.setUp")
-    nodes = [node for other in set_up for node in statements(other.body)]
-    nodes += [node for node in statements(test.body) if first_line(node) <= line and node != skipped]
-    end = source.statement_at(line)[1]  # In a loop or a `with`, what follows the failure did not run.
-    spans = [
-        (first_line(n), min(last_line(n), end) if first_line(n) <= line else last_line(n)) for n in nodes
-    ]
-    steps = [textwrap.dedent("\n".join(source.lines[first - 1 : last])) for first, last in spans]
-    steps = [step for step in steps[:-1] if not _ONLY_CHECKS.match(step)] + steps[-1:]
-    code = "\n".join(step for step in steps if not _ALIAS.fullmatch(step))
-    # An alias such as `candidate = parse` would hide from the model which function is being tested.
-    for alias in filter(None, map(_ALIAS.fullmatch, steps)):
-        code = re.sub(rf"""(?<![\w.'"]){alias[1]}\b(?![='"])""", alias[2], code)
-    return clip("\n".join(code.split("\n")[-TEST_LINES:]), 700)
-
-
-def _symptom(failure: Failure, function: Function) -> str:
-    given = f" with {_values(failure.values)}" if failure.values else ""
-    if failure.actual is not None and failure.expected is not None:
-        got, wanted = _where_they_differ(failure.actual, failure.expected)
-        return f"The test{given} got {got} in place of {wanted}."
-    message = one_line(failure.message, 200)
-    if failure.kind in ("", "AssertionError", "Failed"):
-        return f"The test{given} fails: {message}" if message else ""
-    path, lines = function.source.path, range(function.start, function.end + 1)
-    frame = next((f for f in reversed(failure.frames) if f.path == path and f.line in lines), None)
-    where = f" at `{one_line(function.source.lines[frame.line - 1], 100)}`" if frame else ""
-    if frame and frame == failure.frames[-1] and failure.source_values:
-        given = f" with {_values(failure.source_values)}"
-    return f"It raised {failure.kind}{where}{given}" + (f": {message}" if message else ".")
-
-
-def _where_they_differ(*values: str) -> list[str]:
-    """Long values may begin alike for more characters than are shown."""
-    same = len(commonprefix(values))  # noqa: RUF071 (they are not paths)
-    start = same - VALUE_CHARACTERS // 4 if same > VALUE_CHARACTERS * 3 // 4 else 0
-    return [("…" if start else "") + one_line(value[start:], VALUE_CHARACTERS) for value in values]
-
-
-def _values(values: Mapping[str, str]) -> str:
-    return ", ".join(f"{name} = {one_line(value, 60)}" for name, value in list(values.items())[:4])
 
 
 def _fenced(code: str, unit: Unit) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tether_tui.workers.direct.excerpt import Excerpt, Place
+from tether_tui.workers.direct.missing import MissingFunction
 from tether_tui.workers.direct.prompts import Mode
 from tether_tui.workers.direct.source import Function
 from tether_tui.workers.direct.suspects import Suspect
@@ -61,7 +62,7 @@ class Schedule:
     def __init__(self, suspects: Sequence[Suspect]) -> None:
         self._prompts = [prompt for suspect in suspects for prompt in _prompts_for(suspect)]
         self._current, self._left_in_run = self._prompts[0], 0
-        self.begun = False
+        self.attempts = 0
 
     def next(self) -> Attempt:
         if self._left_in_run <= 0:
@@ -82,7 +83,7 @@ class Schedule:
         return prompt.weight / (1 + prompt.runs) / (1 + on_suspect / 2) / cost
 
     def record(self, attempt: Attempt, *, novel: bool) -> None:
-        self.begun = True
+        self.attempts += 1
         self._current.spent[attempt.place] += 1
         self._current.wasted[attempt.place] += not novel
         self._left_in_run -= 1 if novel else 2
@@ -90,6 +91,9 @@ class Schedule:
 
 def _prompts_for(suspect: Suspect) -> list[_Prompt]:
     unit, excerpt = suspect.unit, Excerpt(suspect)
+    if isinstance(unit, MissingFunction):
+        return [_Prompt(suspect, excerpt, "rewrite", 1.0)]
+
     size = len(excerpt.lines)
     edit_first = size > LONG or (suspect.partly_works and size > SHORT)
     weights: dict[Mode, float] = {"edit": 1.0 if edit_first else 0.5}

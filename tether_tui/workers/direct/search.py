@@ -3,6 +3,7 @@
 from tether_tui.core import events as ev
 from tether_tui.core.chat import Call, Reply
 from tether_tui.core.files import Changes
+from tether_tui.core.gate import GateResult
 from tether_tui.core.history import NUDGE_PREFIX
 from tether_tui.core.outcome import Verdict
 from tether_tui.core.text import estimate_tokens
@@ -12,7 +13,9 @@ from tether_tui.patch.diff import diff_file
 from tether_tui.patch.shrink import shrink
 from tether_tui.workers.conversation import Conversation
 from tether_tui.workers.direct import prompts
-from tether_tui.workers.direct.investigation import Investigation
+from tether_tui.workers.direct.investigation import Investigation, Start
+from tether_tui.workers.direct.other_tests import OtherTests
+from tether_tui.workers.direct.progress import Progress
 from tether_tui.workers.direct.reply import is_over
 from tether_tui.workers.direct.schedule import Attempt, Schedule
 from tether_tui.workers.direct.source import Function
@@ -23,6 +26,8 @@ NO_CODE_PATIENCE = (2, 4)
 """Replies in a row with no code at all that bring a warning, and that end the session."""
 STALE_PATIENCE = (8, 14)
 """The same for replies with nothing new to test. Attempts are independent, so a few prove little."""
+FURTHER_PATIENCE = 10
+"""Attempts that build on a change with which a test only gets further. Then that change is taken back."""
 
 
 class Direct:
@@ -33,6 +38,9 @@ class Direct:
         self._investigation = investigation
         self._schedule = Schedule(investigation.suspects)
         self._problem = investigation.problem()
+        self._other_tests = OtherTests(self._session.area.gate)
+        self._sure: tuple[Start, Schedule] | None = None
+        """Where to go back to, while the kept changes include one that has turned no test green."""
         self._skipped: list[tuple[int, Unusable]] = []
         self._objection = ""
         """Why the last candidate was turned down, for the next prompt."""
@@ -53,6 +61,8 @@ class Direct:
         session = self._session
         if len(session.records.nudges) > self._nudges_ranked:
             await self._rank_again()
+        if self._sure and self._schedule.attempts >= FURTHER_PATIENCE:
+            await self._take_back(*self._sure)
         if await self._attempt(self._schedule.next()):
             self._green = session.area.changes
             self._green = await self._smallest(self._green)
@@ -77,16 +87,53 @@ class Direct:
         if session.state.approving and not await self._approved(candidate):
             return False
         await session.area.put(candidate, since=investigation.kept)
-        if await investigation.fixes_no_test(candidate):
+        if await investigation.helps_no_test(candidate):
             session.emit(ev.Noted("The failing tests still fail, so the others were not run."))
             return False
         gate = await session.area.run_gate(investigation.usual_seconds)
-        if not gate.green and investigation.keep_if_better(candidate, gate):
-            session.emit(ev.Noted(f"Kept: {gate.passed} of {gate.total} tests pass with it."))
-            await self._rank_again()
+        progress = investigation.progress(gate)
+        if progress is not Progress.NONE and await self._breaks_other_tests(candidate):
+            await self._go_back_to(investigation.kept)
+            return False
+
+        if progress is not Progress.NONE and not gate.green:
+            await self._keep(candidate, gate, progress)
         elif attempt.mode != "edit":  # A wrong edit teaches little, and a longer prompt is read again.
             investigation.learn_from(gate)
         return gate.green
+
+    async def _breaks_other_tests(self, changes: Changes) -> bool:
+        session = self._session
+        if self._other_tests.too_slow:
+            return False
+
+        session.emit(ev.ActivityChanged("gate", "the tests outside the gate"))
+        broken = await self._other_tests.broken_by(changes)
+        if broken:
+            session.emit(ev.Noted(f"Rejected: it breaks {broken[0].test}, which the gate does not run."))
+            self._investigation.show_later(broken[0])
+        elif self._other_tests.too_slow:
+            session.emit(ev.Noted("The tests outside the gate take too long to check.", warning=True))
+        return bool(broken)
+
+    async def _keep(self, changes: Changes, gate: GateResult, progress: Progress) -> None:
+        if progress is Progress.FURTHER:
+            self._sure = self._sure or (self._investigation.start, self._schedule)
+            self._session.emit(ev.Noted("Kept for now: a failing test gets further with it."))
+        else:
+            self._sure = None
+            self._session.emit(ev.Noted(f"Kept: {gate.passed} of {gate.total} tests pass with it."))
+
+        await self._investigation.keep(changes, gate)
+        await self._rank_again()
+
+    async def _take_back(self, start: Start, schedule: Schedule) -> None:
+        self._session.emit(ev.Noted("Took back the change with which a test only got further."))
+        self._investigation.start_from(start)
+        self._problem = self._investigation.problem()
+        self._schedule = schedule
+        self._sure = None
+        await self._go_back_to(start.changes)
 
     async def _smallest(self, green: Changes) -> Changes:
         """Only for a plain fix of red tests. What a person asked for may have no test, and must stay."""
@@ -102,6 +149,8 @@ class Direct:
         smaller = await shrink(green, area.workspace.original, is_green)
         # The runs so far may have been of some tests only. The verdict reuses this result.
         if smaller == green or not (await judge(area.gate.base, smaller, area.gate.rules)).result.green:
+            return green
+        if await self._other_tests.broken_by(smaller):
             return green
         self._session.emit(ev.Noted("Took back the changes that the tests do not need."))
         return smaller
@@ -125,7 +174,7 @@ class Direct:
         session.emit(ev.ConversationStarted(self._system, prompt))
         # A first reply is not capped, since the model may think although it is asked not to.
         name = unit.own_name if isinstance(unit, Function) and attempt.mode != "edit" else None
-        capped = self._schedule.begun and not self._thinks
+        capped = self._schedule.attempts > 0 and not self._thinks
         place = None if self._thinks else attempt.place  # A forced reply would leave no room to think.
         reply = await self._conversation.ask(
             attempt.temperature,

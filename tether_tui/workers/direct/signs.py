@@ -13,6 +13,7 @@ CALL_DEPTH = 4
 FAILURES_READ = 5
 
 _PART_OF_NAME = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_CALL = re.compile(r"\w+\(")
 _RAISES = re.compile(r"\s*(raise|throw|panic)\b")
 _STRING_START = re.compile(r"""["'`]([^"'`{}%]{8,})""")
 _NO_CODE = re.compile(r"\s*(#|//|/\*|\*|(else|try|finally)?[\W]*$)")
@@ -84,10 +85,14 @@ class Signs:
 
     def uses(self, function: Function, name: str) -> bool:
         """Where it is known which lines the failing tests ran, only those lines count."""
-        lines = (function.source.lines[line - 1] for line in self.line_scores(function))
-        return name in function.names and (
-            not self._clues.line_coverage or any(name in line for line in lines)
-        )
+        if name not in function.names:
+            return False
+        if not self._clues.line_coverage:
+            return True
+
+        source = function.source
+        lines = (source.lines[line - 1] for line in self.line_scores(function))
+        return any(name in WORD.findall(line) for line in lines)
 
     def points_for_name(self, name: str) -> float:
         """For a constant: how plainly the tests and the goal point at it."""
@@ -110,6 +115,9 @@ class Signs:
             "run by no passing test": bool(lines) and not self.partly_works(function),
             "size": math.log(1 + function.body.descendant_count) / 5,
             "class in the test": self.is_in_tests(owner),
+            "called by the failing statement": any(
+                f"{function.own_name}(" in _CALL.findall(failure.assertion) for failure in self._failures
+            ),
             "crashed": (len(raised) - len(on_purpose)) / max(len(innermost), 1),
             # Code that raises on purpose usually reports a bug that is elsewhere.
             "raised on purpose": len(on_purpose) / max(len(innermost), 1),

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
+from tether_tui.judge.languages.code import Definition, names_in
+from tether_tui.workers.direct.missing import missing_functions
 from tether_tui.workers.direct.project import Clues, Project, files_in_reach
 from tether_tui.workers.direct.signs import Signs
 from tether_tui.workers.direct.source import CodeFile, Function, Unit
@@ -20,6 +22,7 @@ WEIGHTS = {
     "run by no passing test": 1.5,
     "size": 2.5,
     "class in the test": 1.0,
+    "called by the failing statement": 0.5,
     "crashed": 3.0,
     "raised on purpose": -1.5,
     "in a traceback": 0.5,
@@ -33,8 +36,10 @@ WEIGHTS = {
     "file named in the goal": 1.0,
 }
 """Each point makes a function e times as likely. See docs/direct.md for how they were chosen."""
-CONSTANT_PENALTY = 2.0
-"""A constant has the points of the likeliest function that uses it, less these."""
+CONSTANT_PENALTY = 0.5
+"""A constant that is as long as the function which reads it has that function's points, less these."""
+MISSING_BONUS = 1.0
+"""A function that the tests ask for and that does not exist has the best points, plus these."""
 
 
 @dataclass(frozen=True)
@@ -65,7 +70,9 @@ def find_suspects(project: Project, clues: Clues) -> list[Suspect]:
         for rank, source in enumerate(sources)
         for found in _outside_functions(source, rank, scored, signs, clues)
     ]
-    ranked = sorted([*scored, *others], key=lambda each: -each[1])[:MOST_SUSPECTS]
+    best = max((points for _, points in [*scored, *others]), default=0.0)
+    missing = [(stub, best + MISSING_BONUS) for stub in missing_functions(clues.failures, sources)]
+    ranked = sorted([*scored, *others, *missing], key=lambda each: -each[1])[:MOST_SUSPECTS]
     return [
         Suspect(unit, chance, _line_chances(unit, signs), signs.partly_works(unit))
         for (unit, _), chance in zip(ranked, _chances([points for _, points in ranked]), strict=True)
@@ -92,17 +99,43 @@ def _outside_functions(
 def _constants(
     source: CodeFile, functions: Sequence[tuple[Function, float]], signs: Signs, best: float
 ) -> Iterator[tuple[Unit, float]]:
-    names = {constant.name for constant in source.constants}
-    for constant in source.constants:
-        # The constants that one function uses share its chance.
+    """A bug is about as likely in any character, so a long table outranks the short function that reads it."""
+    densities: dict[str, float] = {}
+    for constant in reversed(source.constants):  # A constant may be a part of those below it.
         users = [
-            points - math.log(len(function.names & names))
-            for function, points in functions
-            if signs.uses(function, constant.name)
+            points - math.log(_size(function)) for function, points in _readers(constant, functions, signs)
         ]
-        if users or signs.is_in_tests(constant.name):
-            points = max(users, default=best - 2) - CONSTANT_PENALTY + signs.points_for_name(constant.name)
-            yield Unit(source, constant.start, constant.end, label=constant.full_name), points
+        users += [
+            densities[other.full_name]
+            for other in source.constants
+            if other.full_name in densities and constant.name in names_in(other.node) - {other.name}
+        ]
+        unit = Unit(source, constant.start, constant.end, label=constant.full_name)
+        if users:
+            densities[constant.full_name] = max(users)
+            points = max(users) + math.log(_size(unit)) - CONSTANT_PENALTY
+            yield unit, points + signs.points_for_name(constant.name)
+        elif signs.is_in_tests(constant.name):
+            yield unit, best - 4 + signs.points_for_name(constant.name)
+
+
+def _readers(
+    constant: Definition, functions: Sequence[tuple[Function, float]], signs: Signs
+) -> list[tuple[Function, float]]:
+    """A class's constant is often read by its base class, and then its own methods stand for the reader."""
+    readers = [(function, points) for function, points in functions if signs.uses(function, constant.name)]
+    if not (readers and constant.owner):
+        return readers
+
+    methods = [each for each in functions if each[0].definition.owner == constant.owner]
+    own_readers = [each for each in readers if each[0].definition.owner == constant.owner]
+    return own_readers or methods or [(function, points - 1) for function, points in readers]
+
+
+def _size(unit: Unit) -> int:
+    """In characters of code."""
+    code = (line for number, line in enumerate(unit.lines, unit.start) if number not in unit.docstring_lines)
+    return max(1, sum(len(line.strip()) for line in code))
 
 
 def _failing_line_outside_functions(source: CodeFile, clues: Clues) -> int | None:

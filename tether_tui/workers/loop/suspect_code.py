@@ -2,6 +2,7 @@
 
 from tether_tui.core.text import estimate_tokens
 from tether_tui.workers.direct.investigation import Investigation
+from tether_tui.workers.direct.missing import MissingFunction
 from tether_tui.workers.session import LiveSession
 
 SHOWN = 3
@@ -15,7 +16,8 @@ async def suspect_code(session: LiveSession) -> list[str]:
     await investigation.rank(session.records.nudges)
     room = state.limits.suspect_tokens
     shown: dict[str, str] = {}
-    for unit in (suspect.unit for suspect in investigation.suspects[:SHOWN]):
+    units = [each.unit for each in investigation.suspects if not isinstance(each.unit, MissingFunction)]
+    for unit in units[:SHOWN]:
         path, code = unit.source.path, "\n".join(unit.lines)
         overlaps = any(code in other or other in code for other in shown.values())
         # The suspects describe the originals, so a changed file is left for the model to read.
