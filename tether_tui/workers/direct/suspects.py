@@ -99,7 +99,7 @@ def _outside_functions(
 def _constants(
     source: CodeFile, functions: Sequence[tuple[Function, float]], signs: Signs, best: float
 ) -> Iterator[tuple[Unit, float]]:
-    """A bug is about as likely in any character, so a long table outranks the short function that reads it."""
+    """A bug is about as likely in any character, so a long table outranks its short reader."""
     densities: dict[str, float] = {}
     for constant in reversed(source.constants):  # A constant may be a part of those below it.
         users = [
