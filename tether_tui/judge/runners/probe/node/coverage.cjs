@@ -18,8 +18,6 @@ let tests = 0;
 /** Reading the counters resets them, so this stays off beside c8 or a runner's own V8 coverage. */
 function start() {
   if (isOn || process.env.NODE_V8_COVERAGE || !process.features.inspector) return;
-  // The process of `node --test FILE` only starts the tests' own, and has no inspector.
-  if (process.execArgv.includes('--test')) return;
   if (!changed.size && !orders.line_coverage) return;
   isOn = true;
   ask('Profiler.enable');

@@ -47,6 +47,11 @@ function withoutBail([node, program, ...words]) {
   return [node, program, '--bail=0', ...rest];
 }
 
+/** The process of `node --test FILE` starts one for each file, and has no inspector itself. */
+function onlyStartsTests() {
+  return process.execArgv.includes('--test') && !/test-isolation[= ]none/.test(process.execArgv.join(' '));
+}
+
 function start() {
   const program = isMainThread && process.argv[1] ? channel.realPath(process.argv[1]) : '';
   if (!channel.nested) {
@@ -62,7 +67,7 @@ function start() {
     }
     if (/turbo|pnpm/.test(program)) require('./on_workspaces.cjs').continueAfterFailures(program);
   }
-  if (channel.projectPath(program)) {
+  if (channel.projectPath(program) && !onlyStartsTests()) {
     const coverage = require('./coverage.cjs');
     coverage.start();
     process.on('exit', () => coverage.enter(''));
