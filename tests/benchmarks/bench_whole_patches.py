@@ -1,6 +1,6 @@
 """Whether real commits land whole, and how many wait for a yes.
 
-python -m tests.benchmarks.bench_whole_patches [--commits N] [--skip N] REPOSITORY...
+python -m tests.benchmarks.bench_whole_patches [--commits N] [--renames] REPOSITORY...
 
 Each commit is a session: a scripted `cli:` agent makes it on its parent, with its subject as the goal,
 and leaves a scratch script and its output. The gate only reads a marker, so it needs none of the commit.
@@ -105,7 +105,7 @@ async def main():
     parser.add_argument(
         "--commits", type=int, default=60, help="of each repository, the latest that are no merges"
     )
-    parser.add_argument("--skip", type=int, default=0)
+    parser.add_argument("--renames", action="store_true", help="only commits that rename a file")
     arguments = parser.parse_args()
 
     outcomes = Counter()
@@ -117,8 +117,11 @@ async def main():
             subprocess.run(["git", "clone", "--quiet", "--shared", repository, project], check=True)
             print(repository, git_line(project, "rev-parse", "--short", "HEAD"))
 
-            which = (f"--max-count={arguments.commits}", f"--skip={arguments.skip}", "--min-parents=1")
-            for commit in git_line(project, "rev-list", "--no-merges", *which, "HEAD").split():
+            which = [f"--max-count={arguments.commits}", "--min-parents=1", "--no-merges"]
+            if arguments.renames:
+                which += ["--find-renames", "--diff-filter=R"]
+
+            for commit in git_line(project, "log", "--format=%H", *which, "HEAD").split():
                 outcome, detail = await replay(project, commit)
                 outcomes[outcome] += 1
                 kinds.update(kinds_of(project, commit))

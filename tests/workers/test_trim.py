@@ -112,6 +112,7 @@ async def test_scratch_is_left_out_unless_something_needs_it(trim):
         "debug.py": "open('out.txt')",
         "out.txt": "",
         "try_it.py": "",
+        "README.md": "Now use the output as you like.",
     }
 
     left = await trim(

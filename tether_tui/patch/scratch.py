@@ -85,7 +85,7 @@ class NewFiles:
             text = "\n".join(texts)
             names = set(re.findall(r"[\w.-]*\w", text))
             modules = _imported(text) | wanted
-            named = {path for path in left if _is_named(PurePosixPath(path), names, modules)}
+            named = {path for path in left if _is_named(path, names, modules if _is_code(path) else wanted)}
             left -= named
             texts = list(map(self._added_text, named))
 
@@ -118,5 +118,6 @@ def _imported(text: str) -> set[str]:
     return set(re.findall(r"[\w-]+", "\n".join(filter(_IMPORT.search, text.split("\n")))))
 
 
-def _is_named(file: PurePosixPath, names: set[str], modules: set[str]) -> bool:
+def _is_named(path: str, names: set[str], modules: set[str]) -> bool:
+    file = PurePosixPath(path)
     return file.name in names or not modules.isdisjoint([file.stem, *file.parent.parts])
