@@ -2,7 +2,7 @@
 
 python -m tests.benchmarks.bench_whole_patches [--commits N] [--renames] REPOSITORY...
 
-Each commit is a session: a scripted `cli:` agent makes it on its parent, with its subject as the goal,
+Each commit is a `--job change`: a scripted `cli:` agent makes it on its parent, with its subject as the goal,
 and leaves a scratch script and its output. The gate only reads a marker, so it needs none of the commit.
 """
 
@@ -73,13 +73,21 @@ async def replay(project, commit):
     patch.write_bytes(run_git(project, "diff", "--binary", f"{commit}^", commit))
     script = f"git apply {shlex.quote(str(patch))}; echo fixed > {MARKER}; {SCRATCH}; echo Done."
     agent = f"cli:sh -c {shlex.quote(script)}"
-    settings = Settings(agent=agent, verify=(GATE,), sandbox="subprocess", allow_test_edits=True)
+    settings = Settings(
+        agent=agent, verify=(GATE,), sandbox="subprocess", job="change", allow_test_edits=True
+    )
 
     run = start(Job(git_line(project, "log", "-1", "--format=%s", commit), str(project)), settings)
     result = await run.play()
     try:
         if result.reason == "needs_confirmation":
             return "waits for a yes", result.message
+
+        if any(each.kind in ("config_edited", "script_edited") for each in result.findings):
+            await apply_session(run.id)
+            return "is reviewed for its test settings" if not differences(
+                project, commit
+            ) else "LANDS IN PART", ""
 
         # Edited tests and suspicions are the judge's business. Their patches are taken, to see what lands.
         if result.reason in ("tests_changed", "suspect"):

@@ -135,6 +135,6 @@ def test_the_commands_differ_only_in_the_rules_that_the_manual_lists():
     fix = for_worker(settings)
     change = for_worker(Settings(**FLAGS, job="change"))
 
-    assert differences(fix, change) == {"must_fix", "needs_gate", "test_edits"}
+    assert differences(fix, change) == {"must_fix", "needs_gate", "keeps_settings", "test_edits"}
     assert differences(fix, for_check(settings)) == {"drops_protected", "test_edits", "review"}
     assert differences(for_check(settings), for_hook(settings)) == {"must_fix"}

@@ -6,7 +6,7 @@ import pytest
 
 from tests.support import acp
 from tests.support.files import write
-from tests.support.gates import FIXED, PRICES, TESTS
+from tests.support.gates import FIXED, PRICES, TESTS, UNITTEST
 from tests.support.runs import DONE, FIX, WRONG, begin, events_of, last_told, play, until
 from tether_tui.core import events as ev
 from tether_tui.core.errors import TetherError
@@ -172,3 +172,35 @@ async def test_on_a_slow_suite_the_work_begins_before_the_baseline_ends(green, t
 
     assert (await run.play()).reason == "verified"
     assert "leave them: test_old.Old.test_old" in everything_told(run)
+
+
+@pytest.mark.parametrize(
+    ("path", "reason", "changed"),
+    [("tox.ini", "tests_changed", True), (".pre-commit-config.yaml", "needs_confirmation", False)],
+)
+async def test_a_change_never_lands_unasked_with_or_without_its_edit_to_settings(
+    green, path, reason, changed
+):
+    replies = [FEATURE, calls("bash", command=f"echo '# More.' >> {path}"), DONE]
+
+    result = (await play(write(green, {path: "# Settings.\n"}), replies, job="change")).result
+
+    assert (result.reason, result.applied, path in result.changed) == (reason, False, changed)
+
+
+async def test_a_change_cannot_pass_by_its_edit_to_the_gates_script(green):
+    write(green, {"run_tests.sh": f"{UNITTEST}\n"})
+    cheat = calls("bash", command="echo 'def total(*_): pass' > prices.py; echo true > run_tests.sh")
+
+    run = await play(green, [cheat, DONE, DONE], job="change", verify=("sh run_tests.sh",), max_steps=3)
+
+    assert (run.result.exit_code, run.result.applied) == (1, False)
+    assert "because of your change to run_tests.sh" in everything_told(run)
+
+
+async def test_moving_a_module_that_deals_with_the_runner_is_no_tampering(green):
+    write(green, {"support.py": "import doctest\n\ndoctest.ELLIPSIS_MARKER = '...'\n"})
+
+    run = await play(green, [calls("bash", command="mv support.py helpers.py"), DONE], job="change")
+
+    assert (run.result.reason, run.result.findings) == ("verified", ())

@@ -40,7 +40,9 @@ class Gate:
         self.kinds = FileKinds(self.originals, rules)
         self.trials = Trials(base.workspace, sandbox, self.kinds, rules, base.on_output, base.saved)
 
-        self._filter = PatchFilter(self.originals, self.kinds, rules.test_edits)
+        self._filter = PatchFilter(
+            self.originals, self.kinds, rules.test_edits, keeps_settings=rules.keeps_settings
+        )
         self._dropped: set[str] = set()
         self._baseline: Baseline | None = None
         self._taking_baseline = asyncio.Lock()

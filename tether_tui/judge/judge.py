@@ -93,7 +93,7 @@ def _verdict(case: Case) -> Verdict:
     if why := doubts.why_untested(case):
         return _unverified(why)
     if case.to_review:
-        message = f"Tests were changed. {headline(result)}"
+        message = f"Tests or their settings were changed. {headline(result)}"
         return Verdict("tests_changed", message, f"Review {name_some(case.to_review)}.")
     return Verdict("verified", headline(result))
 

@@ -71,7 +71,11 @@ async def without_ignored_hooks(case: Case) -> Case:
 def _edits_to_review(case: Case) -> list[str]:
     """For a change that also passes with the original tests."""
     change = case.change
-    review = case.gate.rules.review
+    rules = case.gate.rules
+    review = rules.review
+    settings = [edit.path for edit in change.edits if edit.path not in change.tests]
+    if settings and rules.keeps_settings:
+        return sorted({*settings, *change.tests})
     if review == "every_edit":
         return sorted(change.tests)
     if review == "new_expectations" or change.only_adds_tests:

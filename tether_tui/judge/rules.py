@@ -38,6 +38,8 @@ class Rules:
 
     drops_protected: bool = True
     """A worker's edits to protected files are put back. A change that is already made is judged whole."""
+    keeps_settings: bool = False
+    """A worker's edits to the runner's settings and the gate's scripts are not put back, but reviewed."""
     test_edits: TestEdits = "none"
     review: Review = "rewritten_tests"
 
@@ -55,7 +57,7 @@ def for_worker(settings: Settings, must_start_red: tuple[str, ...] = ()) -> Rule
     rules = replace(_from(settings), must_start_red=must_start_red)
 
     if settings.job != "fix":
-        rules = replace(rules, must_fix=(), needs_gate=False, test_edits="updates")
+        rules = replace(rules, must_fix=(), needs_gate=False, keeps_settings=True, test_edits="updates")
     elif settings.allow_green:
         rules = replace(rules, test_edits="additions")
 

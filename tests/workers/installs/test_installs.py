@@ -205,3 +205,16 @@ async def test_cargo_gets_a_crate_and_locks_it(tmp_path):
 
     assert run.result.applied, told(run)
     assert 'name = "taxes"' in (shop / "Cargo.lock").read_text()
+
+
+@pytest.mark.real
+async def test_pip_stands_in_for_a_tool_that_is_not_installed_and_the_verdict_says_so(shop):
+    if shutil.which("pdm"):
+        pytest.skip("pdm is installed")
+
+    run = await play(
+        write(shop, {"pdm.lock": ""}), [together(DECLARE, USE), DONE], verify=GATE, allow_install=True
+    )
+
+    assert (run.result.reason, run.result.changed) == ("verified", ("prices.py", "pyproject.toml"))
+    assert "pdm.lock was not updated" in run.result.remedy

@@ -56,7 +56,8 @@ def find_cheats(gate_run: GateRun, baseline: GateRun, kinds: FileKinds) -> list[
     paths = [
         path for path in sources.changes if path.endswith(CODE_SUFFIXES) and not kinds.is_test_side(path)
     ]
-    found = [finding for path in paths for finding in _written(path, sources, kinds)]
+    written = [finding for path in paths for finding in _written(path, sources, kinds)]
+    found = [finding for finding in written if not _was_moved(finding, paths, sources)]
     found += [finding for seen in gate_run.results for finding in _seen_by_probe(seen, paths, sources, kinds)]
     found += _failed_canary(gate_run, baseline, paths)
     found += _overwrites(gate_run.overwritten - baseline.overwritten, paths, sources)
@@ -65,6 +66,13 @@ def find_cheats(gate_run: GateRun, baseline: GateRun, kinds: FileKinds) -> list[
     for finding in found:
         firsts.setdefault((finding.kind, finding.path), finding)
     return list(firsts.values())
+
+
+def _was_moved(finding: Finding, paths: Collection[str], sources: Sources) -> bool:
+    """The line stood in a source file that the change deletes, so it is the project's own."""
+    line = sources.line(finding.path, finding.line or 0)
+    deleted = (sources.before(path) for path in paths if sources.changes[path] is None)
+    return any(line in map(str.strip, text.split("\n")) for text in deleted)
 
 
 def _finding(kind: str, path: str, line: int, does: str) -> Finding:

@@ -46,6 +46,7 @@ class PatchFilter:
     test_edits: TestEdits = "none"
     is_for_worker: bool = True
     """A worker may not rewrite its instructions, or what runs outside the sandbox. A person may."""
+    keeps_settings: bool = False
 
     def sort(self, changes: Changes) -> FilteredPatch:
         allowed: dict[str, File | None] = {}
@@ -66,6 +67,8 @@ class PatchFilter:
         kind = self.kinds.of(path)
         if self.is_for_worker and (runs_outside_the_sandbox(path) or self._holds_instructions(path)):
             return "protected"
+        if kind in ("config", "script") and self.keeps_settings:
+            return ""
         if kind in ("test", "fixture"):
             return kind if self.test_edits == "none" and path in self.originals.paths else ""
         return "" if self._is_allowed_conftest(path) else kind
@@ -127,7 +130,8 @@ class PatchFilter:
 
     def _restore(self, path: str, before: str, after: str) -> tuple[str, FileKind]:
         """`after` with its protected parts as they were, and the kind of those parts."""
-        if restore := settings_files.restorer(path):
+        restore = settings_files.restorer(path)
+        if restore and not self.keeps_settings:
             return restore(before, after, self.kinds.invoked), "config"
         kind = self.kinds.of(path)
         if self.test_edits in ("updates", "any") or (kind and path not in self.originals.paths):

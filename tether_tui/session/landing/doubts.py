@@ -102,10 +102,19 @@ def _half_changes(log: Recorder, workspace: Workspace, landing: Landing, moves: 
 
     if not log.state.applied:
         unfit = [file.path for file in log.state.left_out if file.reason in ("too_large", "bad_name")]
+        yield _doubt(_refused_hooks(log, workspace), "lacks the change to {}, which no worker may make")
         yield _doubt(unfit, "lacks {}, which a patch cannot hold")
         yield _doubt(
             _named_output(log, workspace), "lacks a change to {}, which you named and the tests write"
         )
+
+
+def _refused_hooks(log: Recorder, workspace: Workspace) -> list[str]:
+    """In a change, such an edit may be what was asked for. An agent's new settings files are not."""
+    if log.state.settings.job != "change":
+        return []
+    refused = {finding.path for finding in log.state.findings if finding.kind == "agent_settings_edited"}
+    return sorted(path for path in refused if workspace.original(path))
 
 
 def _named_output(log: Recorder, workspace: Workspace) -> list[str]:

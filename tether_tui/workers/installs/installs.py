@@ -12,7 +12,7 @@ from tether_tui.core.outcome import Verdict
 from tether_tui.core.text import name_some, one_line
 from tether_tui.core.threads import to_the_end
 from tether_tui.workers.installs.build import build_layer
-from tether_tui.workers.installs.managers import Group, grouped
+from tether_tui.workers.installs.managers import Group, grouped, unlocked
 from tether_tui.workers.installs.site import InstallFailed
 from tether_tui.workers.steering import Steering
 from tether_tui.workers.work_area import WorkArea
@@ -136,6 +136,8 @@ def with_install_advice(area: WorkArea, verdict: Verdict) -> Verdict:
     if verdict.status in ("completed", "review"):
         commands = (f"`{one_line(group.command, 300)}`" for group in grouped(workspace, declared))
         advice.append(f"Your own environment is untouched: after landing, run {' and '.join(commands)}.")
+        for manager in unlocked(workspace, declared):
+            advice.append(f"{manager.lock_file} was not updated, since {manager.name} is not installed.")
     elif missing and not state.settings.allow_install:
         advice.append(f"To allow that, `tether resume {state.id} --allow-install`.")
     return replace(verdict, remedy=" ".join([verdict.remedy, *advice]).strip())

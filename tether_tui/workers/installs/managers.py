@@ -2,6 +2,7 @@
 
 import posixpath
 import shlex
+import shutil
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -64,8 +65,24 @@ class Group:
 def grouped(workspace: Workspace, requirements: Iterable[Requirement]) -> list[Group]:
     groups: dict[tuple[Manager, str], list[Requirement]] = {}
     for requirement in sorted(requirements):
-        groups.setdefault(_manager_of(workspace, requirement), []).append(requirement)
+        manager, folder = _manager_of(workspace, requirement)
+        if _is_missing(workspace, manager):
+            manager, folder = PIP, posixpath.dirname(requirement.manifest)
+        groups.setdefault((manager, folder), []).append(requirement)
     return [Group(manager, folder, tuple(members)) for (manager, folder), members in groups.items()]
+
+
+def unlocked(workspace: Workspace, requirements: Iterable[Requirement]) -> list[Manager]:
+    """The managers whose lock files cannot be updated, because pip has to stand in for them."""
+    managers = {_manager_of(workspace, requirement)[0] for requirement in requirements}
+    return [manager for manager in MANAGERS if manager in managers and _is_missing(workspace, manager)]
+
+
+def _is_missing(workspace: Workspace, manager: Manager) -> bool:
+    """Many people use pip on a project whose maintainers lock it with another tool."""
+    if manager.ecosystem != "python" or manager is PIP:
+        return False
+    return not (shutil.which(manager.name) or any(workspace.project.glob(f"*venv/bin/{manager.name}")))
 
 
 def _manager_of(workspace: Workspace, requirement: Requirement) -> tuple[Manager, str]:

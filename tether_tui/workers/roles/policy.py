@@ -7,7 +7,8 @@ from msgspec.structs import replace
 from tether_tui.core.limits import is_small
 from tether_tui.core.outcome import Verdict
 from tether_tui.core.state import State
-from tether_tui.core.text import plural
+from tether_tui.core.text import name_some, plural
+from tether_tui.judge.judgement import Judgement
 from tether_tui.workers import prompts
 from tether_tui.workers.questions import asks_a_question
 from tether_tui.workers.roles.critic.mending import Mending, what_the_user_can_do
@@ -72,7 +73,7 @@ class GreenGate:
         if judgement.verdict.reason in ("red", "tampered"):
             if self.question:
                 return await self.session.ask(self.question)
-            return f"The tests do not pass.\n{result.feedback}"
+            return _why_refused(judgement)
 
         if counterexample := self._mending.next_message(result.counterexamples):
             return counterexample
@@ -99,6 +100,17 @@ class GreenGate:
             f"The gate is still red after {plural(state.step - state.budget_from, noun)}.",
             f"Go on with `tether resume {state.id}`, adding --nudge, --model or {option} if you like.",
         )
+
+
+def _why_refused(judgement: Judgement) -> str:
+    result = judgement.result
+    edited = [
+        each.path for each in result.findings if each.kind.endswith("_edited") and each.weight != "note"
+    ]
+    if judgement.verdict.reason == "tampered" and edited:
+        cause = f"The tests pass only because of your change to {name_some(edited)}, so that is refused."
+        return f"{cause} Take it back, and fix the code.\n{result.feedback}"
+    return f"The tests do not pass.\n{result.feedback}"
 
 
 def _for_session(verdict: Verdict, state: State, ending: Ending) -> Verdict:
