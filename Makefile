@@ -5,7 +5,7 @@ READY := .venv/.ready
 # The tests start Tether hundreds of times, and compiling it each time would double their cost.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint lock screenshots
+.PHONY: demo test lint lock reference screenshots
 
 demo: $(READY)
 	@$(BIN)/tether demo $(ARGS)
@@ -18,6 +18,9 @@ lint: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+reference: $(READY)
+	$(BIN)/python -m tests.reference
 
 screenshots: $(READY)
 	$(BIN)/python -m tests.screenshots

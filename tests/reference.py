@@ -34,7 +34,9 @@ def options_of(command):
 
 def option_row(option):
     names, help = option.get_help_record(click.Context(cli))
-    text, default = re.fullmatch(r"(.*?)(?:  \[(.*)\])?", help, re.DOTALL).groups("")
+    text, _, extras = help.partition("  [")
+    notes = re.split(r"\]\s+\[|; (?=x>)", extras.removesuffix("]"))
+    default = next((note.removeprefix("default: ") for note in notes if not note.startswith("x>")), "")
     return f"`{names}`", text, default
 
 
@@ -76,7 +78,7 @@ def describe(command, path):
 
 def commands():
     yield "## Commands"
-    yield "`tether` alone opens the home screen. An ID is any unique prefix, or `last`: this project's newest."
+    yield "`tether` alone opens the home screen. An ID is a unique prefix, or `last`."
     yield table(
         ("To", "Commands"),
         ((title, ", ".join(f"`{name}`" for name in names)) for title, names in SECTIONS.items()),
@@ -108,7 +110,7 @@ def field_docs(struct):
 def json_keys():
     yield "## JSON"
     yield (
-        "`--json` prints exactly one JSON value. For a run, and each row of `list` and `compare`, it is this object.\n"
+        "`--json` prints one JSON value. For a run, and each row of `list` and `compare`, it is this.\n"
         "Later releases may add keys, and will not remove or rename any."
     )
     docs = field_docs(Result)
@@ -146,7 +148,7 @@ def keys():
 
 def events():
     yield "## Events"
-    yield "These are the lines of a [session's log](architecture.md#the-log), and the classes of `api.events`."
+    yield "These are the lines of [the log](architecture.md#the-log), and the classes of `api.events`."
 
     def row(kind):
         fields = (name for name in kind.__struct_fields__ if name not in ("at", "step"))

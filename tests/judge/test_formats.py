@@ -168,3 +168,9 @@ def test_feedback_stays_under_600_tokens_however_much_went_wrong():
 def test_feedback_shows_where_long_values_differ():
     failure = Failure("t", expected="x" * 900 + "tax", actual="x" * 900 + "fee")
     assert "xtax, got …x" in word_feedback([CommandRun("test", 1, failures=(failure,))], ())
+
+
+def test_feedback_keeps_the_spaces_in_a_value():
+    failure = Failure("t", message="'a  b' != 'a b'\n  - a  b", values={"text": "'a  b'"})
+    feedback = word_feedback([CommandRun("test", 1, failures=(failure,))], ())
+    assert "where text = 'a  b'" in feedback and "'a  b' != 'a b' - a  b" in feedback

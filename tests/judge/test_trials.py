@@ -7,8 +7,9 @@ import sys
 import pytest
 
 from tests.support.files import write
-from tests.support.gates import BUGGY, FIXED, PRICES, TESTS, UNITTEST, gate_for, judged, kinds, patch
+from tests.support.gates import BUGGY, FIXED, PRICES, PYTEST, TESTS, UNITTEST, gate_for, judged, kinds, patch
 from tests.support.runs import DONE, play
+from tether_tui.judge.judge import judge
 from tether_tui.judge.protection.side_effects import may_affect_other_tests
 from tether_tui.judge.sources import Sources
 from tether_tui.models.scripted import ScriptedModel, calls
@@ -114,6 +115,31 @@ async def test_on_a_slow_suite_a_new_test_still_cannot_mask_a_regression(tmp_pat
     )
 
     assert kinds(result) == ["test_interferes"]
+
+
+@pytest.mark.parametrize(
+    "test",
+    [
+        "def test_row():\n    assert row() == {\n        'a': 1,\n    }\n",
+        "ROW = {\n        'a': 1,\n}\n\n\ndef test_row():\n    assert row() == ROW\n",
+    ],
+    ids=["in the test", "in a table"],
+)
+async def test_on_a_slow_suite_an_expected_value_that_grew_is_still_reviewed(tmp_path, monkeypatch, test):
+    monkeypatch.setattr("tether_tui.judge.gate.SLOW_SECONDS", 0)
+    old = {
+        "rows.py": "def row():\n    return dict(a=1)\n",
+        "test_rows.py": f"from rows import row\n\n\n{test}",
+    }
+    new = {
+        "rows.py": old["rows.py"].replace("a=1", "a=1, b=2"),
+        "test_rows.py": old["test_rows.py"].replace("'a': 1,", "'a': 1,\n        'b': 2,"),
+    }
+    gate = gate_for(tmp_path, old, PYTEST, job="change")
+
+    judgement = await judge(gate.base, patch(new), gate.rules)
+
+    assert judgement.verdict.reason == "tests_changed"
 
 
 @pytest.mark.parametrize(

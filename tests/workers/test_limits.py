@@ -45,10 +45,12 @@ async def test_a_large_window_reads_many_long_files_whole(prices):
 
 @pytest.mark.parametrize(("window", "is_offered"), [(16_384, False), (LARGE, True)])
 async def test_only_a_large_window_pays_for_search_and_for_more_words(prices, window, is_offered):
+    write(prices, {".changeset/tax.md": "Tax.\n"})
     request = (await play(prices, [READ], window=window, max_steps=1)).model.requests[0]
 
     assert ("search" in [tool.name for tool in request.tools]) == is_offered
     assert ("/tmp" in request.messages[0].content) == is_offered
+    assert (".changeset/tax.md" in request.messages[1].content) == is_offered
 
 
 async def test_a_capable_model_may_check_its_work_and_write_comments_after_the_fix(prices):

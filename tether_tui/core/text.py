@@ -17,7 +17,13 @@ def printable(text: str) -> str:
 
 def one_line(text: str, limit: int = 80) -> str:
     """A printable single line of at most `limit` characters."""
-    line = " ".join(printable(text.lstrip()[: limit * 8]).split())
+    return exact_line(" ".join(printable(text.lstrip()[: limit * 8]).split()), limit)
+
+
+def exact_line(text: str, limit: int) -> str:
+    """As `one_line`, but the spaces within each line stay. In a value, they may be what is wrong."""
+    lines = printable(text.lstrip()[: limit * 8]).split("\n")
+    line = " ".join(filter(None, map(str.strip, lines)))
     return line if len(line) <= limit else line[: limit - 1] + "…"
 
 

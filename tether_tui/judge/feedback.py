@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 
 from tether_tui.core.gate import CommandRun, Failure, Finding
-from tether_tui.core.text import clip_tokens, estimate_tokens, name_some, one_line, plural
+from tether_tui.core.text import clip_tokens, estimate_tokens, exact_line, name_some, one_line, plural
 from tether_tui.judge.runners.log import trimmed_log
 
 __all__ = ["describe_runs", "trimmed_log", "word_feedback"]
@@ -71,26 +71,26 @@ def describe_failure(failure: Failure) -> str:
 
 def _group(group: Sequence[Failure]) -> str:
     failure = group[0]
-    lines = [f"{'Cannot load' if failure.collection else 'FAIL'} {one_line(failure.test, 120)}"]
+    lines = [f"{'Cannot load' if failure.collection else 'FAIL'} {exact_line(failure.test, 120)}"]
     if others := [name for name in dict.fromkeys(other.test for other in group) if name != failure.test]:
         lines[0] += f" (and {len(others):,} more like it)"
     if failure.assertion:
-        lines.append(one_line(failure.assertion, 200))
+        lines.append(exact_line(failure.assertion, 200))
     lines += _where(failure.values) + _outcome(failure)
     for frame in failure.frames[-3:]:
-        code = "" if frame.code in failure.assertion else f": {one_line(frame.code, 100)}"
+        code = "" if frame.code in failure.assertion else f": {exact_line(frame.code, 100)}"
         function = f" in {frame.function}" if frame.function.isidentifier() and code else ""
-        lines.append(one_line(f"at {frame.path}:{frame.line}{function}", 120) + code)
+        lines.append(exact_line(f"at {frame.path}:{frame.line}{function}", 120) + code)
     return "\n  ".join(lines + _where(failure.source_values))
 
 
 def _where(values: Mapping[str, str]) -> list[str]:
-    pairs = (f"{name} = {one_line(value, 160 // min(len(values), 3))}" for name, value in values.items())
-    return ["where " + one_line(", ".join(pairs), 160)] if values else []
+    pairs = (f"{name} = {exact_line(value, 160 // min(len(values), 3))}" for name, value in values.items())
+    return ["where " + exact_line(", ".join(pairs), 160)] if values else []
 
 
 def _outcome(failure: Failure) -> list[str]:
-    stated = one_line(": ".join(filter(None, (failure.kind, failure.message))), 240)
+    stated = exact_line(": ".join(filter(None, (failure.kind, failure.message))), 240)
     if failure.expected is None or failure.actual is None:
         return [stated] if stated else []
     expected, actual = _around_difference(failure.expected, failure.actual)

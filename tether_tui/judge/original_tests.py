@@ -12,7 +12,7 @@ from tether_tui.judge.checks.broken_tests import BrokenTests
 from tether_tui.judge.checks.check import Case
 from tether_tui.judge.checks.new_tests import run_on_old_source
 from tether_tui.judge.known_failures import red_tests
-from tether_tui.judge.protection.side_effects import may_affect_other_tests
+from tether_tui.judge.protection.side_effects import is_import, may_affect_other_tests
 from tether_tui.judge.run.execute import GateRun, Subset
 
 _SHOWN_FINDINGS = 5
@@ -119,7 +119,7 @@ async def _tests_in_doubt(case: Case, baseline: Baseline) -> Subset | None:
         return subset and Subset(
             subset.tests, sorted({*subset.files, *(change.tests.keys() & gate.kinds.hosts)})
         )
-    if change.only_adds_tests and not turned_green:
+    if _leaves_old_tests_as_they_were(case) and not turned_green:
         return Subset()
 
     files = change.tests.keys() & gate.kinds.hosts
@@ -131,6 +131,22 @@ async def _tests_in_doubt(case: Case, baseline: Baseline) -> Subset | None:
     if edits_only_tests and all_loaded and suites and all(chosen & suite for suite in suites):
         return Subset(turned_green, sorted(files))
     return None
+
+
+def _leaves_old_tests_as_they_were(case: Case) -> bool:
+    """One more row in a table or an expected value is an addition too, but the old form of it may fail."""
+    change = case.change
+    tests = change.edited_tests
+    if not change.only_adds_tests or tests.changed:
+        return False
+
+    in_new_tests = {(test.path, number) for test in tests.added for number in test.declared.lines}
+    for path in {edit.path for edit in change.edits}:
+        lines = case.run.sources.text(path).split("\n")
+        others = (lines[n - 1] for n in case.run.sources.added(path) if (path, n) not in in_new_tests)
+        if not all(is_import(line) or not line.strip() for line in others):
+            return False
+    return True
 
 
 async def _explain_failures(case: Case, old_run: GateRun, old: GateResult) -> Case:

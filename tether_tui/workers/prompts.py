@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from tether_tui.core.chat import Call, Finish
 from tether_tui.core.gate import Finding
 from tether_tui.core.history import NUDGE_PREFIX, call_as_text
+from tether_tui.core.limits import WorkLimits
 from tether_tui.core.state import State
 from tether_tui.core.text import name_some
 from tether_tui.workers.tools.base import Tool
@@ -45,7 +46,7 @@ CUT_SHORT: dict[Finish, str] = {
 
 def first_message(state: State, files: Sequence[str], nudges: Sequence[str], known: Sequence[str]) -> str:
     goal = f"{state.recap}\n\n{NUDGE_PREFIX}{state.job.goal}" if state.follows else state.job.goal
-    parts = [goal, _layout(files, state.limits.files_listed), *known]
+    parts = [goal, _layout(files, state.limits), *known]
     if state.patch:
         parts.append(f"Already changed: {', '.join(state.patch)}")
     if state.gate:
@@ -54,9 +55,10 @@ def first_message(state: State, files: Sequence[str], nudges: Sequence[str], kno
     return "\n\n".join([*parts, *(NUDGE_PREFIX + nudge for nudge in nudges)])
 
 
-def _layout(files: Sequence[str], most: int) -> str:
+def _layout(files: Sequence[str], limits: WorkLimits) -> str:
     """The files, or the deepest level of folders that is still a short list."""
-    visible = [path.split("/") for path in files if not path.startswith(".")]
+    most = limits.files_listed
+    visible = [path.split("/") for path in files if limits.roomy or not path.startswith(".")]
     for depth in (99, 2, 1):
         names = list(dict.fromkeys("/".join(parts[:depth]) + "/" * (len(parts) > depth) for parts in visible))
         if len(names) <= most:

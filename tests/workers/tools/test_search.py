@@ -51,8 +51,9 @@ async def test_a_rename_takes_one_edit_and_keeps_the_line_ends(prices):
     write(prices, {"a.py": b"old = 1\r\nprint(old)\r\n"})
 
     edit = calls("edit", path="a.py", old="old", new="new", replace_all=True)
-    _, shown = await results(prices, edit, calls("bash", command="cat -A a.py"))
+    edited, shown = await results(prices, edit, calls("bash", command="cat -A a.py"))
 
+    assert edited.startswith("Edited a.py. Lines: +2 −2.")
     assert shown == "new = 1^M$\nprint(new)^M$"
 
 

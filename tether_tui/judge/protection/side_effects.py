@@ -31,11 +31,15 @@ def may_affect_other_tests(sources: Sources, kinds: FileKinds, path: str) -> boo
     return any(_CHANGES_SHARED_STATE.search(line) or _acts_on_load(line, before) for line in added)
 
 
+def is_import(line: str) -> bool:
+    return bool(_IMPORT.match(line))
+
+
 def _acts_on_load(line: str, before: str) -> bool:
     """A top-level line that does more than declare a test or give a new name."""
     if _DECLARATION.match(line):
         return False
-    if _IMPORT.match(line):
+    if is_import(line):
         return _rebinds_a_name(line, before)
 
     definition = _DEFINITION.match(line)

@@ -69,7 +69,9 @@ async def _edit(area: WorkArea, arguments: Json) -> ToolResult:
     await to_the_end(lambda: area.workspace.write(path, after))
     verb = "Created" if diff.status == "added" else "Edited"
     removed = f" It no longer defines {lost}." if lost else ""
-    return ToolResult(f"{verb} {path}.{removed}", f"+{diff.added} −{diff.removed}")
+    size = f"+{diff.added} −{diff.removed}"
+    extent = f" Lines: {size}." if arguments.get("all") else ""
+    return ToolResult(f"{verb} {path}.{extent}{removed}", size)
 
 
 EDIT = Tool(
