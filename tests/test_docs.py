@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 import pytest
 
+from tests import reference
 from tests.support.cli import tether
 from tests.support.runs import DONE, FIX
 from tests.support.server import ScriptedServer
@@ -55,16 +56,26 @@ def test_every_link_leads_somewhere(page):
             ], target
 
 
+def test_the_reference_is_current():
+    assert reference.PAGE.read_text() == reference.render(), "Run `make reference`."
+
+
 def test_the_reference_names_every_command_setting_and_reason():
-    reference = (ROOT / "docs/cli.md").read_text()
+    text = reference.PAGE.read_text()
     options = [name.replace("_", "-") for name in Settings.__struct_fields__]
 
-    assert [name for name in (*SUMMARIES, *EXIT_CODES) if f"`{name}" not in reference] == []
-    assert [name for name in options if not re.search(f"--(no-)?{name}", reference)] == []
+    assert [
+        name for name in (*SUMMARIES, *EXIT_CODES) if f"`{name}" not in text.replace("`tether ", "`")
+    ] == []
+    assert [name for name in options if not re.search(f"--(no-)?{name}", text)] == []
+
+
+def test_the_manual_stays_short():
+    assert sum(len(page.read_text().split()) for page in PAGES if page != reference.PAGE) <= 15_000
 
 
 def test_the_walk_through_works_as_written(prices):
-    commands = [args for args in commands_in(ROOT / "docs/fixing.md") if args[0] not in ("setup", "doctor")]
+    commands = [args for args in commands_in(ROOT / "docs/start.md") if args[0] not in ("setup", "doctor")]
     with ScriptedServer([FIX, DONE]) as server:
         outputs = [
             tether(*args, cwd=prices, env={"TETHER_MODEL": f"vllm/m@{server.url}"}) for args in commands

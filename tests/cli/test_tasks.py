@@ -9,8 +9,9 @@ VERIFY = ("--verify", "-m unittest -q")
 
 def test_a_red_project_becomes_a_task_that_checks_out(tmp_path):
     files = {"double.py": BUG, "test_double.py": TESTS, ".gitignore": "build/\n", "build/big.bin": "0"}
-    project = write(tmp_path / "shop", files | {".env": "KEY=secret"})
+    project = write(tmp_path / "shop", files)
     commit_all(project)
+    write(project, {".env": "KEY=secret"})
     made = tether("tasks", "new", *VERIFY, "--prompt", "It adds.", cwd=project)
     assert made.returncode == 0, made.stderr
     task = tmp_path / "shop-task"

@@ -210,3 +210,8 @@ async def test_a_missing_command_is_answered_with_near_ones(
     tree = make_tree()
     monkeypatch.setenv("PATH", str(tmp_path / "bin"))
     assert await explain_missing(sandbox, tree, await run(script, tree)) == answer
+
+
+async def test_the_terminal_is_not_dumb_since_tests_of_prompts_need_its_keys(run, make_tree, monkeypatch):
+    monkeypatch.setenv("TERM", "dumb")
+    assert (await run("echo $TERM", make_tree())).output == "xterm\n"

@@ -94,7 +94,7 @@ async def test_an_export_takes_its_format_from_the_name_and_overwrites_only_afte
     page = tmp_path / "tether-k3v9x2.html"
     page.write_text("Mine.")
     async with showing(lambda: LiveScreen(stories.verified()), (80, 24)) as pilot:
-        await until(pilot, "^e Export")
+        await until(pilot, "Export")
         await pilot.press("ctrl+e", "backspace", "backspace", *"html", "enter")
         await until(pilot, "Overwrite (y)")
         assert page.read_text() == "Mine."

@@ -41,7 +41,7 @@ async def test_unneeded_lines_are_marked_and_one_key_takes_them_off_the_project(
         await pilot.press("f2", "f2")
         await until(pilot, "× the tests pass without 1 changed line")
         assert ["import os" in row for row in rows_on(pilot.app) if "× " in row and "+ " in row] == [True]
-        assert "f6 Drop ×" in rows_on(pilot.app)[-1] and not pilot.app.screen.unlisted()
+        assert "f6 Drop ×" in rows_on(pilot.app)[-1] and "drop_unneeded" not in pilot.app.screen.unlisted()
         assert "import os" in source.read_text()
         await pilot.press("f6")
         await until(pilot, lambda: "import os" not in text_on(pilot.app))

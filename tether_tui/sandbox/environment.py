@@ -15,7 +15,8 @@ _FIXED = {
     # Python trusts a .pyc whose source has the same size and the same second, as a quick edit often has.
     "PYTHONDONTWRITEBYTECODE": "1",
     "PYTHONUNBUFFERED": "1",
-    "TERM": "dumb",
+    # Every system knows this one. Under `dumb`, Node's readline ignores keys, and tests of prompts fail.
+    "TERM": "xterm",
     "PAGER": "cat",
 }
 _OF_THE_SHELL = ("HOME", "TMPDIR", "PWD", "OLDPWD", "SHLVL", "SHELL", "_")

@@ -84,3 +84,9 @@ async def test_a_folders_instructions_come_once_with_the_first_call_that_names_i
     assert first.index("Use tabs.") < first.index("No colours.") and "spaces" not in first
     assert "Use tabs." not in again
     assert other.endswith("from api/AGENTS.md:\nUse spaces.")
+
+
+async def test_a_capable_model_is_told_that_escape_codes_were_removed(prices):
+    (shown,) = await results(prices, calls("bash", command=r"printf '\033[9mgone'"))
+
+    assert shown.startswith("gone\n[Escape codes were removed.")

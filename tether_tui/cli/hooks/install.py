@@ -120,7 +120,7 @@ def _rewrite(path: Path, dialect: Dialect, commands: dict[str, str]) -> None:
         reason = error if isinstance(error, ValueError) else "its hooks do not have the usual shape"
         raise TetherError(
             f"{path} cannot be edited, and was left as it is: {reason}.",
-            "Correct it and remove any comments from JSON, or add the hooks by hand (see docs/hooks.md).",
+            "Correct it and remove any comments from JSON, or add the hooks by hand (see docs/ci.md).",
         ) from error
     if not text.strip() and not path.is_symlink():
         path.unlink()

@@ -62,7 +62,9 @@ def about_the_gate(state: State) -> str:
         return ""
     if state.baseline is None:
         gate = " && ".join(state.settings.verify)
-        return f"When you finish, `{gate}` runs. The whole of it is slow, so run only what you need yourself."
+        return f"When you finish, `{gate}` runs in full. Until then, run only the tests that you need."
     if known := state.baseline.known_failures:
-        return f"These failed before you began and are not your job, so leave them: {name_some(known, 20)}"
+        return (
+            f"These tests failed before you began and are not your job, so leave them: {name_some(known, 20)}"
+        )
     return ""

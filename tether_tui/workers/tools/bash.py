@@ -30,6 +30,8 @@ async def _bash(area: WorkArea, arguments: Json) -> ToolResult:
     output = done.output if done.output.strip("\n") != shown else ""
     # An installer that is piped into `tail` exits 0, and what one with the network installs does not last.
     advice = about_libraries(area) if _INSTALLS.search(script) else ""
+    if "\x1b" in done.output and area.log.state.limits.roomy:
+        shown += "\n[Escape codes were removed. `cat -v` shows them.]"
     if done.exit_code == 0:
         return ToolResult("\n".join(filter(None, (shown or "(no output)", advice))), "exit 0", output)
     if done.limit == "time":
