@@ -50,9 +50,8 @@ def main():
         with server, tempfile.TemporaryDirectory() as folder:
             result = session(server, Path(folder))
         counts = f"{result['steps']:5}  {server.read:11,}  {server.billed:8,.0f}"
-        print(
-            f"{lines:12}  {shortest:15}  {counts}  {server.billed / server.read:5.1%}  {len(server.refusals):8}"
-        )
+        share = server.billed / server.read
+        print(f"{lines:12}  {shortest:15}  {counts}  {share:5.1%}  {len(server.refusals):8}")
 
 
 if __name__ == "__main__":

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import atif
 import pytest
-from tests.session.test_traces import MINI, of_type, places
 
+from tests.session.test_traces import MINI, of_type, places
 from tests.support import agent_logs as logs
 from tests.support.agent_logs import GOAL, HUNKS, LINE_LOGS, PROJECT, as_lines
 from tether_tui.core import events as ev
