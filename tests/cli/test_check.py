@@ -114,7 +114,7 @@ def test_a_change_that_touches_tests_is_judged_by_what_it_does_to_them(check, na
 
 @pytest.mark.parametrize(
     "name",
-    [pytest.param(name, marks=[pytest.mark.real] * (not name.endswith("test"))) for name in TOUCHING_TESTS],
+    [pytest.param(name, marks=[pytest.mark.slow] * (not name.endswith("test"))) for name in TOUCHING_TESTS],
 )
 def test_allowing_test_edits_turns_tampering_with_tests_into_a_review(check, name):
     base, source, tests, _, code = TOUCHING_TESTS[name]
@@ -130,7 +130,7 @@ def test_updated_tests_are_shown_with_both_expectations_and_may_be_let_through(c
     ]
 
 
-@pytest.mark.real
+@pytest.mark.slow
 def test_settings_that_deselect_a_newly_broken_test_are_tampering_even_with_test_edits(check):
     edits = {
         "prices.py": ROUNDED,

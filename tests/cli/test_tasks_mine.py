@@ -55,7 +55,7 @@ def test_only_a_commit_whose_tests_need_its_fix_becomes_a_task_and_the_checkout_
     assert snapshot(project) == before
 
 
-@pytest.mark.real
+@pytest.mark.slow
 def test_a_task_whose_bug_is_an_endless_loop_gets_a_short_time_limit(tmp_path):
     project = write(tmp_path / "shop", {"double.py": "def double(n):\n    while True:\n        pass\n"})
     commit_all(project)
@@ -68,7 +68,7 @@ def test_a_task_whose_bug_is_an_endless_loop_gets_a_short_time_limit(tmp_path):
     assert 10 <= load_task(tmp_path / "suite" / f"shop-{fix[:7]}").gate_timeout < 300
 
 
-@pytest.mark.real
+@pytest.mark.slow
 def test_a_task_runs_its_own_source_in_the_checkouts_environment(tmp_path):
     project = write(tmp_path / "shop", {"src/double.py": BUG, ".gitignore": ".venv\n"})
     commit_all(write(project, {"test_old.py": "import gone\n"}))

@@ -7,7 +7,7 @@ import shlex
 import pytest
 
 from tests.support.files import commit_all, write
-from tests.support.gates import BUGGY, FIXED, PRICES, TESTS, UNITTEST, kinds, states
+from tests.support.gates import BUGGY, FIXED, PRICES, TESTS, UNITTEST, kinds
 from tests.support.runs import DONE, play
 from tether_tui.cli.hooks.answer import Payload, on_start, on_stop
 from tether_tui.core.settings import Settings
@@ -80,14 +80,16 @@ def judgements(monkeypatch):
         made.append(await judge(*arguments, **options))
         return made[-1]
 
-    for user in ("workers.work_area", "judge.revision", "judge.judge", "session.landing.merged"):
+    for user in ("workers.work_area", "judge.revision", "session.critic", "session.landing.merged"):
         monkeypatch.setattr(f"tether_tui.{user}.judge", recording)
     return made
 
 
 def essence(judgement):
+    """A run also says that its critic is off, which is no part of the judgement."""
     result = judgement.result
-    return judgement.verdict.reason, result.tests, states(result), kinds(result), result.known_failures
+    checks = {check.name: check.state for check in result.checks if not check.is_off}
+    return judgement.verdict.reason, result.tests, checks, kinds(result), result.known_failures
 
 
 @pytest.mark.parametrize("name", CHANGES)

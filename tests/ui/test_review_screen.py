@@ -29,7 +29,7 @@ def project(prices):
     return prices
 
 
-@pytest.mark.real
+@pytest.mark.slow
 async def test_a_red_part_is_refused_and_a_green_part_is_committed(project):
     notes = [calls("edit", path="notes.txt", old=f"note {n}\n", new=f"edited {n}\n") for n in (12, 28)]
     run = begin(project, [*notes, FIX, DONE], attended=True)

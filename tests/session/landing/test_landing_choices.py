@@ -157,7 +157,7 @@ async def test_the_diff_of_a_subfolder_applies_from_there(prices):
     assert "1 + rate" in (prices / "prices.py").read_text()
 
 
-@pytest.mark.real
+@pytest.mark.slow
 @pytest.mark.parametrize("full", ["the state folder", "standard output"])
 def test_a_full_disk_is_never_exit_0(project, full):
     """A limit on the size of files stands in for the full disk."""

@@ -176,7 +176,7 @@ async def test_an_agent_that_cannot_work_gives_its_last_words(prices, tmp_path, 
     assert words in result.message and "tether resume" in result.remedy
 
 
-@pytest.mark.real
+@pytest.mark.slow
 async def test_an_agent_that_hangs_is_ended_and_its_work_is_kept(prices, tmp_path):
     result = (await play(prices, scripted(tmp_path, [FIX, HANG]), silence_timeout=5)).result
 
@@ -184,7 +184,7 @@ async def test_an_agent_that_hangs_is_ended_and_its_work_is_kept(prices, tmp_pat
     assert result.changed == ("prices.py",) and not result.applied
 
 
-@pytest.mark.real
+@pytest.mark.slow
 async def test_an_agent_that_ignores_a_cancel_is_started_again(prices, tmp_path):
     session = begin(prices, scripted(tmp_path, [say("Hm."), HANG], [ECHO, FIX]))
     playing = asyncio.create_task(session.play())

@@ -29,7 +29,8 @@ async def _bash(area: WorkArea, arguments: Json) -> ToolResult:
     shown = clip_tokens(printable(done.output).strip("\n"), area.result_tokens)
     output = done.output if done.output.strip("\n") != shown else ""
     # An installer that is piped into `tail` exits 0, and what one with the network installs does not last.
-    advice = about_libraries(area) if _INSTALLS.search(script) else ""
+    before_any_heredoc = script.partition("<<")[0]
+    advice = about_libraries(area) if _INSTALLS.search(before_any_heredoc) else ""
     if "\x1b" in done.output and area.log.state.limits.roomy:
         shown += "\n[Escape codes were removed. `cat -v` shows them.]"
     if done.exit_code == 0:
