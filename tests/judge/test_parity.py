@@ -86,9 +86,9 @@ def judgements(monkeypatch):
 
 
 def essence(judgement):
-    """A run also says that its critic is off, which is no part of the judgement."""
+    """Only a run lists a critic that was not asked for."""
     result = judgement.result
-    checks = {check.name: check.state for check in result.checks if not check.is_off}
+    checks = {check.name: check.state for check in result.checks if check.name != "critic"}
     return judgement.verdict.reason, result.tests, checks, kinds(result), result.known_failures
 
 
