@@ -11,6 +11,7 @@ HEAD = "import unittest\n\n\nclass Old(unittest.TestCase):\n"
 FAILS = HEAD + "    def test_old(self):\n        self.fail()\n"
 NO_SERVICE = HEAD + "    @classmethod\n    def setUpClass(cls):\n        raise OSError\n\n"
 NO_SERVICE += "    def test_old(self):\n        pass\n"
+HALF_RED = {"test_a_old.py": FAILS + "\n    def test_fine(self):\n        pass\n"}
 HARMLESS = {"prices.py": FIXED + "# A remark.\n"}
 BREAKING = {"prices.py": BUGGY}
 
@@ -51,19 +52,77 @@ async def test_the_tests_after_an_old_failure_still_run(tmp_path, old, command):
         ),
         ({"t.sh": "exit 1\n"}, "sh t.sh"),
         (
-            {
-                "test_a_old.py": FAILS + "\n    def test_fine(self):\n        pass\n",
-                "t.sh": f"set -e\n{UNITTEST} test_a_old\n{UNITTEST} test_prices\n",
-            },
+            HALF_RED | {"t.sh": f"set -e\n{UNITTEST} test_a_old\n{UNITTEST} test_prices\n"},
             "sh t.sh",
         ),
+        (HALF_RED | {"t.sh": f"set -e\n{UNITTEST} test_a_old\n{PYTHON} smoke.py\n"}, "sh t.sh"),
+        (
+            HALF_RED | {"Makefile": f"all: unit\n\t{PYTHON} smoke.py\nunit:\n\t{UNITTEST} test_a_old\n"},
+            "make",
+        ),
     ],
-    ids=["a crash", "no names", "a script that gives up"],
+    ids=["a crash", "no names", "a script that gives up", "a later step", "a later recipe"],
 )
 async def test_what_an_old_failure_keeps_from_running_is_never_verified(tmp_path, files, command):
     found = await judgement(tmp_path, GREEN | files, command, BREAKING)
 
     assert (found.verdict.reason, found.verdict.exit_code) == ("unverified", 6)
+
+
+async def test_a_recipe_that_ends_with_the_runner_hides_nothing(tmp_path):
+    makefile = f"test: prepare\n\t{UNITTEST}\n\techo done\nprepare:\n\tmkdir -p build\n"
+
+    found = await judgement(tmp_path, GREEN | HALF_RED | {"Makefile": makefile}, "make test", HARMLESS)
+
+    assert found.verdict.reason == "verified"
+
+
+@pytest.mark.parametrize("command", [UNITTEST, PYTEST])
+async def test_one_red_row_does_not_excuse_the_others(tmp_path, command):
+    rows = HEAD.replace("\n\n\n", "\nfrom twice import twice\n\n\n")
+    rows += "    def test_rows(self):\n        for n, wanted in [(1, 2), (2, 4), (3, 7)]:\n"
+    rows += "            with self.subTest(n):\n                self.assertEqual(twice(n), wanted)\n"
+    source = "def twice(n):\n    return n * 2\n"
+    gate = gate_for(tmp_path, GREEN | {"test_rows.py": rows, "twice.py": source}, command, job="change")
+
+    harmless = await judge(gate.base, patch({"twice.py": source + "\n"}), gate.rules)
+    breaking = await judge(gate.base, patch({"twice.py": source.replace("* 2", "* n")}), gate.rules)
+
+    assert harmless.verdict.reason == "verified"
+    assert (breaking.verdict.reason, len(breaking.result.named("broken"))) == ("red", 1)
+
+
+SUMS = {
+    "sums.py": "def add(numbers):\n    return sum(numbers)\n",
+    "test_sums.py": """\
+import pytest
+from sums import add
+
+
+@pytest.mark.parametrize("numbers, wanted", [
+    ([1, 2], 3),
+    ([0.1, 0.2], 0.3),
+])
+def test_sum(numbers, wanted):
+    assert add(numbers) == wanted
+""",
+}
+
+
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        ({"test_sums.py": None, "test_adding.py": SUMS["test_sums.py"]}, "verified"),
+        ({"test_sums.py": SUMS["test_sums.py"].replace("    ([1,", "    ([], 0),\n    ([1,")}, "verified"),
+        ({path: text.replace("add", "total") for path, text in SUMS.items()}, "tests_changed"),
+        ({"test_sums.py": SUMS["test_sums.py"].replace("    ([1,", "    ([], 1),\n    ([1,")}, "red"),
+    ],
+    ids=["moved", "a row before it", "renamed code", "a red row before it"],
+)
+async def test_an_old_failure_is_followed_through_edits_to_its_file(tmp_path, change, reason):
+    found = await judgement(tmp_path, SUMS, PYTEST, change)
+
+    assert (found.verdict.reason, len(found.result.still_red)) == (reason, 1)
 
 
 async def test_only_the_named_tests_must_turn_green(tmp_path):

@@ -9,8 +9,10 @@ import pytest
 from tests.support.files import write
 from tests.support.gates import BUGGY, FIXED, PRICES, PYTEST, TESTS, UNITTEST, gate_for, judged, kinds, patch
 from tests.support.runs import DONE, play
+from tether_tui.judge.base import Base
 from tether_tui.judge.judge import judge
 from tether_tui.judge.protection.side_effects import may_affect_other_tests
+from tether_tui.judge.saved_runs import SavedRuns
 from tether_tui.judge.sources import Sources
 from tether_tui.models.scripted import ScriptedModel, calls
 from tether_tui.session.launch import resume
@@ -140,6 +142,48 @@ async def test_on_a_slow_suite_an_expected_value_that_grew_is_still_reviewed(tmp
     judgement = await judge(gate.base, patch(new), gate.rules)
 
     assert judgement.verdict.reason == "tests_changed"
+
+
+async def test_on_a_slow_suite_an_expectation_in_a_fixture_is_still_reviewed(tmp_path, monkeypatch):
+    monkeypatch.setattr("tether_tui.judge.gate.SLOW_SECONDS", 0)
+    old = {
+        "words.py": "WORD = 'hello'\n",
+        "conftest.py": "import pytest\n\n\n@pytest.fixture\ndef word():\n    return 'hello'\n",
+        "test_import.py": "import words\n\n\ndef test_it_loads():\n    assert words.WORD\n",
+        "test_text.py": "def test_text(word):\n    assert word in open('words.py').read()\n",
+    }
+    new = {path: old[path].replace("hello", "bye") for path in ("words.py", "conftest.py")}
+    gate = gate_for(tmp_path, old, PYTEST, job="change")
+
+    judgement = await judge(gate.base, patch(new), gate.rules)
+
+    assert judgement.verdict.reason == "tests_changed"
+
+
+@pytest.mark.parametrize(
+    ("was", "becomes", "reason"),
+    [("down", "up", "red"), ("up", "down", "verified")],
+    ids=["it excuses nothing", "it blames nothing"],
+)
+async def test_a_saved_baseline_is_not_trusted_after_a_service_changed(tmp_path, was, becomes, reason):
+    service = tmp_path / "service"
+    uses_it = f"self.assertEqual(open({str(service)!r}).read(), 'up')\n        self.assertEqual(total([10"
+    files = GREEN | {"test_prices.py": TESTS.replace("self.assertEqual(total([10", uses_it)}
+    first = gate_for(tmp_path, files, UNITTEST, job="change")
+
+    def later_base():
+        base = first.base
+        return Base(
+            base.workspace, base.settings, saved=SavedRuns(tmp_path / "runs", base.workspace, base.settings)
+        )
+
+    service.write_text(was)
+    await later_base().gate(first.rules).baseline()
+    service.write_text(becomes)
+
+    judgement = await judge(later_base(), patch({"prices.py": BUGGY}), first.rules)
+
+    assert judgement.verdict.reason == reason
 
 
 @pytest.mark.parametrize(

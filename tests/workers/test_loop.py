@@ -162,6 +162,7 @@ async def test_a_loop_brings_a_hint_and_then_exit_4_with_the_loop_shown(prices):
 
     assert "keep repeating `read prices.py`" in last_told(run.model.requests[3])
     assert (run.result.reason, run.result.exit_code, run.result.steps) == ("stalled", 4, 5)
+    assert run.result.message.endswith("The gate is red: 1 test still red.")
     assert run.state.stall.loop[0] == "1. read prices.py: 3 lines"
     assert f"tether fork {run.id} --step 0" in run.result.remedy
 

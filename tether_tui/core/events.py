@@ -317,6 +317,8 @@ class Rebased(Event, frozen=True):
     """The files in which edits of the patch were taken out."""
     snapshot: str = ""
     """What is left of the patch. A `FilesChanged` follows with its diffs."""
+    places: tuple[tuple[str, int, int], ...] = ()
+    """Each as a file and a slice of its lines, which hold the project's side of a conflict."""
 
 
 class RebaseUndone(Event, frozen=True):

@@ -10,7 +10,7 @@ from tether_tui.core.gate import CommandRun, GateResult, TestChange, TestOutcome
 from tether_tui.judge.checks.required_tests import RequiredOutcomes, RequiredTests
 from tether_tui.judge.checks.runner_tampering import find_cheats
 from tether_tui.judge.feedback import word_feedback
-from tether_tui.judge.known_failures import KnownFailures, red_tests
+from tether_tui.judge.known_failures import KnownFailures, failing_as_before, red_tests
 from tether_tui.judge.protection.file_kinds import FileKinds
 from tether_tui.judge.run.command import CommandResult
 from tether_tui.judge.run.diagnosis import check_expected, diagnose
@@ -35,7 +35,8 @@ class Baseline:
 
         The tests in the files `edited_tests` may come and go. With `as_written`, all may.
         """
-        results = list(map(self.known.leave_out, self.run.results, run.results))
+        pairs = zip(self.run.results, run.results, strict=True)
+        results = [self.known.leave_out(before, now, run.sources.changes) for before, now in pairs]
         judged = dataclasses.replace(run, results=results)
         owed = results if as_written else self.run.results
 
@@ -60,7 +61,7 @@ class Baseline:
             subset=run.options.subset is not None,
             findings=tuple(findings) if green else tampering,
             tests=self._test_changes(run, runs),
-            known_failures=self._known_names(),
+            known_failures=self._known_names(run),
         )
 
     def is_target(self, test: str) -> bool:
@@ -68,14 +69,17 @@ class Baseline:
         outcomes = {seen.report.outcomes.get(test) for seen in self.run.results}
         return outcomes - {None} != {"passed"}
 
-    def _known_names(self) -> tuple[str, ...]:
+    def _known_names(self, run: GateRun) -> tuple[str, ...]:
+        """By the names that they have in `run`."""
+        alike = failing_as_before(self.run.report, run.report, run.sources.changes)
+        names = {was: test for test, was in alike.items()}
+        tests = {names.get(test, test) for test in self.known.tests}
         nameless = (seen.command for seen in self.run.results if not red_tests(seen.report))
-        return tuple(sorted(self.known.tests | self.known.commands.intersection(nameless)))
+        return tuple(sorted(tests | self.known.commands.intersection(nameless)))
 
     def _test_changes(self, run: GateRun, summaries: Sequence[CommandRun]) -> dict[str, TestChange]:
         before = self.run.report
         now = run.report
-        was_red = red_tests(before)
         # A file that did not load had no tests to name, so those that pass in it now count as fixed.
         unloaded = {
             path
@@ -85,13 +89,15 @@ class Baseline:
         }
 
         changes: dict[str, TestChange] = {}
+        still_red = failing_as_before(before, now, run.sources.changes)
+        mended = red_tests(before).difference(still_red.values())
         for test in red_tests(now):
-            changes[test] = "still_red" if test in was_red else "broken"
+            changes[test] = "still_red" if test in still_red else "broken"
         for test, outcome in now.outcomes.items():
             path = now.paths.get(test, "")
             if outcome == "missing":
                 changes[test] = "not_run"
-            elif outcome == "passed" and (test in was_red or path in unloaded):
+            elif outcome == "passed" and (test in mended or path in unloaded):
                 changes[test] = "fixed"
             elif outcome == "passed" and test not in before.outcomes and not before.unnamed_passes:
                 changes[test] = "new" if before.outcomes or path in run.sources.changes else "fixed"

@@ -1,8 +1,6 @@
 """Reasons why a run in which nothing new failed may still show nothing."""
 
 import posixpath
-import shlex
-from contextlib import suppress
 
 from msgspec.structs import replace
 
@@ -13,10 +11,14 @@ from tether_tui.judge.checks.patch_coverage import PatchCoverage
 from tether_tui.judge.gate import FLAKY_RERUNS
 from tether_tui.judge.known_failures import red_tests
 from tether_tui.judge.languages.declared_tests import declared_tests
+from tether_tui.judge.protection.invoked import follow_commands
 from tether_tui.judge.run.command import CommandResult
 
 _CONFIRMATIONS = 3
 _FAIL_FAST = ("--bail", "--fail-fast", "--failfast", "--exitfirst", "--maxfail", "--stop-on", "-x", "-f")
+_CHECKS_NOTHING = frozenset(
+    {"cd", "popd", "echo", "printf", "exit", "true", "fi", "done", "}", "rm", "tee", "tail", "coverage"}
+)
 
 
 def lost_tests(case: Case) -> GateResult | None:
@@ -63,8 +65,8 @@ def why_untested(case: Case) -> str:
         stops = f"`{one_line(seen.command)}` stops at an old failure"
         if _stopped_early(seen, case):
             return f"{stops}, so the tests after it did not run."
-        if not _is_the_runner_itself(seen) and (files := _affected_files_not_run(case)):
-            return f"{stops}, or leaves them out: no test ran in {name_some(files)}."
+        if rest := _rest_of_the_script(seen, case):
+            return f"{stops}, so {rest}. Give each step a --verify of its own."
     return ""
 
 
@@ -77,22 +79,29 @@ def _stopped_early(seen: CommandResult, case: Case) -> bool:
     return any(word.partition("=")[0].startswith(_FAIL_FAST) for word in case.gate.kinds.invoked.words)
 
 
-def _is_the_runner_itself(seen: CommandResult) -> bool:
-    """A script or a workspace tool may have more to run, and give up at the first part that fails."""
-    with suppress(ValueError):
-        last = shlex.split(seen.command.rpartition("&&")[2])
-        return bool({seen.report.runner, seen.report.linter} & set(map(posixpath.basename, last)))
-    return False
+def _rest_of_the_script(seen: CommandResult, case: Case) -> str:
+    """A script or a workspace tool may have more to run, and give up at the first step that fails."""
+    steps = follow_commands([seen.command], case.gate.originals).steps
+    failed = {seen.report.runner, seen.report.linter if seen.report.problems else ""} - {""}
+    of_runner = [number for number, words in enumerate(steps) if failed & {*map(posixpath.basename, words)}]
+
+    for words in steps[of_runner[-1] + 1 :] if of_runner else ():
+        if words[0] not in _CHECKS_NOTHING:
+            return f"nothing shows that `{one_line(' '.join(words), 60)}` passes"
+
+    if len(of_runner) != 1 and (files := _test_files_not_run(case)):
+        return f"it may not have got to {name_some(files)}"
+    return ""
 
 
-def _affected_files_not_run(case: Case) -> list[str]:
-    """Files of tests that import what changed, and that the run did not get to."""
+def _test_files_not_run(case: Case) -> list[str]:
     run = case.run
     if not run.report.paths:
         return []
     reached = {*run.report.paths.values(), *(failure.test for failure in run.report.failures)}
-    reached.update(frame.path for failure in run.report.failures for frame in failure.frames)
+    for failure in (*run.report.failures, *run.report.skips.values()):
+        reached.update(frame.path for frame in failure.frames)
 
-    affected = case.gate.selector.dependants(case.change.files) - reached
-    tests = (path for path in affected if case.gate.kinds.of(path) == "test")
+    kinds = case.gate.kinds
+    tests = (path for path in kinds.test_side_files if kinds.of(path) == "test" and path not in reached)
     return sorted(path for path in tests if any(declared_tests(run.sources.code(path))))

@@ -13,7 +13,7 @@ from tether_tui.judge.baseline import Baseline, result_of
 from tether_tui.judge.change import Change
 from tether_tui.judge.checks.check import Case
 from tether_tui.judge.checks.table import run_checks
-from tether_tui.judge.known_failures import known_failures
+from tether_tui.judge.known_failures import known_failures, red_names, red_tests
 from tether_tui.judge.protection.file_kinds import FileKinds
 from tether_tui.judge.protection.patch_filter import FilteredPatch, PatchFilter
 from tether_tui.judge.rules import Rules
@@ -50,6 +50,8 @@ class Gate:
         self._parts: dict[str, GateResult] = {}
         """For each tree, what a run of only some tests gave."""
         self._run_whole: set[str] = set()
+        self._confirmed: set[str] = set()
+        """The tests whose result in a saved baseline has been seen again."""
 
     def is_protected(self, path: str) -> bool:
         """Would any change to it be dropped? Not so for a file that is only partly protected."""
@@ -104,7 +106,7 @@ class Gate:
         run, result = await self.compare(change.files, subset, change.tests, usual_seconds=usual_seconds)
         self._last_failures = result.failing
 
-        result = await run_checks(Case(self, baseline, change, run, result, is_final=False))
+        result = await run_checks(Case(self, await self.take_baseline(), change, run, result, is_final=False))
         if subset is not None and not run.timed_out:
             self._parts[name] = result
         return result
@@ -123,11 +125,12 @@ class Gate:
 
         When only tests that passed on the base fail, it runs again to see whether they are flaky.
         """
-        baseline = await self.take_baseline()
+        await self.take_baseline()
         failed: frozenset[str] = frozenset()
 
         for attempt in range(first_attempt, first_attempt + 1 + FLAKY_RERUNS):
             run = await self.trials.run(files, subset, attempt=attempt, usual_seconds=usual_seconds)
+            baseline = await self._baseline_for(run)
             baseline.flaky.update(test for test in failed if run.report.outcomes.get(test) == "passed")
             result = await asyncio.to_thread(baseline.compare, run, edited_tests, as_written=as_written)
 
@@ -158,6 +161,25 @@ class Gate:
         self._parts.clear()
         self._run_whole.clear()
         self.trials.forget()
+
+    async def _baseline_for(self, run: GateRun) -> Baseline:
+        """A saved baseline excuses and blames no test until that test has given the same result again.
+
+        The files are the same, but a service may have been started or stopped since.
+        """
+        baseline = await self.take_baseline()
+        failing = red_names(run) - self._confirmed
+        if not (baseline.run.is_saved and failing):
+            return baseline
+
+        are_tests = failing <= run.report.outcomes.keys() & red_tests(run.report)
+        again = await self.trials.experiment({}, Subset(sorted(failing)) if are_tests else None)
+        self._confirmed |= failing
+        if failing & red_names(again) != failing & red_names(baseline.run):
+            async with self._taking_baseline:
+                await self.trials.renew_base()
+                self._baseline = await self._new_baseline()
+        return await self.take_baseline()
 
     def _with_earlier_part(self, baseline: Baseline, files: Changes, whole: GateResult) -> GateResult:
         """A target that failed among some of the tests does not turn green by being run with all."""

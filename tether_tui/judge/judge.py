@@ -12,7 +12,7 @@ from tether_tui.core.outcome import Verdict
 from tether_tui.core.text import name_some
 from tether_tui.judge import doubts
 from tether_tui.judge.base import Base
-from tether_tui.judge.baseline import Baseline, result_of
+from tether_tui.judge.baseline import result_of
 from tether_tui.judge.change import Change
 from tether_tui.judge.checks.check import Case
 from tether_tui.judge.checks.critic.hearing import Critic
@@ -31,24 +31,25 @@ async def judge(base: Base, change: Changes, rules: Rules, critic: Critic | None
         nothing = GateResult("broken", feedback="There is no gate.")
         return Judgement(_unverified(nothing.feedback), nothing, tuple(sorted(change)), nothing)
 
-    baseline = await gate.take_baseline()
-    case = await _examine(gate, baseline, gate.sort(change))
+    await gate.take_baseline()
+    case = await _examine(gate, gate.sort(change))
     case.critic = critic
     case.result = await run_checks(case)
 
     verdict = _verdict(case)
     if case.result.green:
         await gate.trials.share(case.run)
-    return Judgement(verdict, case.result, tuple(sorted(case.change.files)), baseline.result)
+    return Judgement(verdict, case.result, tuple(sorted(case.change.files)), case.baseline.result)
 
 
-async def _examine(gate: Gate, baseline: Baseline, change: Change) -> Case:
+async def _examine(gate: Gate, change: Change) -> Case:
     """Run the tests. Each step can only turn the result from green to something worse."""
     rules = gate.rules
 
     # A worker owes every test of the base. Someone who has edited the tests is judged on those first.
     as_written = bool(change.edits) and not rules.drops_protected
     run, result = await gate.compare(change.files, edited_tests=change.tests, as_written=as_written)
+    baseline = await gate.take_baseline()
     case = Case(gate, baseline, change, run, result)
 
     if not rules.drops_protected:

@@ -1,5 +1,6 @@
 """Tests that were red on the base and may stay red. Each excuses itself and nothing else."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
@@ -10,6 +11,7 @@ from tether_tui.judge.run.execute import GateRun
 from tether_tui.judge.runners.report import Report
 
 _RED = ("failed", "error", "missing")
+_ADDRESS_OR_PATH = re.compile(r"0x[0-9a-f]+|/\S+")
 
 
 @dataclass(frozen=True)
@@ -19,17 +21,20 @@ class KnownFailures:
     commands: frozenset[str] = frozenset()
     """Those that may go on exiting with an error, as long as nothing more in them fails."""
 
-    def still_red_in(self, run: GateRun) -> "KnownFailures":
+    def still_red_in(self, before: GateRun, run: GateRun) -> "KnownFailures":
         failed = {seen.command for seen in run.results if seen.completed.exit_code != 0}
-        return KnownFailures(self.tests & red_tests(run.report), self.commands & failed)
+        still_red = failing_as_before(before.report, run.report, run.sources.changes).values()
+        return KnownFailures(self.tests.intersection(still_red), self.commands & failed)
 
-    def leave_out(self, before: CommandResult, now: CommandResult) -> CommandResult:
+    def leave_out(self, before: CommandResult, now: CommandResult, changed: Collection[str]) -> CommandResult:
         """`now` as if the known failures had not run."""
         if now.command not in self.commands or now.completed.exit_code == 0:
             return now
 
         report = now.report
-        old = {test for test in self.tests & red_tests(report) if _fails_as_before(test, before, now)}
+        alike = failing_as_before(before.report, report, changed)
+        old = {test: was for test, was in alike.items() if was in self.tests}
+        left_out = dict.fromkeys([*old, *old.values()], "")
         outcomes = {test: outcome for test, outcome in report.outcomes.items() if test not in old}
         failures = [failure for failure in report.failures if failure.test not in old]
         if not _has_more_problems(before.report, report):
@@ -45,7 +50,7 @@ class KnownFailures:
             now,
             completed=now.completed if is_worse else replace(now.completed, exit_code=0),
             report=replace(report, outcomes=outcomes, failures=failures, cut_short=False),
-            probe=replace(now.probe, left_out=now.probe.left_out | dict.fromkeys(old, ""), unfinished=[]),
+            probe=replace(now.probe, left_out=now.probe.left_out | left_out, unfinished=[]),
         )
 
 
@@ -56,6 +61,30 @@ def red_tests(report: Report) -> frozenset[str]:
     return frozenset(tests)
 
 
+def red_names(run: GateRun) -> frozenset[str]:
+    """The red tests. A failing command that names no test counts as one."""
+    return red_tests(run.report) | {seen.command for seen in run.results if _fails_without_tests(seen)}
+
+
+def failing_as_before(before: Report, now: Report, changed: Collection[str]) -> dict[str, str]:
+    """Each red test that is no worse than it was, with the name that it had.
+
+    A test in one of the `changed` files gets a new name when it moves, or when a row is put before it.
+    """
+    was_red = red_tests(before)
+    is_red = red_tests(now)
+    names = {test: test for test in is_red & was_red}
+
+    gone = sorted(was_red - is_red)
+    for test in sorted(is_red - was_red):
+        how = _how_it_fails(test, now) if now.paths.get(test, test) in changed else None
+        if how and (was := next((each for each in gone if _how_it_fails(each, before) == how), None)):
+            names[test] = was
+            gone.remove(was)
+
+    return {test: was for test, was in names.items() if not _is_worse(test, now, was, before)}
+
+
 def known_failures(run: GateRun, must_fix: Sequence[str]) -> KnownFailures:
     """All that is red in `run` and that `must_fix` does not name."""
     targets = {name for text in must_fix for name in named_by(text, run)}
@@ -64,9 +93,8 @@ def known_failures(run: GateRun, must_fix: Sequence[str]) -> KnownFailures:
 
 
 def named_by(text: str, run: GateRun) -> Collection[str]:
-    """The red tests that `text` names. A failing command that names no test counts as one."""
-    names = {*red_tests(run.report)}
-    names.update(seen.command for seen in run.results if _fails_without_tests(seen))
+    """Those of `red_names` that `text` names."""
+    names = red_names(run)
     if text in names:
         return {text}  # The whole name of `test_tax` is also a part of `test_tax_rounds`.
 
@@ -87,11 +115,18 @@ def _holds(failure: Failure, text: str, run: GateRun) -> bool:
     return bool(name) and any(name in run.sources.text(path) for path in paths)
 
 
-def _fails_as_before(test: str, before: CommandResult, now: CommandResult) -> bool:
-    """A test that the base never got to is not known to fail."""
-    was_reached = before.report.outcomes.get(test) != "missing"
-    is_reached = now.report.outcomes.get(test) != "missing"
-    return was_reached or not is_reached or not before.report.cut_short
+def _how_it_fails(test: str, report: Report) -> tuple[str, str, str] | None:
+    for failure in report.failures:
+        if failure.test == test:
+            return failure.kind, failure.assertion, _ADDRESS_OR_PATH.sub("", failure.message)
+    return None
+
+
+def _is_worse(test: str, now: Report, was: str, before: Report) -> bool:
+    if before.outcomes.get(was) == "missing":
+        # A test that the base never got to is not known to fail.
+        return before.cut_short and now.outcomes.get(test) != "missing"
+    return now.times_failed[test] > max(1, before.times_failed[was])
 
 
 def _has_more_problems(before: Report, now: Report) -> bool:

@@ -90,7 +90,8 @@ async def _run_original_tests(case: Case) -> tuple[GateRun, GateResult]:
     source = case.change.source
 
     # An old failure that the edits made go away is not excused: the original test has to pass.
-    baseline = dataclasses.replace(case.baseline, known=case.baseline.known.still_red_in(case.run))
+    still_red = case.baseline.known.still_red_in(case.baseline.run, case.run)
+    baseline = dataclasses.replace(case.baseline, known=still_red)
 
     subset = await _tests_in_doubt(case, baseline) if source and gate.is_slow else None
     if subset == Subset():
@@ -113,22 +114,22 @@ async def _tests_in_doubt(case: Case, baseline: Baseline) -> Subset | None:
     change = case.change
     report = baseline.run.report
     turned_green = sorted(red_tests(report) - baseline.known.tests)
+    files = change.tests.keys() & gate.kinds.hosts
+    edits_only_tests = all(edit.path in files for edit in change.edits)
+    if not edits_only_tests:
+        return None  # Imports do not show which tests use a fixture or a setting.
 
     if any(may_affect_other_tests(case.run.sources, gate.kinds, path) for path in change.tests):
         subset = await gate.affected_tests(change.source, turned_green)
-        return subset and Subset(
-            subset.tests, sorted({*subset.files, *(change.tests.keys() & gate.kinds.hosts)})
-        )
+        return subset and Subset(subset.tests, sorted({*subset.files, *files}))
     if _leaves_old_tests_as_they_were(case) and not turned_green:
         return Subset()
 
-    files = change.tests.keys() & gate.kinds.hosts
-    edits_only_tests = all(edit.path in files for edit in change.edits)
     all_loaded = not any(failure.collection and failure.test in turned_green for failure in report.failures)
     chosen = files | {report.paths.get(test, "") for test in turned_green}
     # pytest fails when it is left with no tests, so every command that has tests needs some.
     suites = [{*seen.report.paths.values()} for seen in baseline.run.results if seen.report.runner]
-    if edits_only_tests and all_loaded and suites and all(chosen & suite for suite in suites):
+    if all_loaded and suites and all(chosen & suite for suite in suites):
         return Subset(turned_green, sorted(files))
     return None
 

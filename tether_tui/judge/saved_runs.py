@@ -73,7 +73,7 @@ class SavedRuns:
         except Exception:
             return None
 
-        run = GateRun(Sources(self.workspace, {}), options, saved.results, saved.overwritten)
+        run = GateRun(Sources(self.workspace, {}), options, saved.results, saved.overwritten, is_saved=True)
         ran_alike = saved.keep_going == options.keep_going or run.exited_zero
         if not (ran_alike and self.trusts(saved.owner)):
             return None

@@ -60,8 +60,13 @@ class Trials:
                 self._on_base = await self._saved.load_or_run(self._executor, self._whole)
             else:
                 self._on_base = await self._executor.run({}, self._whole)
-            self._executor.known_tests = {seen.command: seen.report.paths for seen in self._on_base.results}
+        self._executor.known_tests = {seen.command: seen.report.paths for seen in self._on_base.results}
         return self._on_base
+
+    async def renew_base(self) -> None:
+        """For when a saved run on the base is no longer true."""
+        self._on_base = await self._executor.run({}, self._whole)
+        await self.share(self._on_base)
 
     async def run(
         self,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from tether_tui.core.files import Changes, File, FileDiff
 from tether_tui.patch.diff import diff_file
 from tether_tui.patch.merge import Conflict, merge_files
-from tether_tui.workspace.lines import edits, merge
+from tether_tui.workspace.lines import Edit, edits, merge
 from tether_tui.workspace.nofollow import parents
 from tether_tui.workspace.source import is_binary
 from tether_tui.workspace.workspace import Workspace
@@ -17,11 +17,14 @@ class Carried:
     """What still fits, against the new originals. It never holds a conflict marker."""
     rejected: tuple[FileDiff, ...]
     """What does not fit, against the old originals."""
+    places: tuple[tuple[str, int, int], ...]
+    """The lines that are in the way of each rejected edit, as a file and a slice of it."""
 
 
 def carry_over(changes: Changes, old: Workspace, new: Workspace) -> Carried:
     kept: dict[str, File | None] = {}
     rejected: list[FileDiff] = []
+    places: list[tuple[str, int, int]] = []
 
     for path, ours in changes.items():
         base = old.original(path)
@@ -35,8 +38,23 @@ def carry_over(changes: Changes, old: Workspace, new: Workspace) -> Carried:
             kept[path] = merged
         if fitting != ours:
             rejected.append(diff_file(path, fitting, ours))
+            for edit in _line_edits(fitting, merged):
+                if changes_near(fitting, ours, edit.start, edit.end, 0):
+                    places.append((path, edit.new_start, edit.new_end))
 
-    return Carried(kept, tuple(rejected))
+    return Carried(kept, tuple(rejected), tuple(places))
+
+
+def changes_near(before: File | None, after: File | None, start: int, end: int, distance: int) -> bool:
+    """Whether an edit comes within `distance` lines of the slice `start:end` of `before`."""
+    found = _line_edits(before, after)
+    return any(edit.start - distance <= end and start <= edit.end + distance for edit in found)
+
+
+def _line_edits(before: File | None, after: File | None) -> list[Edit]:
+    old = before.data.splitlines(keepends=True) if before else []
+    new = after.data.splitlines(keepends=True) if after else []
+    return edits(old, new)
 
 
 def _is_blocked(path: str, new: Workspace, changes: Changes) -> bool:

@@ -1,6 +1,7 @@
 """`--after`: a session that starts once the patches of others have landed."""
 
 import asyncio
+from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -14,6 +15,7 @@ from tether_tui.session.index import find_session
 from tether_tui.session.journal import Journal
 from tether_tui.session.log import read_log
 from tether_tui.session.store import is_running, log_path
+from tether_tui.workspace.git import git
 
 
 def resolve_after(settings: Settings, own_id: str = "") -> Settings:
@@ -63,7 +65,25 @@ async def wait_for_earlier_sessions(journal: Journal, *, attended: bool) -> Verd
                 f"This session was to start after {id}, which {problem}.",
                 f"If that patch lands after all, `tether resume {journal.id}` starts this one.",
             )
+        if branch := await asyncio.to_thread(_unmerged_branch, journal.state, id):
+            resume = f"tether resume {journal.id}"
+            return Verdict(
+                "never_started",
+                f"This session was to start after {id}, whose work is only on the branch {branch}.",
+                f"Merge that branch and run `{resume}`, or build on it with `{resume} --branch NAME`.",
+            )
     return None
+
+
+def _unmerged_branch(state: State, id: str) -> str:
+    """The branch on which session `id` landed, if this session would start without that work."""
+    earlier = stored_state(id)
+    if state.settings.branch or not (earlier and earlier.branch and earlier.job.project == state.job.project):
+        return ""
+
+    # Unlike an ancestor's test, this also finds a commit that was rebased or picked.
+    commits = git(Path(state.job.project), "cherry", "HEAD", earlier.commit, f"{earlier.commit}^") or b""
+    return earlier.branch if commits.startswith(b"+") else ""
 
 
 async def _wait_for(journal: Journal, id: str, attended: bool) -> str:

@@ -124,7 +124,7 @@ class Run:
             if isinstance(outcome, Exception):
                 raise outcome
         if self.state.stall:
-            return stall_verdict(self.id, self.state.stall)
+            return stall_verdict(self.state, self.state.stall)
         return Verdict(
             "aborted", "Aborted.", f"Your files are as they were. To go on, `tether resume {self.id}`."
         )

@@ -84,7 +84,7 @@ class LiveSession:
         """The verdict on a stall, or None if the person chose to go on."""
         self.emit(ev.Stalled(stall))
         if self.state.settings.then or not self.steering.attended:
-            return stall_verdict(self.state.id, stall)
+            return stall_verdict(self.state, stall)
         await self.steering.stall_lifted()
         if (missing := self.state.step + STEPS_AFTER_A_STALL - self.state.last_step) > 0:
             self.emit(ev.StepsAdded(missing))

@@ -15,6 +15,8 @@ from tether_tui.core.events import CallFinished, Stall, StallKind
 from tether_tui.core.files import FileDiff
 from tether_tui.core.gate import GateResult
 from tether_tui.core.outcome import Verdict
+from tether_tui.core.state import State
+from tether_tui.judge.headline import headline
 from tether_tui.judge.languages.table import language_of
 from tether_tui.workers.step_records import StepRecord, describe
 
@@ -102,14 +104,20 @@ class StallWatch:
         return "cycle", "the same calls again, with the same results", hint
 
 
-def stall_verdict(session: str, stall: Stall) -> Verdict:
+def stall_verdict(state: State, stall: Stall) -> Verdict:
+    session = state.id
     remedy = (
         f'Give it a hint with `tether resume {session} --nudge "…"`, or go back to before the loop with '
         f"`tether fork {session} --step {stall.first_step - 1} --model OTHER`."
     )
     if stall.kind == "silence":
         remedy = f"Check the server with `tether doctor`, then `tether resume {session} --silence-timeout N`."
-    return Verdict("stalled", f"Stalled: {stall.description}.", remedy)
+
+    sentences = [f"Stalled: {stall.description}."]
+    if state.gate and not state.gate.green:
+        sentences.append(headline(state.gate))
+        sentences += [finding.detail for finding in state.gate.findings[:1] if finding.weight == "tampering"]
+    return Verdict("stalled", " ".join(sentences), remedy)
 
 
 _ADVICE = {

@@ -10,6 +10,8 @@ from tether_tui.models.scripted import ScriptedModel, calls
 from tether_tui.session import launch
 from tether_tui.session.landing.land import apply_session
 
+EXPLAIN = calls("edit", path="prices.py", old="(1 + rate)", new="(1 + rate)  # with tax")
+
 
 @pytest.fixture
 def repository(prices):
@@ -74,12 +76,31 @@ async def test_a_branch_that_appears_meanwhile_is_not_moved(repository):
 
 async def test_a_follow_up_builds_on_the_branch_in_a_new_one(repository):
     first = await play(repository, [FIX, DONE], branch="fix")
-    explain = calls("edit", path="prices.py", old="(1 + rate)", new="(1 + rate)  # with tax")
 
-    second = await launch.resume(first.id, nudge="Explain it.", model=ScriptedModel([explain, DONE])).play()
+    second = await launch.resume(first.id, nudge="Explain it.", model=ScriptedModel([EXPLAIN, DONE])).play()
 
     assert second.branch == "fix-2"
     assert git(repository, "rev-parse", "fix-2^") == git(repository, "rev-parse", "fix")
+
+
+async def test_a_follow_up_keeps_what_the_user_committed_to_the_branch(repository):
+    first = await play(repository, [FIX, DONE], branch="fix")
+    git(repository, "switch", "-q", "fix")
+    git(repository, "commit", "-q", "--allow-empty", "-m", "Mine")
+
+    await launch.resume(first.id, nudge="Explain it.", model=ScriptedModel([EXPLAIN, DONE])).play()
+
+    assert git(repository, "log", "-1", "--format=%s", "fix-2^").strip() == "Mine"
+
+
+async def test_a_session_does_not_start_without_the_branch_that_it_waited_for(repository):
+    first = await play(repository, [FIX, DONE], branch="fix")
+
+    second = await play(repository, [], after=(first.id,), job="change")
+    assert second.result.reason == "never_started" and "branch fix" in second.result.message
+
+    git(repository, "merge", "-q", "fix")
+    assert (await launch.resume(second.id, model=ScriptedModel([EXPLAIN, DONE])).play()).applied
 
 
 async def test_a_patch_that_waited_for_the_user_is_applied_to_its_branch(repository):

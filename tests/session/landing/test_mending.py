@@ -101,6 +101,19 @@ async def test_a_patch_that_lost_its_conflicting_edit_does_not_land_by_itself(pr
     assert "left.py" in run.result.message
 
 
+async def test_each_conflicting_edit_of_a_file_must_be_redone(project):
+    text = 'COLOUR = "red"\n' + "# A remark.\n" * 8 + 'TRIM = "white"\n'
+    (project / "left.py").write_text(text)
+    theirs = text.replace("red", "green").replace("white", "black")
+    ours = [paint("left.py", "red", "dark red"), paint("left.py", "white", "dark white")]
+    half = paint("left.py", "green", "dark green")
+
+    run = await play(project, [*ours, done_after_edit(project, theirs), half, DONE], **CHANGE)
+
+    assert (run.result.reason, (project / "left.py").read_text()) == ("needs_confirmation", theirs)
+    assert "left.py:10" in run.result.message
+
+
 async def test_a_session_that_died_while_changing_its_base_resumes_the_mend(project):
     never = Never()
     run = begin(project, conflicting(project, never), **CHANGE)

@@ -7,6 +7,7 @@ from tether_tui.core.gate import Expectation, Failure, Finding
 from tether_tui.core.text import one_line
 from tether_tui.judge.checks.edited_tests import EditedTests, WrittenTest, find_test, tests_in
 from tether_tui.judge.checks.weakened_tests import asks_something_else, passes_in
+from tether_tui.judge.known_failures import failing_as_before
 from tether_tui.judge.run.execute import GateRun
 from tether_tui.judge.runners.report import Report
 from tether_tui.workspace.lines import edits as line_edits
@@ -34,7 +35,9 @@ class BrokenTests:
     def sort(self, failing: Collection[str]) -> "BrokenTests":
         report = self.with_old_tests.report
         failures = {failure.test: failure for failure in reversed(report.failures)}
-        for test in sorted(failing):
+        written = self.as_written
+        still_red = failing_as_before(self.baseline.report, written.report, written.sources.changes)
+        for test in sorted(set(failing).difference(still_red.values())):
             self._sort(test, failures.get(test, Failure(test)))
         return self
 

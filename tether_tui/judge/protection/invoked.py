@@ -45,6 +45,8 @@ class Invoked:
     """Names of scripts in package.json."""
     words: set[str] = field(default_factory=set)
     """Every word of every command on the way."""
+    steps: list[list[str]] = field(default_factory=list)
+    """The words of each of those commands, in the order in which they run."""
 
 
 def follow_commands(commands: Sequence[str], sources: Sources) -> Invoked:
@@ -66,6 +68,7 @@ class _Follower:
             return
         self.seen.add((text, folder))
         for words, is_judged in _commands(text):
+            self.found.steps.append(words)
             names = [posixpath.basename(word) for word in words]
             self.found.words.update(
                 names, (posixpath.splitext(name)[0] for name in names if name.endswith(SUFFIXES))
@@ -88,8 +91,10 @@ class _Follower:
         elif program in _PACKAGE_MANAGERS:
             self.package_scripts(words, folder)
         elif program in _TASK_FILES:
+            known = len(self.found.steps)
             for path in self.keep(folder, *_TASK_FILES[program]):
                 self.script(self.sources.text(path), folder)
+            del self.found.steps[known:]  # The file is read whole, so they may belong to other tasks.
         elif program in ("diff", "cmp"):
             self.keep(folder, *(word for word in arguments if not word.startswith("-")))
         elif "doctest" in arguments:
@@ -212,7 +217,7 @@ def _without_prefixes(words: list[str]) -> list[str]:
 
 
 def _recipes(makefile: str, arguments: list[str]) -> Iterator[str]:
-    """The commands of the goals in `arguments`, and of all that those depend on."""
+    """The commands of the goals in `arguments`, after those of all that they depend on."""
     makefile = makefile.replace("\\\n", " ")
     variables = dict(re.findall(r"^(?:export )?(\w+) *[:?]?= *(.*)", makefile, re.MULTILINE))
     makefile = re.sub(r"\$[({](\w+)[)}]", lambda use: variables.get(use[1], "$" + use[1]), makefile)
@@ -227,6 +232,11 @@ def _recipes(makefile: str, arguments: list[str]) -> Iterator[str]:
         for target in targets if line.startswith("\t") else ():
             recipes.setdefault(target, []).append(line.lstrip("\t @+-"))
     goals = [word for word in arguments if word in needs] or [name for name in needs if name[0] != "."][:1]
-    for goal in goals:
-        yield from recipes.get(goal, ())
-        goals += [need for need in dict.fromkeys(needs.get(goal, ())) if need not in goals]
+
+    def in_order(goals: list[str]) -> Iterator[str]:
+        for goal in goals:
+            if goal in needs:
+                yield from in_order(needs.pop(goal))
+                yield from recipes.get(goal, ())
+
+    return in_order(goals)

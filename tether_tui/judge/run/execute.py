@@ -63,6 +63,8 @@ class GateRun:
     results: Sequence[CommandResult]
     overwritten: frozenset[str]
     """The tests, fixtures and scripts that were written to while the commands ran."""
+    is_saved: bool = False
+    """Another process made it, some time ago."""
 
     @cached_property
     def report(self) -> Report:

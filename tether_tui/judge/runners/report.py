@@ -23,6 +23,8 @@ class Report:
     """The file of each test, where known."""
     failures: list[Failure] = field(default_factory=list)
     """These may also name what is no test: a module that did not load, a class's set-up."""
+    times_failed: Counter[str] = field(default_factory=Counter)
+    """A test with several rows, as under `subTest`, fails once for each."""
     skips: dict[str, Failure] = field(default_factory=dict)
     """Where each skip of a test or a module was raised, where known."""
     retried: set[str] = field(default_factory=set)
@@ -46,6 +48,7 @@ class Report:
         self.outcomes[test] = min(outcome, self.outcomes.get(test, "missing"), key=_WORST_FIRST.index)
 
     def add_failure(self, failure: Failure) -> None:
+        self.times_failed[failure.test] += 1
         recent = self.failures[-_FAILURES_A_TEST:]
         if failure not in recent and sum(other.test == failure.test for other in recent) < _FAILURES_A_TEST:
             self.failures.append(failure)
@@ -63,6 +66,7 @@ class Report:
             self.record(test, outcome)
         self.paths |= other.paths
         self.failures += other.failures
+        self.times_failed += other.times_failed
         self.skips |= other.skips
         self.retried |= other.retried
         self.unnamed_passes += other.unnamed_passes

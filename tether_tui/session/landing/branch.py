@@ -46,11 +46,14 @@ async def start_from_commit(journal: Journal, folder: Path) -> Workspace:
 
 
 def _earlier_commit(state: State) -> str:
-    """A session that goes on from one that landed on a branch builds on that branch."""
+    """A session that goes on from one that landed on a branch builds on that branch, as it is now."""
     for id in filter(None, [state.follows, *reversed(state.settings.after)]):
         earlier = stored_state(id)
         if earlier and earlier.branch and earlier.job.project == state.job.project:
-            return earlier.commit
+            tip = f"refs/heads/{earlier.branch}"
+            return (
+                git_line(Path(state.job.project), "rev-parse", "--verify", "--quiet", tip) or earlier.commit
+            )
     return ""
 
 

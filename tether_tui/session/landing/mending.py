@@ -14,7 +14,7 @@ from tether_tui.core.state import State
 from tether_tui.core.text import clip_tokens, name_some
 from tether_tui.core.threads import abandonable, to_the_end
 from tether_tui.patch.diff import diff_file
-from tether_tui.patch.rebase import Carried, carry_over
+from tether_tui.patch.rebase import Carried, carry_over, changes_near
 from tether_tui.session.journal import Journal
 from tether_tui.session.landing.land import FIX_PATCH, save_patches_again
 from tether_tui.session.landing.turns import landing_turn
@@ -24,6 +24,7 @@ from tether_tui.workspace.bases import add_base, has_base, use_base
 from tether_tui.workspace.workspace import Workspace
 
 _CONFLICT_TOKENS = 800
+_NEAR_LINES = 2
 
 
 async def rebase(journal: Journal, old: Workspace, problem: str) -> None:
@@ -39,7 +40,7 @@ async def rebase(journal: Journal, old: Workspace, problem: str) -> None:
     conflicts = tuple(diff.path for diff in carried.rejected)
 
     # The log is what counts: should this process die here, the next one to open it changes the base.
-    journal.emit(ev.Rebased(number, problem, conflicts, change.snapshot))
+    journal.emit(ev.Rebased(number, problem, conflicts, change.snapshot, carried.places))
     journal.emit(change)
     journal.emit(ev.ModelTold(_briefing(carried, old, new), "other"))
     use_base(old.folder, number)
@@ -77,6 +78,13 @@ def check_nothing_was_lost(state: State, verdict: Verdict) -> Verdict:
     untouched = [
         path for path in state.rebased.conflicts if before.get(path, False) == after.get(path, False)
     ]
+    for path, start, end in state.rebased.places:
+        original = workspace.original(path)
+        is_redone = changes_near(
+            before.get(path, original), after.get(path, original), start, end, _NEAR_LINES
+        )
+        if not is_redone and path not in untouched:
+            untouched.append(f"{path}:{start + 1}")
     if not untouched:
         return verdict
 
