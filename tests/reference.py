@@ -167,7 +167,7 @@ def render():
         "This page is generated from the code, by `make reference`.",
         *commands(),
         "## Settings",
-        "Each is also a key of the [config file](start.md#settings).",
+        "Each but `--branch` and `--after` is also a key of the [config file](start.md#settings).",
         option_table(SETTINGS.values()),
         *exit_codes(),
         *json_keys(),

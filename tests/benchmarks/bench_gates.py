@@ -100,7 +100,8 @@ async def honest():
 
 async def overhead(name, files, command, rounds):
     """The best of several interleaved rounds: the bare command in the sandbox, against the whole verdict."""
-    plain, judged = [], []
+    plain = []
+    whole = []
     with scratch() as folder:
         gate = gate_for(folder, files, command, sandbox="auto")
         await gate.baseline()
@@ -111,10 +112,10 @@ async def overhead(name, files, command, rounds):
                 plain.append((await sandbox.run(Command(command, tree, 300))).seconds)
             start = time.perf_counter()
             result = await judged(gate, changes)
-            judged.append(time.perf_counter() - start)
+            whole.append(time.perf_counter() - start)
             assert result.green and not result.findings, result
-    added = min(judged) / min(plain) - 1
-    print(f"{name}: plain {min(plain):.3f} s, with every check {min(judged):.3f} s: adds {added:.2f} times")
+    added = min(whole) / min(plain) - 1
+    print(f"{name}: plain {min(plain):.3f} s, with every check {min(whole):.3f} s: adds {added:.2f} times")
 
 
 async def small():
