@@ -8,6 +8,7 @@ takes each task in turn with this one. Other options go to `tether solve`. Run n
 
 import argparse
 import json
+import random
 import subprocess
 import sys
 from statistics import median
@@ -36,6 +37,15 @@ def solve(program, task, options):
     return result, sum(line.startswith(("+", "-")) for line in changed)
 
 
+def count_attempts(program, session):
+    """All the replies, and those that were thrown away as unchanged, repeated or unusable."""
+    log = subprocess.run([*program, "export", session, "--format", "jsonl"], capture_output=True, text=True)
+    events = [json.loads(line) for line in log.stdout.split("\n") if line]
+    replies = [event["reply"] for event in events if "reply" in event]
+    finished = sum(reply.get("finish") != "interrupted" for reply in replies)
+    return finished, sum(event.get("text", "").startswith("Skipped: ") for event in events)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
     parser.add_argument("suite")
@@ -43,18 +53,28 @@ def main():
     parser.add_argument("--timeout", default="150")
     parser.add_argument("--against")
     own, options = parser.parse_known_args()
-    programs = {"this": [sys.executable, "-m", "tether_tui"]} | (
-        {"other": [own.against]} if own.against else {}
-    )
-    tasks, sizes = load_suite(own.suite, only=own.only).tasks, {name: [] for name in programs}
+
+    programs = {"this": [sys.executable, "-m", "tether_tui"]}
+    if own.against:
+        programs["other"] = [own.against]
+    tasks = list(load_suite(own.suite, only=own.only).tasks)
+    random.Random(0).shuffle(tasks)  # A run that is cut short is still a fair sample.
+
+    sizes = {name: [] for name in programs}
     for task in tasks:
         for name, program in programs.items():
             result, lines = solve(program, task, ["--timeout", own.timeout, *options])
+            attempts, thrown_away = count_attempts(program, result["id"])
             reference = lines_of_reference(task)
             if result["status"] == "completed":
                 sizes[name].append(lines / reference)
-            took = f"{result['steps']} steps, {result['seconds']:.0f} s, {lines} lines against {reference}"
-            print(f"{task.id} {name}: {result['reason']}, {took}, session {result['id']}", flush=True)
+            print(
+                f"{task.id} {name}: {result['reason']} in {result['seconds']:.0f} s, "
+                f"{thrown_away} of {attempts} attempts thrown away, {lines} lines against {reference}, "
+                f"session {result['id']}",
+                flush=True,
+            )
+
     for name, ratios in sizes.items():
         size = f"; the median patch is {median(ratios):.2f} times the reference fix" if ratios else ""
         print(f"{name}: fixed {len(ratios)} of {len(tasks)}{size}")
