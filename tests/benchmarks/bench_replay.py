@@ -12,7 +12,7 @@ import asyncio
 import json
 import time
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tests.benchmarks.bench_suspects import cached, is_right, project_of
@@ -22,64 +22,55 @@ from tether_tui.core.files import File
 from tether_tui.evals.suite import load_suite
 from tether_tui.evals.task_gate import gate_for
 from tether_tui.judge.run.named_tests import run_tests
-from tether_tui.workers.direct import prompts
+from tether_tui.workers.direct import diff_form, prompts
 from tether_tui.workers.direct.candidate import meaning, rewritten
-from tether_tui.workers.direct.excerpt import Excerpt, Place
+from tether_tui.workers.direct.excerpt import Excerpt
 from tether_tui.workers.direct.reply import is_over
 from tether_tui.workers.direct.schedule import Schedule, _Prompt
+from tether_tui.workers.direct.small_edit import first_line
 from tether_tui.workers.direct.splice import Unusable
 from tether_tui.workers.direct.suspects import find_suspects
-from tether_tui.workers.direct.symptom import failing_steps, whole_test
 from tether_tui.workers.listen import Listener
-
-ANYWHERE = Place("anywhere")
-CAUSE_TASK = "Say the cause in one sentence. Then fix it with a ```diff of only the lines to remove and add."
-SENTENCE = r'([^`\n] | "`" [^`\n]){10,300} "\n"{1,2} "```diff\n-" '
 
 
 @dataclass(frozen=True)
 class Variant:
     mode: str = "edit"
-    given_line: bool = True
     grammar: bool = True
     whole_test: bool = True
-    cause_first: bool = False
+    cause_first: bool = True
+    moves_on: bool = True
 
 
 VARIANTS = {
     "edit": Variant(),
     "no-grammar": Variant(grammar=False),
-    "own-line": Variant(given_line=False),
-    "free": Variant(given_line=False, grammar=False),
-    "cause-first": Variant(given_line=False, cause_first=True),
+    "no-cause": Variant(cause_first=False),
+    "any-line": Variant(moves_on=False),
     "correct": Variant(mode="correct"),
-    "replace": Variant(mode="replace"),
     "rewrite": Variant(mode="rewrite"),
-    "short-test": Variant(whole_test=False),
+    "assertion-only": Variant(whole_test=False),
 }
 
 
 def messages_for(variant, suspect, problem):
+    if not variant.whole_test:
+        problem = replace(problem, failures=[(failure, None) for failure, _ in problem.failures])
     prompt = prompts.request(suspect, Excerpt(suspect), variant.mode, problem, [])
-    for failure, test in problem.failures if variant.whole_test else ():
-        prompt = prompt.replace(failing_steps(failure, test), whole_test(failure, test), 1)
-    if variant.cause_first:
-        prompt = prompt.replace(prompts.EDIT_TASK, CAUSE_TASK)
     return Message("system", prompts.SYSTEM), Message("user", prompt)
 
 
 async def ask(model, messages, variant, attempt, seed):
     excerpt = attempt.excerpt
-    place = attempt.place
-    begin = excerpt.beginning(place) if place else ""
-    grammar = excerpt.grammar(place) if place and variant.grammar else ""
-    if variant.cause_first:
-        begin = "The cause is"
-        grammar = "root ::= " + SENTENCE + grammar.removeprefix("root ::= ")
+    is_edit = variant.mode == "edit"
+    cause_first = attempt.cause_first and variant.cause_first
+    begin = diff_form.beginning(cause_first=cause_first) if is_edit else ""
+    grammar = diff_form.grammar(excerpt, attempt.lines, cause_first=cause_first)
+    grammar = grammar if is_edit and variant.grammar else ""
 
     def enough(text):
-        name = None if place else attempt.suspect.unit.own_name
-        return is_over(text, name) or bool(place and excerpt.is_copying(place, text))
+        name = None if is_edit else attempt.suspect.unit.own_name
+        return is_over(text, name) or diff_form.has_made_a_change(excerpt, text)
 
     sampling = Sampling(attempt.temperature, 0.95, seed, 300, think="off", begin=begin, grammar=grammar)
     return await Listener(ignore, 500, 60, enough).reply(model, Request(messages, sampling))
@@ -91,10 +82,7 @@ async def attempts(model, variant, suspect, problem, seconds):
     await model.reply(Request(messages, Sampling(0, 1, max_tokens=1, think="off")), ignore)
 
     schedule = Schedule([suspect])
-    prompt = _Prompt(suspect, Excerpt(suspect), variant.mode, 1)
-    if not variant.given_line:
-        prompt.places = {ANYWHERE: 1}
-    schedule._prompts = [prompt]
+    schedule._prompts = [_Prompt(suspect, Excerpt(suspect), variant.mode, 1)]
 
     found = []
     tried = set()
@@ -109,7 +97,8 @@ async def attempts(model, variant, suspect, problem, seconds):
             tried.add(meaning(outcome))
         except Unusable as problem:
             outcome = problem
-        schedule.record(attempt, novel=not isinstance(outcome, Unusable))
+        line = first_line(attempt.excerpt, reply.text, attempt.lines) if variant.moves_on else 0
+        schedule.record(line, novel=not isinstance(outcome, Unusable))
         found.append((reply.text, outcome))
     return found
 

@@ -37,7 +37,7 @@ def project_of(task, paths, protected):
 
 
 def cached(task, folder):
-    path = folder and folder / f"{task.id}.pickle"
+    path = folder and folder / f"{task.id}.pickle".replace("/", "-")
     if path and path.exists():
         return pickle.loads(path.read_bytes())
     seen = asyncio.run(observe(task))

@@ -76,15 +76,20 @@ def test_an_old_failure_holds_nobody_unless_its_test_is_skipped(shop):
     assert held["decision"] == "deny" and "test_shop.py" in held["reason"]
 
 
-def test_the_bases_tests_run_once(shop, tmp_path_factory):
+def test_the_bases_tests_run_once_and_again_before_a_test_is_blamed(shop, tmp_path_factory):
     seen = tmp_path_factory.mktemp("log") / "seen"
     logged = ("--sandbox", "subprocess", "--verify", f"cat shop.py >> {seen}")
+    green = SHOP.replace("/ 3", "/ 2")
+    (shop / "shop.py").write_text(green)
     hook("start", shop)
-    for text in (BROKEN, BROKEN.replace("* 5", "* 6")):
+    for text in (green.replace("n * 2", "n + n"), green.replace("n * 2", "2 * n")):
         (shop / "shop.py").write_text(text)
-        assert hook("stop", shop, *logged)["decision"] == "block"
-
+        assert "decision" not in hook("stop", shop, *logged)
     assert seen.read_text().count("n * 2") == 1
+
+    (shop / "shop.py").write_text(BROKEN)
+    assert hook("stop", shop, *logged)["decision"] == "block"
+    assert seen.read_text().count("n * 2") == 2
 
 
 def test_what_the_user_changes_between_turns_is_not_the_agents(shop):

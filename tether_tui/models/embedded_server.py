@@ -55,6 +55,7 @@ def _serve(path: str, window: int, key: str) -> Any:
     params.n_ctx, params.n_parallel = window, 1
     params.use_jinja = True
     params.ui = False
+    # Its n-gram drafting stays off, because it slows down short edits, which most replies are.
     return xllamacpp.Server(params)
 
 

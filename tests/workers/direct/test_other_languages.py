@@ -179,7 +179,7 @@ def test_the_prompt_has_the_comment_the_type_and_the_inline_test():
 
     assert not {"empty", "counts"} & {suspect.unit.name for suspect in suspects}
     assert "must do:\nHow many there are.\n\n" in prompt and "items: Vec<u32>" in prompt
-    assert "let basket = empty();\nassert_eq!(basket.count(), 0);" in prompt
+    assert "fn counts() {\n    let basket = empty();\n    assert_eq!(basket.count(), 0);" in prompt
     assert (
         "```rust\npub fn count(&self) -> usize {\n    // Not the sum.\n    self.items.len() + 1\n}\n```"
         in prompt
@@ -198,7 +198,7 @@ def test_in_a_long_file_the_function_that_only_the_failing_test_ran_comes_first(
     prompt = prompt_for(first, project, failure)
 
     assert first.unit.name == "f300"
-    assert "const x = 1;\nexpect(run(x)).toBe(2);" in prompt
+    assert "it('adds', () => {\n  const x = 1;\n  expect(run(x)).toBe(2);" in prompt
 
 
 def test_a_function_is_found_through_an_index_file_and_an_import_is_no_suspect():

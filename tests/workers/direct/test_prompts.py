@@ -17,6 +17,7 @@ def check(candidate):
     assert candidate("b") == "B"
 
 def test_with_helper():
+    # It is loud.
     text = shout("a")
     same("A", text)
 
@@ -24,7 +25,7 @@ def test_with_check():
     check(shout)
 """
 FILES = {
-    "words.py": "def shout(text):\n    return text\n\ndef hush(text):\n    return text\n",
+    "words.py": "def shout(text):\n    'Loud.'\n    return text\n\ndef hush(text):\n    return text\n",
     "test.py": TESTS,
 }
 PROJECT = Project(list(FILES), FILES.get, lambda path: path == "test.py")
@@ -33,7 +34,7 @@ SHOUT, HUSH = PROJECT.source("words.py").units
 
 def prompt_for(failure):
     suspect, problem = (
-        Suspect(SHOUT, 1, {2: 1}),
+        Suspect(SHOUT, 1, {3: 1}),
         Problem("Fix it.", [(failure, PROJECT.test_of(failure))], ""),
     )
     return request(suspect, Excerpt(suspect), "edit", problem, [])
@@ -41,9 +42,12 @@ def prompt_for(failure):
 
 @pytest.mark.parametrize(
     ("lines", "shown"),
-    [((9, 2), 'text = shout("a")\nsame("A", text)'), ((12, 5), 'assert candidate("b") == "B"')],
+    [
+        ((10, 2), 'def test_with_helper():\n    # It is loud.\n    text = shout("a")\n    same("A", text)'),
+        ((13, 5), 'def check(candidate):\n    assert candidate("b") == "B"'),
+    ],
 )
-def test_the_test_code_that_is_shown_has_the_inputs(lines, shown):
+def test_the_test_code_that_is_shown_has_its_name_comments_and_inputs(lines, shown):
     frames = tuple(Frame("test.py", line, "", TESTS.split("\n")[line - 1].strip()) for line in lines)
 
     assert f"It must pass this test:\n{shown}\n\n" in prompt_for(
@@ -58,10 +62,10 @@ def test_long_values_are_shown_where_they_differ():
 
 
 def test_a_suspect_that_has_been_read_gets_another_run_before_one_that_is_almost_as_likely():
-    schedule, runs = Schedule([Suspect(SHOUT, 0.5, {2: 1}), Suspect(HUSH, 0.45, {5: 1})]), []
+    schedule, runs = Schedule([Suspect(SHOUT, 0.5, {3: 1}), Suspect(HUSH, 0.45, {6: 1})]), []
     while len(runs) < 3:
         attempt = schedule.next()
         runs += [attempt.suspect.unit.name] * attempt.opens_run
-        schedule.record(attempt, novel=True)
+        schedule.record(3, novel=True)
 
     assert runs == ["shout", "shout", "hush"]

@@ -4,10 +4,11 @@ from hypothesis import strategies as some
 
 from tether_tui.core.gate import Failure, Frame
 from tether_tui.judge.run.line_coverage import LineCoverage
-from tether_tui.workers.direct.excerpt import MOST_LINES, Excerpt, Place
+from tether_tui.workers.direct.diff_form import grammar, has_made_a_change
+from tether_tui.workers.direct.excerpt import MOST_LINES, Excerpt
 from tether_tui.workers.direct.project import Clues, Project
 from tether_tui.workers.direct.schedule import Schedule
-from tether_tui.workers.direct.small_edit import apply_diff, is_diff
+from tether_tui.workers.direct.small_edit import apply_diff, first_line, is_diff
 from tether_tui.workers.direct.source import CodeFile
 from tether_tui.workers.direct.splice import Unusable
 from tether_tui.workers.direct.suspects import Suspect, find_suspects
@@ -60,29 +61,29 @@ def suspects(source, frames, failing, passing, kind="AssertionError"):
 )
 def test_a_line_is_changed_however_the_diff_is_written(diff):
     assert is_diff(diff)
-    assert apply_diff(excerpt(), diff, 0) == SHOP.replace(LAST, "        return net\n")
+    assert apply_diff(excerpt(), diff, []) == SHOP.replace(LAST, "        return net\n")
 
 
 def test_lines_at_the_top_go_below_the_docstring_and_bring_their_import():
-    start = excerpt().beginning(Place("guard", 5))
-    text = apply_diff(excerpt(), start + " math.isnan(name):\n+        return 0\n```", 5)
+    diff = "```diff\n def total(self, name):\n+    if math.isnan(name):\n+        return 0\n```"
+    text = apply_diff(excerpt(), diff, [])
 
     assert 'tax."""\n        if math.isnan(name):\n            return 0\n        net = ' in text
     assert "import math\n" in text
 
 
 def test_a_statement_is_wrapped_and_keeps_its_comment():
-    start = excerpt().beginning(Place("wrap", 7))
+    start = "```diff\n-    net = sum(self.items)  # may be empty\n+    try:\n+"
     rest = "        net = sum(self.items)\n+    except TypeError:\n+        net = 0\n```"
-    text = apply_diff(excerpt(), start + rest, 7)
+    text = apply_diff(excerpt(), start + rest, [])
 
     assert "        try:\n            net = sum(self.items)\n        except TypeError:\n" in text
     assert "# may be empty" in text
 
 
 @pytest.mark.parametrize("line", [10, 12])
-def test_of_two_equal_lines_the_one_that_was_asked_for_is_changed(line):
-    text = apply_diff(excerpt(), "```diff\n-        net -= 1\n+        net -= 5\n```", line)
+def test_of_two_equal_lines_the_one_that_is_likelier_is_changed(line):
+    text = apply_diff(excerpt(), "```diff\n-        net -= 1\n+        net -= 5\n```", [line])
 
     assert [number for number, each in enumerate(text.split("\n"), 1) if "-= 5" in each] == [line]
 
@@ -91,14 +92,14 @@ def test_a_file_with_tabs_gets_tabs():
     go = "package a\n\nfunc F(n int) int {\n\tn++\n\treturn n\n}\n"
     diff = "```diff\n \tn++\n+    if n < 0 {\n+        return 0\n+    }\n```"
 
-    assert apply_diff(excerpt(go, "a.go"), diff, 4) == go.replace(
+    assert apply_diff(excerpt(go, "a.go"), diff, [4]) == go.replace(
         "++\n", "++\n\tif n < 0 {\n\t\treturn 0\n\t}\n"
     )
 
 
 def test_a_diff_of_lines_that_are_not_there_is_refused():
     with pytest.raises(Unusable, match="does not fit"):
-        apply_diff(excerpt(), "```diff\n     if net > 100:\n-    return gross\n+    return net\n```", 0)
+        apply_diff(excerpt(), "```diff\n     if net > 100:\n-    return gross\n+    return net\n```", [])
 
 
 LINES = [
@@ -117,25 +118,40 @@ LINES = [
 @given(some.lists(some.sampled_from(LINES), max_size=9).map("\n".join))
 def test_any_diff_gives_a_file_that_parses_or_is_refused(diff):
     try:
-        text = apply_diff(excerpt(), f"```diff\n{diff}", 0)
+        text = apply_diff(excerpt(), f"```diff\n{diff}", [])
     except Unusable:
         return
     assert text.endswith(SHOP[SHOP.index("\n    def __repr__") :]) and CodeFile("shop.py", text).module
 
 
-def test_the_grammar_for_any_place_quotes_real_lines():
-    grammar = excerpt('def f():\n    pass\n    return "é\\n"\n').grammar(Place("anywhere"))
+def test_each_part_of_a_diff_may_have_its_own_margin():
+    diff = "```diff\n- if net > 100:\n+ if net > 100:\n-        net -= 1\n+        net -= 2\n```"
 
-    assert '("return \\"é\\\\n\\"") "\\n+"' in grammar
+    assert apply_diff(excerpt(), diff, []) == SHOP.replace("net -= 1", "net -= 2", 1)
 
 
-def test_code_that_an_insertion_goes_on_to_copy_ends_the_reply_and_is_dropped():
-    place = Place("guard", 12)
-    reply = excerpt().beginning(place) + " not net:\n+        return 0\n"
-    copied = reply + "+    return net * RATES[name]\n"
+def test_the_grammar_quotes_real_lines():
+    rules = grammar(excerpt('def f():\n    pass\n    return "é\\n"\n'), [3], cause_first=False).split("\n")
 
-    assert not excerpt().is_copying(place, reply) and excerpt().is_copying(place, copied)
-    assert apply_diff(excerpt(), copied, 12) == SHOP.replace(
+    assert 'first ::= "return \\"é\\\\n\\""' in rules
+    assert rules[-1].startswith('shown ::= "def f():" | "pass" | ')
+
+
+def test_a_diff_ends_when_it_goes_on_past_a_new_line():
+    copy = "```diff\n-    if net > 100:\n+    if net > 100:\n"
+    change = copy + "-        net -= 1\n+        net -= 2\n"
+
+    assert [has_made_a_change(excerpt(), text) for text in (copy + " ", change, change + " ")] == [
+        False,
+        False,
+        True,
+    ]
+
+
+def test_code_that_an_insertion_goes_on_to_copy_is_dropped():
+    reply = "```diff\n         net -= 1\n+    if not net:\n+        return 0\n+    return net * RATES[name]\n"
+
+    assert apply_diff(excerpt(), reply, [12]) == SHOP.replace(
         LAST, f"        if not net:\n            return 0\n{LAST}"
     )
 
@@ -152,7 +168,7 @@ def test_a_table_that_the_failing_lines_read_is_a_suspect():
     assert [(each.unit.name, each.unit.start) for each in found[:2]] == [("Basket.total", 5), ("RATES", 1)]
 
 
-def test_in_a_long_function_the_first_edit_is_at_the_line_that_crashed_and_the_next_ones_move_on():
+def test_in_a_long_function_the_line_that_crashed_comes_first_until_it_comes_back_unchanged():
     source = SHOP.replace(
         "        if net > 100:\n",
         "".join(f"        x{n} = {n}\n" for n in range(300)) + "        if net > 100:\n",
@@ -161,11 +177,11 @@ def test_in_a_long_function_the_first_edit_is_at_the_line_that_crashed_and_the_n
     schedule = Schedule(
         suspects(source, (crash,), failing={7, 200, 313}, passing={7, 200, 313}, kind="KeyError")
     )
-    attempts = []
-    for _ in range(6):
-        attempts.append(schedule.next())
-        schedule.record(attempts[-1], novel=True)
+    first = schedule.next()
+    reply = f"```diff\n-{LAST}+{LAST}```"
+    schedule.record(first_line(first.excerpt, reply, first.lines), novel=False)
+    second = schedule.next()
 
-    assert attempts[0].place == Place("change", 313)
-    assert {attempt.place.kind for attempt in attempts} >= {"change", "guard", "anywhere"}
-    assert len(attempts[0].excerpt.lines) <= MOST_LINES and "\n...\n" in attempts[0].excerpt.text
+    assert first.lines[0] == 313 and list(second.lines) == list(first.lines[1:])
+    assert (first.cause_first, second.cause_first) == (False, True)
+    assert len(first.excerpt.lines) <= MOST_LINES and "\n...\n" in first.excerpt.text

@@ -27,9 +27,7 @@ JAVASCRIPT = Language(
         (call_expression function: _ @call arguments: (arguments . (string) @module)
             (#any-of? @call "require" "import"))
     """,
-    editing=Editing(
-        ("import_statement",), wrappers=("%s", "class _ {\n%s\n}", "_ = {\n%s\n}"), try_line="try {"
-    ),
+    editing=Editing(("import_statement",), wrappers=("%s", "class _ {\n%s\n}", "_ = {\n%s\n}")),
 )
 TYPESCRIPT = replace(
     JAVASCRIPT,

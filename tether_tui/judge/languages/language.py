@@ -22,8 +22,6 @@ class Editing:
     """False if indentation marks the blocks. Such a function can begin with a docstring."""
     wrappers: tuple[str, ...] = ("%s",)
     """What a function may need around it in order to parse. A model often writes a method with no class."""
-    try_line: str = ""
-    """The line that opens a block whose errors are caught, if the language has such blocks."""
     copies_imports: bool = True
     """False if a reply's own imports cannot be added, because an unused or repeated one is an error."""
 

@@ -41,7 +41,6 @@ PYTHON = Language(
         ("import_statement", "import_from_statement", "future_import_statement"),
         {name: f"import {name}" for name in sys.stdlib_module_names},
         braces=False,
-        try_line="try:",
     ),
     compiler=_compile,
 )

@@ -20,8 +20,7 @@ def rewritten(attempt: Attempt, reply: Reply, suspects: Sequence[Suspect]) -> Co
 
     asked = attempt.suspect.unit
     if is_diff(reply.text):
-        near = attempt.place.line if attempt.place else 0
-        return _changed(asked, apply_diff(attempt.excerpt, reply.text, near))
+        return _changed(asked, apply_diff(attempt.excerpt, reply.text, attempt.lines))
 
     functions = (each.unit for each in suspects if isinstance(each.unit, Function) and each.unit is not asked)
     others = [each for each in functions if find_definition(reply.text, each.own_name) >= 0]

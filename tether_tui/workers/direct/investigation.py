@@ -21,7 +21,6 @@ from tether_tui.workers.direct.suspects import Suspect, find_suspects
 from tether_tui.workers.work_area import WorkArea
 from tether_tui.workspace.source import decode
 
-FAILURES_SHOWN = 2
 NEW_FAILURES_SHOWN = 2
 QUICK_SECONDS = 1.5
 """A gate that takes less is run whole for every candidate."""
@@ -85,7 +84,7 @@ class Investigation:
         start.suspects = await to_the_end(lambda: find_suspects(self._project, clues)) or start.suspects
 
     def problem(self) -> Problem:
-        shown = [*self.start.gate.failures[:FAILURES_SHOWN], *self.start.new_failures.values()]
+        shown = [*self.start.gate.failures[:1], *self.start.new_failures.values()]
         failures = [(failure, self._project.test_of(failure)) for failure in shown]
         return Problem(self._area.log.state.job.goal, failures, self.start.gate.feedback)
 
@@ -98,7 +97,7 @@ class Investigation:
     def show_later(self, failure: Failure) -> None:
         """If a candidate fails an assertion that the original passed, later prompts show that one too."""
         start = self.start
-        known = {(each.test, each.assertion) for each in start.gate.failures[:FAILURES_SHOWN]}
+        known = {(each.test, each.assertion) for each in start.gate.failures[:1]}
         key = failure.test, failure.assertion
         is_new = failure.assertion and not failure.collection and key not in known
         if is_new and len(start.new_failures) < NEW_FAILURES_SHOWN:

@@ -19,10 +19,10 @@ from tether_tui.workers.direct.missing import MissingFunction
 from tether_tui.workers.direct.project import WORD
 from tether_tui.workers.direct.source import Function, Unit
 from tether_tui.workers.direct.suspects import Suspect
-from tether_tui.workers.direct.symptom import failing_steps, symptom, whole_test
+from tether_tui.workers.direct.symptom import symptom, whole_test
 
-Mode = Literal["edit", "correct", "replace", "rewrite"]
-"""A diff of the code that is shown; that code, fixed; different code; or code from the docstring alone."""
+Mode = Literal["edit", "correct", "rewrite"]
+"""A diff of the code that is shown; that code, fixed; or code from the docstring alone."""
 
 SYSTEM = "You are an expert programmer. Reply with code only."
 THINKING_SYSTEM = "You are an expert programmer. Think first in <think> tags, then reply with code only."
@@ -30,6 +30,7 @@ THINKING_SYSTEM = "You are an expert programmer. Think first in <think> tags, th
 EDIT_TASK = (
     "Fix the cause with the smallest change. Reply with a ```diff of only the lines to remove and add."
 )
+CORRECT_TASK = "Write the corrected function. Code only: no docstring, no comments."
 CONTEXT_CHARACTERS = 700
 
 
@@ -78,7 +79,8 @@ def _missing(function: MissingFunction, problem: Problem) -> list[str]:
 def _background(function: Function, excerpt: Excerpt, problem: Problem, *, brief: bool) -> list[str]:
     """Code that mostly works explains itself, and on a CPU every line of a prompt takes half a second."""
     context = _constants(excerpt) if brief else _context(function)
-    tests = [failing_steps(*pair) for pair in problem.failures]
+    tests = [whole_test(*pair) for pair in problem.failures[:1]]
+    tests += [clip(failure.assertion, 400) for failure, _ in problem.failures[1:]]
     doc = function.doc.partition("\n\n")[0] if brief else function.doc
     doc = "\n".join(line for line in doc.split("\n") if line.strip())
     return [
@@ -89,13 +91,9 @@ def _background(function: Function, excerpt: Excerpt, problem: Problem, *, brief
 
 
 def _shown(function: Function, excerpt: Excerpt, mode: Mode, problem: Problem) -> str:
-    verdict, task = "This version has a bug.", "Write the corrected function."
-    if mode == "replace":
-        # Asked for a correction, a small model often hands the code back as it was.
-        verdict = "This attempt is WRONG."
-        task = f"Do not repeat it. Write a different, correct implementation of `{function.own_name}`."
-    task = EDIT_TASK if mode == "edit" else f"{task} Code only: no docstring, no comments."
-    return f"{verdict} {_symptom(problem, function)}\n{_fenced(excerpt.text, function)}\n\n{task}"
+    task = EDIT_TASK if mode == "edit" else CORRECT_TASK
+    code = _fenced(excerpt.text, function)
+    return f"This version has a bug. {_symptom(problem, function)}\n{code}\n\n{task}"
 
 
 def _symptom(problem: Problem, unit: Unit) -> str:

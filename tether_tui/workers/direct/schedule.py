@@ -1,10 +1,10 @@
-"""Choosing the suspect, the kind of request, the place and the temperature of the next attempt."""
+"""Choosing the suspect, the kind of request, the lines and the temperature of the next attempt."""
 
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from tether_tui.workers.direct.excerpt import Excerpt, Place
+from tether_tui.workers.direct.excerpt import Excerpt
 from tether_tui.workers.direct.missing import MissingFunction
 from tether_tui.workers.direct.prompts import Mode
 from tether_tui.workers.direct.source import Function
@@ -12,7 +12,9 @@ from tether_tui.workers.direct.suspects import Suspect
 
 RUN, EDIT_RUN = 3, 8
 """Attempts at one prompt in a row. The server has it cached, so only the first pays for reading it."""
-FIRST_EDIT, COOLEST, HOTTEST, WARMING = 0.4, 0.8, 1.1, 0.1
+COOLEST = 0.8
+HOTTEST = 1.1
+WARMING = 0.1
 SHORT, LONG = 3, 25
 """In lines. Up to the first, an edit saves nothing. Above the second, a new version is slow to write."""
 
@@ -22,8 +24,9 @@ class Attempt:
     suspect: Suspect
     excerpt: Excerpt
     mode: Mode
-    place: Place | None
-    """Set for an edit."""
+    lines: Sequence[int]
+    """Those with which an edit may begin, the likeliest first."""
+    cause_first: bool
     temperature: float
     opens_run: bool
 
@@ -31,8 +34,7 @@ class Attempt:
     def label(self) -> str:
         unit = self.suspect.unit
         where = "" if unit.name == unit.source.path else f" in {unit.source.path}"
-        line = f", line {self.place.line}" if self.place and self.place.line else ""
-        return f"{self.mode} {unit.name}{where}{line}"
+        return f"{self.mode} {unit.name}{where}"
 
 
 class _Prompt:
@@ -40,20 +42,24 @@ class _Prompt:
 
     def __init__(self, suspect: Suspect, excerpt: Excerpt, mode: Mode, weight: float) -> None:
         self.suspect, self.excerpt, self.mode = suspect, excerpt, mode
-        self.places = excerpt.places() if mode == "edit" else {}
         self.run = EDIT_RUN if mode == "edit" else RUN
-        self.spent, self.wasted = Counter[Place | None](), Counter[Place | None]()
+        self.spent = 0
+        self.wasted = 0
+        self.tries = Counter[int]()
+        """By the line with which an edit began."""
         # Flatter than the score, since a model that fails on the right suspect may well fail again.
         self.weight: float = weight * suspect.score**0.6
 
     @property
     def runs(self) -> float:
         """How many runs it has had. An attempt that brought nothing new counts twice."""
-        return (self.spent.total() + self.wasted.total()) / self.run
+        return (self.spent + self.wasted) / self.run
 
-    def best_place(self) -> Place | None:
-        tries = self.spent + self.wasted + self.wasted
-        return max(self.places, key=lambda place: self.places[place] / (1 + tries[place]), default=None)
+    def open_lines(self) -> list[int]:
+        """The model chooses the line, but may not keep choosing the same one."""
+        lines = self.excerpt.likeliest()
+        fewest = min((self.tries[line] for line in lines), default=0)
+        return [line for line in lines if self.tries[line] < fewest + 2]
 
 
 class Schedule:
@@ -69,11 +75,14 @@ class Schedule:
             self._current = max(self._prompts, key=self._priority)
             self._left_in_run = self._current.run
         prompt = self._current
-        place = prompt.best_place()
-        warmed = round(min(COOLEST + WARMING * prompt.wasted[place], HOTTEST), 2)
-        temperature = FIRST_EDIT if place and not prompt.spent[place] else warmed
         return Attempt(
-            prompt.suspect, prompt.excerpt, prompt.mode, place, temperature, self._left_in_run == prompt.run
+            prompt.suspect,
+            prompt.excerpt,
+            prompt.mode,
+            prompt.open_lines(),
+            cause_first=prompt.mode == "edit" and prompt.spent % 2 == 1,
+            temperature=round(min(COOLEST + WARMING * prompt.wasted, HOTTEST), 2),
+            opens_run=self._left_in_run == prompt.run,
         )
 
     def _priority(self, prompt: _Prompt) -> float:
@@ -82,11 +91,14 @@ class Schedule:
         cost = 1 if on_suspect else 2  # Reading about a new suspect takes as long as a run of attempts.
         return prompt.weight / (1 + prompt.runs) / (1 + on_suspect / 2) / cost
 
-    def record(self, attempt: Attempt, *, novel: bool) -> None:
+    def record(self, line: int, *, novel: bool) -> None:
+        """`line` is the one with which the reply began, or 0."""
+        weight = 1 if novel else 2
         self.attempts += 1
-        self._current.spent[attempt.place] += 1
-        self._current.wasted[attempt.place] += not novel
-        self._left_in_run -= 1 if novel else 2
+        self._current.spent += 1
+        self._current.wasted += not novel
+        self._current.tries[line] += weight
+        self._left_in_run -= weight
 
 
 def _prompts_for(suspect: Suspect) -> list[_Prompt]:
@@ -100,7 +112,6 @@ def _prompts_for(suspect: Suspect) -> list[_Prompt]:
     if excerpt.is_whole or (unit.whole_file and not isinstance(unit, Function)):
         # A correction comes before a new version, because it gives a smaller patch.
         weights["correct"] = min(0.6, 6 / size) if edit_first else 1.0
-    if excerpt.is_whole and isinstance(unit, Function):
-        anew = weights["correct"] * (0.4 if edit_first else 0.8)
-        weights |= {"rewrite": anew, "replace": anew} if unit.doc else {"replace": anew}
+    if excerpt.is_whole and isinstance(unit, Function) and unit.doc:
+        weights["rewrite"] = weights["correct"] * (0.4 if edit_first else 0.8)
     return [_Prompt(suspect, excerpt, mode, weight) for mode, weight in weights.items()]

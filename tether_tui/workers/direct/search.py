@@ -12,12 +12,13 @@ from tether_tui.models.base import mint_id
 from tether_tui.patch.diff import diff_file
 from tether_tui.patch.shrink import shrink
 from tether_tui.workers.conversation import Conversation
-from tether_tui.workers.direct import prompts
+from tether_tui.workers.direct import diff_form, prompts
 from tether_tui.workers.direct.investigation import Investigation, Start
 from tether_tui.workers.direct.other_tests import OtherTests
 from tether_tui.workers.direct.progress import Progress
 from tether_tui.workers.direct.reply import is_over
 from tether_tui.workers.direct.schedule import Attempt, Schedule
+from tether_tui.workers.direct.small_edit import first_line
 from tether_tui.workers.direct.source import Function
 from tether_tui.workers.direct.splice import NoCode, Unusable
 from tether_tui.workers.roles.policy import Policy
@@ -75,14 +76,15 @@ class Direct:
         """Whether it turned the gate green."""
         session, investigation = self._session, self._investigation
         reply = await self._ask(attempt)
+        line = first_line(attempt.excerpt, reply.text, attempt.lines)
         try:
             candidate = investigation.candidate(attempt, reply)
         except Unusable as problem:
-            self._schedule.record(attempt, novel=False)
+            self._schedule.record(line, novel=False)
             self._skipped.append((session.state.step, problem))
             session.emit(ev.Noted(f"Skipped: {problem}."))
             return False
-        self._schedule.record(attempt, novel=True)
+        self._schedule.record(line, novel=True)
         self._skipped = []
         if session.state.approving and not await self._approved(candidate):
             return False
@@ -175,16 +177,15 @@ class Direct:
         # A first reply is not capped, since the model may think although it is asked not to.
         name = unit.own_name if isinstance(unit, Function) and attempt.mode != "edit" else None
         capped = self._schedule.attempts > 0 and not self._thinks
-        place = None if self._thinks else attempt.place  # A forced reply would leave no room to think.
+        is_guided = attempt.mode == "edit" and not self._thinks  # That would leave no room to think.
+        grammar = diff_form.grammar(attempt.excerpt, attempt.lines, cause_first=attempt.cause_first)
         reply = await self._conversation.ask(
             attempt.temperature,
             label=attempt.label,
             longest=200 + 2 * estimate_tokens("\n".join(unit.lines)) if capped else None,
-            enough=lambda text: (
-                is_over(text, name) or bool(place and attempt.excerpt.is_copying(place, text))
-            ),
-            grammar=attempt.excerpt.grammar(place) if place else "",
-            begin=attempt.excerpt.beginning(place) if place else "",
+            enough=lambda text: is_over(text, name) or diff_form.has_made_a_change(attempt.excerpt, text),
+            grammar=grammar if is_guided else "",
+            begin=diff_form.beginning(cause_first=attempt.cause_first) if is_guided else "",
             # A local model thinks for minutes. Only local servers say its size, and some others refuse "off".
             think="off" if session.state.model and session.state.model.billions else None,
         )

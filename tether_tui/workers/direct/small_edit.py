@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Sequence
 
 from tether_tui.workers.direct.comments import keep_comments
 from tether_tui.workers.direct.excerpt import Excerpt
@@ -18,12 +19,19 @@ def is_diff(reply: str) -> bool:
     return "```diff" in reply or {"+", "-"} <= marks
 
 
-def apply_diff(excerpt: Excerpt, reply: str, near: int) -> str:
-    """The file's new text. Lines are found by their text. Of equal ones, that closest to `near` is taken."""
+def first_line(excerpt: Excerpt, reply: str, likeliest: Sequence[int]) -> int:
+    """The number of the first line that the reply removes, or 0."""
+    removed = re.search(r"^-(.*)", reply, re.MULTILINE)
+    return (removed and _locate(excerpt, [removed[1]], likeliest)[0]) or 0
+
+
+def apply_diff(excerpt: Excerpt, reply: str, likeliest: Sequence[int]) -> str:
+    """The file's new text. Lines are found by their text. Of equal ones, the likeliest is taken."""
     unit, source = excerpt.unit, excerpt.unit.source
     diff = [line for line in code_blocks(reply)[0].split("\n") if line.strip() and not _HEADER.match(line)]
     old = [(at, line[1:] if line[0] in "- " else line) for at, line in enumerate(diff) if line[0] != "+"]
-    numbers = dict(zip((at for at, _ in old), _locate(excerpt, [text for _, text in old], near), strict=True))
+    located = _locate(excerpt, [text for _, text in old], likeliest)
+    numbers = dict(zip((at for at, _ in old), located, strict=True))
     if any(diff[at][0] == "-" and not number for at, number in numbers.items()) or not any(numbers.values()):
         raise Unusable("the diff does not fit the code")
 
@@ -44,11 +52,15 @@ def apply_diff(excerpt: Excerpt, reply: str, near: int) -> str:
         ):
             del block[code.index(following) :]
     removed = {number for at, number in found.items() if diff[at][0] == "-"}
-    # The model's diff has its own margin, which its copy of an old line shows.
-    first = min(found)
-    shift = len(indent_of(source.lines[found[first] - 1])) - len(indent_of(dict(old)[first]))
+    # The model's diff has its own margin, which its copy of the nearest old line shows.
+    shifts = {
+        number: len(indent_of(source.lines[number - 1])) - len(indent_of(dict(old)[at]))
+        for at, number in found.items()
+    }
+    shift = shifts[min(shifts)]
     lines = _indented(added[0], shift, excerpt)
     for number, line in enumerate(source.lines, 1):
+        shift = shifts.get(number, shift)
         lines += [line] * (number not in removed) + _indented(added[number], shift, excerpt)
 
     new = checked(source, lines)
@@ -59,7 +71,7 @@ def apply_diff(excerpt: Excerpt, reply: str, near: int) -> str:
     return new.text
 
 
-def _locate(excerpt: Excerpt, texts: list[str], near: int) -> list[int | None]:
+def _locate(excerpt: Excerpt, texts: list[str], likeliest: Sequence[int]) -> list[int | None]:
     """The number of each old line of a diff, in order. None for one that is not there."""
     shown = [(number, "".join(text.split())) for number, text in excerpt.lines.items()]
 
@@ -73,7 +85,8 @@ def _locate(excerpt: Excerpt, texts: list[str], near: int) -> list[int | None]:
 
     def misfit(numbers: list[int | None]) -> tuple[int, int, int]:
         found = [number for number in numbers if number] or [0]
-        return numbers.count(None), found[-1] - found[0], abs(found[0] - near)
+        rank = likeliest.index(found[0]) if found[0] in likeliest else len(likeliest)
+        return numbers.count(None), found[-1] - found[0], rank
 
     return min(map(match_from, range(len(shown) or 1)), key=misfit)
 

@@ -35,7 +35,8 @@ WEIGHTS = {
     "named in the goal": 5.0,
     "file named in the goal": 1.0,
 }
-"""Each point makes a function e times as likely. See docs/direct.md for how they were chosen."""
+"""Each point makes a function e times as likely. Those for the goal were set by judgement. The others were
+fitted by logistic regression to bugs of marshmallow, click, python-semver, tabulate and schedule."""
 CONSTANT_PENALTY = 0.5
 """A constant that is as long as the function which reads it has that function's points, less these."""
 MISSING_BONUS = 1.0

@@ -8,15 +8,12 @@ from os.path import commonprefix
 
 from tether_tui.core.gate import Failure
 from tether_tui.core.text import clip, one_line, printable
-from tether_tui.judge.languages.code import first_line, last_line
-from tether_tui.workers.direct.source import Function, Unit, docstring_in, statements
+from tether_tui.judge.languages.code import first_line
+from tether_tui.workers.direct.source import Function, Unit, statements
 
-TEST_LINES = 14
 TEST_CHARACTERS = 700
 VALUE_CHARACTERS = 160
 SHORT_VALUE = 20
-_ONLY_CHECKS = re.compile(r"(await )?(assert|expect\(|print|require\.|[\w.]+\.assert)")
-_ALIAS = re.compile(r"(\w+) = ([A-Za-z_]\w*)")
 
 
 def whole_test(failure: Failure, test: Function | None) -> str:
@@ -33,28 +30,6 @@ def whole_test(failure: Failure, test: Function | None) -> str:
 
     lines = [source.lines[test.start - 1], *source.lines[first - 1 : end]]
     return clip(textwrap.dedent("\n".join(line for line in lines if line.strip())), TEST_CHARACTERS)
-
-
-def failing_steps(failure: Failure, test: Function | None) -> str:
-    """The failing statement, after the statements of the test that set it up."""
-    if test is None:
-        return clip(failure.assertion, 400)
-    source, skipped = test.source, docstring_in(test.body)
-    line = _failing_line(failure, test)
-    set_up = (other for other in source.units if other.name == f"{test.definition.owner}.setUp")
-    nodes = [node for other in set_up for node in statements(other.body)]
-    nodes += [node for node in statements(test.body) if first_line(node) <= line and node != skipped]
-    end = source.statement_at(line)[1]  # In a loop or a `with`, what follows the failure did not run.
-    spans = [
-        (first_line(n), min(last_line(n), end) if first_line(n) <= line else last_line(n)) for n in nodes
-    ]
-    steps = [textwrap.dedent("\n".join(source.lines[first - 1 : last])) for first, last in spans]
-    steps = [step for step in steps[:-1] if not _ONLY_CHECKS.match(step)] + steps[-1:]
-    code = "\n".join(step for step in steps if not _ALIAS.fullmatch(step))
-    # An alias such as `candidate = parse` would hide from the model which function is being tested.
-    for alias in filter(None, map(_ALIAS.fullmatch, steps)):
-        code = re.sub(rf"""(?<![\w.'"]){alias[1]}\b(?![='"])""", alias[2], code)
-    return clip("\n".join(code.split("\n")[-TEST_LINES:]), TEST_CHARACTERS)
 
 
 def symptom(failure: Failure, unit: Unit) -> str:
