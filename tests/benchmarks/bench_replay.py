@@ -70,7 +70,7 @@ async def ask(model, messages, variant, attempt, seed):
 
     def enough(text):
         name = None if is_edit else attempt.suspect.unit.own_name
-        return is_over(text, name) or diff_form.has_made_a_change(excerpt, text)
+        return is_over(text, name) or diff_form.is_over(text)
 
     sampling = Sampling(attempt.temperature, 0.95, seed, 300, think="off", begin=begin, grammar=grammar)
     return await Listener(ignore, 500, 60, enough).reply(model, Request(messages, sampling))

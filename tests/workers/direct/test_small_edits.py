@@ -4,7 +4,7 @@ from hypothesis import strategies as some
 
 from tether_tui.core.gate import Failure, Frame
 from tether_tui.judge.run.line_coverage import LineCoverage
-from tether_tui.workers.direct.diff_form import grammar, has_made_a_change
+from tether_tui.workers.direct.diff_form import grammar, is_over
 from tether_tui.workers.direct.excerpt import MOST_LINES, Excerpt
 from tether_tui.workers.direct.project import Clues, Project
 from tether_tui.workers.direct.schedule import Schedule
@@ -133,19 +133,14 @@ def test_each_part_of_a_diff_may_have_its_own_margin():
 def test_the_grammar_quotes_real_lines():
     rules = grammar(excerpt('def f():\n    pass\n    return "é\\n"\n'), [3], cause_first=False).split("\n")
 
-    assert 'first ::= "return \\"é\\\\n\\""' in rules
-    assert rules[-1].startswith('shown ::= "def f():" | "pass" | ')
+    assert 'old ::= "return \\"é\\\\n\\""' in rules
 
 
-def test_a_diff_ends_when_it_goes_on_past_a_new_line():
-    copy = "```diff\n-    if net > 100:\n+    if net > 100:\n"
-    change = copy + "-        net -= 1\n+        net -= 2\n"
+def test_a_diff_is_over_at_the_first_line_of_context_after_its_change():
+    removed = "```diff\n-        net -= 1\n"
+    changed = removed + "+        net -= 2\n"
 
-    assert [has_made_a_change(excerpt(), text) for text in (copy + " ", change, change + " ")] == [
-        False,
-        False,
-        True,
-    ]
+    assert [is_over(text) for text in (removed + " ", changed, changed + " ")] == [False, False, True]
 
 
 def test_code_that_an_insertion_goes_on_to_copy_is_dropped():

@@ -183,7 +183,7 @@ class Direct:
             attempt.temperature,
             label=attempt.label,
             longest=200 + 2 * estimate_tokens("\n".join(unit.lines)) if capped else None,
-            enough=lambda text: is_over(text, name) or diff_form.has_made_a_change(attempt.excerpt, text),
+            enough=lambda text: is_over(text, name) or diff_form.is_over(text),
             grammar=grammar if is_guided else "",
             begin=diff_form.beginning(cause_first=attempt.cause_first) if is_guided else "",
             # A local model thinks for minutes. Only local servers say its size, and some others refuse "off".
