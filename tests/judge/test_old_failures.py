@@ -60,8 +60,18 @@ async def test_the_tests_after_an_old_failure_still_run(tmp_path, old, command):
             HALF_RED | {"Makefile": f"all: unit\n\t{PYTHON} smoke.py\nunit:\n\t{UNITTEST} test_a_old\n"},
             "make",
         ),
+        ({"t.sh": "exit 1\n"}, f"{UNITTEST} -k empty && sh t.sh"),
+        (HALF_RED | {"t.sh": f"set -e\n{UNITTEST} -k old -k fine\n{UNITTEST} -k tax\n"}, "sh t.sh"),
     ],
-    ids=["a crash", "no names", "a script that gives up", "a later step", "a later recipe"],
+    ids=[
+        "a crash",
+        "no names",
+        "a script",
+        "a later step",
+        "a later recipe",
+        "a mute step",
+        "the runner again",
+    ],
 )
 async def test_what_an_old_failure_keeps_from_running_is_never_verified(tmp_path, files, command):
     found = await judgement(tmp_path, GREEN | files, command, BREAKING)
@@ -114,7 +124,10 @@ def test_sum(numbers, wanted):
     [
         ({"test_sums.py": None, "test_adding.py": SUMS["test_sums.py"]}, "verified"),
         ({"test_sums.py": SUMS["test_sums.py"].replace("    ([1,", "    ([], 0),\n    ([1,")}, "verified"),
-        ({path: text.replace("add", "total") for path, text in SUMS.items()}, "tests_changed"),
+        (
+            {path: text.replace("add", "total").replace("_sum(", "_total(") for path, text in SUMS.items()},
+            "tests_changed",
+        ),
         ({"test_sums.py": SUMS["test_sums.py"].replace("    ([1,", "    ([], 1),\n    ([1,")}, "red"),
     ],
     ids=["moved", "a row before it", "renamed code", "a red row before it"],
@@ -123,6 +136,45 @@ async def test_an_old_failure_is_followed_through_edits_to_its_file(tmp_path, ch
     found = await judgement(tmp_path, SUMS, PYTEST, change)
 
     assert (found.verdict.reason, len(found.result.still_red)) == (reason, 1)
+
+
+async def test_a_broken_row_does_not_pass_for_the_one_that_was_fixed(tmp_path):
+    source = "def check(text):\n    assert text != '-5'\n"
+    tests = "import pytest\nfrom checks import check\n\n\n@pytest.mark.parametrize('text', ['x', '-5'])\n"
+    tests += "def test_refuses(text):\n    with pytest.raises(AssertionError):\n        check(text)\n"
+    change = {
+        "checks.py": source.replace("-5", "x"),
+        "test_checks.py": tests + "\n\ndef test_more():\n    pass\n",
+    }
+
+    found = await judgement(tmp_path, {"checks.py": source, "test_checks.py": tests}, PYTEST, change)
+
+    assert found.verdict.reason == "red"
+
+
+async def test_a_red_test_may_go_with_its_code_for_review(tmp_path):
+    found = await judgement(tmp_path, GREEN | SUMS, PYTEST, dict.fromkeys(SUMS))
+
+    assert found.verdict.reason == "tests_changed"
+
+
+RUFF = f"{UNITTEST} && {PYTHON} -m ruff check --no-cache --select F ."
+MANY_PROBLEMS = {f"m{number}.py": "import os\nimport sys\n" for number in range(100, 160)}
+
+
+@pytest.mark.parametrize(
+    ("files", "change"),
+    [
+        ({"test_prices.py": "import os\n" + TESTS}, HARMLESS | {"test_prices.py": TESTS}),
+        ({"a.py": "import os\n"}, {"a.py": None, "b.py": "import os\n"}),
+        (MANY_PROBLEMS, {"m100.py": "import sys\n"}),
+    ],
+    ids=["mended in a test", "moved", "one of many mended"],
+)
+async def test_an_old_lint_error_may_be_mended_or_moved(tmp_path, files, change):
+    found = await judgement(tmp_path, GREEN | files, RUFF, change)
+
+    assert found.verdict.reason == "verified"
 
 
 async def test_only_the_named_tests_must_turn_green(tmp_path):
@@ -151,6 +203,9 @@ async def test_a_command_that_fails_for_a_new_reason_is_not_excused(tmp_path):
     [
         ("pytest -q && mypy .", ["pytest -q", "mypy ."]),
         ("cd web && npm test && npx tsc", ["cd web && npm test", "cd web && npx tsc"]),
+        ("cd node && npm test", ["cd node && npm test"]),
+        ("mkdir out && pytest && ruff check", ["mkdir out && pytest", "ruff check"]),
+        ("python manage.py test && ruff check", ["python manage.py test", "ruff check"]),
         ("cd web && npm test", ["cd web && npm test"]),
         ("pytest -k 'a && b'", ["pytest -k 'a && b'"]),
         ("pytest && ruff check || true", ["pytest && ruff check || true"]),

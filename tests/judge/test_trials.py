@@ -162,12 +162,18 @@ async def test_on_a_slow_suite_an_expectation_in_a_fixture_is_still_reviewed(tmp
 
 @pytest.mark.parametrize(
     ("was", "becomes", "reason"),
-    [("down", "up", "red"), ("up", "down", "verified")],
-    ids=["it excuses nothing", "it blames nothing"],
+    [("down", "up", "red"), ("up", "down", "verified"), ("up", "off", "verified")],
+    ids=["it excuses nothing", "it blames no failure", "it blames no skip"],
 )
 async def test_a_saved_baseline_is_not_trusted_after_a_service_changed(tmp_path, was, becomes, reason):
     service = tmp_path / "service"
-    uses_it = f"self.assertEqual(open({str(service)!r}).read(), 'up')\n        self.assertEqual(total([10"
+    state = f"open({str(service)!r}).read()"
+    steps = [
+        f"if {state} == 'off': self.skipTest('')",
+        f"assert {state} == 'up'",
+        "self.assertEqual(total([10",
+    ]
+    uses_it = "\n        ".join(steps)
     files = GREEN | {"test_prices.py": TESTS.replace("self.assertEqual(total([10", uses_it)}
     first = gate_for(tmp_path, files, UNITTEST, job="change")
 

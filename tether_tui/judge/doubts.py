@@ -11,19 +11,20 @@ from tether_tui.judge.checks.patch_coverage import PatchCoverage
 from tether_tui.judge.gate import FLAKY_RERUNS
 from tether_tui.judge.known_failures import red_tests
 from tether_tui.judge.languages.declared_tests import declared_tests
-from tether_tui.judge.protection.invoked import follow_commands
+from tether_tui.judge.languages.table import language_of
+from tether_tui.judge.protection.invoked import Step, follow_commands
 from tether_tui.judge.run.command import CommandResult
 
 _CONFIRMATIONS = 3
 _FAIL_FAST = ("--bail", "--fail-fast", "--failfast", "--exitfirst", "--maxfail", "--stop-on", "-x", "-f")
 _CHECKS_NOTHING = frozenset(
-    {"cd", "popd", "echo", "printf", "exit", "true", "fi", "done", "}", "rm", "tee", "tail", "coverage"}
+    {"popd", "echo", "printf", "exit", "true", "[", "fi", "done", "}", "rm", "tee", "tail", "coverage"}
 )
 
 
 def lost_tests(case: Case) -> GateResult | None:
     """Red, if the project shows no sign of a test that it must still have."""
-    passed = {test for test, outcome in case.run.report.outcomes.items() if outcome == "passed"}
+    passed = case.run.report.passed
     before = case.baseline.run
     red = {seen.command for seen in before.results if seen.completed.exit_code != 0} | red_tests(
         before.report
@@ -65,6 +66,8 @@ def why_untested(case: Case) -> str:
         stops = f"`{one_line(seen.command)}` stops at an old failure"
         if _stopped_early(seen, case):
             return f"{stops}, so the tests after it did not run."
+        if not (red_tests(seen.report) or seen.report.problems):
+            return f"`{one_line(seen.command)}` failed before it too, and does not say what fails."
         if rest := _rest_of_the_script(seen, case):
             return f"{stops}, so {rest}. Give each step a --verify of its own."
     return ""
@@ -82,16 +85,26 @@ def _stopped_early(seen: CommandResult, case: Case) -> bool:
 def _rest_of_the_script(seen: CommandResult, case: Case) -> str:
     """A script or a workspace tool may have more to run, and give up at the first step that fails."""
     steps = follow_commands([seen.command], case.gate.originals).steps
-    failed = {seen.report.runner, seen.report.linter if seen.report.problems else ""} - {""}
-    of_runner = [number for number, words in enumerate(steps) if failed & {*map(posixpath.basename, words)}]
+    names = {seen.report.runner, seen.report.linter if seen.report.problems else ""} - {""}
+    named = [step for step in steps if names & {*map(posixpath.basename, step.words)}]
 
-    for words in steps[of_runner[-1] + 1 :] if of_runner else ():
-        if words[0] not in _CHECKS_NOTHING:
-            return f"nothing shows that `{one_line(' '.join(words), 60)}` passes"
+    # The first that may have failed. A runner can go by another name, as in `manage.py test`.
+    first = next(iter(named or [step for step in steps if "test" in step.words] or steps), None)
+    folders = {first.folder} if first else set()
+    for step in steps[steps.index(first) + 1 :] if first else ():
+        # Whether it got to another package's runner is seen from that one's files.
+        if step in named and step.folder not in folders:
+            folders.add(step.folder)
+        elif not _checks_nothing(step):
+            return f"nothing shows that `{one_line(' '.join(step.words), 60)}` passes"
 
-    if len(of_runner) != 1 and (files := _test_files_not_run(case)):
+    if len(named) != 1 and (files := _test_files_not_run(case)):
         return f"it may not have got to {name_some(files)}"
     return ""
+
+
+def _checks_nothing(step: Step) -> bool:
+    return not _CHECKS_NOTHING.isdisjoint(step.words[:1]) or step.words[:2] in (["if", "["], ["then", "exit"])
 
 
 def _test_files_not_run(case: Case) -> list[str]:
@@ -104,4 +117,6 @@ def _test_files_not_run(case: Case) -> list[str]:
 
     kinds = case.gate.kinds
     tests = (path for path in kinds.test_side_files if kinds.of(path) == "test" and path not in reached)
+    languages = list(map(language_of, set(run.report.paths.values())))
+    tests = (path for path in tests if language_of(path) in languages)
     return sorted(path for path in tests if any(declared_tests(run.sources.code(path))))

@@ -1,7 +1,7 @@
 """A base under one set of rules: what is protected, how its tests stand, and how they stand on a change."""
 
 import asyncio
-from collections.abc import Collection
+from collections.abc import Collection, Set
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -13,7 +13,7 @@ from tether_tui.judge.baseline import Baseline, result_of
 from tether_tui.judge.change import Change
 from tether_tui.judge.checks.check import Case
 from tether_tui.judge.checks.table import run_checks
-from tether_tui.judge.known_failures import known_failures, red_names, red_tests
+from tether_tui.judge.known_failures import known_failures, red_names
 from tether_tui.judge.protection.file_kinds import FileKinds
 from tether_tui.judge.protection.patch_filter import FilteredPatch, PatchFilter
 from tether_tui.judge.rules import Rules
@@ -168,14 +168,24 @@ class Gate:
         The files are the same, but a service may have been started or stopped since.
         """
         baseline = await self.take_baseline()
-        failing = red_names(run) - self._confirmed
-        if not (baseline.run.is_saved and failing):
+        if not baseline.run.is_saved:
             return baseline
 
-        are_tests = failing <= run.report.outcomes.keys() & red_tests(run.report)
-        again = await self.trials.experiment({}, Subset(sorted(failing)) if are_tests else None)
-        self._confirmed |= failing
-        if failing & red_names(again) != failing & red_names(baseline.run):
+        before = baseline.run.report
+        absent = "passed" if run.options.subset else "missing"
+        lost = {test for test in before.passed if run.report.outcomes.get(test, absent) != "passed"}
+        new_tests = run.report.outcomes.keys() - before.outcomes.keys()
+        doubted = (red_names(run) | lost) - new_tests - self._confirmed
+        if not doubted:
+            return baseline
+
+        def standing(each: GateRun) -> tuple[Set[str], Set[str]]:
+            return doubted & red_names(each), doubted & each.report.passed
+
+        subset = Subset(sorted(doubted)) if doubted <= before.outcomes.keys() else None
+        again = await self.trials.experiment({}, subset)
+        self._confirmed |= doubted
+        if standing(again) != standing(baseline.run):
             async with self._taking_baseline:
                 await self.trials.renew_base()
                 self._baseline = await self._new_baseline()

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
+from tether_tui.core.files import Changes
 from tether_tui.core.gate import Failure
 from tether_tui.judge.run.command import CommandResult
 from tether_tui.judge.run.execute import GateRun
@@ -26,18 +27,18 @@ class KnownFailures:
         still_red = failing_as_before(before.report, run.report, run.sources.changes).values()
         return KnownFailures(self.tests.intersection(still_red), self.commands & failed)
 
-    def leave_out(self, before: CommandResult, now: CommandResult, changed: Collection[str]) -> CommandResult:
+    def leave_out(self, before: CommandResult, now: CommandResult, changes: Changes) -> CommandResult:
         """`now` as if the known failures had not run."""
         if now.command not in self.commands or now.completed.exit_code == 0:
             return now
 
         report = now.report
-        alike = failing_as_before(before.report, report, changed)
+        alike = failing_as_before(before.report, report, changes)
         old = {test: was for test, was in alike.items() if was in self.tests}
         left_out = dict.fromkeys([*old, *old.values()], "")
         outcomes = {test: outcome for test, outcome in report.outcomes.items() if test not in old}
         failures = [failure for failure in report.failures if failure.test not in old]
-        if not _has_more_problems(before.report, report):
+        if not _has_more_problems(before.report, report, changes):
             failures = [failure for failure in failures if report.runner and not failure.diagnostic]
 
         is_worse = (
@@ -77,10 +78,11 @@ def failing_as_before(before: Report, now: Report, changed: Collection[str]) -> 
 
     gone = sorted(was_red - is_red)
     for test in sorted(is_red - was_red):
-        how = _how_it_fails(test, now) if now.paths.get(test, test) in changed else None
-        if how and (was := next((each for each in gone if _how_it_fails(each, before) == how), None)):
-            names[test] = was
-            gone.remove(was)
+        if _path_of(test, now) in changed:
+            was = next((each for each in gone if _is_renamed(each, before, test, now)), None)
+            if was:
+                names[test] = was
+                gone.remove(was)
 
     return {test: was for test, was in names.items() if not _is_worse(test, now, was, before)}
 
@@ -115,11 +117,28 @@ def _holds(failure: Failure, text: str, run: GateRun) -> bool:
     return bool(name) and any(name in run.sources.text(path) for path in paths)
 
 
-def _how_it_fails(test: str, report: Report) -> tuple[str, str, str] | None:
-    for failure in report.failures:
-        if failure.test == test:
-            return failure.kind, failure.assertion, _ADDRESS_OR_PATH.sub("", failure.message)
-    return None
+def _failure_of(test: str, report: Report) -> Failure:
+    return next((failure for failure in report.failures if failure.test == test), Failure(test))
+
+
+def _path_of(test: str, report: Report) -> str:
+    frames = _failure_of(test, report).frames
+    return report.paths.get(test) or (frames[0].path if frames else test)
+
+
+def _is_renamed(was: str, before: Report, test: str, now: Report) -> bool:
+    """Failing alike is not enough: one row of a table may have been fixed, and another broken."""
+    old = _failure_of(was, before)
+    new = _failure_of(test, now)
+    has_new_name = was not in now.outcomes and test not in before.outcomes
+    has_same_inputs = bool(old.values) and old.values == new.values
+    return _symptom(old) == _symptom(new) and (has_new_name or has_same_inputs)
+
+
+def _symptom(failure: Failure) -> tuple[str, str]:
+    has_sides = failure.actual is not None
+    text = f"{failure.actual} {failure.expected}" if has_sides else failure.message.partition("\n")[0]
+    return failure.kind, _ADDRESS_OR_PATH.sub("", text)
 
 
 def _is_worse(test: str, now: Report, was: str, before: Report) -> bool:
@@ -129,14 +148,16 @@ def _is_worse(test: str, now: Report, was: str, before: Report) -> bool:
     return now.times_failed[test] > max(1, before.times_failed[was])
 
 
-def _has_more_problems(before: Report, now: Report) -> bool:
+def _has_more_problems(before: Report, now: Report, changes: Changes) -> bool:
     """A linter's diagnostics move with their lines, so they are counted by file and rule."""
-
-    def counts(report: Report) -> Counter[tuple[str, str]]:
-        found = (failure for failure in report.failures if failure.diagnostic or not report.runner)
-        return Counter((failure.test.partition(":")[0], failure.kind) for failure in found)
-
-    return now.problems > before.problems or bool(counts(now) - counts(before))
+    added = now.problems_by_rule - before.problems_by_rule
+    in_deleted_files = (
+        key for key in before.problems_by_rule.elements() if changes.get(key[0], True) is None
+    )
+    unexplained = Counter(rule for _, rule in added.elements()) - Counter(
+        rule for _, rule in in_deleted_files
+    )
+    return now.problems > before.problems or bool(unexplained)
 
 
 def _fails_for_a_new_reason(before: CommandResult, now: CommandResult) -> bool:

@@ -2,6 +2,7 @@
 
 import asyncio
 import dataclasses
+from collections import Counter
 
 from msgspec.structs import replace
 
@@ -13,6 +14,7 @@ from tether_tui.judge.checks.check import Case
 from tether_tui.judge.checks.new_tests import run_on_old_source
 from tether_tui.judge.known_failures import red_tests
 from tether_tui.judge.protection.side_effects import is_import, may_affect_other_tests
+from tether_tui.judge.run.command import CommandResult
 from tether_tui.judge.run.execute import GateRun, Subset
 
 _SHOWN_FINDINGS = 5
@@ -97,15 +99,43 @@ async def _run_original_tests(case: Case) -> tuple[GateRun, GateResult]:
     if subset == Subset():
         return case.run, await asyncio.to_thread(baseline.compare, case.run)
 
-    run = await gate.trials.run(source, subset)
+    run = _without_lint_of_old_tests(await gate.trials.run(source, subset), case)
     result = await asyncio.to_thread(baseline.compare, run)
     if source and any(
         run.report.paths.get(test) not in (None, *case.change.tests) for test in result.failing
     ):
         # No edit explains these failures, so they may be flaky.
         run, _ = await gate.compare(source, subset)
+        run = _without_lint_of_old_tests(run, case)
         result = await asyncio.to_thread(baseline.compare, run)
     return run, result
+
+
+def _without_lint_of_old_tests(run: GateRun, case: Case) -> GateRun:
+    """What a linter says of a test file is rightly mended in that file."""
+
+    def without(old: CommandResult, new: CommandResult) -> CommandResult:
+        report = old.report
+        by_rule = Counter(
+            key for key in report.problems_by_rule.elements() if key[0] not in case.change.tests
+        )
+        mended = report.problems_by_rule.total() - by_rule.total()
+        kept_tests_from_running = new.report.outcomes and not report.outcomes
+        if not (report.problems and mended) or kept_tests_from_running:
+            return old
+
+        failures = [
+            failure
+            for failure in report.failures
+            if not (failure.diagnostic and failure.test.partition(":")[0] in case.change.tests)
+        ]
+        problems = report.problems - mended
+        report = dataclasses.replace(report, failures=failures, problems=problems, problems_by_rule=by_rule)
+        exit_code = old.completed.exit_code if failures or problems else 0
+        completed = dataclasses.replace(old.completed, exit_code=exit_code)
+        return dataclasses.replace(old, completed=completed, report=report)
+
+    return dataclasses.replace(run, results=list(map(without, run.results, case.run.results)))
 
 
 async def _tests_in_doubt(case: Case, baseline: Baseline) -> Subset | None:

@@ -70,3 +70,15 @@ async def test_cargo(tmp_path):
     gate = gate_for(tmp_path, files, "cargo test --tests", job="change")
 
     assert await verdicts(gate, "src/lib.rs", source) == ["verified", "red"]
+
+
+async def test_an_error_after_a_node_test_has_ended_is_not_hidden(tmp_path):
+    source = "exports.twice = (n) => n * 2;\n"
+    files = {
+        "twice.js": source,
+        "test/a.test.js": "const { it } = require('node:test');\n" + OLD_JS + TWICE_JS,
+    }
+    gate = gate_for(tmp_path, files, "node --test", job="change")
+    late = source.replace("n * 2", "setTimeout(() => missing(), 20) && n * 2")
+
+    assert (await judge(gate.base, patch({"twice.js": late}), gate.rules)).verdict.reason == "red"

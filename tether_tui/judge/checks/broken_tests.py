@@ -62,6 +62,9 @@ class BrokenTests:
             and not failure.collection
             and any(each.collection for each in report.failures)
         )
+        went_with_its_code = did_not_run and old and not new and test in before.outcomes
+        if went_with_its_code:
+            return  # The file that no longer loads is reviewed in its place.
         if self._was_red(test, failure):
             if is_edited or not did_not_run or self.as_written.report.outcomes.get(test) != "passed":
                 self._force(test, path, new or old, "was red at the base, and the change does not fix it")

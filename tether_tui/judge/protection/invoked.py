@@ -37,6 +37,14 @@ _GATE_NAME = re.compile(
 _RULE = re.compile(r"([^\s:=#][^:=#]*)::?(?!=)([^;#]*);?(.*)")
 
 
+@dataclass(frozen=True)
+class Step:
+    """A command that calls no script which Tether can read."""
+
+    words: list[str]
+    folder: str
+
+
 @dataclass
 class Invoked:
     files: set[str] = field(default_factory=set)
@@ -45,8 +53,8 @@ class Invoked:
     """Names of scripts in package.json."""
     words: set[str] = field(default_factory=set)
     """Every word of every command on the way."""
-    steps: list[list[str]] = field(default_factory=list)
-    """The words of each of those commands, in the order in which they run."""
+    steps: list[Step] = field(default_factory=list)
+    """In the order in which they run."""
 
 
 def follow_commands(commands: Sequence[str], sources: Sources) -> Invoked:
@@ -68,7 +76,7 @@ class _Follower:
             return
         self.seen.add((text, folder))
         for words, is_judged in _commands(text):
-            self.found.steps.append(words)
+            step = Step(words, folder)
             names = [posixpath.basename(word) for word in words]
             self.found.words.update(
                 names, (posixpath.splitext(name)[0] for name in names if name.endswith(SUFFIXES))
@@ -82,7 +90,10 @@ class _Follower:
             if words[:1] == ["cd"] and len(words) > 1 and "$" not in words[1]:
                 folder = _join(folder, words[1])
             elif words:
+                known = len(self.found.steps)
                 self.command(words, folder, direct, is_judged)
+                if len(self.found.steps) == known:
+                    self.found.steps.append(step)
 
     def command(self, words: list[str], folder: str, direct: bool, is_judged: bool) -> None:
         program, arguments = posixpath.basename(words[0]), words[1:]

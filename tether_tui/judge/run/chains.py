@@ -9,6 +9,7 @@ from tether_tui.judge.runners.table import RUNNERS
 
 _OTHER_SYNTAX = re.compile(r"[;()`\n#{}]|\|\||<<")
 _CHECKERS = frozenset(word for runner in RUNNERS for word in (runner.name, *runner.programs))
+_SETS_UP_THE_SHELL = re.compile(r"(cd|pushd|popd|export|unset|set|source|\.|eval|nvm|conda)\s.*|\w+=\S*")
 
 
 def split_chains(commands: Sequence[str]) -> tuple[str, ...]:
@@ -16,7 +17,7 @@ def split_chains(commands: Sequence[str]) -> tuple[str, ...]:
 
 
 def _split(command: str) -> list[str]:
-    """A part that runs no tests and no linter, such as `cd web`, is repeated before each later part."""
+    """A part that checks nothing goes with the next one. One such as `cd web` goes with all after it."""
     if _OTHER_SYNTAX.search(command):
         return [command]
     parts = [part.strip() for part in command.split("&&")]
@@ -27,10 +28,12 @@ def _split(command: str) -> list[str]:
 
     setup: list[str] = []
     commands = []
-    for index, part in enumerate(parts):
-        is_last = index == len(parts) - 1
-        if is_last or _CHECKERS.intersection(map(posixpath.basename, words[index])):
+    for part, each in zip(parts[:-1], words, strict=False):
+        is_check = "test" in each[1:] or _CHECKERS.intersection(map(posixpath.basename, each))
+        if is_check and not _SETS_UP_THE_SHELL.fullmatch(part):
             commands.append(" && ".join([*setup, part]))
+            setup = list(filter(_SETS_UP_THE_SHELL.fullmatch, setup))
         else:
             setup.append(part)
-    return commands if len(commands) > 1 else [command]
+
+    return [*commands, " && ".join([*setup, parts[-1]])] if commands else [command]

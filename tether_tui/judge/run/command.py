@@ -2,6 +2,7 @@
 
 import os
 import signal
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -65,6 +66,8 @@ def observe(
         report.problems = 0
     if report.runner and (family := BY_NAME[report.runner].family):
         report.family = family
+    problems = (failure for failure in report.failures if failure.diagnostic or not report.runner)
+    report.problems_by_rule = Counter((failure.test.partition(":")[0], failure.kind) for failure in problems)
     report.failures = [
         complete(failure, launch.sources, kinds.is_test_side) for failure in report.failures[:_KEPT_FAILURES]
     ]

@@ -37,6 +37,8 @@ class Report:
     """The linter or type checker that the command uses, whether or not it found anything."""
     problems: int = 0
     """The number of its diagnostics. `failures` may hold only the first ones."""
+    problems_by_rule: Counter[tuple[str, str]] = field(default_factory=Counter)
+    """By file and rule. Where no runner is known, other failures count too."""
     family: Callable[[str], str] = _without_parameters
     """The same for tests whose names may change from run to run, so that only their number must hold."""
     _name_counts: Counter[str] = field(default_factory=Counter)
@@ -73,5 +75,9 @@ class Report:
         self.cut_short |= other.cut_short
 
     @property
+    def passed(self) -> frozenset[str]:
+        return frozenset(test for test, outcome in self.outcomes.items() if outcome == "passed")
+
+    @property
     def passes(self) -> int:
-        return self.unnamed_passes + sum(outcome == "passed" for outcome in self.outcomes.values())
+        return self.unnamed_passes + len(self.passed)

@@ -65,9 +65,9 @@ class OtherTests:
             self.too_slow = True
             return []
 
-        lost = _passed(before) - _passed(after) - known.report.outcomes.keys()
+        lost = before.report.passed - after.report.passed - set(known.report.outcomes)
         if lost:  # A test that fails only once is flaky.
-            lost -= _passed(await run(changes, attempt=1))
+            lost -= (await run(changes, attempt=1)).report.passed
 
         failures = {failure.test: failure for failure in after.report.failures}
         return [failures.get(test, Failure(test)) for test in sorted(lost)]
@@ -95,7 +95,3 @@ def _ran_whole(known: GateRun, path: str) -> bool:
 
     names = set(re.findall(r"\w+", ran))
     return all(each.name in names for each in code.functions if each.name.startswith("test"))
-
-
-def _passed(run: GateRun) -> set[str]:
-    return {test for test, outcome in run.report.outcomes.items() if outcome == "passed"}

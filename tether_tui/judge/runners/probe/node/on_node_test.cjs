@@ -7,6 +7,8 @@ const coverage = require('./coverage.cjs');
 const { describe } = require('./describe.cjs');
 
 const { send } = channel;
+// It fails the file and no test, so an old failure's exit code would hide it.
+const LATE_ERROR = /^Error: .*asynchronous activity after the test ended/;
 
 function attach(path) {
   const id = channel.namer();
@@ -35,6 +37,8 @@ function attach(path) {
       reported.splice(data.nesting, Infinity, data.name);
     } else if (event === 'test:pass' || event === 'test:fail') {
       end([...reported.slice(0, data.nesting), data.name], data);
+    } else if (event === 'test:diagnostic' && LATE_ERROR.test(data.message)) {
+      send('outcome', { name: 'node', test: path, outcome: 'failed', error: describe(new Error(data.message)) });
     } else if (event === 'test:plan' && !data.nesting) {
       hasEnded = true;
     }
