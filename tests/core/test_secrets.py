@@ -24,6 +24,18 @@ from tether_tui.core.secrets import MASK, mask_secrets
         ("<password>{}</password>", "sword4fish"),
         ("curl -u ada:{} host", "swordfish"),
         ("//registry/:_authToken={}", "0b1e7c52-9d1a-4c1e"),
+        ("API_KEY_WEATHER={}", "e41c9e0f77d24b1d"),
+        ("DB_PASSWORD_STAGING={}", "swordfish"),
+        ('API_KEYS = ["{}"]', "e41c9e0f77d24b1d"),
+        ('dbPass = "{}"', "sword4fish"),
+        ('user.setPassword("{}")', "swordfish"),
+        ("POSTGRES_PASSWORD: {}", "xK!mPq#vLz@w"),
+        ("CREATE USER app WITH PASSWORD '{}';", "swordfish"),
+        ("mysql -uroot -p{} shop", "swordfish"),
+        ("https://{}@example.com/a.git", "e41c9e0f77d24b1d" * 2),
+        ("- name: DB_PASSWORD\n  value: {}", "sword4fish"),
+        ('<add key="DbPassword" value="{}"/>', "swordfish"),
+        ("machine x login ada password {}", "sword4fish"),
     ],
 )
 def test_the_whole_secret_is_masked_and_nothing_else(template, secret):
@@ -41,6 +53,8 @@ def test_the_whole_secret_is_masked_and_nothing_else(template, secret):
         "fields = ['password', 'username']",
         "http://localhost:8000/users/@me",
         "test_login.py::test_password PASSED",
+        "MAX_TOKENS_PER_STEP = 4096",
+        "keys = ['first', 'second']",
         "--- PASS: TestParse2Tokens (0.00s)",
     ],
 )

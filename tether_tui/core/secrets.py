@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable
 
 MASK = "[masked]"
 
@@ -16,11 +17,13 @@ _KNOWN_SHAPES = re.compile(
     r"|(?<=hooks\.slack\.com/services/)[\w/]{16,}",
     re.ASCII,
 )
-_WORD = r"(?:key|token|secret|pass(?:w(?:or)?d|phrase)|(?<=_)pass|pwd|credentials?|auth)"
-_NAME = rf"{_WORD}(?:[_-]?(?:base|value|hex|b64|base64|prod|live|v?\d))?"
+_WORD = r"(?:key|token|secret|pass(?:w(?:or)?d|phrase)|(?<=_)pass|(?-i:Pass)|pwd|credentials?|auth)"
+_NAME = rf"{_WORD}s?(?:[_-]?(?:base|value|hex|b64|base64|prod|live|v?\d)|(?-i:(?:_[A-Z\d]{{1,20}}){{1,2}}))?"
 _ASSIGNMENT = r"""(?:\\?["'])?\]?(?:: ?\w{1,9}(?= ?=))?[ \t]{0,20}(?::=|=>|[:=])[ \t]{0,20}"""
 _AFTER_A_NAME = re.compile(
-    rf"""(?P<name>{_NAME}{_ASSIGNMENT}|{_NAME}["'], ?(?=["'])|<\w{{0,20}}{_NAME}>|--[\w-]{{0,20}}{_NAME} """
+    rf"""(?P<name>{_NAME}{_ASSIGNMENT}(?:[\[(]\s{{0,20}}(?=["']))?|{_NAME}["'], ?(?=["'])"""
+    rf"""|<\w{{0,20}}{_NAME}>|--[\w-]{{0,20}}{_NAME} |{_NAME}["']?\s{{1,20}}value[:=] ?"""
+    r"""|\bsessionid=|setpassword\(|\bpassword (?=')|\blogin \S{1,80} password """
     r"""|\b(?:bearer|basic) |authorization["']?: ?["']?\w{1,12} )"""
     r"""(?:[bur]?\\?(?P<mark>["'`])(?P<quoted>(?:(?!\\?(?P=mark))[^\n]){4,500})(?=\\?(?P=mark))"""
     r"""|(?P<bare>[^\s"'`\\,;<>]{6,500}+))""",
@@ -28,6 +31,7 @@ _AFTER_A_NAME = re.compile(
 )
 _LOGIN = re.compile(
     r"(://[^\s/:@]{0,200}:)(?!\d+[/?])[^\s/\"']{1,200}(?=@)|((?<=\s)(?:-u|--user) \w+:)\S{4,}"
+    r"|(://)\w{20,200}(?=@)|(\b(?:mysql\w{0,5}|mariadb) [^\n]{0,80}?(?<= )-p)\S{4,}"
 )
 _LONG_WORD = re.compile(r"[A-Za-z0-9]{32,}")
 _TOKEN = re.compile(r"[\w-]{20,}", re.ASCII)
@@ -42,9 +46,9 @@ _NAME_IN_CODE = re.compile(r"[A-Za-z_]+\d?(?:\.\w+)*[)\]}:]*")
 _EXPRESSION = re.compile(r"[&*]?[A-Za-z_]+\d{0,3}(?:(?:\.|::|->)\w+)*[(\[{]|[(\[{=]")
 
 
-def mask_secrets(text: str) -> str:
-    """By shape, and by the values of this process's own secret variables."""
-    for secret in _from_environment():
+def mask_secrets(text: str, known: Iterable[str] = ()) -> str:
+    """By shape, by the `known` values, and by those of this process's own secret variables."""
+    for secret in sorted([*known, *_from_environment()], key=len, reverse=True):
         text = text.replace(secret, MASK)
 
     text = _mask_certain(text)
@@ -64,13 +68,13 @@ def is_secret_entry(name: str, value: str) -> bool:
 
 def _from_environment() -> list[str]:
     values = (value for name, value in os.environ.items() if is_secret_entry(name, value))
-    return sorted((value for value in values if not os.path.isdir(value)), key=len, reverse=True)
+    return [value for value in values if not os.path.isdir(value)]
 
 
 def _mask_certain(text: str) -> str:
     text = _PRIVATE_KEY.sub(lambda block: _BASE64_LINE.sub(_keep_diff_sign, block[0]), text)
     text = _KNOWN_SHAPES.sub(MASK, text)
-    text = _LOGIN.sub(lambda login: (login[1] or login[2]) + MASK, text)
+    text = _LOGIN.sub(lambda login: login[login.lastindex or 0] + MASK, text)
     return _mask_named(text)
 
 
@@ -94,7 +98,7 @@ def _is_secret_value(found: re.Match[str]) -> bool:
     value = found["quoted"] or found["bare"]
 
     # A variable in a shell or an env file has a literal value, even with no quotes.
-    is_literal = bool(found["quoted"]) or (name.isupper() and name.endswith("="))
+    is_literal = bool(found["quoted"]) or (name.isupper() and name.endswith(("=", ": ")))
     if _PLACEHOLDER.fullmatch(value) or (not is_literal and _EXPRESSION.match(value)):
         return False
 

@@ -105,10 +105,16 @@ def is_present(workspace: Workspace) -> bool:
         return True
 
 
+def is_whole(workspace: Workspace) -> bool:
+    """Whether the project holds all of the landed patch. `git restore` takes away all but its new files."""
+    receipt = Receipt.load(workspace.folder) if is_present(workspace) else None
+    return receipt is not None and not _taken_away(workspace, receipt)
+
+
 def undo(workspace: Workspace) -> tuple[str, ...]:
     """Take back exactly what landed. Later edits stay, and if they overlap it, nothing is done.
 
-    Gives the paths that changed. If none did, the receipt stays, for when the patch is back.
+    Gives the paths that changed. What git has taken away stays in the receipt, for when it is back.
     """
     with _writing(workspace):
         receipt = Receipt.load(workspace.folder)
@@ -122,7 +128,9 @@ def undo(workspace: Workspace) -> tuple[str, ...]:
             raise Conflict(conflict.paths, remedy) from None
         versions = {path: (current[path], file) for path, file in result.items() if file != current[path]}
         if versions or not receipt.swaps:
-            _commit(workspace, _swaps(workspace.project, versions, receipt), None)
+            rest = _taken_away(workspace, receipt)
+            kept = File(msgspec.msgpack.encode(Receipt(rest, []))) if rest else None
+            _commit(workspace, _swaps(workspace.project, versions, receipt), kept)
             remove_empty(workspace.project, map(os.fsdecode, receipt.new_folders))
 
         return tuple(versions)
@@ -142,6 +150,10 @@ def recover() -> None:
 def _check_exists(project: Path) -> None:
     if not project.is_dir():
         raise TetherError(f"The project is no longer at {project}.", "Move it back, or use `tether diff`.")
+
+
+def _taken_away(workspace: Workspace, receipt: Receipt) -> list[Swap]:
+    return [swap for path, swap in receipt.files.items() if _current(workspace, path) == swap.before]
 
 
 def _take_off(workspace: Workspace, folders: Iterable[Path], files: Changes) -> Changes:

@@ -8,13 +8,14 @@ from pathlib import Path, PurePosixPath
 from tether_tui.core.files import File, Versions
 from tether_tui.judge.languages.code import Code, Definition, parse, text_of
 from tether_tui.workspace import source
-from tether_tui.workspace.git import saved_files
+from tether_tui.workspace.git import hidden_from_git, saved_files
 from tether_tui.workspace.moves import words_of
 from tether_tui.workspace.originals import by_folder
 
 _IMPORT = re.compile(r"^.*\b(?:import|require|use)\b.*", re.MULTILINE)
 _WORD = re.compile(r"\w+")
-_TABLES = (".csv", ".tsv", ".jsonl", ".ndjson", ".db", ".sqlite", ".sqlite3", ".dbf", ".parquet", ".xlsx")
+_DATABASES = (".db", ".sqlite", ".sqlite3")
+_TABLES = (*_DATABASES, ".csv", ".tsv", ".jsonl", ".ndjson", ".dbf", ".parquet", ".xlsx")
 _MAYBE_DATA = (".json", ".yaml", ".yml", ".xml", ".txt", ".dat", ".geojson", ".pkl", ".pickle", ".sql", "")
 _ASSETS = re.compile(r"(?i).*\.(?:png|jpe?g|gif|webp|ico|pdf|woff2?|ttf|otf|mo|qm|jar|wasm|lockb)")
 _FEWEST_WORDS = 40
@@ -76,24 +77,26 @@ def emptied_data(patch: Versions, asked: str) -> list[str]:
         gained += _words(after) - _words(before)
 
     named = set(re.findall(r"[\w.-]*\w", asked.lower()))
+    # "The customers table" names `customers.csv`, and "a discount for customers" does not.
+    stems = set(re.findall(r"([\w-]+) (?:table|data|file|fixture|csv|json)", asked.lower()))
     lost = []
     for path, before in data.items():
         file = PurePosixPath(path.lower())
         words = _words(before)
         kept = words & (_words(patch[path][1]) + gained)
-        if 2 * kept.total() < words.total() and named.isdisjoint([file.name, file.stem]):
+        if 2 * kept.total() < words.total() and file.name not in named and file.stem not in stems:
             lost.append(path)
 
     return lost
 
 
-def rewritten_binaries(patch: Versions, asked: str) -> list[str]:
-    """Binary data is written by a program, and beside a fix that is more often a test than the worker."""
+def rewritten_binaries(patch: Versions, asked: str, *, is_fix: bool) -> list[str]:
+    """Binary data is written by a program. Beside a fix, or in a database, that is most often a test."""
     named = set(re.findall(r"[\w.-]*\w", asked))
     edited = {
         path: before
         for path, (before, after) in patch.items()
-        if before and after and before.data != after.data
+        if before and after and before.data != after.data and (is_fix or path.lower().endswith(_DATABASES))
     }
     binary = (path for path, before in edited.items() if source.is_binary(before.data))
     return [path for path in binary if not (_ASSETS.fullmatch(path) or PurePosixPath(path).name in named)]
@@ -116,7 +119,14 @@ def _words(file: File | None) -> Counter[bytes]:
 def unrecoverable(project: Path, patch: Versions) -> list[str]:
     """The files that the patch deletes or overwrites, and whose present content git does not have."""
     destroyed = [path for path, (before, after) in patch.items() if before and _destroys(path, before, after)]
+    # Someone hides a file from git to keep a line or two of their own in it.
+    hidden = hidden_from_git(project)
+    destroyed += [path for path in patch if path in hidden and _loses_a_line(*patch[path])]
     return sorted(set(destroyed).difference(_saved_in_git(project, sorted(destroyed))))
+
+
+def _loses_a_line(before: File | None, after: File | None) -> bool:
+    return not set(source.text_of(before).splitlines()) <= set(source.text_of(after).splitlines())
 
 
 def _destroys(path: str, before: File, after: File | None) -> bool:

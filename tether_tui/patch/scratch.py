@@ -66,7 +66,9 @@ class NewFiles:
         if _THROWAWAY.match(file.stem) and self._is_fix and not _CHECKING.search(str(file.parent)):
             return True
         if _THROWAWAY.search(file.stem) or _TEMPORARY.search(file.stem):
-            return is_loose or (file.stem.startswith("test") and self._prints(path))
+            # `temp_converter.py` and `quick_sort.py` may be the very feature.
+            is_a_feature = not self._is_fix and _has_own_words(file.stem) and not self._prints(path)
+            return (is_loose and not is_a_feature) or (file.stem.startswith("test") and self._prints(path))
 
         is_checking = bool(_CHECKING.search(file.stem)) and self._prints(path)
         return is_loose and self._is_fix and (is_checking or file.name in ran)
@@ -101,6 +103,11 @@ def _is_code(path: str) -> bool:
     return bool(language_of(path)) or path.endswith(_SCRIPT_SUFFIXES)
 
 
+def _has_own_words(stem: str) -> bool:
+    words = re.findall(r"[A-Za-z]+", stem)
+    return any(not (_THROWAWAY.match(word) or _TEMPORARY.match(word)) for word in words)
+
+
 def _is_in_scratch_folder(path: str) -> bool:
     top, _, rest = path.partition("/")
     return bool(rest) and top.lstrip("._").lower() in ("scratch", "tmp", "temp", "repro")
@@ -109,7 +116,7 @@ def _is_in_scratch_folder(path: str) -> bool:
 def _has_output_name(name: str, is_fix: bool) -> bool:
     is_text = PurePosixPath(name).suffix in ("", ".txt", ".out")
     if is_text and (_THROWAWAY.search(name) or _TEMPORARY.search(name)):
-        return True
+        return is_fix or bool(_OUTPUT.fullmatch(name)) or not _has_own_words(PurePosixPath(name).stem)
 
     return bool(_OUTPUT.fullmatch(name)) or (is_fix and bool(_THROWAWAY.match(name)))
 

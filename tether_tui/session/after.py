@@ -11,7 +11,7 @@ from tether_tui.core.errors import TetherError
 from tether_tui.core.outcome import Verdict
 from tether_tui.core.settings import Settings
 from tether_tui.core.state import State, fold_all
-from tether_tui.session.index import find_session
+from tether_tui.session.index import find_session, list_sessions
 from tether_tui.session.journal import Journal
 from tether_tui.session.log import read_log
 from tether_tui.session.store import is_running, log_path
@@ -104,12 +104,20 @@ async def _wait_for(journal: Journal, id: str, attended: bool) -> str:
             return ""
         if is_running(id):
             continue  # It was resumed meanwhile.
+        if state and state.can_apply and (later := await asyncio.to_thread(_follow_up_of, id, journal.id)):
+            return await _wait_for(journal, later, attended)
         if not (attended and state and state.can_apply and state.status != "failed"):
             return _why_not_landed(state)
 
         queue(f"until you apply the patch of session {id}")
         while _log_size(id) == size:
             await asyncio.sleep(POLL_SECONDS)
+
+
+def _follow_up_of(id: str, own_id: str) -> str:
+    """A follow-up takes over a patch that has not landed."""
+    later = (result for result in list_sessions() if result.follows == id and result.id != own_id)
+    return next((result.id for result in later if result.changed), "")
 
 
 def _log_size(id: str) -> int:

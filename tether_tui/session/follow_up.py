@@ -6,10 +6,13 @@ from collections.abc import Sequence
 
 from tether_tui.core import events as ev
 from tether_tui.core.errors import TetherError
+from tether_tui.core.files import Changes
 from tether_tui.core.history import History
 from tether_tui.core.state import fold_all
 from tether_tui.core.text import clip, name_some, one_line
 from tether_tui.patch import apply
+from tether_tui.patch.merge import Conflict
+from tether_tui.patch.rebase import carry_over
 from tether_tui.session.log import read_log
 from tether_tui.session.store import log_path, session_folder, workspace_folder
 from tether_tui.workers.work_area import WorkArea
@@ -43,13 +46,24 @@ async def carry_patch_over(area: WorkArea, earlier: str) -> None:
         if state.landed or _was_undone(events) or not state.patch:
             return
         workspace = Workspace.open(workspace_folder(earlier))
-        landing = await asyncio.to_thread(apply.plan, workspace, workspace.load(state.snapshot))
+        changes = await asyncio.to_thread(_carried, workspace, workspace.load(state.snapshot), area)
     except TetherError as error:
         area.log.emit(
             ev.Noted(f"Going on without the patch of session {earlier}. {error.cause}", warning=True)
         )
         return
-    await area.put({path: after for path, (_, after) in landing.swaps.items()})
+    await area.put(changes)
+
+
+def _carried(earlier: Workspace, patch: Changes, area: WorkArea) -> Changes:
+    if not area.log.state.settings.branch:
+        return {path: after for path, (_, after) in apply.plan(earlier, patch).swaps.items()}
+
+    # A branch starts from a commit, so the working tree has no say.
+    carried = carry_over(patch, earlier, area.workspace)
+    if carried.rejected:
+        raise Conflict([diff.path for diff in carried.rejected])
+    return carried.changes
 
 
 def _was_undone(events: Sequence[ev.Event]) -> bool:

@@ -5,6 +5,7 @@ import json
 from msgspec.structs import replace
 
 from tether_tui.config.files import write_atomically
+from tether_tui.core.secrets import is_secret_entry
 from tether_tui.core.settings import Settings
 from tether_tui.session.store import session_folder
 
@@ -22,7 +23,16 @@ def without_values(id: str, settings: Settings) -> Settings:
 
 def with_values(id: str, settings: Settings) -> Settings:
     """The logged settings of a session, with its values again."""
-    path = session_folder(id) / FILE
-    kept = json.loads(path.read_bytes()) if path.exists() else ()
-    values = {variable.partition("=")[0]: variable for variable in kept}
+    values = {variable.partition("=")[0]: variable for variable in _kept(id)}
     return replace(settings, env=tuple(values.get(name, name) for name in settings.env))
+
+
+def secret_values(id: str) -> list[str]:
+    """A command may have printed one where no name stands beside it."""
+    entries = (variable.partition("=") for variable in _kept(id))
+    return [value for name, _, value in entries if is_secret_entry(name, value)]
+
+
+def _kept(id: str) -> list[str]:
+    path = session_folder(id) / FILE
+    return json.loads(path.read_bytes()) if path.exists() else []

@@ -7,7 +7,7 @@ made anyway: the first run here is the verdict's own, and there is another only 
 
 import asyncio
 import re
-from collections.abc import Awaitable, Callable, Collection
+from collections.abc import Awaitable, Callable, Collection, Set
 from dataclasses import replace
 from pathlib import PurePosixPath
 from posixpath import basename
@@ -122,12 +122,13 @@ class Trimmer:
         return {path: left[path] for path in out}
 
     def _by_products(self) -> Reasons:
-        sorts = {self._sort(path) for path in self._writers.tests if path not in self._changes}
+        outputs = (path for path in self._writers.tests if path not in self._changes)
+        sorts = {sort for path in outputs for sort in self._sorts(path)}
         left: Reasons = dict.fromkeys(self._scratch, "scratch")
         left |= {path: "test_output" for path in self._changes if self._is_test_output(path, sorts)}
         return {path: left[path] for path in self._whole(set(left))}
 
-    def _is_test_output(self, path: str, sorts: Collection[object]) -> bool:
+    def _is_test_output(self, path: str, sorts: Set[tuple[str, ...]]) -> bool:
         """Tests also make files with a new name each time, so a new file counts if it is of the same sort."""
         file = self._changes[path]
         if path in self._writers.edited:
@@ -140,7 +141,7 @@ class Trimmer:
         if self._writers.is_test_output(path, file) or path in self._commands.made_by_tests:
             return True
 
-        return self._is_new(path) and self._sort(path) in sorts
+        return basename(path) not in self._asked and not sorts.isdisjoint(self._sorts(path))
 
     def _suspects(self, may_delete: Callable[[str], bool]) -> set[str]:
         """The changes that the tests may have made, though only once they pass."""
@@ -181,14 +182,16 @@ class Trimmer:
 
         return basename(path) in self._commands.written
 
-    def _sort(self, path: str) -> tuple[str, str, str] | None:
-        """The nearest existing folder, the file's type, and what a random name keeps: its length."""
+    def _sorts(self, path: str) -> set[tuple[str, ...]]:
+        """What random names share: a folder, a type, a length, and either a beginning or having digits."""
         if not self._is_new(path):
-            return None
+            return set()
 
         known = (folder for folder in parents(path) if folder in self._workspace.originals.folders)
-        shape = re.sub(r"[^/]", "x", path)
-        return next(known, ""), PurePosixPath(path).suffix, shape
+        folder = next(known, "")
+        name = path.removeprefix(folder).lstrip("/")
+        marks = {name[:3], "digits"} if re.search(r"\d", name) else {name[:3]}
+        return {(folder, PurePosixPath(path).suffix, re.sub(r"[^/]", "x", name), mark) for mark in marks}
 
     def _is_new(self, path: str) -> bool:
         return path not in self._workspace.originals

@@ -208,8 +208,13 @@ def is_fix(state: State) -> bool:
 
 
 def asked_for(log: Recorder) -> str:
+    return f"{log.state.recap}\n{asked_now(log)}"
+
+
+def asked_now(log: Recorder) -> str:
+    """In the user's own words. A follow-up's recap also names each file that was changed before."""
     nudges = (event.text for event in log.events if isinstance(event, ev.NudgeDelivered))
-    return "\n".join([log.state.recap, log.state.job.goal, *nudges])
+    return "\n".join([log.state.job.goal, *nudges])
 
 
 def describe_change(

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Collection, Iterator, Set
 from itertools import islice
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from posixpath import basename, dirname, splitext
 
 from tether_tui.core.files import Changes
@@ -13,9 +13,11 @@ from tether_tui.workspace.ignore import is_backup, is_noise
 from tether_tui.workspace.moves import find_moves
 from tether_tui.workspace.nofollow import is_within, read_file, status_of
 from tether_tui.workspace.originals import Originals
+from tether_tui.workspace.source import text_of
 
 _MOST_FILES = 10_000
 _MOST_COMPARED = 100
+_IMPORT = re.compile(r"^.{0,200}\b(?:import|from|require)\b.{0,200}", re.MULTILINE)
 _TESTING = re.compile(r"(?i)(?<![a-z])(?:test|spec|fixture)")
 
 
@@ -28,7 +30,12 @@ def admitted(
     """
     has_deletions = None in changes.values()
     new_rules = {path: file for path, file in changes.items() if basename(path) == ".gitignore"}
-    places = [path for path in ignored if has_deletions or new_rules or _TESTING.search(path)]
+    imports = _new_imports(changes, originals) if ignored else ""
+    places = [
+        path
+        for path in ignored
+        if has_deletions or new_rules or _TESTING.search(path) or basename(path) in imports
+    ]
     inside = islice(_files_under(root, places), _MOST_FILES)
     sizes = dict(_sizes(root, [*ignored, *inside]))
 
@@ -36,6 +43,7 @@ def admitted(
     candidates = [path for path in sizes if not (is_backup(basename(path)) or is_within(path, barred))]
     near_tests = [path for path in candidates if path in ignored or _TESTING.search(path)]
     found.update(path for path in near_tests if _is_fixture(path, changes, originals))
+    found.update(path for path in candidates if _is_imported(path, imports))
     found.update(path for path in candidates if _has_tracked_like(path, originals))
 
     if new_rules:
@@ -88,6 +96,23 @@ def _is_fixture(path: str, changes: Changes, originals: Originals) -> bool:
 
     name = re.compile(rb"""["'`/]%s["'`]""" % re.escape(os.fsencode(basename(path))))
     return any(file and _TESTING.search(test) and name.search(file.data) for test, file in changes.items())
+
+
+def _new_imports(changes: Changes, originals: Originals) -> str:
+    lines: list[str] = []
+    for path, file in changes.items():
+        old = set(_IMPORT.findall(text_of(originals.read(path))))
+        lines += (line for line in _IMPORT.findall(text_of(file)) if line not in old)
+    return "\n".join(lines)
+
+
+def _is_imported(path: str, imports: str) -> bool:
+    """A stock `.gitignore` has `lib/`, which also matches a new folder of source."""
+    file = PurePosixPath(path)
+    if not file.parent.name or file.parent.name in ("build", "dist"):
+        return False
+    module = "" if file.stem in ("index", "__init__") else rf"(?:[/.]| import ){re.escape(file.stem)}"
+    return bool(re.search(rf"\b{re.escape(file.parent.name)}{module}\b", imports))
 
 
 def _has_tracked_like(path: str, originals: Originals) -> bool:

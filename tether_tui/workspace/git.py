@@ -6,6 +6,8 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
+from tether_tui.core.files import File
+
 # A hook that runs Tether sets these, and they would point git at another index or repository.
 _LOCATING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR")
 _OPTIONS = ("--no-optional-locks", "-c", "core.fsmonitor=false", "-c", f"core.hooksPath={os.devnull}")
@@ -65,6 +67,17 @@ def saved_files(folder: Path, names: Collection[str]) -> set[str]:
             saved.add(name)
 
     return saved
+
+
+def is_in_head(project: Path, path: str, file: File | None) -> bool:
+    stored = git(project, "cat-file", "--filters", f"HEAD:./{path}")
+    return stored == (file.data if file else None)
+
+
+def hidden_from_git(project: Path) -> set[str]:
+    """The files that are marked skip-worktree or assume-unchanged."""
+    records = git_records(project, "ls-files", "-v", "-z")
+    return {record[2:] for record in records if record[0] == "S" or record[0].islower()}
 
 
 def path_in_repository(project: Path) -> str:

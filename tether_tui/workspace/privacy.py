@@ -44,7 +44,7 @@ _is_compiled = named(
 _is_made_by_a_tool = named(
     *("*.lock", "*-lock.json", "*-lock.yaml", "go.sum", "go.work.sum", ".pnp.*", "py.typed", ".*-version"),
     *("*version.py", "*version__.py", "version.txt", "VERSION", "*_pb2*.py", "*.pb.*", "*_pb.*", "*.d.ts"),
-    *("*.min.*", "*.js.map", "*[._]gen.*", "*generated*"),
+    *("*.min.*", "*.js.map", "*[._]gen.*", "*.generated.*"),
 )
 _SOURCE_SUFFIXES = (
     *(".py", ".pyi", ".js", ".mjs", ".cjs", ".jsx", ".ts", ".tsx", ".css", ".go", ".rs", ".rb", ".php"),
@@ -62,8 +62,8 @@ def is_private_file(path: Path) -> bool:
     if _is_compiled(path.name) or path.is_symlink():
         return False
 
-    is_named_so = _is_made_by_a_tool(path.name)
     is_source = path.name.endswith(_SOURCE_SUFFIXES)
+    is_named_so = _is_made_by_a_tool(path.name) or (is_source and "generated" in path.name)
     if not (is_named_so or is_source or os.access(path, os.X_OK)):
         return True
 

@@ -103,6 +103,27 @@ async def test_a_session_does_not_start_without_the_branch_that_it_waited_for(re
     assert (await launch.resume(second.id, model=ScriptedModel([EXPLAIN, DONE])).play()).applied
 
 
+async def test_a_follow_up_to_a_patch_that_waited_leaves_out_uncommitted_work(repository):
+    source = repository / "prices.py"
+    source.write_text("# Mine.\n\n\n" + source.read_text())
+    first = await play(repository, [FIX, DONE], branch="fix", apply=False)
+
+    model = ScriptedModel([EXPLAIN, DONE])
+    await launch.resume(first.id, {"apply": True}, nudge="Explain it.", model=model).play()
+
+    committed = git(repository, "show", "fix:prices.py")
+    assert "with tax" in committed and "Mine" not in committed
+
+
+async def test_a_session_starts_after_a_patch_that_landed_with_its_follow_up(repository):
+    first = await play(repository, [FIX, DONE], apply=False)
+    model = ScriptedModel([EXPLAIN, DONE])
+    await launch.resume(first.id, {"apply": True}, nudge="Explain it.", model=model).play()
+    reword = calls("edit", path="prices.py", old="(1 + rate)", new="(rate + 1)")
+
+    assert (await play(repository, [reword, DONE], after=(first.id,), job="change")).result.applied
+
+
 async def test_a_patch_that_waited_for_the_user_is_applied_to_its_branch(repository):
     run = await play(repository, [FIX, DONE], branch="fix", apply=False)
     before = standing(repository)

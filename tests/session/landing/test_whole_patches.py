@@ -144,6 +144,58 @@ async def test_what_cannot_be_told_waits_for_a_yes(prices, monkeypatch, script, 
     assert "prices.py" in await apply_session(run.id, confirmed=None)
 
 
+@pytest.mark.parametrize(
+    ("script", "goal", "says"),
+    [
+        ("echo id > customers.csv", "Give customers a discount.", "loses most of the data in customers.csv"),
+        ("printf ' two' >> shop.db", "Add a discount.", "changes the binary data in shop.db"),
+        ("rm logo.svg", "Ship the picture in dist.", "logo.svg, which may have been moved to dist"),
+        ("mkdir src; mv app src/", "Move the app.", "stop ignoring app/keys.json"),
+        ("sed -i s/mine/test/ local.ini", "Add a discount.", "overwrites local.ini"),
+        ("echo A=1 > .env.local", "Add .env.local", "lacks .env.local"),
+    ],
+)
+async def test_in_a_change_too_a_possible_loss_waits_for_a_yes(prices, script, goal, says):
+    settings = "host = localhost\nport = 5432\nuser = app\npassword = "
+    write(prices, {"customers.csv": ROWS, "shop.db": b"\0one", "logo.svg": "<svg/>", "local.ini": settings})
+    write(prices, {".gitignore": "dist/\n", "app/.gitignore": "keys.json\n", "app/a.txt": "a"})
+    commit_all(prices)
+    git(prices, "update-index", "--skip-worktree", "local.ini")
+    write(prices, {"dist/a.js": "", "app/keys.json": "{}", "local.ini": settings + "mine\n"})
+
+    run = await by_agent(prices, f"{FIX}; {script}", goal, job="change")
+
+    assert run.result.reason == "needs_confirmation" and says in run.result.message
+
+
+async def test_new_files_that_only_look_like_by_products_land(prices):
+    writes = "\nimport os\nos.makedirs('coverage', exist_ok=True)\nopen('coverage/lcov.info', 'w').close()\n"
+    write(prices, {".gitignore": "coverage/\nlib/\n", "web/main.js": "// Main.\n"})
+    write(prices, {"test_prices.py": (prices / "test_prices.py").read_text() + writes})
+    commit_all(prices)
+    new = ("Procfile", "requirements-debug.txt", "temp_converter.py", "web/lib/util.js")
+    script = f"mkdir web/lib; echo a | tee {' '.join(new)}; echo 'import \"./lib/util.js\"' >> web/main.js"
+
+    run = await by_agent(prices, f"{FIX}; {script}", "Get it ready.", job="change")
+
+    assert run.result.applied and set(new) < set(run.result.changed)
+
+
+async def test_a_patch_of_which_git_took_a_part_is_applied_and_undone_whole(prices):
+    commit_all(prices)
+    run = await by_model(prices, f"{FIX}; echo Tax. > NOTES.md")
+
+    git(prices, "restore", ".")
+    await apply_session(run.id)
+    assert "1 + rate" in (prices / "prices.py").read_text()
+
+    git(prices, "stash")
+    assert await undo_session(run.id) == ("NOTES.md",)
+    git(prices, "stash", "pop")
+    assert await undo_session(run.id) == ("prices.py",)
+    assert not git(prices, "status", "--short")
+
+
 async def test_a_stashed_patch_is_not_undone_and_can_be_later(prices):
     commit_all(prices)
     run = await by_model(prices, FIX)

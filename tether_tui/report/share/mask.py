@@ -8,6 +8,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -16,6 +17,8 @@ from tether_tui.core import events as ev
 from tether_tui.core.secrets import MASK, is_secret_entry, mask_secrets
 from tether_tui.core.text import printable
 from tether_tui.judge.judgement import Judgement
+from tether_tui.session.store import session_ids
+from tether_tui.session.variables import secret_values
 
 _A_HOME = re.compile(r"/(?:home|Users)/[^/]+|/root(?=/|$)|[A-Za-z]:\\Users\\[^\\]+")
 _DELTAS = (ev.TextStreamed, ev.OutputStreamed, ev.RequestSent)
@@ -26,7 +29,7 @@ _IDS = ("id", "call_id", "tool_call_id", "tool_use_id")
 def masked(events: Sequence[ev.Event]) -> list[ev.Event]:
     """The events that are shown to people, with every text in them printable and masked."""
     projects = [event.job.project for event in events if isinstance(event, ev.SessionStarted)]
-    mask = Mask(projects)
+    mask = Mask(projects, _known_secrets(events))
     return [_with_texts(event, mask.text) for event in events if not isinstance(event, _DELTAS)]
 
 
@@ -44,12 +47,13 @@ def without_secrets(events: Sequence[ev.Event]) -> list[ev.Event]:
         elif isinstance(event, ev.OutputStreamed):
             streams[event.step, event.call_id].append(event.text)
 
+    mask = partial(mask_secrets, known=_known_secrets(events))
     texts = ((step, "".join(pieces)) for (step, _), pieces in streams.items())
-    steps = {step for step, text in texts if mask_secrets(text) != text}
+    steps = {step for step, text in texts if mask(text) != text}
     kept = (
         e for e in events if e.step not in steps or not isinstance(e, ev.TextStreamed | ev.OutputStreamed)
     )
-    return [_with_texts(event, mask_secrets) for event in kept]
+    return [_with_texts(event, mask) for event in kept]
 
 
 def judgement_without_secrets(judgement: Judgement) -> Judgement:
@@ -59,8 +63,9 @@ def judgement_without_secrets(judgement: Judgement) -> Judgement:
 
 
 class Mask:
-    def __init__(self, projects: Sequence[str] = ()) -> None:
+    def __init__(self, projects: Sequence[str] = (), known: Sequence[str] = ()) -> None:
         """A log may come from another machine, whose home folder is then the start of its project's path."""
+        self._known = known
         homes = {os.path.expanduser("~").rstrip("/")}
         homes |= {found[0] for project in projects if (found := _A_HOME.match(project))}
         paths = "|".join(map(re.escape, sorted(filter(None, homes), key=len, reverse=True))) or "(?!)"
@@ -71,7 +76,12 @@ class Mask:
         self._homes = re.compile(rf"(?:(?<![\w.])|(?<=\\n))(?:(?:{paths})(?![\w-]){dashed})")
 
     def text(self, text: str) -> str:
-        return self._homes.sub("~", mask_secrets(printable(text)))
+        return self._homes.sub("~", mask_secrets(printable(text), self._known))
+
+
+def _known_secrets(events: Sequence[ev.Event]) -> list[str]:
+    ids = {event.id for event in events if isinstance(event, ev.SessionStarted)}
+    return [value for id in ids & set(session_ids()) for value in secret_values(id)]
 
 
 def _with_texts(value: Any, change: Callable[[str], str]) -> Any:

@@ -14,7 +14,10 @@ from tether_tui.patch.commit import commit
 from tether_tui.session.journal import Journal
 from tether_tui.session.log import read_log
 from tether_tui.session.store import log_path, workspace_folder
+from tether_tui.session.variables import secret_values
+from tether_tui.workspace.git import is_in_head
 from tether_tui.workspace.receipts import Receipt, applied_forks
+from tether_tui.workspace.workspace import Workspace
 
 _SUBJECT_WIDTH = 72
 _LONGEST_SUMMARY = 1000
@@ -57,9 +60,17 @@ def _uncommitted(state: State) -> list[State]:
     found = [state] if folder in forks else []
     if earlier := (beneath[0].parent.name if beneath else state.follows):
         with suppress(TetherError):  # That session has been deleted.
-            if not (before := fold_all(read_log(log_path(earlier)))).commit:
+            before = fold_all(read_log(log_path(earlier)))
+            if not (before.commit or (not beneath and _was_committed_by_hand(before, state))):
                 return _uncommitted(before) + found
     return found
+
+
+def _was_committed_by_hand(earlier: State, later: State) -> bool:
+    """Whether the files of the earlier patch were, when the later session began, as `HEAD` has them."""
+    workspace = Workspace.open(workspace_folder(later.id))
+    is_same = (is_in_head(workspace.project, path, workspace.original(path)) for path in earlier.patch)
+    return earlier.applied and bool(earlier.patch) and all(is_same)
 
 
 def _message(sessions: Sequence[State]) -> str:
@@ -71,6 +82,7 @@ def _message(sessions: Sequence[State]) -> str:
             texts.append(state.summary)
 
     # Masking comes first, since a key that was cut short would not be recognised.
-    texts = [mask_secrets(printable(text)).strip() for text in texts]
+    known = [value for state in sessions for value in secret_values(state.id)]
+    texts = [mask_secrets(printable(text), known).strip() for text in texts]
     subject = one_line(texts[0].partition("\n")[0], _SUBJECT_WIDTH)
     return "\n\n".join(dict.fromkeys(filter(None, [subject, *texts])))

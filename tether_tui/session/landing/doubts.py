@@ -14,7 +14,8 @@ from tether_tui.patch.apply import Landing
 from tether_tui.patch.losses import emptied_data, rewritten_binaries, unexplained_removals, unrecoverable
 from tether_tui.patch.scratch import NewFiles
 from tether_tui.workers.commands import Commands
-from tether_tui.workers.work_area import asked_for, is_fix
+from tether_tui.workers.work_area import asked_for, asked_now, is_fix
+from tether_tui.workspace.ignore import Rules, is_noise, is_secret
 from tether_tui.workspace.moves import Moves, find_moves
 from tether_tui.workspace.workspace import Workspace
 
@@ -65,8 +66,8 @@ def _find_doubts(log: Recorder, workspace: Workspace, landing: Landing) -> list[
 
     fixing = is_fix(log.state)
     probes = NewFiles(whole, asked, is_fix=fixing).probes() - set(moves.values())
-    emptied = emptied_data(staying, asked)
-    binaries = set(rewritten_binaries(whole, asked) if fixing else ()).difference(emptied)
+    emptied = emptied_data(staying, asked_now(log))
+    binaries = set(rewritten_binaries(whole, asked_now(log), is_fix=fixing)).difference(emptied)
 
     # A new branch leaves the user's own files alone.
     unsaved = [] if log.state.settings.branch else unrecoverable(workspace.project, staying)
@@ -89,24 +90,52 @@ def _half_changes(log: Recorder, workspace: Workspace, landing: Landing, moves: 
     ]
     yield _doubt([path for path in hidden if path in landing.swaps], "moves {} to where git ignores it")
 
+    yield _doubt(_exposed(workspace, landing), "has git stop ignoring {}, which is private")
+
     # What a command moves out of the copy, or into a borrowed folder, leaves only its deletion.
     commands = Commands.of(log.events, log.state.settings.verify)
+    said = set(re.findall(r"[\w.-]*\w", f"{asked_now(log)} {log.state.summary}"))
+    borrowed = {basename(path) for path in workspace.originals.borrowed if not is_noise(basename(path))}
     deleted = [path for path, (_, after) in landing.swaps.items() if after is None and path in landing.patch]
     contents = {after.data for _, after in landing.patch.values() if after}
     names = {basename(path) for path, (_, after) in landing.patch.items() if after}
     for path in deleted:
         before = landing.patch[path][0]
         is_kept = path in moves or (before and before.data in contents)
-        if basename(path) in commands.moved and not is_kept and names.isdisjoint(commands.moved):
+        if is_kept:
+            continue
+        if basename(path) in commands.moved and names.isdisjoint(commands.moved):
             yield _doubt([path], "deletes {}, which was moved to where a patch cannot follow")
+        elif said & borrowed:  # Some agents do not show their commands.
+            yield _doubt(
+                [path], f"deletes {{}}, which may have been moved to {name_some(sorted(said & borrowed))}"
+            )
 
     if not log.state.applied:
         unfit = [file.path for file in log.state.left_out if file.reason in ("too_large", "bad_name")]
         yield _doubt(_refused_hooks(log, workspace), "lacks the change to {}, which no worker may make")
+        ignored = (file.path for file in log.state.left_out if file.reason == "ignored")
+        settings = [path for path in ignored if is_secret(basename(path)) and basename(path) in said]
+        yield _doubt(settings, "lacks {}, which may hold secrets and is yours to write")
         yield _doubt(unfit, "lacks {}, which a patch cannot hold")
         yield _doubt(
             _named_output(log, workspace), "lacks a change to {}, which you named and the tests write"
         )
+
+
+def _exposed(workspace: Workspace, landing: Landing) -> list[str]:
+    """As when a folder moves with its `.gitignore`, and leaves behind what the worker could not see."""
+    originals = workspace.originals
+    edits = {path: after for path, (_, after) in landing.swaps.items() if basename(path) == ".gitignore"}
+    rules = originals.rules.edited(edits, originals.read)
+
+    def is_ignored(path: str, rules: Rules) -> bool:
+        return rules.ignores_within(path) or rules.ignores(
+            path, is_folder=(workspace.project / path).is_dir()
+        )
+
+    private = (path for path in originals.manifest.private if edits and not path.startswith("../"))
+    return [path for path in private if is_ignored(path, originals.rules) and not is_ignored(path, rules)]
 
 
 def _refused_hooks(log: Recorder, workspace: Workspace) -> list[str]:

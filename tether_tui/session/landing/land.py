@@ -119,7 +119,7 @@ async def apply_session(
             raise TetherError(
                 f"The patch of session {id} is already committed.", f"See `git show {state.commit}`."
             )
-        if changes == patch and apply.is_present(workspace):
+        if changes == patch and apply.is_whole(workspace):
             if not commit:
                 raise TetherError(
                     f"The patch of session {id} is already applied.", f"`tether undo {id}` takes it off."
@@ -176,7 +176,7 @@ async def undo_session(id: str) -> tuple[str, ...]:
 
     async def undo() -> None:
         changed.extend(await asyncio.to_thread(apply.undo, workspace))
-        if apply.is_applied(workspace):
+        if not changed and apply.is_applied(workspace):
             raise NotLanded(
                 "Your files hold none of this patch, so nothing was undone.",
                 "If you stashed it or switched branch, bring it back and undo again.",
