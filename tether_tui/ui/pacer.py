@@ -5,6 +5,8 @@ from collections.abc import Callable
 from time import monotonic, thread_time
 from weakref import WeakKeyDictionary
 
+from textual.widget import Widget
+
 FRAME = 1 / 20
 """The least time between two frames of a stream, in seconds."""
 SLOWEST_FRAME = 1 / 4
@@ -58,7 +60,7 @@ class Pacer:
             if not self._parts:
                 self._frame()
             if self._parts:
-                self._parts.pop(0)()
+                _draw(self._parts.pop(0))
         self._wait(_BETWEEN_PARTS)
 
     def _frame(self) -> None:
@@ -68,9 +70,16 @@ class Pacer:
         wanted, self._wanted, self._drawing = self._wanted, {}, True
         try:
             for draw in wanted:
-                draw()
+                _draw(draw)
         finally:
             self._drawing = False
+
+
+def _draw(draw: Draw) -> None:
+    """A frame may fall between the app's exit and the unmounting that would have cancelled it."""
+    owner = getattr(draw, "__self__", None)
+    if not isinstance(owner, Widget) or owner.is_attached:
+        draw()
 
 
 _PACERS: WeakKeyDictionary[asyncio.AbstractEventLoop, Pacer] = WeakKeyDictionary()
