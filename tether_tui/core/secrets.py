@@ -18,7 +18,9 @@ _KNOWN_SHAPES = re.compile(
     re.ASCII,
 )
 _WORD = r"(?:key|token|secret|pass(?:w(?:or)?d|phrase)|(?<=_)pass|(?-i:Pass)|pwd|credentials?|auth)"
-_NAME = rf"{_WORD}s?(?:[_-]?(?:base|value|hex|b64|base64|prod|live|v?\d)|(?-i:(?:_[A-Z\d]{{1,20}}){{1,2}}))?"
+_PLURAL = r"(?:(?<!token)s)?"
+_ENDING = r"(?:[_-]?(?:base|value|hex|b64|base64|prod|live|v?\d)|(?-i:(?:_[A-Z\d]{1,20}){1,2}))?"
+_NAME = _WORD + _PLURAL + _ENDING
 _ASSIGNMENT = r"""(?:\\?["'])?\]?(?:: ?\w{1,9}(?= ?=))?[ \t]{0,20}(?::=|=>|[:=])[ \t]{0,20}"""
 _AFTER_A_NAME = re.compile(
     rf"""(?P<name>{_NAME}{_ASSIGNMENT}(?:[\[(]\s{{0,20}}(?=["']))?|{_NAME}["'], ?(?=["'])"""
