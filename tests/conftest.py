@@ -15,6 +15,11 @@ def pytest_addoption(parser):
     parser.addoption("--all", action="store_true", help="also run the tests that need a real model")
 
 
+def pytest_xdist_auto_num_workers():
+    """Most tests spend a part of their time waiting for a process."""
+    return min(2 * (os.cpu_count() or 1), 12)
+
+
 def pytest_collection_modifyitems(config, items):
     if config.getoption("--all"):
         return

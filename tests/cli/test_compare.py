@@ -21,6 +21,8 @@ from tether_tui.models.scripted import calls
 from tether_tui.session.index import list_sessions
 from tether_tui.session.log import read_log
 
+pytestmark = pytest.mark.slow
+
 GIVE_UP = calls("done", summary="Too hard.", give_up=True)
 TAX_TEST = """import unittest
 from prices import total_with_tax

@@ -23,6 +23,8 @@ from tests.support.server import ScriptedServer
 from tether_tui.cli.main import cli
 from tether_tui.models.scripted import calls
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def project(tmp_path, monkeypatch):

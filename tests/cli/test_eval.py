@@ -8,6 +8,8 @@ from tests.support.evals import FIX, ROW, double_task
 from tests.support.files import write
 from tests.support.server import ScriptedServer, says
 
+pytestmark = pytest.mark.slow
+
 
 def test_rows_are_run_reported_shown_again_and_exported_with_their_scores(tmp_path):
     rows = [json.dumps(ROW | {"task_id": f"Python/{number}"}) for number in range(3)]

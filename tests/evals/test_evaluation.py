@@ -20,6 +20,8 @@ from tether_tui.sandbox.choose import choose_sandbox
 from tether_tui.session.index import list_sessions
 from tether_tui.session.store import session_folder
 
+pytestmark = pytest.mark.slow
+
 RENEWALS = bundled("tasks") / "reports/02-renewals"
 SOLVE = [calls("edit", path="double.py", new=FIX), calls("done", summary="Fixed.")]
 GIVE_UP = calls("done", summary="I cannot.", give_up=True)

@@ -14,6 +14,7 @@ BUNDLED = [task for name in ("workshop", "reports") for task in load_suite(name)
     "task",
     [pytest.param(task, id=task.id, marks=[pytest.mark.real] * bool(task.needs_tools)) for task in BUNDLED],
 )
+@pytest.mark.slow
 async def test_each_bundled_task_is_sound(task):
     proof = await validate(task, {})
     if proof.skipped:

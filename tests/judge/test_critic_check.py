@@ -111,6 +111,7 @@ async def assert_tells_them_apart(gate, wrong, source):
     ],
     ids=["node", "mocha"],
 )
+@pytest.mark.slow
 async def test_javascript_on_a_slow_suite(tmp_path, monkeypatch, command, name, start):
     monkeypatch.setattr("tether_tui.judge.gate.SLOW_SECONDS", 0)
     head = f"{start}\nconst assert = require('assert');\nconst size = require('../size');\n"
@@ -139,6 +140,7 @@ async def test_go(tmp_path):
 
 
 @needs("cargo")
+@pytest.mark.slow
 async def test_rust(tmp_path):
     test = "\n#[test]\nfn %s() {\n    assert_eq!(%s, 2);\n}\n"
     code = "pub fn size(n: i32) -> i32 {\n    %s\n}\n"

@@ -74,6 +74,7 @@ async def test_no_process_outlives_a_command_that_ends(run, backend):
     await until(lambda: nothing_is_left(backend, word))
 
 
+@pytest.mark.slow
 async def test_a_timeout_sends_term_and_then_kill(backend, monkeypatch, make_tree):
     sandbox, word = open_sandbox(backend, monkeypatch, Limits(grace=1)), token_hex()
     stubborn = "sh -c 'trap \"echo ignored\" TERM; echo ready; for i in 1 2 3; do sleep 30; done'"
@@ -145,6 +146,7 @@ RUNAWAYS = {
 
 
 @pytest.mark.parametrize("runaway", RUNAWAYS)
+@pytest.mark.slow
 async def test_a_runaway_ends_its_command_and_is_named(backend, monkeypatch, make_tree, runaway):
     limit, script = RUNAWAYS[runaway]
     limits = Limits(memory=96 * MB, processes=32, output=2 * MB, file_size=2 * MB, written=4 * MB, files=200)

@@ -15,6 +15,8 @@ from tether_tui.session.launch import resume
 from tether_tui.session.log import read_log
 from tether_tui.session.store import log_path
 
+pytestmark = pytest.mark.slow
+
 KILL_AT_EVENT = """
 import asyncio, os, signal, sys
 from tests.support.runs import DONE, FIX, READ, begin

@@ -1,3 +1,5 @@
+import pytest
+
 from tests.support import runs
 from tests.support.comparisons import cheating, looking, named, quick, roundabout, stuck
 from tests.support.screens import showing, spot_of, text_on, until
@@ -14,6 +16,8 @@ from tether_tui.ui.screens.compare import CompareScreen
 from tether_tui.ui.screens.compare_live import LiveCompareScreen
 from tether_tui.ui.screens.compare_start import CompareStartScreen
 from tether_tui.ui.screens.trace import TraceScreen
+
+pytestmark = pytest.mark.slow
 
 
 def at_work(count):

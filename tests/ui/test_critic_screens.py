@@ -1,5 +1,7 @@
 """The critic on the live screen and in a comparison, with real sessions and scripted models."""
 
+import pytest
+
 from tests.support.critic import (
     DISPUTED,
     FINDS_NOTHING,
@@ -17,6 +19,8 @@ from tests.support.screens import showing, text_on, until
 from tether_tui.models.scripted import ScriptedModel
 from tether_tui.ui.screens.compare_live import LiveCompareScreen
 from tether_tui.ui.screens.live import LiveScreen
+
+pytestmark = pytest.mark.slow
 
 
 async def test_the_critic_is_a_phase_that_a_key_skips(tmp_path):

@@ -281,6 +281,7 @@ async def test_the_form_says_what_is_wrong_and_keeps_what_was_typed(serve):
     assert list_sessions() == []
 
 
+@pytest.mark.slow
 async def test_a_session_that_stopped_is_resumed_in_the_background(prices):
     with ScriptedServer([runs.READ, runs.FIX, runs.DONE]) as server:
         options = ["--verify", runs.UNITTEST, "--model", f"vllm/m@{server.url}", "--strategy", "agent"]

@@ -13,6 +13,8 @@ from tests.support.server import ScriptedServer
 from tests.support.terminal import Terminal
 from tether_tui.session.index import list_sessions
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("how", ["ctrl-c", "sigterm"])
 def test_a_run_ends_cleanly_as_aborted(prices, how):

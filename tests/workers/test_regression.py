@@ -11,6 +11,8 @@ from tether_tui.core.errors import TetherError
 from tether_tui.core.steering import Nudge, ReviewTest
 from tether_tui.models.scripted import calls, says
 
+pytestmark = pytest.mark.slow
+
 REPORT = "pages() loses the last, partial page."
 HEAD = "import unittest\nfrom pages import pages\n\n\nclass Secret(unittest.TestCase):\n"
 CHECK = HEAD + "    def test_zebra(self):\n        self.assertEqual(pages(11), 2, 'marker')\n"

@@ -7,6 +7,8 @@ import pytest
 from tests.support.gates import PYTEST, gate_for, judged, kinds, patch, states
 from tests.support.sandboxes import open_sandbox
 
+pytestmark = pytest.mark.slow
+
 TESTS = """\
 from app import f
 

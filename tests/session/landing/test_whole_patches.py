@@ -73,6 +73,7 @@ def random_side_effects(chance):
 
 
 @pytest.mark.parametrize("seed", range(12))
+@pytest.mark.slow
 async def test_exit_0_leaves_exactly_what_the_worker_meant(prices, tmp_path, seed):
     chance = random.Random(seed)
     names = ["tool.py", "notes.md", "docs/guide.md", "docs/logo.bin", "data/table.sql", "data/words.txt"]

@@ -10,6 +10,8 @@ from tests.support.runs import code, events_of, last_told, play
 from tether_tui.core import events as ev
 from tether_tui.models.scripted import says
 
+pytestmark = pytest.mark.slow
+
 MONEY = "def cents(amount):\n    return int(amount * 10)\n\n\ndef half(amount):\n    return amount // 3\n"
 BOTH = """\
     import unittest

@@ -10,6 +10,8 @@ from tests.workers.hosted.test_worker import begin, play, said
 from tether_tui.core import events as ev
 from tether_tui.core import steering as st
 
+pytestmark = pytest.mark.slow
+
 
 def starts_reading(number, path):
     fields = {"kind": "read", "status": "in_progress", "rawInput": {"path": path}}
