@@ -18,7 +18,7 @@ from tether_tui.judge.run.command import CommandResult
 _CONFIRMATIONS = 3
 _FAIL_FAST = ("--bail", "--fail-fast", "--failfast", "--exitfirst", "--maxfail", "--stop-on", "-x", "-f")
 _CHECKS_NOTHING = frozenset(
-    {"popd", "echo", "printf", "exit", "true", "[", "fi", "done", "}", "rm", "tee", "tail", "coverage"}
+    {"popd", "echo", "printf", "exit", "true", "fi", "done", "}", "rm", "tee", "tail", "coverage"}
 )
 
 
