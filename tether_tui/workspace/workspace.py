@@ -117,7 +117,8 @@ class Workspace:
 
     def scratch(self) -> "Workspace":
         """The same originals, for running the gate without touching this workspace. `discard` it after."""
-        scratch = Workspace(self.folder / f"{_SCRATCH}{token_hex(4)}", self.originals)
+        with _disk_errors(self.folder):
+            scratch = Workspace(_emptied(self.folder / f"{_SCRATCH}{token_hex(4)}"), self.originals)
         scratch.layers = self.layers
         return scratch
 
