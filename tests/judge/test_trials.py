@@ -25,6 +25,10 @@ PACKAGE = {
 }
 
 
+def saved_base(tmp_path, workspace, settings):
+    return Base(workspace, settings, saved=SavedRuns(tmp_path / "runs", workspace, settings))
+
+
 @pytest.fixture
 def venv(tmp_path):
     """Its site-packages, and a gate that uses it."""
@@ -178,10 +182,7 @@ async def test_a_saved_baseline_is_not_trusted_after_a_service_changed(tmp_path,
     first = gate_for(tmp_path, files, UNITTEST, job="change")
 
     def later_base():
-        base = first.base
-        return Base(
-            base.workspace, base.settings, saved=SavedRuns(tmp_path / "runs", base.workspace, base.settings)
-        )
+        return saved_base(tmp_path, first.base.workspace, first.base.settings)
 
     service.write_text(was)
     await later_base().gate(first.rules).baseline()
@@ -190,6 +191,32 @@ async def test_a_saved_baseline_is_not_trusted_after_a_service_changed(tmp_path,
     judgement = await judge(later_base(), patch({"prices.py": BUGGY}), first.rules)
 
     assert judgement.verdict.reason == reason
+
+
+async def test_a_patch_gets_no_credit_for_a_service_that_started_after_the_baseline_was_saved(tmp_path):
+    service = tmp_path / "service"
+    uses_it = f"open({str(service)!r}).close()\n        self.assertEqual(total([10"
+    files = GREEN | {"test_prices.py": TESTS.replace("self.assertEqual(total([10", uses_it)}
+    first = gate_for(tmp_path, files, UNITTEST, job="change")
+    workspace, settings = first.base.workspace, first.base.settings
+    saved = await saved_base(tmp_path, workspace, settings).gate(first.rules).baseline()
+    service.touch()
+
+    change = patch({"prices.py": FIXED + "UNUSED = 1\n"})
+    judgement = await judge(saved_base(tmp_path, workspace, settings), change, first.rules)
+
+    assert saved.known_failures and judgement.result.green
+    assert "fixed" not in judgement.result.tests.values()
+
+
+async def test_a_scratch_workspace_that_has_run_nothing_takes_over_a_saved_baseline(tmp_path):
+    first = gate_for(tmp_path, GREEN, UNITTEST, job="change")
+    workspace, settings = first.base.workspace, first.base.settings
+    await saved_base(tmp_path, workspace, settings).gate(first.rules).baseline()
+
+    taken = await saved_base(tmp_path, workspace.scratch(), settings).gate(first.rules).take_baseline()
+
+    assert taken.run.is_saved and taken.result.green
 
 
 @pytest.mark.parametrize(

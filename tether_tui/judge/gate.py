@@ -163,7 +163,7 @@ class Gate:
         self.trials.forget()
 
     async def _baseline_for(self, run: GateRun) -> Baseline:
-        """A saved baseline excuses and blames no test until that test has given the same result again.
+        """A saved baseline excuses, blames and credits no test until it has given the same result again.
 
         The files are the same, but a service may have been started or stopped since.
         """
@@ -175,7 +175,8 @@ class Gate:
         absent = "passed" if run.options.subset else "missing"
         lost = {test for test in before.passed if run.report.outcomes.get(test, absent) != "passed"}
         new_tests = run.report.outcomes.keys() - before.outcomes.keys()
-        doubted = (red_names(run) | lost) - new_tests - self._confirmed
+        mended = red_names(baseline.run) & run.report.passed
+        doubted = (red_names(run) | lost | mended) - new_tests - self._confirmed
         if not doubted:
             return baseline
 
