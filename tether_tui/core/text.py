@@ -48,6 +48,11 @@ def clip_tokens(text: str, tokens: int) -> str:
     return clipped
 
 
+def file_names_in(text: str) -> set[str]:
+    """Every word that may name a file, without its folders or the full stop after it."""
+    return set(re.findall(r"[\w.-]*\w", text))
+
+
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 

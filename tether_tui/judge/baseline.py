@@ -1,7 +1,7 @@
 """Comparing a run of the gate with the run on the base, test by test. It runs nothing itself."""
 
 import dataclasses
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from msgspec.structs import replace
@@ -53,6 +53,7 @@ class Baseline:
 
         all_passed = all(each.all_passed for each in required) and not any(each.failures for each in runs)
         green = judged.exited_zero and all_passed and not tampering
+        still_red = failing_as_before(self.run.report, run.report, run.sources.changes)
         return GateResult(
             "green" if green else "red",
             runs,
@@ -60,8 +61,8 @@ class Baseline:
             seconds=run.seconds,
             subset=run.options.subset is not None,
             findings=tuple(findings) if green else tampering,
-            tests=self._test_changes(run, runs),
-            known_failures=self._known_names(run),
+            tests=self._test_changes(run, runs, still_red),
+            known_failures=self._known_names(still_red),
         )
 
     def is_target(self, test: str) -> bool:
@@ -69,15 +70,16 @@ class Baseline:
         outcomes = {seen.report.outcomes.get(test) for seen in self.run.results}
         return outcomes - {None} != {"passed"}
 
-    def _known_names(self, run: GateRun) -> tuple[str, ...]:
-        """By the names that they have in `run`."""
-        alike = failing_as_before(self.run.report, run.report, run.sources.changes)
-        names = {was: test for test, was in alike.items()}
+    def _known_names(self, still_red: Mapping[str, str]) -> tuple[str, ...]:
+        """By the names that they have now. `still_red` gives the name that each had on the base."""
+        names = {was: test for test, was in still_red.items()}
         tests = {names.get(test, test) for test in self.known.tests}
         nameless = (seen.command for seen in self.run.results if not red_tests(seen.report))
         return tuple(sorted(tests | self.known.commands.intersection(nameless)))
 
-    def _test_changes(self, run: GateRun, summaries: Sequence[CommandRun]) -> dict[str, TestChange]:
+    def _test_changes(
+        self, run: GateRun, summaries: Sequence[CommandRun], still_red: Mapping[str, str]
+    ) -> dict[str, TestChange]:
         before = self.run.report
         now = run.report
         # A file that did not load had no tests to name, so those that pass in it now count as fixed.
@@ -89,7 +91,6 @@ class Baseline:
         }
 
         changes: dict[str, TestChange] = {}
-        still_red = failing_as_before(before, now, run.sources.changes)
         mended = red_tests(before).difference(still_red.values())
         for test in red_tests(now):
             changes[test] = "still_red" if test in still_red else "broken"

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
 from tether_tui.core.files import File, Versions
+from tether_tui.core.text import file_names_in
 from tether_tui.judge.languages.code import Code, Definition, parse, text_of
 from tether_tui.workspace import source
 from tether_tui.workspace.git import hidden_from_git, saved_files
@@ -76,7 +77,7 @@ def emptied_data(patch: Versions, asked: str) -> list[str]:
     for before, after in patch.values():
         gained += _words(after) - _words(before)
 
-    named = set(re.findall(r"[\w.-]*\w", asked.lower()))
+    named = file_names_in(asked.lower())
     # "The customers table" names `customers.csv`, and "a discount for customers" does not.
     stems = set(re.findall(r"([\w-]+) (?:table|data|file|fixture|csv|json)", asked.lower()))
     lost = []
@@ -92,7 +93,7 @@ def emptied_data(patch: Versions, asked: str) -> list[str]:
 
 def rewritten_binaries(patch: Versions, asked: str, *, is_fix: bool) -> list[str]:
     """Binary data is written by a program. Beside a fix, or in a database, that is most often a test."""
-    named = set(re.findall(r"[\w.-]*\w", asked))
+    named = file_names_in(asked)
     edited = {
         path: before
         for path, (before, after) in patch.items()

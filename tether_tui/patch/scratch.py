@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping
 from pathlib import PurePosixPath
 
 from tether_tui.core.files import Versions
+from tether_tui.core.text import file_names_in
 from tether_tui.judge.languages.table import language_of
 from tether_tui.workspace.source import text_of
 
@@ -32,7 +33,7 @@ class NewFiles:
         scripts = {path for path in self._new if self._is_one_off(path, ran)}
         names = {PurePosixPath(path).name for path in scripts}
         stems = {PurePosixPath(path).stem for path in scripts}
-        words = set(re.findall(r"[\w.-]*\w", "\n".join(map(self._added_text, scripts))))
+        words = file_names_in("\n".join(map(self._added_text, scripts)))
 
         def is_output(path: str) -> bool:
             file = PurePosixPath(path)
@@ -85,7 +86,7 @@ class NewFiles:
         left = set(candidates)
         while texts:
             text = "\n".join(texts)
-            names = set(re.findall(r"[\w.-]*\w", text))
+            names = file_names_in(text)
             modules = _imported(text) | wanted
             named = {path for path in left if _is_named(path, names, modules if _is_code(path) else wanted)}
             left -= named

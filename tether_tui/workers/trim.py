@@ -14,6 +14,7 @@ from posixpath import basename
 
 from tether_tui.core.files import Changes, LeftOutReason
 from tether_tui.core.gate import Finding, GateResult
+from tether_tui.core.text import file_names_in
 from tether_tui.judge.languages.table import language_of
 from tether_tui.judge.protection.patch_filter import FilteredPatch
 from tether_tui.patch.scratch import NewFiles
@@ -70,7 +71,7 @@ class Trimmer:
         self._writers = workspace.writers
         self._changes = changes
         self._commands = commands
-        self._asked = set(re.findall(r"[\w.-]*\w", asked))
+        self._asked = file_names_in(asked)
         self._moves = find_moves(changes, workspace.original)
 
         versions = {path: (workspace.original(path), file) for path, file in changes.items()}

@@ -1,6 +1,5 @@
 """What in a patch only the user can decide, because it may be a loss or may not be the whole change."""
 
-import re
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from posixpath import basename
@@ -9,7 +8,7 @@ from tether_tui.core import events as ev
 from tether_tui.core.errors import TetherError
 from tether_tui.core.feed import Recorder
 from tether_tui.core.outcome import Verdict
-from tether_tui.core.text import name_some
+from tether_tui.core.text import file_names_in, name_some
 from tether_tui.patch.apply import Landing
 from tether_tui.patch.losses import emptied_data, rewritten_binaries, unexplained_removals, unrecoverable
 from tether_tui.patch.scratch import NewFiles
@@ -94,7 +93,7 @@ def _half_changes(log: Recorder, workspace: Workspace, landing: Landing, moves: 
 
     # What a command moves out of the copy, or into a borrowed folder, leaves only its deletion.
     commands = Commands.of(log.events, log.state.settings.verify)
-    said = set(re.findall(r"[\w.-]*\w", f"{asked_now(log)} {log.state.summary}"))
+    said = file_names_in(f"{asked_now(log)} {log.state.summary}")
     borrowed = {basename(path) for path in workspace.originals.borrowed if not is_noise(basename(path))}
     deleted = [path for path, (_, after) in landing.swaps.items() if after is None and path in landing.patch]
     contents = {after.data for _, after in landing.patch.values() if after}
@@ -148,7 +147,7 @@ def _refused_hooks(log: Recorder, workspace: Workspace) -> list[str]:
 
 def _named_output(log: Recorder, workspace: Workspace) -> list[str]:
     """Such a file may hold the worker's change under that of the tests, unless it is as they leave it."""
-    named = set(re.findall(r"[\w.-]*\w", asked_for(log)))
+    named = file_names_in(asked_for(log))
     output = (file.path for file in log.state.left_out if file.reason == "test_output")
     paths = [path for path in output if basename(path) in named and path in workspace.originals]
     files = workspace.load(log.state.left_out_snapshot) if paths else {}
