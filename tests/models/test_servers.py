@@ -125,6 +125,15 @@ async def test_a_grammar_or_a_begun_reply_goes_only_to_a_server_that_takes_it(ro
     assert [message["content"] for message in hinted["messages"][1:]] == ["x = "] * (text != "1")
 
 
+async def test_a_stray_end_of_thinking_does_not_turn_a_begun_reply_into_thinking():
+    with ScriptedServer([says("1</think>\ny = 2")], routes=LLAMACPP) as server:
+        async with opened("m", base_url=server.url) as model:
+            await model.prepare(lambda event: None)
+            reply = await model.reply(request(tools=(), begin="x = "), lambda event: None)
+
+    assert (reply.text, reply.thinking) == ("x = 1\ny = 2", "")
+
+
 async def test_a_refused_beginning_is_left_out_with_its_grammar():
     refusal = {"error": {"message": "Assistant response prefill is incompatible with enable_thinking."}}
     with ScriptedServer([Status(400, refusal), says("x = 1")], routes=LLAMACPP) as server:

@@ -227,6 +227,9 @@ class Assembler:
     def _recover(self, native: list[Call], *, finished: bool) -> Recovered:
         tools = self._request.tools
         found = recover("".join(self._prose), tools, finished=finished)
+        if self._begun and found.thinking:  # It had no room to think, so its closing tag is a stray one.
+            return Recovered(f"{found.thinking}\n{found.text}", "", found.calls)
+
         thinking = f"{''.join(self._thinking)}\n{found.thinking}".strip()
         if tools and not (native or found.calls or found.text):
             return recover_from_thinking(thinking, tools, finished=finished)
