@@ -27,7 +27,6 @@ from tether_tui.workers.direct.candidate import meaning, rewritten
 from tether_tui.workers.direct.excerpt import Excerpt
 from tether_tui.workers.direct.reply import is_over
 from tether_tui.workers.direct.schedule import Schedule, _Prompt
-from tether_tui.workers.direct.small_edit import first_line
 from tether_tui.workers.direct.splice import Unusable
 from tether_tui.workers.direct.suspects import find_suspects
 from tether_tui.workers.listen import Listener
@@ -70,7 +69,7 @@ async def ask(model, messages, variant, attempt, seed):
 
     def enough(text):
         name = None if is_edit else attempt.suspect.unit.own_name
-        return is_over(text, name) or diff_form.is_over(text)
+        return is_over(text, name)
 
     sampling = Sampling(attempt.temperature, 0.95, seed, 300, think="off", begin=begin, grammar=grammar)
     return await Listener(ignore, 500, 60, enough).reply(model, Request(messages, sampling))
@@ -97,8 +96,7 @@ async def attempts(model, variant, suspect, problem, seconds):
             tried.add(meaning(outcome))
         except Unusable as problem:
             outcome = problem
-        line = first_line(attempt.excerpt, reply.text, attempt.lines) if variant.moves_on else 0
-        schedule.record(line, novel=not isinstance(outcome, Unusable))
+        schedule.record(reply.text if variant.moves_on else "", novel=not isinstance(outcome, Unusable))
         found.append((reply.text, outcome))
     return found
 
@@ -136,7 +134,7 @@ async def replay(model, task, seen, options, totals):
                     why = str(outcome) if thrown_away else mark
                     print(json.dumps([task.id, name, why, text]), file=options.replies, flush=True)
 
-            totals[name].update(bugs=1, fixed="G" in marks, attempts=len(marks), wasted=marks.count("x"))
+            totals[name].update(bugs=1, fixed=int("G" in marks), attempts=len(marks), wasted=marks.count("x"))
             print(f"{task.id} {name}: {marks}", flush=True)
 
 

@@ -66,6 +66,6 @@ def test_a_suspect_that_has_been_read_gets_another_run_before_one_that_is_almost
     while len(runs) < 3:
         attempt = schedule.next()
         runs += [attempt.suspect.unit.name] * attempt.opens_run
-        schedule.record(3, novel=True)
+        schedule.record("", novel=True)
 
     assert runs == ["shout", "shout", "hush"]

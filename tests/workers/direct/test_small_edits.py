@@ -4,11 +4,10 @@ from hypothesis import strategies as some
 
 from tether_tui.core.gate import Failure, Frame
 from tether_tui.judge.run.line_coverage import LineCoverage
-from tether_tui.workers.direct.diff_form import grammar, is_over
 from tether_tui.workers.direct.excerpt import MOST_LINES, Excerpt
 from tether_tui.workers.direct.project import Clues, Project
 from tether_tui.workers.direct.schedule import Schedule
-from tether_tui.workers.direct.small_edit import apply_diff, first_line, is_diff
+from tether_tui.workers.direct.small_edit import apply_diff, is_diff
 from tether_tui.workers.direct.source import CodeFile
 from tether_tui.workers.direct.splice import Unusable
 from tether_tui.workers.direct.suspects import Suspect, find_suspects
@@ -130,17 +129,32 @@ def test_each_part_of_a_diff_may_have_its_own_margin():
     assert apply_diff(excerpt(), diff, []) == SHOP.replace("net -= 1", "net -= 2", 1)
 
 
-def test_the_grammar_quotes_real_lines():
-    rules = grammar(excerpt('def f():\n    pass\n    return "é\\n"\n'), [3], cause_first=False).split("\n")
+def test_a_line_whose_margin_differs_from_its_old_line_takes_the_old_one():
+    diff = "```diff\n-    if net > 100:\n+ if net >= 100:```"
 
-    assert 'old ::= "return \\"é\\\\n\\""' in rules
+    assert apply_diff(excerpt(), diff, []) == SHOP.replace("> 100", ">= 100")
 
 
-def test_a_diff_is_over_at_the_first_line_of_context_after_its_change():
-    removed = "```diff\n-        net -= 1\n"
-    changed = removed + "+        net -= 2\n"
+def test_a_diff_that_breaks_off_is_applied_as_far_as_it_parses():
+    diff = "```diff\n-    return net * RATES[name]\n+    net += 1\n+    return net\n+    if name in (\n"
 
-    assert [is_over(text) for text in (removed + " ", changed, changed + " ")] == [False, False, True]
+    assert apply_diff(excerpt(), diff, []) == SHOP.replace(LAST, "        net += 1\n        return net\n")
+
+
+def test_each_round_edits_every_likely_line_once_and_knows_what_was_tried():
+    suspect = Suspect(excerpt().unit, 1, {9: 0.6, 13: 0.4}, partly_works=True)
+    schedule = Schedule([suspect])
+    attempts = []
+    for change in (f"-{LAST}+return net", "-if net > 100:\n+if net:", ""):
+        attempts.append(schedule.next())
+        schedule.record(f"```diff\n{change}\n```", novel=True)
+
+    assert [each.lines for each in attempts] == [
+        {9: (), 13: ()},
+        {9: ()},
+        {9: ("if net:",), 13: ("return net",)},
+    ]
+    assert [(each.cause_first, each.temperature) for each in attempts] == [(False, 0.3)] * 2 + [(True, 0.8)]
 
 
 def test_code_that_an_insertion_goes_on_to_copy_is_dropped():
@@ -174,9 +188,8 @@ def test_in_a_long_function_the_line_that_crashed_comes_first_until_it_comes_bac
     )
     first = schedule.next()
     reply = f"```diff\n-{LAST}+{LAST}```"
-    schedule.record(first_line(first.excerpt, reply, first.lines), novel=False)
+    schedule.record(reply, novel=False)
     second = schedule.next()
 
-    assert first.lines[0] == 313 and list(second.lines) == list(first.lines[1:])
-    assert (first.cause_first, second.cause_first) == (False, True)
+    assert list(first.lines) == [313, *second.lines]
     assert len(first.excerpt.lines) <= MOST_LINES and "\n...\n" in first.excerpt.text

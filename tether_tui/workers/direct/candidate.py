@@ -20,7 +20,7 @@ def rewritten(attempt: Attempt, reply: Reply, suspects: Sequence[Suspect]) -> Co
 
     asked = attempt.suspect.unit
     if is_diff(reply.text):
-        return _changed(asked, apply_diff(attempt.excerpt, reply.text, attempt.lines))
+        return _changed(asked, apply_diff(attempt.excerpt, reply.text, list(attempt.lines)))
 
     functions = (each.unit for each in suspects if isinstance(each.unit, Function) and each.unit is not asked)
     others = [each for each in functions if find_definition(reply.text, each.own_name) >= 0]

@@ -1,43 +1,80 @@
-"""Holding a small model to a diff of one real line, on the servers that allow it.
+"""Holding a small model to a diff that really changes one real line, on the servers that allow it.
 
-Left alone, it mostly writes diffs that do not apply. Allowed several lines, it rambles.
+Left alone, it mostly writes diffs that do not apply, or that give a line back as it was.
 """
 
 import json
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Mapping, Sequence
 
 from tether_tui.workers.direct.excerpt import Excerpt
 
 MOST_ADDED = 5
+LONGEST_LINE = 160
 _DIFF = "```diff\n-"
 _CAUSE = "The cause is"
 _SENTENCE = r'([^.`\n] | "`" [^`\n]+ "`"){10,200} "."? "\n"{1,2}'
+_COMMENT = re.compile(r"\s+(#|//)( [^\"']*)?$")
+_OPENS = (":", "{", "(", "[")
+_COMMON_RULES = (
+    r'margin ::= " "{0,60} | "\t"{1,8}',
+    rf'rest ::= ([^ \n] | " "+ [^ #\n]){{0,{LONGEST_LINE}}}',
+    r'extension ::= ("." [a-z_] | "[" | " " ("and" | "or" | "if" | "&&" | "||" | [-+*]) " ") rest',
+    r'eol ::= (" "+ "#")? "\n"',  # A comment is slow to write, and would be dropped.
+    rf'more ::= (eol "+" margin [^ \t#\n] rest){{0,{MOST_ADDED - 1}}}',
+    # A model ends a hunk with a fence or with a line of context, of which only the spaces get through.
+    r'end ::= eol? "```" | eol " "{1,24}',
+)
 
 
 def beginning(*, cause_first: bool) -> str:
     return _CAUSE if cause_first else _DIFF
 
 
-def grammar(excerpt: Excerpt, first_lines: Sequence[int], *, cause_first: bool) -> str:
+def grammar(excerpt: Excerpt, tried: Mapping[int, Sequence[str]], *, cause_first: bool) -> str:
     """What may follow the beginning, in llama.cpp's GBNF.
 
+    `tried` has the lines that may be changed, each with what earlier replies put in its place.
     Text that a grammar forces is written in odd tokens, which derail a small model, so it forces little.
     """
     opening = f"{_SENTENCE} {_quoted(_DIFF)} " if cause_first else ""
-    lines = dict.fromkeys(_quoted(excerpt.lines[number].strip()) for number in first_lines)
-    rules = [
-        # A model ends a hunk with a fence or with a line of context, of which only the spaces get through.
-        rf'root ::= {opening}[ \t]{{0,60}} old "\n" new{{1,{MOST_ADDED}}} ("```" | " "{{1,60}})',
-        f"old ::= {' | '.join(lines)}",
-        r'new ::= "+" [^\n]{0,200} "\n"',
+    changes = [_change_of(excerpt.lines[number].strip(), earlier) for number, earlier in tried.items()]
+    root = f"root ::= {opening}margin ({' | '.join(dict.fromkeys(changes))}) end"
+    return "\n".join([root, *_COMMON_RULES])
+
+
+def _change_of(line: str, earlier: Sequence[str]) -> str:
+    """A line that opens a block or a bracket gives way to one line of its kind, since the rest follows it."""
+    known = [_COMMENT.sub("", each.strip()) for each in (line, *earlier)]
+    opens = known[0].endswith(_OPENS)
+    first_word = re.match(r"\W*\w+ ", known[0])
+    keyword = first_word[0] if opens and first_word else ""
+
+    texts = {each.removeprefix(keyword).rstrip(":{([,; ") for each in known if len(each) <= LONGEST_LINE}
+    new_line = f"{_quoted(keyword)} {_other_than(texts, may_end=False)}"
+    return rf'{_quoted(line)} "\n+" margin {new_line}' + ("" if opens else " more")
+
+
+def _other_than(texts: Collection[str], *, may_end: bool = True) -> str:
+    """The rest of a line that is none of `texts`. Where one of them ends, only code may go on."""
+    firsts = "".join(sorted({text[:1] for text in texts}))
+    ways = [
+        f"{_quoted(first)} {_other_than({text[1:] for text in texts if text.startswith(first)})}"
+        for first in firsts
     ]
-    return "\n".join(rules)
+
+    if "" in texts and may_end:
+        ways.append("extension")
+    else:
+        space = '" "? ' if may_end and " " not in firsts else ""
+        ways.append(f"{space}{_none_of(firsts + ' #')} rest")
+        if may_end:
+            ways.append('""')
+    return f"({' | '.join(ways)})"
 
 
-def is_over(reply: str) -> bool:
-    """Whether a begun diff has got to the spaces that end it, which a model writes slowly."""
-    last = reply.rpartition("\n")[2]
-    return _DIFF in reply and "\n+" in reply and last.isspace()
+def _none_of(characters: str) -> str:
+    return "[^" + "".join(f"\\U{ord(character):08x}" for character in characters + "\t\n") + "]"
 
 
 def _quoted(text: str) -> str:

@@ -30,7 +30,8 @@ THINKING_SYSTEM = "You are an expert programmer. Think first in <think> tags, th
 EDIT_TASK = (
     "Fix the cause with the smallest change. Reply with a ```diff of only the lines to remove and add."
 )
-CORRECT_TASK = "Write the corrected function. Code only: no docstring, no comments."
+CODE_ONLY = "Code only: no docstring, no comments."
+CORRECT_TASK = f"Write the corrected function. {CODE_ONLY}"
 CONTEXT_CHARACTERS = 700
 
 
@@ -72,7 +73,7 @@ def _missing(function: MissingFunction, problem: Problem) -> list[str]:
     return [
         context and f"Already in {function.source.path}:\n{_fenced(context, function)}",
         f"It must pass this test:\n{whole_test(*problem.failures[0])}",
-        f"{lacks} `{function.own_name}`. Write it. Code only: no docstring, no comments.",
+        f"{lacks} `{function.own_name}`. Write it. {CODE_ONLY}",
     ]
 
 
@@ -101,9 +102,8 @@ def _symptom(problem: Problem, unit: Unit) -> str:
 
 
 def _unseen(function: Function) -> str:
-    return (
-        f"Write the function `{function.signature.removesuffix(':')}`. Code only: no docstring, no comments."
-    )
+    """Given the signature in a sentence, a small model often replies with an expression."""
+    return f"Complete this function. {CODE_ONLY}\n{_fenced(function.signature, function)}"
 
 
 def _context(function: Function) -> str:

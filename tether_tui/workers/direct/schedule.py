@@ -1,17 +1,18 @@
 """Choosing the suspect, the kind of request, the lines and the temperature of the next attempt."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from tether_tui.workers.direct.excerpt import Excerpt
 from tether_tui.workers.direct.missing import MissingFunction
 from tether_tui.workers.direct.prompts import Mode
+from tether_tui.workers.direct.small_edit import first_change
 from tether_tui.workers.direct.source import Function
 from tether_tui.workers.direct.suspects import Suspect
 
 RUN, EDIT_RUN = 3, 8
 """Attempts at one prompt in a row. The server has it cached, so only the first pays for reading it."""
+FIRST_EDIT = 0.3
 COOLEST = 0.8
 HOTTEST = 1.1
 WARMING = 0.1
@@ -24,8 +25,8 @@ class Attempt:
     suspect: Suspect
     excerpt: Excerpt
     mode: Mode
-    lines: Sequence[int]
-    """Those with which an edit may begin, the likeliest first."""
+    lines: Mapping[int, Sequence[str]]
+    """Those with which an edit may begin, the likeliest first, and what was tried in the place of each."""
     cause_first: bool
     temperature: float
     opens_run: bool
@@ -45,8 +46,7 @@ class _Prompt:
         self.run = EDIT_RUN if mode == "edit" else RUN
         self.spent = 0
         self.wasted = 0
-        self.tries = Counter[int]()
-        """By the line with which an edit began."""
+        self.tried: dict[int, list[str]] = {line: [] for line in excerpt.likeliest()}
         # Flatter than the score, since a model that fails on the right suspect may well fail again.
         self.weight: float = weight * suspect.score**0.6
 
@@ -55,11 +55,18 @@ class _Prompt:
         """How many runs it has had. An attempt that brought nothing new counts twice."""
         return (self.spent + self.wasted) / self.run
 
-    def open_lines(self) -> list[int]:
-        """The model chooses the line, but may not keep choosing the same one."""
-        lines = self.excerpt.likeliest()
-        fewest = min((self.tries[line] for line in lines), default=0)
-        return [line for line in lines if self.tries[line] < fewest + 2]
+    @property
+    def rounds(self) -> int:
+        """In each round the model edits every likely line once, in an order of its choice."""
+        return min(map(len, self.tried.values()), default=0)
+
+    @property
+    def is_new(self) -> bool:
+        """Where no grammar holds the model to the open lines, its first round may never end."""
+        return self.rounds == 0 and self.spent + self.wasted < len(self.tried)
+
+    def open_lines(self) -> dict[int, Sequence[str]]:
+        return {line: tuple(tried) for line, tried in self.tried.items() if len(tried) == self.rounds}
 
 
 class Schedule:
@@ -75,13 +82,15 @@ class Schedule:
             self._current = max(self._prompts, key=self._priority)
             self._left_in_run = self._current.run
         prompt = self._current
+        is_edit = prompt.mode == "edit"
+        warmed = round(min(COOLEST + WARMING * prompt.wasted, HOTTEST), 2)
         return Attempt(
             prompt.suspect,
             prompt.excerpt,
             prompt.mode,
             prompt.open_lines(),
-            cause_first=prompt.mode == "edit" and prompt.spent % 2 == 1,
-            temperature=round(min(COOLEST + WARMING * prompt.wasted, HOTTEST), 2),
+            cause_first=is_edit and prompt.rounds % 2 == 1,
+            temperature=FIRST_EDIT if is_edit and prompt.is_new else warmed,
             opens_run=self._left_in_run == prompt.run,
         )
 
@@ -91,14 +100,16 @@ class Schedule:
         cost = 1 if on_suspect else 2  # Reading about a new suspect takes as long as a run of attempts.
         return prompt.weight / (1 + prompt.runs) / (1 + on_suspect / 2) / cost
 
-    def record(self, line: int, *, novel: bool) -> None:
-        """`line` is the one with which the reply began, or 0."""
-        weight = 1 if novel else 2
+    def record(self, reply: str, *, novel: bool) -> None:
+        prompt = self._current
+        line, replacement = first_change(prompt.excerpt, reply, list(prompt.open_lines()))
+        if line in prompt.tried:
+            prompt.tried[line].append(replacement)
+
         self.attempts += 1
-        self._current.spent += 1
-        self._current.wasted += not novel
-        self._current.tries[line] += weight
-        self._left_in_run -= weight
+        prompt.spent += 1
+        prompt.wasted += not novel
+        self._left_in_run -= 1 if novel else 2
 
 
 def _prompts_for(suspect: Suspect) -> list[_Prompt]:

@@ -18,7 +18,6 @@ from tether_tui.workers.direct.other_tests import OtherTests
 from tether_tui.workers.direct.progress import Progress
 from tether_tui.workers.direct.reply import is_over
 from tether_tui.workers.direct.schedule import Attempt, Schedule
-from tether_tui.workers.direct.small_edit import first_line
 from tether_tui.workers.direct.source import Function
 from tether_tui.workers.direct.splice import NoCode, Unusable
 from tether_tui.workers.roles.policy import Policy
@@ -76,15 +75,14 @@ class Direct:
         """Whether it turned the gate green."""
         session, investigation = self._session, self._investigation
         reply = await self._ask(attempt)
-        line = first_line(attempt.excerpt, reply.text, attempt.lines)
         try:
             candidate = investigation.candidate(attempt, reply)
         except Unusable as problem:
-            self._schedule.record(line, novel=False)
+            self._schedule.record(reply.text, novel=False)
             self._skipped.append((session.state.step, problem))
             session.emit(ev.Noted(f"Skipped: {problem}."))
             return False
-        self._schedule.record(line, novel=True)
+        self._schedule.record(reply.text, novel=True)
         self._skipped = []
         if session.state.approving and not await self._approved(candidate):
             return False
@@ -183,7 +181,7 @@ class Direct:
             attempt.temperature,
             label=attempt.label,
             longest=200 + 2 * estimate_tokens("\n".join(unit.lines)) if capped else None,
-            enough=lambda text: is_over(text, name) or diff_form.is_over(text),
+            enough=lambda text: is_over(text, name),
             grammar=grammar if is_guided else "",
             begin=diff_form.beginning(cause_first=attempt.cause_first) if is_guided else "",
             # A local model thinks for minutes. Only local servers say its size, and some others refuse "off".

@@ -3,11 +3,12 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import product
 
 from tether_tui.workers.direct.comments import keep_comments
 from tether_tui.workers.direct.excerpt import Excerpt
 from tether_tui.workers.direct.helpers import with_helpers
-from tether_tui.workers.direct.reply import code_blocks
+from tether_tui.workers.direct.reply import MOST_TRIMS, code_blocks
 from tether_tui.workers.direct.source import Function, indent_of
 from tether_tui.workers.direct.splice import Unusable, checked
 
@@ -19,16 +20,32 @@ def is_diff(reply: str) -> bool:
     return "```diff" in reply or {"+", "-"} <= marks
 
 
-def first_line(excerpt: Excerpt, reply: str, likeliest: Sequence[int]) -> int:
-    """The number of the first line that the reply removes, or 0."""
-    removed = re.search(r"^-(.*)", reply, re.MULTILINE)
-    return (removed and _locate(excerpt, [removed[1]], likeliest)[0]) or 0
+def first_change(excerpt: Excerpt, reply: str, likeliest: Sequence[int]) -> tuple[int | None, str]:
+    """The number of the first line that the reply removes, and the line that it puts there."""
+    found = re.search(r"^-(.*)(?:\n\+(.*))?", reply, re.MULTILINE)
+    if not found:
+        return None, ""
+    return _locate(excerpt, [found[1]], likeliest)[0], found[2] or ""
 
 
 def apply_diff(excerpt: Excerpt, reply: str, likeliest: Sequence[int]) -> str:
-    """The file's new text. Lines are found by their text. Of equal ones, the likeliest is taken."""
+    """The file's new text, with as much of the diff as fits and parses. Small models ramble on."""
+    lines = (line.removesuffix("```") for line in code_blocks(reply)[0].split("\n"))
+    diff = [line for line in lines if line.strip() and not _HEADER.match(line)]
+    shorter = [diff[:end] for end in range(len(diff) - 1, 0, -1) if diff[end - 1][0] == "+"]
+
+    problems = []
+    for part, trusts_margin in product([diff, *shorter[:MOST_TRIMS]], (True, False)):
+        try:
+            return _applied(excerpt, part, likeliest, trusts_margin=trusts_margin)
+        except Unusable as problem:
+            problems.append(problem)
+    raise problems[0]
+
+
+def _applied(excerpt: Excerpt, diff: list[str], likeliest: Sequence[int], *, trusts_margin: bool) -> str:
+    """Lines are found by their text. Of equal ones, the likeliest is taken."""
     unit, source = excerpt.unit, excerpt.unit.source
-    diff = [line for line in code_blocks(reply)[0].split("\n") if line.strip() and not _HEADER.match(line)]
     old = [(at, line[1:] if line[0] in "- " else line) for at, line in enumerate(diff) if line[0] != "+"]
     located = _locate(excerpt, [text for _, text in old], likeliest)
     numbers = dict(zip((at for at, _ in old), located, strict=True))
@@ -61,6 +78,8 @@ def apply_diff(excerpt: Excerpt, reply: str, likeliest: Sequence[int]) -> str:
     lines = _indented(added[0], shift, excerpt)
     for number, line in enumerate(source.lines, 1):
         shift = shifts.get(number, shift)
+        if number in removed and added[number] and not trusts_margin:
+            shift = len(indent_of(line)) - len(indent_of(added[number][0]))
         lines += [line] * (number not in removed) + _indented(added[number], shift, excerpt)
 
     new = checked(source, lines)
