@@ -8,16 +8,17 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 
 from tether_tui.workers.direct.excerpt import Excerpt
+from tether_tui.workers.direct.source import indent_of
 
 MOST_ADDED = 5
 LONGEST_LINE = 160
+SPARE_MARGIN = 9
 _DIFF = "```diff\n-"
 _CAUSE = "The cause is"
 _SENTENCE = r'([^.`\n] | "`" [^`\n]+ "`"){10,200} "."? "\n"{1,2}'
 _COMMENT = re.compile(r"\s+(#|//)( [^\"']*)?$")
 _OPENS = (":", "{", "(", "[")
 _COMMON_RULES = (
-    r'margin ::= " "{0,60} | "\t"{1,8}',
     rf'rest ::= ([^ \n] | " "+ [^ #\n]){{0,{LONGEST_LINE}}}',
     r'extension ::= ("." [a-z_] | "[" | " " ("and" | "or" | "if" | "&&" | "||" | [-+*]) " ") rest',
     r'eol ::= (" "+ "#")? "\n"',  # A comment is slow to write, and would be dropped.
@@ -40,7 +41,10 @@ def grammar(excerpt: Excerpt, tried: Mapping[int, Sequence[str]], *, cause_first
     opening = f"{_SENTENCE} {_quoted(_DIFF)} " if cause_first else ""
     changes = [_change_of(excerpt.lines[number].strip(), earlier) for number, earlier in tried.items()]
     root = f"root ::= {opening}margin ({' | '.join(dict.fromkeys(changes))}) end"
-    return "\n".join([root, *_COMMON_RULES])
+    # A model that may not write the line that it wants goes on with spaces, for as long as it is let.
+    deepest = max((len(indent_of(line)) for line in excerpt.lines.values()), default=0)
+    margin = rf"margin ::= [ \t]{{0,{deepest + SPARE_MARGIN}}}"
+    return "\n".join([root, margin, *_COMMON_RULES])
 
 
 def _change_of(line: str, earlier: Sequence[str]) -> str:
@@ -67,14 +71,16 @@ def _other_than(texts: Collection[str], *, may_end: bool = True) -> str:
         ways.append("extension")
     else:
         space = '" "? ' if may_end and " " not in firsts else ""
-        ways.append(f"{space}{_none_of(firsts + ' #')} rest")
+        ways.append(f"{space}{_none_of(firsts)} rest")
         if may_end:
             ways.append('""')
     return f"({' | '.join(ways)})"
 
 
 def _none_of(characters: str) -> str:
-    return "[^" + "".join(f"\\U{ord(character):08x}" for character in characters + "\t\n") + "]"
+    """Nor a space, a comment or the end of the line."""
+    escaped = re.sub(r"[\x00-\x1f\\\[\]^-]", lambda found: f"\\x{ord(found[0]):02x}", characters)
+    return rf"[^{escaped} #\t\n]"
 
 
 def _quoted(text: str) -> str:

@@ -16,7 +16,7 @@ _PART_OF_NAME = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _CALL = re.compile(r"\w+\(")
 _RAISES = re.compile(r"\s*(raise|throw|panic)\b")
 _STRING_START = re.compile(r"""["'`]([^"'`{}%]{8,})""")
-_NO_CODE = re.compile(r"\s*(#|//|/\*|\*|(else|try|finally)?[\W]*$)")
+_NO_CODE = re.compile(r"\s*(#|//|/\*|\*|return [([{]$|(else|try|finally)?[\W]*$)")
 _ENDING = re.compile(r"(?<=...)(?:ation|ing|ed|es|er|e|s)$")
 
 
