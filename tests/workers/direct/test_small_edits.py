@@ -96,6 +96,17 @@ def test_a_file_with_tabs_gets_tabs():
     )
 
 
+@pytest.mark.parametrize("margin", ["", " ", "  ", "    ", " " * 9, "\t", " \t\t"])
+def test_python_with_tabs_takes_a_diff_with_any_margin(margin):
+    tabbed = SHOP.replace("    ", "\t")
+    lines = ["return net * RATES[name]", "if not name:", "    return net", "return 0"]
+    diff = "\n".join(sign + margin + line for sign, line in zip("-+++", lines, strict=True))
+
+    assert apply_diff(excerpt(tabbed), f"```diff\n{diff}", []) == tabbed.replace(
+        "return net * RATES[name]", "if not name:\n\t\t\treturn net\n\t\treturn 0"
+    )
+
+
 def test_a_diff_of_lines_that_are_not_there_is_refused():
     with pytest.raises(Unusable, match="does not fit"):
         apply_diff(excerpt(), "```diff\n     if net > 100:\n-    return gross\n+    return net\n```", [])

@@ -12,6 +12,7 @@ from tether_tui.workers.direct.reply import MOST_TRIMS, code_blocks
 from tether_tui.workers.direct.source import Function, indent_of
 from tether_tui.workers.direct.splice import Unusable, checked
 
+TAB = 4
 _HEADER = re.compile(r"diff |index |--- |\+\+\+ |@@|\\ No newline")
 
 
@@ -71,15 +72,14 @@ def _applied(excerpt: Excerpt, diff: list[str], likeliest: Sequence[int], *, tru
     removed = {number for at, number in found.items() if diff[at][0] == "-"}
     # The model's diff has its own margin, which its copy of the nearest old line shows.
     shifts = {
-        number: len(indent_of(source.lines[number - 1])) - len(indent_of(dict(old)[at]))
-        for at, number in found.items()
+        number: _column(source.lines[number - 1]) - _column(dict(old)[at]) for at, number in found.items()
     }
     shift = shifts[min(shifts)]
     lines = _indented(added[0], shift, excerpt)
     for number, line in enumerate(source.lines, 1):
         shift = shifts.get(number, shift)
         if number in removed and added[number] and not trusts_margin:
-            shift = len(indent_of(line)) - len(indent_of(added[number][0]))
+            shift = _column(line) - _column(added[number][0])
         lines += [line] * (number not in removed) + _indented(added[number], shift, excerpt)
 
     new = checked(source, lines)
@@ -115,10 +115,17 @@ def _indented(added: list[str], shift: int, excerpt: Excerpt) -> list[str]:
     code = [line for line in added if line.strip()]
     if not code:
         return []
-    around = [indent_of(line) for line in excerpt.unit.lines if line.strip()]
-    space, width = "\t" if any("\t" in indent for indent in around) else " ", len(indent_of(code[0])) + shift
-    if space == "\t":
-        code = [indent_of(line).replace("    ", "\t").replace(" ", "") + line.lstrip() for line in code]
-    elif width not in map(len, around):
-        shift += next((step for step in (-1, 1) if width + step in map(len, around)), 0)
-    return [space * (len(indent_of(line)) + shift) + line.strip() for line in code]
+
+    around = [line for line in excerpt.unit.lines if line.strip()]
+    columns = set(map(_column, around))
+    first = _column(code[0]) + shift
+    shift += next((step for step in (0, -1, 1) if first + step in columns), 0)
+
+    if any("\t" in indent_of(line) for line in around):
+        return ["\t" * ((_column(line) + shift + TAB // 2) // TAB) + line.strip() for line in code]
+    return [" " * (_column(line) + shift) + line.strip() for line in code]
+
+
+def _column(line: str) -> int:
+    """A model writes spaces for a file's tabs."""
+    return len(indent_of(line).expandtabs(TAB))
