@@ -36,6 +36,11 @@ from tether_tui.core.secrets import MASK, mask_secrets
         ("- name: DB_PASSWORD\n  value: {}", "sword4fish"),
         ('<add key="DbPassword" value="{}"/>', "swordfish"),
         ("machine x login ada password {}", "sword4fish"),
+        ("define('DB_PASSWORD', '{}');", "sword!fish"),
+        ("The API key is {} for now", "e41c9e0f77d24b1d"),
+        ("password = {}", "sw0;rdfish"),
+        ("Server=db;Password={};User Id=ada;Port=1", "sword4fish"),
+        ("password: {}", "Kq(81zz!pLm2"),
     ],
 )
 def test_the_whole_secret_is_masked_and_nothing_else(template, secret):
@@ -54,6 +59,8 @@ def test_the_whole_secret_is_masked_and_nothing_else(template, secret):
         "http://localhost:8000/users/@me",
         "test_login.py::test_password PASSED",
         "MAX_TOKENS_PER_STEP = 4096",
+        "The key is missing, and the token was unexpected",
+        "key = bytes(16)",
         "keys = ['first', 'second']",
         "--- PASS: TestParse2Tokens (0.00s)",
     ],

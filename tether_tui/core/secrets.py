@@ -24,11 +24,12 @@ _NAME = _WORD + _PLURAL + _ENDING
 _ASSIGNMENT = r"""(?:\\?["'])?\]?(?:: ?\w{1,9}(?= ?=))?[ \t]{0,20}(?::=|=>|[:=])[ \t]{0,20}"""
 _AFTER_A_NAME = re.compile(
     rf"""(?P<name>{_NAME}{_ASSIGNMENT}(?:[\[(]\s{{0,20}}(?=["']))?|{_NAME}["'], ?(?=["'])"""
+    rf"""|\bdefine\( ?["']\w{{0,40}}{_NAME}["'], ?|\b{_WORD} (?:is|was):? """
     rf"""|<\w{{0,20}}{_NAME}>|--[\w-]{{0,20}}{_NAME} |{_NAME}["']?\s{{1,20}}value[:=] ?"""
     r"""|\bsessionid=|setpassword\(|\bpassword (?=')|\blogin \S{1,80} password """
     r"""|\b(?:bearer|basic) |authorization["']?: ?["']?\w{1,12} )"""
     r"""(?:[bur]?\\?(?P<mark>["'`])(?P<quoted>(?:(?!\\?(?P=mark))[^\n]){4,500})(?=\\?(?P=mark))"""
-    r"""|(?P<bare>[^\s"'`\\,;<>]{6,500}+))""",
+    r"""|(?P<bare>(?:[^\s"'`\\,;<>]|;(?=\w{1,80}+(?![ =(]))){6,500}+))""",
     re.IGNORECASE,
 )
 _LOGIN = re.compile(
@@ -45,7 +46,7 @@ _PASSWORD = re.compile(r"(?i:passw|passphrase|secret)|PASS\b")
 _PLACEHOLDER = re.compile(r"\$\w+|\$?\{.*\}|\$\(.*|%\(.*|<.*>|\[masked\].*")
 _PATH = re.compile(r"[~.]*(?:/[A-Za-z_.-]*\d{0,2}[a-z_.-]*)+")
 _NAME_IN_CODE = re.compile(r"[A-Za-z_]+\d?(?:\.\w+)*[)\]}:]*")
-_EXPRESSION = re.compile(r"[&*]?[A-Za-z_]+\d{0,3}(?:(?:\.|::|->)\w+)*[(\[{]|[(\[{=]")
+_EXPRESSION = re.compile(r"[&*]?[A-Za-z_]+\d{0,3}(?:(?:\.|::|->)\w+)*[(\[{](?!\d+[A-Za-z]{2})|[(\[{=]")
 
 
 def mask_secrets(text: str, known: Iterable[str] = ()) -> str:
@@ -105,7 +106,7 @@ def _is_secret_value(found: re.Match[str]) -> bool:
         return False
 
     # `token = "word"` is usually a parser's. A password may be any word.
-    if is_literal and _PASSWORD.search(name) and "," not in name:
+    if is_literal and _PASSWORD.search(name) and ("," not in name or name.startswith("define")):
         return True
 
     return any(character.isdigit() for character in value) and _could_be_key(value)
