@@ -77,27 +77,28 @@ def _find_doubts(log: Recorder, workspace: Workspace, landing: Landing) -> list[
         _doubt(pending(emptied), "loses most of the data in {}, which you did not name"),
         _doubt(pending(binaries), "changes the binary data in {}, which a test may have written"),
         _doubt(pending(probes), "adds {}, which may be only a scratch script"),
-        *_half_changes(log, workspace, landing, moves),
+        _doubt(pending(_hidden_moves(workspace, moves)), "moves {} to where git ignores it"),
+        _doubt(_exposed(workspace, landing), "has git stop ignoring {}, which is private"),
+        *_half_moves(log, workspace, landing, moves),
+        *_missing_parts(log, workspace),
     ]
     return [doubt for doubt in doubts if doubt.paths]
 
 
-def _half_changes(log: Recorder, workspace: Workspace, landing: Landing, moves: Moves) -> Iterator[Doubt]:
-    rules = workspace.originals.rules
-    hidden = [
-        old for old, new in moves.items() if rules.ignores_within(new) and not rules.ignores_within(old)
-    ]
-    yield _doubt([path for path in hidden if path in landing.swaps], "moves {} to where git ignores it")
+def _hidden_moves(workspace: Workspace, moves: Moves) -> list[str]:
+    is_ignored = workspace.originals.rules.ignores_within
+    return [old for old, new in moves.items() if is_ignored(new) and not is_ignored(old)]
 
-    yield _doubt(_exposed(workspace, landing), "has git stop ignoring {}, which is private")
 
-    # What a command moves out of the copy, or into a borrowed folder, leaves only its deletion.
+def _half_moves(log: Recorder, workspace: Workspace, landing: Landing, moves: Moves) -> Iterator[Doubt]:
+    """What a command moves out of the copy, or into a borrowed folder, leaves only its deletion."""
     commands = Commands.of(log.events, log.state.settings.verify)
-    said = file_names_in(f"{asked_now(log)} {log.state.summary}")
     borrowed = {basename(path) for path in workspace.originals.borrowed if not is_noise(basename(path))}
+    mentioned = sorted(_mentioned(log) & borrowed)
     deleted = [path for path, (_, after) in landing.swaps.items() if after is None and path in landing.patch]
     contents = {after.data for _, after in landing.patch.values() if after}
     names = {basename(path) for path, (_, after) in landing.patch.items() if after}
+
     for path in deleted:
         before = landing.patch[path][0]
         is_kept = path in moves or (before and before.data in contents)
@@ -105,21 +106,29 @@ def _half_changes(log: Recorder, workspace: Workspace, landing: Landing, moves: 
             continue
         if basename(path) in commands.moved and names.isdisjoint(commands.moved):
             yield _doubt([path], "deletes {}, which was moved to where a patch cannot follow")
-        elif said & borrowed:  # Some agents do not show their commands.
-            yield _doubt(
-                [path], f"deletes {{}}, which may have been moved to {name_some(sorted(said & borrowed))}"
-            )
+        elif mentioned:  # Some agents do not show their commands.
+            yield _doubt([path], f"deletes {{}}, which may have been moved to {name_some(mentioned)}")
 
-    if not log.state.applied:
-        unfit = [file.path for file in log.state.left_out if file.reason in ("too_large", "bad_name")]
-        yield _doubt(_refused_hooks(log, workspace), "lacks the change to {}, which no worker may make")
-        ignored = (file.path for file in log.state.left_out if file.reason == "ignored")
-        settings = [path for path in ignored if is_secret(basename(path)) and basename(path) in said]
-        yield _doubt(settings, "lacks {}, which may hold secrets and is yours to write")
-        yield _doubt(unfit, "lacks {}, which a patch cannot hold")
-        yield _doubt(
-            _named_output(log, workspace), "lacks a change to {}, which you named and the tests write"
-        )
+
+def _missing_parts(log: Recorder, workspace: Workspace) -> list[Doubt]:
+    if log.state.applied:
+        return []
+
+    left_out = log.state.left_out
+    mentioned = _mentioned(log)
+    ignored = (file.path for file in left_out if file.reason == "ignored")
+    settings = [path for path in ignored if is_secret(basename(path)) and basename(path) in mentioned]
+    unfit = [file.path for file in left_out if file.reason in ("too_large", "bad_name")]
+    return [
+        _doubt(_refused_hooks(log, workspace), "lacks the change to {}, which no worker may make"),
+        _doubt(settings, "lacks {}, which may hold secrets and is yours to write"),
+        _doubt(unfit, "lacks {}, which a patch cannot hold"),
+        _doubt(_named_output(log, workspace), "lacks a change to {}, which you named and the tests write"),
+    ]
+
+
+def _mentioned(log: Recorder) -> set[str]:
+    return file_names_in(f"{asked_now(log)} {log.state.summary}")
 
 
 def _exposed(workspace: Workspace, landing: Landing) -> list[str]:
