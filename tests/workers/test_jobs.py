@@ -84,6 +84,14 @@ async def test_half_a_change_does_not_land_when_the_steps_run_out(green):
     result = (await play(green, [FEATURE], job="change", max_steps=1)).result
 
     assert (result.reason, result.applied) == ("max_steps", False)
+    assert "red" not in result.message
+
+
+async def test_a_change_that_runs_out_of_steps_says_so_when_the_gate_is_red(green):
+    breaks = calls("edit", path="prices.py", old="(1 + rate)", new="(2 + rate)")
+    result = (await play(green, [breaks], job="change", max_steps=1)).result
+
+    assert result.message == "The worker had not finished after 1 step. The gate is red."
 
 
 async def test_a_question_about_the_code_is_answered_and_changes_nothing(prices):

@@ -72,7 +72,8 @@ class ChangeMade(GreenGate):
         if not self._changed:
             return self._no_change(f"No file was changed in {steps}.")
         if self._is_open_ended:
-            message = f"The worker had not finished after {steps}."
+            is_red = state.gate is not None and state.gate.status == "red" and not state.gate_stale
+            message = f"The worker had not finished after {steps}." + (" The gate is red." if is_red else "")
             return Verdict("max_steps", message, f"Go on with `tether resume {state.id}`.")
         return await super().out_of_steps()
 
