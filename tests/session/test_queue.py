@@ -8,8 +8,8 @@ from tests.support.gates import PRICES, gate_for
 from tests.support.runs import DONE, FIX, Never, begin, play, until
 from tether_tui.core.errors import TetherError
 from tether_tui.core.steering import Abort, Answer
-from tether_tui.models.scripted import calls
-from tether_tui.session import launch
+from tether_tui.models.scripted import ScriptedModel, calls
+from tether_tui.session import after, launch
 from tether_tui.session.index import list_sessions
 from tether_tui.session.landing.land import apply_session
 
@@ -63,6 +63,21 @@ async def test_a_patch_that_waits_for_the_user_is_waited_for_only_if_someone_can
     await apply_session(first.id)
 
     assert (await playing).applied
+
+
+async def test_a_follow_up_that_lands_the_patch_later_ends_the_wait(prices, monkeypatch):
+    monkeypatch.setattr(after, "LOOK_AGAIN_SECONDS", 0.1)
+    first = await play(prices, [FIX, DONE], apply=False)
+    reword = calls("edit", path="prices.py", old="# with tax", new="# gross")
+    second = begin(prices, [reword, DONE], after=(first.id,), allow_green=True, attended=True)
+    playing = asyncio.create_task(second.play())
+    await until(second, lambda state: "you apply" in state.queued)
+
+    model = ScriptedModel([EXPLAIN, DONE])
+    await launch.resume(first.id, {"apply": True}, nudge="Explain it.", model=model).play()
+
+    assert (await playing).applied
+    assert "(1 + rate)  # gross" in (prices / "prices.py").read_text()
 
 
 def test_an_unknown_id_and_a_cycle_are_refused_at_once(prices):

@@ -1,6 +1,7 @@
 """`--after`: a session that starts once the patches of others have landed."""
 
 import asyncio
+import time
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -16,6 +17,9 @@ from tether_tui.session.journal import Journal
 from tether_tui.session.log import read_log
 from tether_tui.session.store import is_running, log_path
 from tether_tui.workspace.git import git
+
+LOOK_AGAIN_SECONDS = 15.0
+"""A follow-up writes nothing to the log that is watched, and finding one takes a list of all sessions."""
 
 
 def resolve_after(settings: Settings, own_id: str = "") -> Settings:
@@ -110,7 +114,8 @@ async def _wait_for(journal: Journal, id: str, attended: bool) -> str:
             return _why_not_landed(state)
 
         queue(f"until you apply the patch of session {id}")
-        while _log_size(id) == size:
+        look_again = time.monotonic() + LOOK_AGAIN_SECONDS
+        while _log_size(id) == size and time.monotonic() < look_again:
             await asyncio.sleep(POLL_SECONDS)
 
 
