@@ -218,3 +218,4 @@ async def test_pip_stands_in_for_a_tool_that_is_not_installed_and_the_verdict_sa
 
     assert (run.result.reason, run.result.changed) == ("verified", ("prices.py", "pyproject.toml"))
     assert "pdm.lock was not updated" in run.result.remedy
+    assert "pdm.lock was not updated" in told(run)

@@ -1,6 +1,6 @@
 """Keeping a session's libraries in step with what its patch declares."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from secrets import token_hex
 
 from msgspec.structs import replace
@@ -53,8 +53,8 @@ class Installs:
             area.log.emit(ev.Noted(f"Not installed: {names}. {one_line(str(failure), 400)}", warning=True))
             return f"Not installed: {names}. {failure}"
 
-        updated = f" Updated {name_some(lock_files)}." if lock_files else ""
-        told = f"Installed {names} for this session.{updated}"
+        updated = [f"Updated {name_some(lock_files)}."] if lock_files else []
+        told = " ".join([f"Installed {names} for this session.", *updated, *_not_updated(area, missing)])
         area.log.emit(ev.Noted(told))
         return told
 
@@ -136,11 +136,15 @@ def with_install_advice(area: WorkArea, verdict: Verdict) -> Verdict:
     if verdict.status in ("completed", "review"):
         commands = (f"`{one_line(group.command, 300)}`" for group in grouped(workspace, declared))
         advice.append(f"Your own environment is untouched: after landing, run {' and '.join(commands)}.")
-        for manager in unlocked(workspace, declared):
-            advice.append(f"{manager.lock_file} was not updated, since {manager.name} is not installed.")
+        advice += _not_updated(area, declared)
     elif missing and not state.settings.allow_install:
         advice.append(f"To allow that, `tether resume {state.id} --allow-install`.")
     return replace(verdict, remedy=" ".join([verdict.remedy, *advice]).strip())
+
+
+def _not_updated(area: WorkArea, requirements: Iterable[Requirement]) -> list[str]:
+    managers = unlocked(area.workspace, requirements)
+    return [f"{each.lock_file} was not updated, since {each.name} is not installed." for each in managers]
 
 
 def _missing(area: WorkArea) -> set[Requirement]:
