@@ -168,6 +168,12 @@ def test_each_round_edits_every_likely_line_once_and_knows_what_was_tried():
     assert [(each.cause_first, each.temperature) for each in attempts] == [(False, 0.3)] * 2 + [(True, 0.8)]
 
 
+def test_a_line_that_only_opens_a_call_is_not_offered_for_an_edit():
+    code = "def total(net):\n    rate = 2\n    return round(\n        net * rate,\n    )\n"
+
+    assert excerpt(code).likeliest()[0] == 4
+
+
 def test_code_that_an_insertion_goes_on_to_copy_is_dropped():
     reply = "```diff\n         net -= 1\n+    if not net:\n+        return 0\n+    return net * RATES[name]\n"
 

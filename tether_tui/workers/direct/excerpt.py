@@ -42,7 +42,9 @@ class Excerpt:
         return next((text for other, text in self.lines.items() if other > number), "")
 
     def likeliest(self) -> list[int]:
-        ranked = sorted(self.lines.keys() & self._chances, key=lambda n: (-self._chances[n], n))
+        """A line that ends by opening a bracket is left out, since it cannot change without the rest."""
+        whole = {n for n, line in self.lines.items() if not line.rstrip().endswith(("(", "["))}
+        ranked = sorted(whole & self._chances.keys(), key=lambda n: (-self._chances[n], n))
         return ranked[:LINES_TRIED] or list(self.lines)
 
     def _choose_lines(self) -> list[int]:
