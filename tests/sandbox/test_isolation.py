@@ -22,6 +22,12 @@ async def test_a_server_on_the_hosts_loopback_is_out_of_reach(run):
     assert "Connection refused" in completed.output
 
 
+async def test_output_and_errors_stay_in_the_order_in_which_they_were_written(run):
+    completed = await run("for n in {1..200}; do echo $n; echo $n >&2; done")
+
+    assert completed.output.split() == [str(n) for n in range(1, 201) for _ in range(2)]
+
+
 async def test_a_command_has_no_privileges_and_its_own_namespaces(run, backend):
     completed = await run("cat /proc/self/status /proc/self/mounts; ls -l /proc/self/ns; echo uid=$(id -u)")
     for line in ("CapEff:\t0000000000000000", "CapBnd:\t0000000000000000", "NoNewPrivs:\t1"):

@@ -87,12 +87,14 @@ class Container(Backend):
         (setup.scratch / "run/env").write_bytes(os.fsencode("".join(exports)))
         _hand_over(mount.source for mount in mounts if mount.kind == "write")
         ports = [] if command.network else self._ports(command)
+        # The engine relays the two streams apart, which would mix up the order of their lines.
+        join_streams = "" if setup.interactive else "exec 2>&1\n"
         argv = [
             *self._start("host" if command.network else "" if network else "none"),
             *([] if command.tmp else [f"--tmpfs=/tmp:rw,exec,mode=1777,size={self._limits.written}"]),
             *(f"--interactive={setup.interactive}", f"--name={name}", f"--workdir={command.tree.project}"),
             *(_mount_option(mount, setup.scratch / "shm") for mount in mounts),
-            *("--", self._image, "-c", bundled_text("container-init.sh"), "sh"),
+            *("--", self._image, "-c", join_streams + bundled_text("container-init.sh"), "sh"),
             *with_ports(launcher(command.script, self._limits), ports, sys.executable),
         ]
         return Launch(
