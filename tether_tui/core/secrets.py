@@ -29,7 +29,7 @@ _AFTER_A_NAME = re.compile(
     r"""|\bsessionid=|setpassword\(|\bpassword (?=')|\blogin \S{1,80} password """
     r"""|\b(?:bearer|basic) |authorization["']?: ?["']?\w{1,12} )"""
     r"""(?:[bur]?\\?(?P<mark>["'`])(?P<quoted>(?:(?!\\?(?P=mark))[^\n]){4,500})(?=\\?(?P=mark))"""
-    r"""|(?P<bare>(?:[^\s"'`\\,;<>]|;(?=\w{1,80}+(?![ =(]))){6,500}+))""",
+    r"""|(?P<bare>(?>(?:[^\s"'`\\,;<>]|;(?=\w{1,80}+(?![ =(]))){6,500})))""",
     re.IGNORECASE,
 )
 _LOGIN = re.compile(
