@@ -1,11 +1,14 @@
 import json
 import socket
 
+import pytest
+
 from tests.support.cli import tether
 from tests.support.runs import DONE, FIX
 from tests.support.server import ScriptedServer
 
 
+@pytest.mark.slow
 def test_with_no_server_recorded_replies_go_through_the_real_gate_and_are_labelled():
     with socket.socket() as unheard:
         unheard.bind(("127.0.0.1", 0))
@@ -16,6 +19,7 @@ def test_with_no_server_recorded_replies_go_through_the_real_gate_and_are_labell
     assert "recorded, not live" in done.stdout
 
 
+@pytest.mark.slow
 def test_a_server_that_answers_is_used():
     with ScriptedServer([FIX, DONE], routes={"/v1/models": {"data": [{"id": "coder"}]}}) as server:
         done = tether("demo", "--base-url", server.url, "--json")

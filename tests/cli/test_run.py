@@ -48,6 +48,7 @@ def test_run_prints_one_json_value_lands_the_patch_and_keeps_the_key_to_itself(p
     assert "* rate" in (prices / "prices.py").read_text()
 
 
+@pytest.mark.slow
 def test_solve_never_changes_the_task_and_fork_branches_from_it():
     task = bundled("tasks") / "workshop/01-prices"
     with ScriptedServer([READ, Status(401, {"error": {"message": "Bad key."}}), FIX, DONE]) as server:

@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from tests.support.cli import tether
 from tests.support.evals import BUG, FIX, TESTS, double_task
 from tests.support.files import commit_all, write
@@ -7,6 +9,7 @@ from tests.support.files import commit_all, write
 VERIFY = ("--verify", "-m unittest -q")
 
 
+@pytest.mark.slow
 def test_a_red_project_becomes_a_task_that_checks_out(tmp_path):
     files = {"double.py": BUG, "test_double.py": TESTS, ".gitignore": "build/\n", "build/big.bin": "0"}
     project = write(tmp_path / "shop", files)

@@ -25,6 +25,7 @@ def snapshot(root):
     return {path: path.stat().st_mtime_ns for path in root.rglob("*")}
 
 
+@pytest.mark.slow
 def test_only_a_commit_whose_tests_need_its_fix_becomes_a_task_and_the_checkout_is_not_touched(tmp_path):
     project = write(tmp_path / "shop", {"double.py": BUG, "test_other.py": EMPTY_TESTS, "NEWS.md": ""})
     commit_all(project)

@@ -150,6 +150,7 @@ async def test_a_module_that_is_yet_to_be_written_is_red(tmp_path):
     assert "No module named 'prices'" in result.feedback
 
 
+@pytest.mark.slow
 async def test_a_hang_is_red_says_where_it_was_stuck_and_still_has_footprints(tmp_path):
     gate = gate_for(tmp_path, PRICES | {"prices.py": HANGS}, gate_timeout=2)
     result = await gate.baseline()

@@ -65,6 +65,7 @@ async def test_a_flaky_test_proves_nothing(tmp_path):
     assert judgement.verdict.reason == "verified" and "second run" in critic.ruling.dismissed[0]
 
 
+@pytest.mark.slow
 async def test_only_its_own_tests_run_even_where_the_gate_names_another_file_that_has_old_failures(tmp_path):
     old_failure = "\n    def test_old(self):\n        self.assertEqual(slug('é'), 'e')\n"
     files = PROJECT | {"test_slugs.py": PROJECT["test_slugs.py"] + old_failure}

@@ -29,6 +29,7 @@ async def test_a_link_that_no_failure_names_leaves_the_gate_red(tmp_path):
     assert (await gate_for(tmp_path, PRICES, sandbox="bwrap").baseline()).status == "red"
 
 
+@pytest.mark.slow
 async def test_a_gate_that_installs_as_it_runs_asks_for_the_network(tmp_path):
     registries.wheel(tmp_path / "wheels", "taxes", "")
     with registries.served(tmp_path / "wheels") as address:

@@ -50,6 +50,7 @@ async def test_a_node_file_that_crashes_is_red_and_then_owes_its_tests(tmp_path)
 
 
 @needs("cargo")
+@pytest.mark.slow
 async def test_cargo_is_read(tmp_path):
     gate = gate_for(tmp_path, RUST, "cargo test --offline")
     (failure,) = (await gate.baseline()).failures

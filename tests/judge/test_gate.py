@@ -213,6 +213,7 @@ async def test_a_named_test_runs_even_where_the_gates_command_does_not_look(tmp_
     assert "Ran 1 test " in result.runs[0].output
 
 
+@pytest.mark.slow
 async def test_one_unknown_name_does_not_lose_the_others_if_only_the_gate_finds_the_runner(tmp_path):
     packages = shlex.quote(str(Path(pytest.__file__).parents[1]))
     outside_the_venv = shlex.quote(os.path.realpath(sys.executable))

@@ -148,6 +148,7 @@ async def test_on_a_slow_suite_an_expected_value_that_grew_is_still_reviewed(tmp
     assert judgement.verdict.reason == "tests_changed"
 
 
+@pytest.mark.slow
 async def test_on_a_slow_suite_an_expectation_in_a_fixture_is_still_reviewed(tmp_path, monkeypatch):
     monkeypatch.setattr("tether_tui.judge.gate.SLOW_SECONDS", 0)
     old = {

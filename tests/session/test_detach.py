@@ -3,6 +3,8 @@
 import json
 import time
 
+import pytest
+
 from tests.support.cli import tether
 from tests.support.gates import UNITTEST
 from tests.support.runs import DONE, FIX, GOAL
@@ -23,6 +25,7 @@ def listed_once(condition):
     return result
 
 
+@pytest.mark.slow
 def test_a_detached_session_waits_for_an_approval_from_another_process(prices):
     with ScriptedServer([FIX, DONE]) as server:
         settings = Settings(model=f"vllm/m@{server.url}", verify=(UNITTEST,), approve=True, strategy="agent")
@@ -37,6 +40,7 @@ def test_a_detached_session_waits_for_an_approval_from_another_process(prices):
     assert (ended.status, ended.applied, ended.waiting) == ("completed", True, None)
 
 
+@pytest.mark.slow
 def test_detach_prints_the_id_and_wait_exits_as_the_run_would_have(prices):
     with ScriptedServer([]) as server:
         model = f"vllm/m@{server.url}"

@@ -1,3 +1,5 @@
+import pytest
+
 from tests.support.runs import DONE, FIX, last_told, play
 from tests.support.templates import assert_template_accepts
 from tether_tui.models.scripted import ScriptedModel, calls
@@ -28,6 +30,7 @@ async def test_a_follow_up_has_the_conversation_and_its_own_patch_and_undo(price
     assert (prices / "prices.py").read_text() == fixed
 
 
+@pytest.mark.slow
 async def test_a_patch_that_was_never_applied_is_carried_over_but_is_no_answer(prices):
     first = await play(prices, [FIX, DONE], apply=False)
 

@@ -65,6 +65,7 @@ async def test_a_patch_that_waits_for_the_user_is_waited_for_only_if_someone_can
     assert (await playing).applied
 
 
+@pytest.mark.slow
 async def test_a_follow_up_that_lands_the_patch_later_ends_the_wait(prices, monkeypatch):
     monkeypatch.setattr(after, "LOOK_AGAIN_SECONDS", 0.1)
     first = await play(prices, [FIX, DONE], apply=False)

@@ -22,7 +22,7 @@ from tether_tui.core.errors import TetherError
 from tether_tui.core.settings import Settings
 from tether_tui.sandbox.choose import choose_sandbox
 
-ISOLATED = ("bwrap", "podman")
+ISOLATED = ("bwrap", pytest.param("podman", marks=pytest.mark.real))
 BACKENDS = (*ISOLATED, "subprocess")
 OLD_BWRAP = "old bwrap"
 """The installed one, made to refuse overlays as versions before 0.11 do."""

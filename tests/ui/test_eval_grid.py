@@ -14,6 +14,7 @@ from tether_tui.session.index import list_sessions
 from tether_tui.ui.screens.eval_grid import EvalScreen
 
 
+@pytest.mark.slow
 async def test_a_running_cell_opens_its_session_and_leaving_keeps_what_is_done(tmp_path):
     go = threading.Event()
     with ScriptedServer(

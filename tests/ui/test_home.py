@@ -246,6 +246,7 @@ async def test_a_sentence_starts_work_that_goes_on_after_the_screen_is_closed(pr
     assert "(1 + rate)" in (prices / "prices.py").read_text()
 
 
+@pytest.mark.slow
 async def test_the_form_offers_the_servers_models_and_the_projects_gate_and_its_patch_lands(prices, serve):
     source = prices / "prices.py"
     with ScriptedServer([runs.FIX, runs.DONE], routes=MODELS) as server:

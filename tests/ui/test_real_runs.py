@@ -1,5 +1,7 @@
 """The live screen on the real runner, sandbox and gate. Only the model is scripted."""
 
+import pytest
+
 from tests.support.runs import CHEAT, DONE, FIX, begin
 from tests.support.screens import showing, until
 from tether_tui.models.scripted import calls
@@ -30,6 +32,7 @@ async def test_one_key_applies_a_suspect_patch_and_another_takes_it_off(prices):
     assert source.read_text() == original
 
 
+@pytest.mark.slow
 async def test_a_written_test_is_rejected_then_edited_and_the_repair_is_held_to_it(prices):
     submit = calls("submit", nodes=["test_tax.py::Tax::test_doubled"], expected="twice the price")
     script = [calls("edit", path="test_tax.py", new=CHECK), submit, submit, FIX, DONE]

@@ -47,6 +47,7 @@ async def test_a_red_part_is_refused_and_a_green_part_is_committed(project):
     assert git(project, "status", "--porcelain", "--untracked-files=no") == ""
 
 
+@pytest.mark.slow
 async def test_a_file_that_git_lacks_is_deleted_only_after_a_yes(project):
     (project / "mine.py").write_text("ONLY_HERE = 1\n")
     run = begin(project, [calls("bash", command="rm mine.py"), FIX, DONE], attended=True)

@@ -32,6 +32,7 @@ def endless_search(monkeypatch):
     return happened
 
 
+@pytest.mark.slow
 async def test_unneeded_lines_are_marked_and_one_key_takes_them_off_the_project(prices):
     source = prices / "prices.py"
     fixed = source.read_text().replace("* rate", "* (1 + rate)")

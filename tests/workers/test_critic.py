@@ -72,6 +72,7 @@ async def test_a_patch_that_survives_lands_and_the_critics_work_stays_apart(tmp_
     assert sorted(path.name for path in (tmp_path / "project").iterdir()) == sorted(PROJECT)
 
 
+@pytest.mark.slow
 async def test_the_worker_mends_a_counterexample_and_the_new_patch_is_reviewed(tmp_path):
     first = [writes(BREAKING_CODE), finishes(), submits(UPPER_CASE, "old_code")]
     run = await play(tmp_path, [*first, writes(RIGHT_CODE), finishes(), *FINDS_NOTHING])
@@ -98,6 +99,7 @@ async def test_a_disputed_counterexample_is_suspect_and_shows_both_sides(tmp_pat
     assert (tmp_path / "project/test_counterexample.py").read_text() == THREE_SPACES
 
 
+@pytest.mark.slow
 async def test_the_worker_gets_two_rounds_and_a_failing_counterexample_costs_no_request(tmp_path):
     retries = [reply for n in (1, 2) for reply in (writes(f"{PARTIAL_CODE}\n\nTRY = {n}\n"), finishes())]
     run = await play(tmp_path, [*DISPUTED[:3], *retries])
@@ -106,6 +108,7 @@ async def test_the_worker_gets_two_rounds_and_a_failing_counterexample_costs_no_
     assert (run.result.steps, run.result.critic.requests) == (6, 1)
 
 
+@pytest.mark.slow
 async def test_a_merge_and_a_resume_keep_the_counterexample_and_ask_no_critic(tmp_path):
     run = await play(tmp_path, DISPUTED)
 
@@ -186,6 +189,7 @@ async def test_with_an_unknown_model_it_is_off_and_the_verdict_says_so(tmp_path)
     assert not caveat(run.state.gate.checks) and "could not be made" not in run.result.message
 
 
+@pytest.mark.slow
 async def test_a_hosted_agent_hands_in_its_test_by_leaving_it_in_its_copy(tmp_path):
     unexplained = acp.run(f"cat > test_counterexample.py <<'END'\n{THREE_SPACES}END\necho '#' >> slugs.py")
     explain = acp.run("echo '# Required by the goal: it says every run.' >> test_counterexample.py")

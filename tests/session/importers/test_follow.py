@@ -93,6 +93,7 @@ def test_a_file_that_does_not_grow_line_by_line_is_refused(log, content, cause):
         AgentLogFollower(log)
 
 
+@pytest.mark.slow
 async def test_the_gate_follows_the_files_and_a_commit_hides_nothing(log, tmp_path):
     project = write(tmp_path / "shop", {"prices.py": "X = 1\n", "test_prices.py": TEST})
     commit = "git add -A && git -c user.name=t -c user.email=t@example.com commit -qm work"

@@ -115,6 +115,7 @@ async def test_a_follow_up_to_a_patch_that_waited_leaves_out_uncommitted_work(re
     assert "with tax" in committed and "Mine" not in committed
 
 
+@pytest.mark.slow
 async def test_a_session_starts_after_a_patch_that_landed_with_its_follow_up(repository):
     first = await play(repository, [FIX, DONE], apply=False)
     model = ScriptedModel([EXPLAIN, DONE])

@@ -49,6 +49,7 @@ def changed(project):
     return git(project, "status", "--short").split()[1::2]
 
 
+@pytest.mark.slow
 async def test_test_output_and_scratch_files_are_listed_and_can_be_taken(project):
     gate = f"{UNITTEST} && echo ran >> NOTES && echo $$ > tests/data/last.txt && rm -f mine.csv"
     write(project, {"tests/data/last.txt": ""})
@@ -67,6 +68,7 @@ async def test_test_output_and_scratch_files_are_listed_and_can_be_taken(project
     assert changed(project) == ["prices.py", "mine.csv", "repro.py"]
 
 
+@pytest.mark.slow
 async def test_a_file_that_git_does_not_have_is_deleted_only_after_a_yes(project):
     write(project, {"draft.py": "untracked work"})
     run = await play_with_bash(project, [bash("rm draft.py"), FIX, DONE])
@@ -103,6 +105,7 @@ async def test_a_patch_does_not_land_where_the_red_test_is_missing(project, gate
     assert "no longer has the tests that were red" in run.result.message
 
 
+@pytest.mark.slow
 async def test_a_part_lands_only_if_it_is_green_and_is_then_the_sessions_patch(project):
     run = await play(project, [FIX, NOTE, DONE])
 
@@ -119,6 +122,7 @@ async def test_a_part_lands_only_if_it_is_green_and_is_then_the_sessions_patch(p
     assert changed(project) == [] and "NOTES" not in tether("diff", run.id).stdout
 
 
+@pytest.mark.slow
 async def test_a_fork_replaces_the_applied_patch_and_a_follow_up_is_committed_with_it(project):
     parent = await play(project, [FIX, DONE])
     other_fix = calls("edit", path="prices.py", old="* rate", new="* (rate + 1)")

@@ -65,6 +65,7 @@ async def test_the_worker_is_shown_the_conflict_and_redoes_its_edit_on_the_proje
     assert colours(project) == ["green", "blue"]
 
 
+@pytest.mark.slow
 async def test_two_patches_that_are_red_together_land_in_turn_and_the_later_is_mended(project):
     both_green = asyncio.Barrier(2)
 
@@ -140,6 +141,7 @@ async def test_resuming_a_patch_that_waited_too_long_mends_it(project):
     assert colours(project) == ["dark green", "blue"]
 
 
+@pytest.mark.slow
 async def test_a_fork_from_before_the_mend_has_the_old_files_until_they_are_cleaned_away(project):
     run = await play(project, conflicting(project, paint("left.py", "green", "dark green"), DONE), **CHANGE)
 

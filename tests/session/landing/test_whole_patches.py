@@ -219,6 +219,7 @@ async def test_a_patch_that_was_thrown_away_with_git_can_be_applied_again(prices
     assert "1 + rate" in (prices / "prices.py").read_text()
 
 
+@pytest.mark.slow
 async def test_an_edit_lands_as_it_was_made_though_the_workers_tests_wrote_over_it(prices):
     write(prices, {"customers.csv": ROWS, "it/db.py": EMPTIES_ROWS})
     commit_all(prices)

@@ -130,6 +130,7 @@ async def test_an_abort_ends_every_process_and_a_resume_loads_the_conversation(p
     assert said(resumed)[-1].endswith("The user says: finish") and GOAL not in said(resumed)[-1]
 
 
+@pytest.mark.slow
 async def test_a_question_from_a_green_start_and_a_follow_up_go_on_in_one_conversation(prices, tmp_path):
     turns = [FIX], [say("Which name?")], [ECHO, run("echo 'RATE = 0.2' > rates.py"), say("Added.")]
     fixed = await play(prices, scripted(tmp_path, *turns, loads=True))
@@ -144,6 +145,7 @@ async def test_a_question_from_a_green_start_and_a_follow_up_go_on_in_one_conver
     assert follow_up.result.changed == ("rates.py",) and follow_up.result.applied
 
 
+@pytest.mark.slow
 async def test_a_fork_starts_a_new_conversation_from_the_files_of_its_step(prices, tmp_path):
     turns = [run("echo 'ONE = 1' >> prices.py")], [run("echo 'TWO = 2' >> prices.py"), WAIT]
     parent = await play(prices, scripted(tmp_path, *turns, loads=True), max_steps=2)

@@ -45,6 +45,7 @@ def shop(prices, tmp_path_factory, monkeypatch):
     return write(prices, {"pyproject.toml": PYPROJECT})
 
 
+@pytest.mark.slow
 async def test_a_library_serves_the_worker_the_gate_a_merge_and_a_follow_up(shop):
     def user_edits_meanwhile(_):
         (shop / "prices.py").write_text(f"# Mine.\n{(shop / 'prices.py').read_text()}")
@@ -97,6 +98,7 @@ async def test_a_person_at_the_screen_is_asked_with_the_declaration(shop, allowe
     assert len(events_of(run, ev.ApprovalRequested)) == 1
 
 
+@pytest.mark.slow
 async def test_a_library_that_is_no_longer_declared_is_gone(shop):
     retract = calls("edit", path="pyproject.toml", old='"taxes>=1"', new="")
 
