@@ -7,6 +7,7 @@ from collections.abc import Sequence
 _ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)|[ -/]*[0-~])")
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _DENSE = re.compile(r"[A-Za-z]{1,6}|[!-/:-@\[-`{-~]{1,3}|\n|\S")
+_IMPORT = re.compile(r"\b(?:import|from|require|include|mod|use)\b")
 
 
 def printable(text: str) -> str:
@@ -51,6 +52,11 @@ def clip_tokens(text: str, tokens: int) -> str:
 def file_names_in(text: str) -> set[str]:
     """Every word that may name a file, without its folders or the full stop after it."""
     return set(re.findall(r"[\w.-]*\w", text))
+
+
+def import_lines(text: str) -> str:
+    """Every line that may bring in another file, in any language. Some will be prose."""
+    return "\n".join(filter(_IMPORT.search, text.split("\n")))
 
 
 def plural(count: int, noun: str) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from pathlib import PurePosixPath
 
 from tether_tui.core.files import Versions
-from tether_tui.core.text import file_names_in
+from tether_tui.core.text import file_names_in, import_lines
 from tether_tui.judge.languages.table import language_of
 from tether_tui.workspace.source import text_of
 
@@ -15,7 +15,6 @@ _TEMPORARY = re.compile(r"(?i)(?<![a-z])(?:tmp|temp|debug|dbg|try|probe|poke|qui
 _CHECKING = re.compile(r"(?i)(?<![a-z])(?:check|verify|test|inspect)(?![a-z])")
 _OUTPUT = re.compile(r"(?i)(?:.*[_.-])?(?:(?:std)?out|output|results?|log)[\d_-]*(?:\.txt)?")
 _PRINTS = re.compile(r"\bprint\(|console\.log\(|\bfmt\.Print|\bprintln!|^assert\b", re.MULTILINE)
-_IMPORT = re.compile(r"\b(?:import|from|require|include|mod|use)\b")
 _HAS_TESTS = re.compile(r"\bdef test|\bfunc Test|#\[test\]|\b(?:it|test|describe)\(")
 
 
@@ -123,7 +122,7 @@ def _has_output_name(name: str, is_fix: bool) -> bool:
 
 
 def _imported(text: str) -> set[str]:
-    return set(re.findall(r"[\w-]+", "\n".join(filter(_IMPORT.search, text.split("\n")))))
+    return set(re.findall(r"[\w-]+", import_lines(text)))
 
 
 def _is_named(path: str, names: set[str], modules: set[str]) -> bool:

@@ -18,6 +18,7 @@ from tether_tui.workspace.source import text_of
 _MOST_FILES = 10_000
 _MOST_COMPARED = 100
 _IMPORT = re.compile(r"^.{0,200}\b(?:import|from|require)\b.{0,200}", re.MULTILINE)
+"""Without `use` and `include`, which are common in prose: a match lets an ignored file into the patch."""
 _TESTING = re.compile(r"(?i)(?<![a-z])(?:test|spec|fixture)")
 
 

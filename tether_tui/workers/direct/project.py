@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from tether_tui.core.gate import Failure
+from tether_tui.core.text import import_lines
 from tether_tui.judge.run.line_coverage import LineCoverage
 from tether_tui.workers.direct.source import CodeFile, Function
 
@@ -79,12 +80,8 @@ def files_in_reach(project: Project, clues: Clues) -> list[str]:
     reached += [path for path in project.paths if PurePosixPath(path).parent in folders] if folders else []
     reached = [path for path in dict.fromkeys(reached) if path in known]
     for path in reached:  # Grows as it goes, which makes the search breadth first.
-        imports = (
-            line
-            for line in project.source(path).lines
-            if re.search(r"\b(import|from|require|use|include|mod)\b", line)
-        )
-        reached += [found for found in project.named_in(" ".join(imports)) if found not in reached]
+        imports = import_lines(project.source(path).text)
+        reached += [found for found in project.named_in(imports) if found not in reached]
         if len(reached) > MOST_FILES:
             break
     if len(project.paths) <= MOST_FILES and all(map(project.off_limits, reached)):
